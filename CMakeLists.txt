@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(kernkeep VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A JIT kernel compile cache with built-in reductions")
+
+option(BUILD_SHARED_LIBS "Build kernkeep as a shared library" ON)
+option(KERNKEEP_TESTS "Build the tests" OFF)
+option(KERNKEEP_BENCHMARKS "Build the benchmarks" OFF)
+option(KERNKEEP_WERROR "Treat warnings as errors" OFF)
+set(KERNKEEP_SANITIZE "" CACHE STRING "Sanitizers for all but the worker, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(tools/cmake/Layers.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# In dependency order. A folder can include only the layers that it names.
+add_subdirectory(runtime/include)
+add_subdirectory(cachekey)
+add_subdirectory(runtime/os)
+add_subdirectory(runtime/store)
+add_subdirectory(jit)
+add_subdirectory(runtime/resolve)
+add_subdirectory(runtime/reduce)
+add_subdirectory(runtime)
+add_subdirectory(tools)
+
+if(KERNKEEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(KERNKEEP_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

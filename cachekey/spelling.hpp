@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernkeep/error.hpp"
+
+// Names as people type them: any letter case, `_` for `-`, and blanks around.
+namespace kernkeep::inline v1 {
+
+/// The position of `typed` among `names`.
+std::optional<std::size_t> find_name(std::string_view typed,
+                                     std::span<const std::string_view> names);
+
+/// The same, but a miss throws an Error that says what was wanted and gives the nearest name.
+std::size_t choose_name(std::string_view typed, std::span<const std::string_view> names,
+                        std::string_view what, ErrorCode code = ErrorCode::invalid_argument);
+
+/// `text` in quotes for a one-line message: control characters escaped, and cut if it is long.
+std::string quote(std::string_view text);
+
+}  // namespace kernkeep::inline v1

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kernkeep/export.h"
+#include "kernkeep/view.hpp"
+
+namespace kernkeep::inline v1 {
+
+namespace engine {
+class GroupPlan;
+}
+
+/// Lists of indices along one axis, each reduced to one result: neighbourhoods, segments or
+/// labelled classes. Validated and copied once, immutable, and cheap to copy and share between
+/// threads.
+///
+/// Every argument is a 1-d view of any integer type. A bad one throws an Error whose message starts
+/// with the argument's name ("offsets", "indices", "starts", "counts" or "labels") and gives the
+/// position and the value. Indices must be below 2^32.
+class KERNKEEP_API Groups {
+ public:
+  /// CSR: group `g` is `indices[offsets[g]:offsets[g + 1]]`.
+  Groups(const View& offsets, const View& indices);
+  /// Segments: group `g` is the indices from `offsets[g]` up to `offsets[g + 1]`.
+  explicit Groups(const View& offsets);
+  /// Group `g` is `indices[starts[g]:starts[g] + counts[g]]`.
+  static Groups from_starts(const View& indices, const View& starts, const View& counts);
+  /// Index `i` belongs to group `labels[i]`, or to none if that is negative. There are `count`
+  /// groups; by default, one more than the largest label.
+  static Groups from_labels(const View& labels, std::optional<std::int64_t> count = {});
+
+  /// The number of groups.
+  std::int64_t size() const noexcept;
+  /// The least length of an axis that the groups fit. Groups from labels fit no other length.
+  std::int64_t extent() const noexcept;
+  /// The indices of one group, in order.
+  std::vector<std::int64_t> members(std::int64_t group) const;
+
+  /// For kernkeep's own components.
+  const engine::GroupPlan& plan() const noexcept { return *plan_; }
+
+ private:
+  explicit Groups(std::shared_ptr<const engine::GroupPlan> plan) : plan_(std::move(plan)) {}
+
+  std::shared_ptr<const engine::GroupPlan> plan_;
+};
+
+}  // namespace kernkeep::inline v1

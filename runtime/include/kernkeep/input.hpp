@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kernkeep/export.h"
+#include "kernkeep/view.hpp"
+
+namespace kernkeep::inline v1 {
+
+namespace engine {
+struct Formula;
+}
+
+/// The values to reduce: a view or an expression over views, with an optional mask and weights. An
+/// immutable value that owns none of the elements. Bad arguments throw Error.
+class KERNKEEP_API Input {
+ public:
+  Input(const View& values);
+  template <std::ranges::contiguous_range Range>
+    requires Element<std::ranges::range_value_t<Range>>
+  Input(const Range& values) : Input(View(values)) {}
+
+  /// An element-wise formula in NumPy's notation, such as "(x - y) * (x - y)", over named views
+  /// that broadcast together. It is evaluated inside the kernel, with no temporary array.
+  static Input expression(std::string_view formula,
+                          const std::vector<std::pair<std::string, View>>& views);
+
+  /// Only the elements where `mask`, a boolean view that broadcasts to `shape()`, is true.
+  Input where(const View& mask) const;
+  /// Weights for sum, mean, var and std and their NaN-skipping forms. They broadcast to `shape()`.
+  Input weighted(const View& weights) const;
+
+  DType dtype() const noexcept;
+  const Dims& shape() const noexcept { return views_.front().shape(); }
+
+  /// For kernkeep's own components: the value views, then any mask, then any weights, all
+  /// broadcast to `shape()`.
+  std::span<const View> views() const noexcept { return views_; }
+  const engine::Formula* formula() const noexcept { return formula_.get(); }
+  bool has_mask() const noexcept { return has_mask_; }
+  bool has_weights() const noexcept { return has_weights_; }
+
+ private:
+  Input() = default;
+
+  std::vector<View> views_;
+  std::shared_ptr<const engine::Formula> formula_;
+  bool has_mask_ = false;
+  bool has_weights_ = false;
+};
+
+}  // namespace kernkeep::inline v1

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace kernkeep::inline v1 {
+
+enum class Language : std::uint8_t { c, cxx };
+
+/// All that the compiler sees of a kernel, as plain data. Equal recipes share one compile.
+struct Recipe {
+  /// Labels the kernel in file names, logs and errors.
+  std::string name = "kernel";
+  Language language = Language::cxx;
+  std::string source{};
+  /// Texts that the source may include, by their relative names.
+  std::map<std::string, std::string> headers{};
+  std::map<std::string, std::string> defines{};
+  /// Compiler options, in order. Only those that cannot reach outside the recipe are accepted.
+  std::vector<std::string> options{};
+  /// The unmangled symbols that the kernel exports.
+  std::set<std::string> entries{};
+
+  bool operator==(const Recipe&) const = default;
+};
+
+}  // namespace kernkeep::inline v1

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernkeep/export.h"
+#include "kernkeep/target.hpp"
+
+namespace kernkeep::inline v1 {
+
+/// How a Runtime or a Store behaves. A default-constructed value reads no variable and has no
+/// cache directory; most programs start from `from_environment()`.
+struct Settings {
+  /// The writable cache, or empty for none. `KERNKEEP_CACHE_DIR`
+  std::string cache_dir{};
+  /// Read-only caches, searched first and trusted as given. `KERNKEEP_PATH`
+  std::vector<std::string> path{};
+  /// Share the cache with the directory's group. `KERNKEEP_SHARED`
+  bool shared = false;
+  /// Bounds of the cache directory. `KERNKEEP_MAX_SIZE`, `KERNKEEP_MAX_FILES`
+  std::uint64_t max_size = std::uint64_t{1} << 30;
+  std::uint64_t max_files = 10000;
+  /// Make a miss an error. `KERNKEEP_NO_COMPILE`
+  bool no_compile = false;
+  /// A level to use in place of the host's highest. `KERNKEEP_TARGET`
+  std::optional<Target> target{};
+  /// The most threads that a reduction uses; 0 is no limit. `KERNKEEP_THREADS`
+  int threads = 0;
+  /// A file, or "stderr", that receives one JSON object for each event. `KERNKEEP_LOG`
+  std::string log{};
+  /// Polled by a thread that waits for a compile. Returning true ends that thread's wait with
+  /// ErrorCode::interrupted.
+  std::function<bool()> interrupted{};
+
+  /// Reads the `KERNKEEP_*` variables; a setuid program ignores them. Throws Error for a bad value.
+  KERNKEEP_API static Settings from_environment();
+};
+
+}  // namespace kernkeep::inline v1
