@@ -1,0 +1,30 @@
+option(KERNKEEP_FUZZ "Build the libFuzzer targets, which needs Clang" OFF)
+
+# kernkeep_fuzzer(<name> SOURCES <file>... LINK <target>... [SEEDS <folder>] [DICTIONARY <file>])
+#
+# The program fuzz_<name>, which CTest runs under the label `fuzz`. Only SOURCES report coverage, so
+# list the parser's own files there too; the libraries stay fast for the other tests.
+function(kernkeep_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SEEDS;DICTIONARY" "SOURCES;LINK")
+  if(KERNKEEP_FUZZ)
+    add_executable(fuzz_${name} ${arg_SOURCES})
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    set(inputs "${CMAKE_CURRENT_BINARY_DIR}/corpus/${name}")
+    file(MAKE_DIRECTORY "${inputs}")
+    if(arg_SEEDS)
+      list(APPEND inputs "${CMAKE_CURRENT_SOURCE_DIR}/${arg_SEEDS}")
+    endif()
+    if(arg_DICTIONARY)
+      list(APPEND inputs "-dict=${CMAKE_CURRENT_SOURCE_DIR}/${arg_DICTIONARY}")
+    endif()
+    add_test(NAME fuzz.${name}
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run" $<TARGET_FILE:fuzz_${name}> ${inputs})
+    set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 900)
+  else()
+    # Never built, but it tells clang-tidy and editors how to read the sources.
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+  endif()
+  kernkeep_host_code(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE ${arg_LINK})
+endfunction()

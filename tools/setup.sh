@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# What tools/quickstart and tools/check share: installing packages, and choosing an LLVM.
+# It is sourced at the top of the repository.
+
+oldest_llvm=19
+apt_updated=''
+
+say() { printf '\n==> %s\n' "$*"; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+apt_get() {
+  local sudo=()
+  if ((EUID != 0)); then
+    has sudo || die "there is no sudo; as root, run: apt-get $*"
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0 "$@"
+}
+
+update_package_lists() {
+  [[ -z $apt_updated ]] || return 0
+  apt_updated=1
+  say 'Updating the package lists' >&2
+  # One unreachable source is no reason to stop: the others may have all that we need.
+  apt_get update >&2 || true
+}
+
+# installed_packages PATTERN...
+installed_packages() {
+  { dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true; } |
+    sed -n 's/^installed //p'
+}
+
+# packages_of LLVM_VERSION GROUP...
+packages_of() {
+  local version=$1 group
+  shift
+  for group; do
+    awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' tools/packages.txt
+  done | sed "s/@/$version/"
+}
+
+# Installs those of the named packages that are missing, and says which they are.
+install_packages() {
+  local missing
+  if ! has apt-get; then
+    say "This is not Debian or Ubuntu. Going on in the hope that it has the like of: $*"
+    return
+  fi
+  mapfile -t missing < <(printf '%s\n' "$@" | sort -u | grep -vxFf <(installed_packages "$@"))
+  ((${#missing[@]} > 0)) || return 0
+  update_package_lists
+  say "Installing ${missing[*]}"
+  apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Keeps the versions of the llvm-N-dev packages on standard input that are new enough, lowest first.
+usable_llvms() {
+  sed -nE 's/^llvm-([0-9]+)-dev\b.*/\1/p' | sort -nu | awk -v oldest=$oldest_llvm '$1 >= oldest'
+}
+
+# Sets the array `llvms` to the versions of LLVM to be had, lowest first. With the argument
+# "installed" it does not ask the distribution for more if there is one already.
+find_llvms() {
+  if ! has apt-get; then
+    mapfile -t llvms < <(llvm-config --version | sed 's/^\([0-9]*\).*/llvm-\1-dev/' | usable_llvms)
+  else
+    mapfile -t llvms < <(installed_packages 'llvm-*-dev' | usable_llvms)
+    if [[ ${1:-} != installed ]] || ((${#llvms[@]} == 0)); then
+      update_package_lists
+      mapfile -t llvms < <(apt-cache search --names-only '^llvm-[0-9]+-dev$' | usable_llvms)
+    fi
+  fi
+  ((${#llvms[@]} > 0)) || die "kernkeep needs LLVM $oldest_llvm or newer, which this system lacks." \
+    'Debian 12 and Ubuntu 24.04 have it; for older releases, see https://apt.llvm.org.'
+}
+
+# llvm_option VERSION: the argument that makes CMake use that LLVM.
+llvm_option() {
+  local config=llvm-config-$1
+  has "$config" || config=llvm-config
+  echo "-DLLVM_DIR=$("$config" --cmakedir)"
+}
