@@ -10,6 +10,9 @@
 // Names as people type them: any letter case, `_` for `-`, and blanks around.
 namespace kernkeep::inline v1 {
 
+/// `text` less the blanks and line ends around it.
+std::string_view trim(std::string_view text);
+
 /// The position of `typed` among `names`.
 std::optional<std::size_t> find_name(std::string_view typed,
                                      std::span<const std::string_view> names);

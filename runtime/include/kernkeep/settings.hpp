@@ -20,7 +20,7 @@ struct Settings {
   std::vector<std::string> path{};
   /// Share the cache with the directory's group. `KERNKEEP_SHARED`
   bool shared = false;
-  /// Bounds of the cache directory. `KERNKEEP_MAX_SIZE`, `KERNKEEP_MAX_FILES`
+  /// Bounds of the cache directory; 0 is no bound. `KERNKEEP_MAX_SIZE`, `KERNKEEP_MAX_FILES`
   std::uint64_t max_size = std::uint64_t{1} << 30;
   std::uint64_t max_files = 10000;
   /// Make a miss an error. `KERNKEEP_NO_COMPILE`

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/file.hpp"
+
+// Operations on names. A result of false or nothing is an ordinary answer; the rest throws Failure.
+namespace kernkeep::inline v1::os {
+
+/// The directory that holds `path`.
+std::string parent_of(std::string_view path);
+
+/// Follows symbolic links. Nothing if there is no such name.
+std::optional<FileInfo> info_of(const std::string& path);
+/// The same, but of a symbolic link itself.
+std::optional<FileInfo> link_info_of(const std::string& path);
+
+/// The names in a directory, less `.` and `..`, in no order. None if it does not exist.
+std::vector<std::string> list_directory(const std::string& path);
+
+/// Opens and closes a directory, which makes an NFS client check what it remembers of the names in
+/// it. Returns whether that worked, and never throws Failure.
+bool refresh_directory(const std::string& path);
+
+/// False if the name is taken.
+bool make_directory(const std::string& path, mode_t mode);
+/// False if the directory is missing or not empty.
+bool remove_directory(const std::string& path);
+/// False if there is no such name.
+bool remove_file(const std::string& path);
+
+/// Gives the file `from` the further name `to`. False if that is taken.
+bool link_file(const std::string& from, const std::string& to);
+/// Renames, and is false if `to` is taken. A file system that cannot tell replaces `to`.
+bool rename_file(const std::string& from, const std::string& to);
+
+}  // namespace kernkeep::inline v1::os

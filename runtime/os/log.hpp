@@ -1,0 +1,45 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+#include "cachekey/key.hpp"
+
+namespace kernkeep::inline v1::os {
+
+/// Where `Settings::log` sends events, one JSON object a line. It keeps nothing open, so threads
+/// and forked children may share it.
+class EventLog {
+ public:
+  struct Field {
+    std::string_view name;
+    std::variant<std::string_view, double> value;
+  };
+
+  /// A file, "stderr", or empty for no log.
+  explicit EventLog(std::string destination) noexcept : destination_(std::move(destination)) {}
+
+  bool enabled() const noexcept { return !destination_.empty(); }
+
+  /// Appends `event`, `kernel`, `key`, the fields, `time`, `host` and `pid` in a single write. A
+  /// log that cannot be written draws one warning.
+  void record(std::string_view event, std::string_view kernel, const Key& key,
+              std::initializer_list<Field> fields = {}) const;
+
+ private:
+  std::string destination_;
+};
+
+/// `text` as a JSON string. Each byte that is not valid UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
+/// Writes "kernkeep: <message>" as one line of standard error, if that is open.
+void notify(std::string_view message);
+
+/// Writes a warning, unless this process has already warned about `topic`. Lock-free.
+void warn_once(std::string_view topic, std::string_view message);
+
+}  // namespace kernkeep::inline v1::os

@@ -1,0 +1,135 @@
+#include "kernkeep/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <limits>
+
+#include "cachekey/spelling.hpp"
+#include "os/host.hpp"
+#include "os/quantity.hpp"
+
+namespace kernkeep::inline v1 {
+namespace {
+
+constexpr std::array<std::string_view, 6> words_for_off = {"0", "off", "false", "no", "n", "none"};
+constexpr std::array<std::string_view, 5> words_for_on = {"1", "on", "true", "yes", "y"};
+
+bool means_off(std::string_view value) { return find_name(value, words_for_off).has_value(); }
+bool means_on(std::string_view value) { return find_name(value, words_for_on).has_value(); }
+
+/// A variable, less the blanks and quotes that env files leave around it. Empty is unset.
+std::string value_of(const char* name) {
+  const std::string raw = os::variable(name);
+  std::string_view value = trim(raw);
+  const bool quoted = value.size() >= 2 && value.front() == value.back() &&
+                      (value.front() == '"' || value.front() == '\'');
+  return std::string(quoted ? value.substr(1, value.size() - 2) : value);
+}
+
+bool flag(const char* name) {
+  const std::string value = value_of(name);
+  if (value.empty() || means_off(value)) return false;
+  if (means_on(value)) return true;
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("{} is {}; expected 1 or 0", name, quote(value)));
+}
+
+/// 0 lifts the bound, as it does in ccache.
+std::uint64_t bound(const char* name, std::uint64_t fallback,
+                    std::uint64_t (*parse)(std::string_view, std::string_view)) {
+  constexpr std::array<std::string_view, 3> unbounded = {"unlimited", "none", "off"};
+  const std::string value = value_of(name);
+  if (value.empty()) return fallback;
+  return find_name(value, unbounded) ? 0 : parse(value, name);
+}
+
+/// With `~` expanded, which only a shell would have done, and proof against a later `chdir`.
+std::string full_path(std::string path, const char* name) {
+  if (path == "~" || path.starts_with("~/")) {
+    const std::string home = os::variable("HOME");
+    if (home.empty()) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("{} is {}, but HOME is not set", name, quote(path)));
+    }
+    path.replace(0, 1, home);
+  }
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  std::error_code no_working_directory;
+  const auto absolute = std::filesystem::absolute(path, no_working_directory);
+  return no_working_directory ? path : absolute.string();
+}
+
+std::string cache_directory() {
+  constexpr const char* name = "KERNKEEP_CACHE_DIR";
+  if (const std::string value = value_of(name); !value.empty()) {
+    return means_off(value) ? "" : full_path(value, name);
+  }
+  // The XDG specification has a relative path ignored.
+  if (const std::string base = value_of("XDG_CACHE_HOME"); base.starts_with('/')) {
+    return full_path(base, name) + "/kernkeep";
+  }
+  return os::variable("HOME").empty() ? "" : full_path("~/.cache/kernkeep", name);
+}
+
+std::vector<std::string> search_path() {
+  constexpr const char* name = "KERNKEEP_PATH";
+  const std::string value = value_of(name);
+  std::vector<std::string> path;
+  for (std::size_t start = 0; start < value.size();) {
+    const std::size_t end = std::min(value.find(':', start), value.size());
+    // An empty part, as `$KERNKEEP_PATH:/more` leaves, must not mean the working directory.
+    const std::string_view part = trim(std::string_view(value).substr(start, end - start));
+    if (!part.empty()) path.push_back(full_path(std::string(part), name));
+    start = end + 1;
+  }
+  return path;
+}
+
+std::optional<Target> chosen_target() {
+  constexpr std::array<std::string_view, 3> highest = {"", "native", "auto"};
+  const std::string value = value_of("KERNKEEP_TARGET");
+  if (find_name(value, highest)) return std::nullopt;
+  try {
+    return parse_target(value);
+  } catch (const Error& error) {
+    throw Error(error.code(), "KERNKEEP_TARGET: " + error.summary());
+  }
+}
+
+int thread_limit() {
+  constexpr const char* name = "KERNKEEP_THREADS";
+  constexpr std::array<std::string_view, 3> every = {"", "auto", "all"};
+  const std::string value = value_of(name);
+  if (find_name(value, every)) return 0;
+  return static_cast<int>(
+      std::min<std::uint64_t>(os::parse_count(value, name), std::numeric_limits<int>::max()));
+}
+
+std::string log_destination() {
+  constexpr const char* name = "KERNKEEP_LOG";
+  constexpr std::array<std::string_view, 2> standard_error = {"stderr", "/dev/stderr"};
+  const std::string value = value_of(name);
+  if (value.empty() || means_off(value)) return "";
+  return means_on(value) || find_name(value, standard_error) ? "stderr" : full_path(value, name);
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  Settings settings;
+  settings.cache_dir = cache_directory();
+  settings.path = search_path();
+  settings.shared = flag("KERNKEEP_SHARED");
+  settings.max_size = bound("KERNKEEP_MAX_SIZE", settings.max_size, os::parse_size);
+  settings.max_files = bound("KERNKEEP_MAX_FILES", settings.max_files, os::parse_count);
+  settings.no_compile = flag("KERNKEEP_NO_COMPILE");
+  settings.target = chosen_target();
+  settings.threads = thread_limit();
+  settings.log = log_destination();
+  return settings;
+}
+
+}  // namespace kernkeep::inline v1

@@ -1,0 +1,115 @@
+#include "store/cache.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "os/host.hpp"
+#include "store/job.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto first_pause = 2ms;
+constexpr auto interrupt_interval = 50ms;
+
+}  // namespace
+
+/// The requests of one call. It holds one claim at a time, and none while it waits, so batches
+/// cannot deadlock whatever their order; and processes that want the same entries share the work.
+class Cache::Batch {
+ public:
+  Batch(const Cache& cache, std::span<const Request> requests) : cache_(&cache) {
+    jobs_.reserve(requests.size());
+    for (const Request& request : requests) {
+      if (!jobs_.emplace_back(cache, request).find()) pending_.push_back(jobs_.size() - 1);
+    }
+  }
+
+  std::vector<Outcome> run(const Producer& produce) {
+    while (!pending_.empty()) {
+      if (!advance(produce)) pause();
+    }
+    std::vector<Outcome> outcomes;
+    outcomes.reserve(jobs_.size());
+    for (Job& job : jobs_) outcomes.push_back(job.take_outcome());
+    return outcomes;
+  }
+
+ private:
+  /// Settles each pending request that needs no waiting, and returns whether there was one.
+  bool advance(const Producer& produce) {
+    std::vector<std::size_t> still_pending;
+    bool fresh = false;
+    for (const std::size_t index : pending_) {
+      Job& job = jobs_[index];
+      if (!std::exchange(fresh, true) && cache_->writable_) cache_->writable_->refresh();
+      if (job.find_again()) continue;
+      if (!job.try_build([&] { return produce(index); })) {
+        still_pending.push_back(index);
+        continue;
+      }
+      fresh = false;
+      job.tidy_up();
+    }
+    return std::exchange(pending_, still_pending).size() != still_pending.size();
+  }
+
+  void pause() {
+    const Job& job = jobs_[pending_.front()];
+    if (job.waited() >= cache_->timing_.notice && !std::exchange(explained_, true)) {
+      os::notify(job.describe_wait());
+    }
+    // Between half and all of the pause, so that ranks which started together drift apart.
+    const auto half = pause_ / 2;
+    const auto end =
+        os::Clock::now() + half + half * static_cast<int>(os::random_bits() % 1024) / 1024;
+    pause_ = std::min<os::Clock::duration>(pause_ * 2, cache_->timing_.longest_pause);
+    do {
+      if (cache_->settings_.interrupted && cache_->settings_.interrupted()) {
+        throw Error(ErrorCode::interrupted, "interrupted while " + job.describe_wait());
+      }
+      std::this_thread::sleep_for(
+          std::min<os::Clock::duration>(end - os::Clock::now(), interrupt_interval));
+    } while (os::Clock::now() < end);
+  }
+
+  const Cache* cache_;
+  std::vector<Job> jobs_;
+  std::vector<std::size_t> pending_;
+  os::Clock::duration pause_ = first_pause;
+  bool explained_ = false;
+};
+
+Cache::Cache(Settings settings, const Space& space, Timing timing)
+    : settings_(std::move(settings)), space_(space), timing_(timing), log_(settings_.log) {
+  for (const std::string& root : settings_.path) {
+    if (!root.empty()) read_only_.emplace_back(root, space, Directory::Use::read_only);
+  }
+  if (settings_.cache_dir.empty()) return;
+  writable_.emplace(settings_.cache_dir, space, Directory::use_of(settings_));
+}
+
+Outcome Cache::find(const Request& request) const {
+  Job job(*this, request);
+  if (!job.find()) {
+    // This miss is final, so it must not rest on what an NFS client remembers.
+    for (const Directory& directory : read_only_) directory.refresh();
+    if (writable_) writable_->refresh();
+    job.find();
+  }
+  return job.take_outcome();
+}
+
+std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
+                                          const Producer& produce) const {
+  return Batch(*this, requests).run(produce);
+}
+
+Outcome Cache::get_or_create(const Request& request, const Producer& produce) const {
+  return std::move(get_or_create({&request, 1}, produce).front());
+}
+
+}  // namespace kernkeep::inline v1::store

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "store/claim_record.hpp"
+#include "store/directory.hpp"
+#include "store/timing.hpp"
+
+namespace kernkeep::inline v1::store {
+
+/// Our claim to build one entry. A thread keeps its heartbeat going until it is destroyed, and then
+/// its file goes, unless it has been taken over. In the child of a fork it does neither.
+class Claim {
+ public:
+  /// Null if someone holds the claim on `entry`. Throws os::Failure or Distrust.
+  static std::unique_ptr<Claim> try_acquire(const Directory& directory, const std::string& entry,
+                                            const Timing& timing);
+
+  /// Takes charge of a claim file that holds `record`.
+  Claim(std::string path, const ClaimRecord& record, Timing::Period heartbeat);
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim();
+
+  const Key& token() const noexcept { return token_; }
+  /// False in a process that has only inherited it.
+  bool is_ours() const noexcept;
+
+ private:
+  class Heartbeat;
+
+  std::string path_;
+  Key token_;
+  std::uint64_t generation_;
+  std::unique_ptr<Heartbeat> heartbeat_;
+};
+
+}  // namespace kernkeep::inline v1::store

@@ -1,0 +1,89 @@
+#include "store/claim_record.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "os/file.hpp"
+#include "os/host.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+constexpr std::string_view magic = "kernkeep-claim-1\n";
+constexpr std::size_t longest_field = 255;
+
+/// These texts reach terminals, and a line break would end the field.
+std::string printable(std::string_view text) {
+  std::string out(text.substr(0, longest_field));
+  std::ranges::replace_if(out, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return out;
+}
+
+/// Takes a line, and returns what follows its label.
+std::string take_value(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return printable(line.substr(line.find('=') + 1));
+}
+
+template <class T>
+T take_number(std::string_view& text) {
+  const std::string digits = take_value(text);
+  T number = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return number;
+}
+
+}  // namespace
+
+ClaimRecord ClaimRecord::of_this_process(const Key& token) {
+  return {token,
+          printable(os::host_name()),
+          printable(os::boot_id()),
+          printable(os::pid_namespace()),
+          ::getpid(),
+          printable(os::batch_job())};
+}
+
+std::optional<ClaimRecord> ClaimRecord::parse(std::string_view text) {
+  if (!text.starts_with(magic)) return std::nullopt;
+  std::string_view rest = text.substr(magic.size());
+  ClaimRecord record;
+  record.token = Key::from_hex(take_value(rest)).value_or(Key{});
+  record.host = take_value(rest);
+  record.boot_id = take_value(rest);
+  record.pid_namespace = take_value(rest);
+  record.pid = take_number<std::int32_t>(rest);
+  record.job = take_value(rest);
+  record.beat = take_number<std::uint64_t>(rest);
+  // A wrong label or value cannot give the same text back. Later releases may add lines.
+  if (record.pid <= 0 || !text.starts_with(record.text())) return std::nullopt;
+  return record;
+}
+
+std::string ClaimRecord::text() const {
+  return fmt::format("{}token={}\nhost={}\nboot={}\npidns={}\npid={}\njob={}\nbeat={:020}\n", magic,
+                     token.hex(), host, boot_id, pid_namespace, pid, job, beat);
+}
+
+std::string ClaimRecord::holder() const {
+  return fmt::format("process {} on {}{}", pid, host, job.empty() ? "" : " (job " + job + ")");
+}
+
+bool ClaimRecord::holder_is_dead() const {
+  // Machines restored from one snapshot share a boot id, but seldom a name.
+  const ClaimRecord here = of_this_process({});
+  return !boot_id.empty() && boot_id == here.boot_id && host == here.host &&
+         !pid_namespace.empty() && pid_namespace == here.pid_namespace && os::has_ended(pid);
+}
+
+std::optional<std::string> read_claim(const std::string& path) {
+  // Opened afresh each time: on NFS only that is sure to show another client's latest write.
+  const auto file = os::File::open(path);
+  return file ? std::optional(file->read(0, longest_claim)) : std::nullopt;
+}
+
+}  // namespace kernkeep::inline v1::store

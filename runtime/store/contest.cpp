@@ -1,0 +1,83 @@
+#include "store/contest.hpp"
+
+#include <utility>
+
+#include "os/directory.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+// When a kernel does not compile, or the disk is full, ten thousand ranks must not find that out
+// one after another.
+constexpr int most_holders = 3;
+
+}  // namespace
+
+Contest::Contest(const Directory& directory, std::string entry, const Timing& timing)
+    : directory_(&directory), entry_(std::move(entry)), timing_(&timing) {}
+
+std::unique_ptr<Claim> Contest::try_acquire() {
+  // Taken before the read, so that a read which an outage holds up cannot use up the holder's
+  // lease.
+  const auto now = os::Clock::now();
+  if (first_seen_ && now - last_read_ < timing_->heartbeat / 2) return nullptr;
+  last_read_ = now;
+
+  std::optional<std::string> text = first_seen_ ? read() : std::nullopt;
+  if (!text) {
+    if (auto claim = Claim::try_acquire(*directory_, entry_, *timing_)) return claim;
+    text = read();
+  }
+  note(text.value_or(""), os::Clock::now());
+  const bool abandoned =
+      now - last_change_ >= timing_->lease || (record_ && record_->holder_is_dead());
+  return abandoned ? take_over(now) : nullptr;
+}
+
+/// A claim that cannot be read counts as a silent one.
+std::optional<std::string> Contest::read() const {
+  try {
+    return read_claim(directory_->path_of(claim_file(entry_)));
+  } catch (const os::Failure&) {
+    return "";
+  }
+}
+
+void Contest::note(const std::string& text, os::Clock::time_point now) {
+  if (first_seen_ && text == text_) return;
+  if (!first_seen_) first_seen_ = now;
+  last_change_ = now;
+  outrun_since_.reset();
+  text_ = text;
+  record_ = ClaimRecord::parse(text);
+  if (record_ && std::exchange(last_token_, record_->token) != record_->token) ++holders_;
+}
+
+std::unique_ptr<Claim> Contest::take_over(os::Clock::time_point now) {
+  // Every waiter gets here at about the same time, and a slow one would remove the claim that a
+  // quick one has just made. So they first compete for a marker that is named after what they saw.
+  const std::string marker = temporary_file(entry_, Key::of(text_));
+  if (!directory_->create(marker)) {
+    if (!outrun_since_) outrun_since_ = now;
+    if (now - *outrun_since_ < timing_->lease) return nullptr;  // Else its maker has died too.
+  }
+  const ScopedRemoval removal(directory_->path_of(marker));
+  if (read().value_or("") != text_) return nullptr;
+  os::remove_file(directory_->path_of(claim_file(entry_)));
+  if (record_) {
+    const ScopedRemoval half_written(directory_->path_of(temporary_file(entry_, record_->token)));
+  }
+  return Claim::try_acquire(*directory_, entry_, *timing_);
+}
+
+bool Contest::is_hopeless() const {
+  return waited() >= timing_->deadline || holders_ > most_holders;
+}
+
+os::Clock::duration Contest::waited() const {
+  return first_seen_ ? os::Clock::now() - *first_seen_ : os::Clock::duration::zero();
+}
+
+std::string Contest::holder() const { return record_ ? record_->holder() : "an unknown process"; }
+
+}  // namespace kernkeep::inline v1::store

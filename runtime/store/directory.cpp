@@ -1,0 +1,170 @@
+#include "store/directory.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "os/directory.hpp"
+#include "store/reader.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+// So that ten thousand ranks that hit do not also write.
+constexpr std::chrono::hours use_mark_interval{24};
+
+bool means_no_hard_links(int error) {
+  return error == EPERM || error == ENOSYS || error == EOPNOTSUPP || error == ENOLCK ||
+         error == EMLINK || error == EXDEV || error == EACCES || error == EINVAL;
+}
+
+/// A rename would replace a live entry, which gives its readers on other NFS clients ESTALE.
+bool link_or_rename(const std::string& from, const std::string& to) {
+  try {
+    return os::link_file(from, to);
+  } catch (const os::Failure& failure) {
+    if (!means_no_hard_links(failure.error())) throw;
+  }
+  return !os::link_info_of(to) && os::rename_file(from, to);
+}
+
+}  // namespace
+
+ScopedRemoval::~ScopedRemoval() {
+  if (!path_.empty()) os::best_effort([&] { os::remove_file(path_); });
+}
+
+void make_directories(const std::string& path, bool shared) {
+  bool made = false;
+  try {
+    made = os::make_directory(path, directory_mode);
+  } catch (const os::Failure& failure) {
+    const std::string parent = os::parent_of(path);
+    if ((failure.error() != ENOENT && failure.error() != ESTALE) || parent == path) throw;
+    os::refresh_directory(os::parent_of(parent));
+    make_directories(parent, shared);
+    made = os::make_directory(path, directory_mode);
+  }
+  if (!made || !shared) return;
+  if (const auto directory = os::File::open(path)) Trust{directory->info().group}.share(*directory);
+}
+
+Directory::Directory(std::string root, const Space& space, Use use)
+    : root_(std::move(root)), path_(root_ + '/' + space.directory()), use_(use) {}
+
+std::string Directory::path_of(std::string_view file) const {
+  return fmt::format("{}/{}", path_, file);
+}
+
+/// Nothing if the directories do not exist yet.
+std::optional<Trust> Directory::admit() const {
+  if (const std::int64_t group = admitted_group_.load(); group != unchecked) {
+    return group == no_group ? Trust{} : Trust{static_cast<gid_t>(group)};
+  }
+  const auto root = os::info_of(root_);
+  if (!root) return std::nullopt;
+  if (!root->is_directory()) throw os::Failure(os::Call::opendir, root_, ENOTDIR);
+  const Trust trust = Trust::within(root_, *root, use_ == Use::shared);
+  const auto space = os::info_of(path_);
+  if (!space) return std::nullopt;
+  trust.check(path_, *space);
+  // Also finishes the work of a process that was killed just after it made the directory.
+  if (trust.group && space->owner == ::geteuid() && (space->mode & S_IRWXG) != S_IRWXG) {
+    os::best_effort([&] { trust.share(os::File::open(path_).value()); });
+  }
+  admitted_group_.store(trust.group ? std::int64_t{*trust.group} : no_group);
+  return trust;
+}
+
+Trust Directory::make() const {
+  admitted_group_.store(unchecked);
+  make_directories(root_, use_ == Use::shared);
+  if (const auto trust = admit()) return *trust;  // Nothing is made in an untrusted directory.
+  os::make_directory(path_, directory_mode);
+  if (const auto trust = admit()) return *trust;
+  throw os::Failure(os::Call::opendir, path_, ENOENT);
+}
+
+Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) const {
+  const std::string path = path_of(file);
+  try {
+    const bool as_given = use_ == Use::read_only;
+    const std::optional<Trust> trust = as_given ? std::nullopt : admit();
+    if (!trust && !as_given) return {};
+    Lookup found;
+    read_with_retries(path, [&](const os::File& opened, const os::FileInfo& info) {
+      if (trust) trust->check(path, info);
+      Entry entry = read_entry(opened, 0, info.size);
+      if (Key::of(entry.identity()) != key) throw Damage("it is a copy of another entry");
+      if (mark_used && info.age() > use_mark_interval) os::best_effort([&] { opened.touch(); });
+      found.entry = std::move(entry);
+    });
+    return found;
+  } catch (const Damage& damage) {
+    return {{}, Miss::damaged, fmt::format("{} is damaged: {}", path, damage.what())};
+  } catch (const Distrust& distrust) {
+    return {{}, Miss::untrusted, distrust.what()};
+  } catch (const os::Failure& failure) {
+    return {{}, Miss::unreadable, failure.what()};
+  }
+}
+
+Lookup Directory::inspect(const std::string& file, const Key& key) const {
+  return look(file, key, false);
+}
+
+Lookup Directory::find(const std::string& file, const Key& key, std::string_view identity) const {
+  Lookup found = look(file, key, use_ != Use::read_only);
+  if (!found.entry || found.entry->identity() == identity) return found;
+  return {{}, Miss::collision, path_of(file) + " holds another identity with the same key"};
+}
+
+void Directory::refresh() const {
+  // A directory that is remembered as missing is found by opening the one above it.
+  if (os::refresh_directory(path_) || os::refresh_directory(root_)) return;
+  os::refresh_directory(os::parent_of(root_));
+}
+
+void Directory::refresh_by_listing() const {
+  os::best_effort([&] { os::list_directory(path_); });
+}
+
+std::optional<os::File> Directory::create(std::string_view file) const {
+  const std::string path = path_of(file);
+  std::optional<Trust> trust;
+  std::optional<os::File> created;
+  try {
+    trust = admit();
+    if (trust) created = os::File::create(path, file_mode);
+  } catch (const os::Failure& failure) {
+    if (failure.error() != ENOENT && failure.error() != ESTALE) throw;
+    // Someone has removed the directory, and perhaps made another in its place.
+    os::refresh_directory(os::parent_of(root_));
+    os::refresh_directory(root_);
+    trust.reset();
+  }
+  if (!trust) {
+    trust = make();
+    created = os::File::create(path, file_mode);
+  }
+  if (!created) return std::nullopt;
+  ScopedRemoval unfinished(path);
+  trust->share(*created);
+  unfinished.keep();
+  return created;
+}
+
+bool Directory::publish(const std::string& file, const Key& token, std::string_view bytes) const {
+  const std::string name = temporary_file(file, token);
+  const std::string temporary = path_of(name);
+  const ScopedRemoval removal(temporary);
+  std::optional<os::File> written = create(name);
+  if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
+  written->write(bytes);
+  written->sync();
+  written->close();
+  return link_or_rename(temporary, path_of(file));
+}
+
+}  // namespace kernkeep::inline v1::store

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kernkeep/settings.hpp"
+#include "os/file.hpp"
+#include "store/entry.hpp"
+#include "store/names.hpp"
+#include "store/outcome.hpp"
+#include "store/trust.hpp"
+
+namespace kernkeep::inline v1::store {
+
+/// An entry, or why there is none.
+struct Lookup {
+  std::optional<Entry> entry;
+  Miss miss = Miss::absent;
+  /// Empty when the entry is there or simply absent.
+  std::string fault;
+};
+
+/// One Space of one cache on disk. Constructing it touches nothing. Thread-safe and lock-free.
+class Directory {
+ public:
+  enum class Use : std::uint8_t {
+    read_only,  ///< Trusted as given, and never written.
+    personal,
+    shared,
+  };
+
+  static Use use_of(const Settings& settings) noexcept {
+    return settings.shared ? Use::shared : Use::personal;
+  }
+
+  Directory(std::string root, const Space& space, Use use);
+
+  const std::string& root() const noexcept { return root_; }
+  const std::string& path() const noexcept { return path_; }
+  std::string path_of(std::string_view file) const;
+
+  /// The whole, trusted entry in `file`, whose identity has this key. Leaves it as it is.
+  Lookup inspect(const std::string& file, const Key& key) const;
+  /// The same, but the identity must be this one, and the entry is marked as used.
+  Lookup find(const std::string& file, const Key& key, std::string_view identity) const;
+
+  /// Makes an NFS client notice files that have appeared. Failures are left for the next call.
+  void refresh() const;
+  /// The same, but slower, and sure even where the directory's time stamp has not moved.
+  void refresh_by_listing() const;
+
+  /// A new file, and the directories above it; nothing if the name is taken. Throws os::Failure or
+  /// Distrust, and then leaves no file.
+  std::optional<os::File> create(std::string_view file) const;
+
+  /// Makes `bytes` the contents of `file`, whole or not at all; false if another writer was first.
+  /// The temporary file is named after `token`. Throws as `create` does.
+  bool publish(const std::string& file, const Key& token, std::string_view bytes) const;
+
+ private:
+  std::optional<Trust> admit() const;
+  Trust make() const;
+  Lookup look(const std::string& file, const Key& key, bool mark_used) const;
+
+  static constexpr std::int64_t unchecked = -2;
+  static constexpr std::int64_t no_group = -1;
+
+  std::string root_;
+  std::string path_;
+  Use use_;
+  /// The directories are checked once, and each entry every time.
+  mutable std::atomic<std::int64_t> admitted_group_{unchecked};
+};
+
+/// Makes a directory and those above it, open to their group if `shared`. Throws os::Failure.
+void make_directories(const std::string& path, bool shared);
+
+/// Removes a file when it goes out of scope, if it can.
+class ScopedRemoval {
+ public:
+  explicit ScopedRemoval(std::string path) noexcept : path_(std::move(path)) {}
+  ScopedRemoval(const ScopedRemoval&) = delete;
+  ScopedRemoval& operator=(const ScopedRemoval&) = delete;
+  ~ScopedRemoval();
+
+  void keep() noexcept { path_.clear(); }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace kernkeep::inline v1::store

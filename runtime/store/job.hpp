@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "store/cache.hpp"
+#include "store/contest.hpp"
+
+namespace kernkeep::inline v1::store {
+
+/// The protocol for one request, as steps that never wait. For one thread.
+class Cache::Job {
+ public:
+  Job(const Cache& cache, const Request& request);
+
+  /// Looks in every tier, and is true on a hit.
+  bool find();
+  /// Looks again in the cache directory, and is true on a hit.
+  bool find_again();
+
+  /// Settles the request, by building if need be; false if it is better to wait for someone else.
+  bool try_build(const std::function<Product()>& produce);
+  /// Keeps the cache within its bounds, if `try_build` has added to it.
+  void tidy_up();
+
+  os::Clock::duration waited() const;
+  /// For people: what is being waited for, and for whom.
+  std::string describe_wait() const;
+
+  Outcome take_outcome() { return std::move(outcome_); }
+
+ private:
+  /// Runs steps on the cache directory, whose failure is a fault. Returns whether they succeeded.
+  bool guarded(const std::function<void()>& steps);
+  bool look_in(const Directory& directory, Tier tier);
+  void record_fault(const Directory& directory, const std::string& fault);
+  void record_wait();
+  void build(const std::function<Product()>& produce, const Claim* claim);
+  void publish(const Claim* claim);
+
+  const Cache* cache_;
+  Request request_;
+  Outcome outcome_;
+  std::string file_;
+  std::optional<Contest> contest_;
+  std::uint64_t published_size_ = 0;
+};
+
+}  // namespace kernkeep::inline v1::store

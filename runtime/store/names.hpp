@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "cachekey/key.hpp"
+
+// Every name that kernkeep gives to a file or directory. It deletes nothing that is named
+// otherwise.
+namespace kernkeep::inline v1::store {
+
+/// The version of the directory layout and of the entry format.
+inline constexpr std::uint32_t format_version = 1;
+
+inline constexpr std::string_view tag_name = "CACHEDIR.TAG";
+
+/// A subdirectory of a cache, within which a key means one thing.
+class Space {
+ public:
+  /// The kernels of one toolchain, whose identity is at most 64 letters, digits and `._+-`.
+  static Space of_kernels(std::string_view toolchain);
+  /// One namespace of the public Store, which may be any text.
+  static Space of_namespace(std::string_view name);
+  /// A directory that this or another release named; nothing for any other.
+  static std::optional<Space> from_directory(std::string_view directory);
+
+  const std::string& directory() const noexcept { return directory_; }
+  bool holds_kernels() const noexcept;
+  /// Whether its files are in the formats that this release reads.
+  bool is_current_format() const;
+
+  bool operator==(const Space&) const = default;
+
+ private:
+  explicit Space(std::string directory) noexcept : directory_(std::move(directory)) {}
+
+  std::string directory_;
+};
+
+/// `<name>-<key>`. The name is only for people, so it is cut short and made safe.
+std::string entry_file(std::string_view name, const Key& key);
+std::string claim_file(std::string_view entry);
+std::string temporary_file(std::string_view entry, const Key& token);
+
+enum class FileKind : std::uint8_t { entry, claim, temporary };
+
+struct FileName {
+  FileKind kind{};
+  std::string name;
+  Key key;
+  Key token;  ///< Of a temporary.
+};
+
+/// The inverse of the three functions above; nothing for any other name.
+std::optional<FileName> parse_file_name(std::string_view file);
+
+/// A value that no other thread, process or host will choose.
+Key new_token() noexcept;
+
+}  // namespace kernkeep::inline v1::store

@@ -1,0 +1,16 @@
+#include "store/outcome.hpp"
+
+#include <array>
+
+namespace kernkeep::inline v1::store {
+
+std::string_view name_of(Tier tier) noexcept { return tier == Tier::path ? "path" : "cache"; }
+
+std::string_view name_of(Miss miss) noexcept {
+  constexpr std::array names = {"absent",    "no_cache",   "damaged",  "collision",
+                                "untrusted", "unreadable", "timed_out"};
+  static_assert(names.size() == static_cast<std::size_t>(Miss::timed_out) + 1);
+  return names[static_cast<std::size_t>(miss)];
+}
+
+}  // namespace kernkeep::inline v1::store

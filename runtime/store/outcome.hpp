@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cachekey/key.hpp"
+#include "kernkeep/error.hpp"
+
+namespace kernkeep::inline v1::store {
+
+/// Where a hit came from: `Settings::path` or `Settings::cache_dir`.
+enum class Tier : std::uint8_t { path, cache };
+
+/// Why there was no hit.
+enum class Miss : std::uint8_t {
+  absent,      ///< There is no such entry.
+  no_cache,    ///< There is no cache directory.
+  damaged,     ///< The entry's length or checksum is wrong.
+  collision,   ///< The entry has our key and another identity.
+  untrusted,   ///< Someone else could have written the entry or its directory.
+  unreadable,  ///< The file system gave an error.
+  timed_out,   ///< Others held the claim, and did not publish in time.
+};
+
+/// The spellings that the event log uses, which are those of the enumerators.
+std::string_view name_of(Tier tier) noexcept;
+std::string_view name_of(Miss miss) noexcept;
+
+/// What became of one request.
+struct Outcome {
+  enum class Kind : std::uint8_t {
+    missed,    ///< Only from `find`.
+    hit,       ///< `payload` came from `tier`.
+    produced,  ///< The producer ran because of `miss`. `payload` is the first that was published.
+    failed,    ///< The producer ran because of `miss`, and threw `error`.
+  };
+
+  Kind kind = Kind::missed;
+  Key key;
+  std::string payload;
+  Tier tier = Tier::cache;
+  Miss miss = Miss::absent;
+  std::optional<Error> error;
+  /// Whether another thread or process held the claim for a time.
+  bool waited = false;
+  /// The faults that were worked around. They have been logged and warned of.
+  std::vector<std::string> faults;
+  /// For an error's causes: a line for each tier that simply had no entry, and each fault.
+  std::vector<std::string> causes;
+};
+
+}  // namespace kernkeep::inline v1::store

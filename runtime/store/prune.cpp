@@ -1,0 +1,69 @@
+#include "store/prune.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "os/directory.hpp"
+
+namespace kernkeep::inline v1::store {
+
+Bounds Bounds::of(const Settings& settings) noexcept {
+  Bounds bounds;
+  if (settings.max_size != 0) bounds.size = settings.max_size;
+  if (settings.max_files != 0) bounds.files = settings.max_files;
+  return bounds;
+}
+
+Pruning plan_pruning(const Survey& found, const Bounds& bounds) {
+  Pruning plan{{}, {}, found.entries.size(), found.size(), found.faults};
+  // Temporaries first: it is the claim that shows them to be abandoned.
+  for (const StoredTemporary& temporary : found.temporaries) {
+    if (temporary.abandoned) plan.leftovers.push_back(static_cast<const StoredFile&>(temporary));
+  }
+  for (const StoredClaim& claim : found.claims) {
+    if (claim.abandoned) plan.leftovers.push_back(static_cast<const StoredFile&>(claim));
+  }
+
+  std::vector<const StoredFile*> by_use;
+  by_use.reserve(found.entries.size());
+  for (const StoredFile& entry : found.entries) by_use.push_back(&entry);
+  std::ranges::stable_sort(by_use, {}, [](const StoredFile* file) { return file->info.modified; });
+  const auto now = os::WallClock::now();
+  for (const StoredFile* entry : by_use) {
+    const auto idle = std::chrono::ceil<std::chrono::seconds>(now - entry->info.modified);
+    const bool too_old = bounds.age && idle > *bounds.age;
+    if (!too_old && plan.kept_files <= bounds.files && plan.kept_size <= bounds.size) break;
+    plan.entries.push_back(*entry);
+    --plan.kept_files;
+    plan.kept_size -= entry->info.size;
+  }
+  return plan;
+}
+
+Pruning carry_out(const Pruning& plan) {
+  Pruning done{{}, {}, plan.kept_files, plan.kept_size, plan.faults};
+  std::set<std::string> directories;
+  const auto remove = [&](const StoredFile& file, std::vector<StoredFile>& removed) {
+    try {
+      if (os::remove_file(file.path)) removed.push_back(file);
+      directories.insert(os::parent_of(file.path));
+      return true;
+    } catch (const os::Failure& failure) {
+      done.faults.emplace_back(failure.what());
+      return false;
+    }
+  };
+  for (const StoredFile& leftover : plan.leftovers) remove(leftover, done.leftovers);
+  for (const StoredFile& entry : plan.entries) {
+    if (remove(entry, done.entries)) continue;
+    ++done.kept_files;
+    done.kept_size += entry.info.size;
+  }
+  // A writer that loses its directory makes it again.
+  for (const std::string& directory : directories) {
+    os::best_effort([&] { os::remove_directory(directory); });
+  }
+  return done;
+}
+
+}  // namespace kernkeep::inline v1::store

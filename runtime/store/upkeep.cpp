@@ -1,0 +1,84 @@
+#include "store/upkeep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/directory.hpp"
+#include "store/prune.hpp"
+#include "store/trust.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+constexpr std::string_view tag_text =
+    "Signature: 8a477f597d28d172789f06886806bc55\n"
+    "# kernkeep can rebuild everything here, so backups may leave this directory out.\n"
+    "# The meaning of this file: https://bford.info/cachedir/\n";
+
+constexpr std::chrono::hours longest_interval{24};
+
+// A survey costs a stat for each file, so this is also the mean number of stats for each new entry
+// in a full cache. The cache overshoots a bound by 1/256 on average, and by 5% once in 360,000
+// times.
+constexpr double surveys_per_filling = 256;
+
+/// Processes share no counter, so each new entry draws a lot, with its key. Its chance is in
+/// proportion to the share of a bound that it takes up, and is certain in a small cache.
+bool draws_survey(const Bounds& bounds, const Key& key, std::uint64_t size) {
+  const double share = std::max(1 / static_cast<double>(bounds.files),
+                                static_cast<double>(size) / static_cast<double>(bounds.size));
+  return static_cast<double>(key.low) * 0x1p-64 <= share * surveys_per_filling;
+}
+
+/// A tag in a directory that holds other things would keep those out of the user's backups.
+bool holds_only_ours(const std::string& root) {
+  return std::ranges::all_of(os::list_directory(root), [](const std::string& name) {
+    return name == tag_name || name == "lost+found" || Space::from_directory(name);
+  });
+}
+
+void write_tag(const Settings& settings, const std::string& path) {
+  auto tag = os::File::create(path, file_mode);
+  const auto root = os::info_of(settings.cache_dir);
+  if (tag && root) Trust::within(settings.cache_dir, *root, settings.shared).share(*tag);
+  if (!tag) tag = os::File::open_to_update(path);
+  if (!tag) return;
+  tag->write(tag_text);
+  tag->close();
+}
+
+/// Writes the tag if it is missing or unfinished. Its time stamp is that of the last daily survey,
+/// so that leftovers go even from a cache that is far from its bounds.
+bool renew_tag(const Settings& settings) {
+  const std::string path = fmt::format("{}/{}", settings.cache_dir, tag_name);
+  const auto info = os::link_info_of(path);
+  if (info && info->size >= tag_text.find('\n')) {
+    if (info->age() <= longest_interval) return false;
+    os::File::open(path).value().touch();
+    return true;
+  }
+  if (!holds_only_ours(settings.cache_dir)) return false;
+  write_tag(settings, path);
+  return true;
+}
+
+/// With a tenth to spare, so that a full cache is not pruned for every new entry.
+Bounds with_room(const Bounds& bounds, std::uint64_t newest_size) {
+  return {std::max(bounds.size - bounds.size / 10, newest_size), bounds.files - bounds.files / 10};
+}
+
+}  // namespace
+
+std::vector<std::string> keep_up(const Settings& settings, const Key& key, std::uint64_t size) {
+  const Bounds bounds = Bounds::of(settings);
+  bool renewed = false;
+  os::best_effort([&] { renewed = renew_tag(settings); });
+  if (!renewed && !draws_survey(bounds, key, size)) return {};
+
+  const Survey found = survey(settings.cache_dir);
+  const bool over = found.entries.size() > bounds.files || found.size() > bounds.size;
+  return carry_out(plan_pruning(found, over ? with_room(bounds, size) : bounds)).faults;
+}
+
+}  // namespace kernkeep::inline v1::store

@@ -1,0 +1,69 @@
+#include "store/verify.hpp"
+
+#include <fmt/core.h>
+
+#include "os/directory.hpp"
+#include "store/contest.hpp"
+#include "store/prune.hpp"
+
+namespace kernkeep::inline v1::store {
+namespace {
+
+bool is_beyond_use(Miss miss) { return miss == Miss::damaged || miss == Miss::untrusted; }
+
+/// Returns whether the entry is gone.
+bool discard(const Directory& directory, const StoredFile& entry, Verification& result) {
+  const auto give_up = [&](std::string_view why) {
+    result.faults.push_back(fmt::format("{} was not removed: {}", entry.path, why));
+    return false;
+  };
+  try {
+    const Timing timing;
+    Contest contest(directory, entry.file, timing);
+    const auto claim = contest.try_acquire();
+    if (!claim) return give_up(contest.holder() + " is rebuilding it");
+    return is_beyond_use(directory.inspect(entry.file, entry.key).miss) &&
+           os::remove_file(entry.path);
+  } catch (const os::Failure& failure) {
+    return give_up(failure.what());
+  } catch (const Distrust& distrust) {
+    return give_up(distrust.what());
+  }
+}
+
+Verification verify_all(const std::string& root, Directory::Use use, bool repair) {
+  const Survey found = survey(root);
+  Pruning tidying = plan_pruning(found, {});
+  if (repair) tidying = carry_out(tidying);
+  Verification result{0, 0, {}, std::move(tidying.leftovers), std::move(tidying.faults)};
+
+  for (const Space& space : found.spaces) {
+    const Directory directory(root, space, use);
+    for (const StoredFile& entry : found.entries) {
+      if (entry.space != space) continue;
+      if (!space.is_current_format()) {
+        ++result.skipped;
+        continue;
+      }
+      const Lookup lookup = directory.inspect(entry.file, entry.key);
+      if (lookup.entry) ++result.sound;
+      if (lookup.fault.empty()) continue;
+      const bool removed =
+          repair && is_beyond_use(lookup.miss) && discard(directory, entry, result);
+      result.findings.push_back({entry, lookup.miss, lookup.fault, removed});
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Verification verify(const Settings& settings, bool repair) {
+  return verify_all(settings.cache_dir, Directory::use_of(settings), repair);
+}
+
+Verification verify_read_only(const std::string& root) {
+  return verify_all(root, Directory::Use::read_only, false);
+}
+
+}  // namespace kernkeep::inline v1::store
