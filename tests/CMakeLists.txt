@@ -3,6 +3,46 @@ include(GoogleTest)
 
 add_subdirectory(support)
 
+# kernkeep_label(<label> <target>...)
+#
+# Says that the tests with this CTest label run these targets. `tests-<label>` then builds them, so
+# that tools/check builds only what each stage needs. docs/developing.md lists the labels.
+function(kernkeep_label label)
+  if(NOT TARGET tests-${label})
+    add_custom_target(tests-${label})
+  endif()
+  add_dependencies(tests-${label} ${ARGN})
+endfunction()
+
+# The first Python that has NumPy and pytest.
+if(NOT KERNKEEP_TEST_PYTHON)
+  foreach(python ${Python_EXECUTABLE} "${PROJECT_SOURCE_DIR}/build/venv/bin/python" python3 /usr/bin/python3)
+    execute_process(COMMAND "${python}" -c "import numpy, pytest" RESULT_VARIABLE status ERROR_QUIET)
+    if(status EQUAL 0)
+      set(KERNKEEP_TEST_PYTHON "${python}" CACHE STRING "The Python that runs pytest" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+
+# kernkeep_pytest(<label> FILES <file>... [ENVIRONMENT <name>=<value>...])
+#
+# One CTest test for each pytest file.
+function(kernkeep_pytest label)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;ENVIRONMENT")
+  if(NOT KERNKEEP_TEST_PYTHON)
+    message(WARNING "No Python here has NumPy and pytest, so the ${label} tests are left out")
+    return()
+  endif()
+  foreach(file IN LISTS arg_FILES)
+    get_filename_component(name "${file}" NAME_WE)
+    add_test(NAME ${label}.${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+      COMMAND "${KERNKEEP_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${file}")
+    set_tests_properties(${label}.${name} PROPERTIES
+      LABELS ${label} TIMEOUT 900 ENVIRONMENT "${arg_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
 # kernkeep_test(<name> SOURCES <file>... LINK <target>... [LABEL <label>])
 #
 # One GoogleTest program, test_<name>. CTest lists each of its tests under the label <name>.
@@ -15,6 +55,7 @@ function(kernkeep_test name)
   kernkeep_host_code(test_${name})
   target_link_libraries(test_${name} PRIVATE
     ${arg_LINK} kernkeep_test_support GTest::gmock GTest::gtest_main)
+  kernkeep_label(${arg_LABEL} test_${name})
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${arg_LABEL} TIMEOUT 900)
 endfunction()
