@@ -1,0 +1,31 @@
+option(KERNKEEP_STATIC_LLVM "Link the worker with LLVM's archives where they exist" ON)
+set(KERNKEEP_WORKER "" CACHE FILEPATH "A kernkeep-jit built from the same sources, to use as it is")
+
+include(cmake/FindCompiler.cmake)
+include(cmake/Toolchain.cmake)
+
+set(stamp_dir "${CMAKE_CURRENT_BINARY_DIR}")
+set(worker_dir "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep")
+if(KERNKEEP_WORKER)
+  add_custom_target(kernkeep-jit ALL
+    COMMAND "${CMAKE_COMMAND}" "-DWORKER=${KERNKEEP_WORKER}" -DEXPECTED=toolchain.txt
+            "-DDESTINATION=${worker_dir}/kernkeep-jit" -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/Borrow.cmake"
+    VERBATIM)
+  add_dependencies(kernkeep-jit kernkeep_stamp)
+  install(PROGRAMS "${KERNKEEP_WORKER}"
+    DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/kernkeep" RENAME kernkeep-jit)
+else()
+  add_subdirectory(worker)
+endif()
+
+kernkeep_layer(jit
+  SOURCES check.cpp compiler.cpp find_worker.cpp module.cpp options.cpp "${stamp_dir}/toolchain.cpp"
+  BELOW os cachekey)
+add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
+
+set(installed "${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkeep")
+file(RELATIVE_PATH from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${installed}")
+file(RELATIVE_PATH from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${installed}")
+set_property(SOURCE find_worker.cpp PROPERTY COMPILE_DEFINITIONS
+  "KERNKEEP_WORKER_FROM_LIBDIR=\"${from_libdir}\"" "KERNKEEP_WORKER_FROM_BINDIR=\"${from_bindir}\""
+  "$<$<NOT:$<BOOL:${BUILD_SHARED_LIBS}>>:KERNKEEP_WORKER_INSTALL_DIR=\"${installed}\">")

@@ -1,6 +1,6 @@
 kernkeep_layer(os
   SOURCES
     call.cpp directory.cpp file.cpp file_system.cpp fork.cpp host.cpp log.cpp quantity.cpp seam.cpp
-    settings.cpp signals.cpp
+    process.cpp settings.cpp shared_object.cpp signals.cpp
   BELOW cachekey
-  USES Threads::Threads)
+  USES Threads::Threads ${CMAKE_DL_LIBS})

@@ -129,6 +129,14 @@ Settings Settings::from_environment() {
   settings.target = chosen_target();
   settings.threads = thread_limit();
   settings.log = log_destination();
+  settings.debug = flag("KERNKEEP_DEBUG");
+  settings.max_compile_seconds =
+      bound("KERNKEEP_MAX_COMPILE_SECONDS", settings.max_compile_seconds, os::parse_count);
+  settings.max_compile_memory =
+      bound("KERNKEEP_MAX_COMPILE_MEMORY", settings.max_compile_memory, os::parse_size);
+  if (const std::string worker = value_of("KERNKEEP_WORKER"); !worker.empty()) {
+    settings.worker = full_path(worker, "KERNKEEP_WORKER");
+  }
   return settings;
 }
 

@@ -31,6 +31,14 @@ struct Settings {
   int threads = 0;
   /// A file, or "stderr", that receives one JSON object for each event. `KERNKEEP_LOG`
   std::string log{};
+  /// Give kernels debug information, and leave their files for gdb and perf. `KERNKEEP_DEBUG`
+  bool debug = false;
+  /// The processor time and the bytes of memory that one compile may use; 0 is no limit.
+  /// `KERNKEEP_MAX_COMPILE_SECONDS`, `KERNKEEP_MAX_COMPILE_MEMORY`
+  std::uint64_t max_compile_seconds = 300;
+  std::uint64_t max_compile_memory = std::uint64_t{4} << 30;
+  /// The kernkeep-jit program, or empty for the one installed with the library. `KERNKEEP_WORKER`
+  std::string worker{};
   /// Polled by a thread that waits for a compile. Returning true ends that thread's wait with
   /// ErrorCode::interrupted.
   std::function<bool()> interrupted{};

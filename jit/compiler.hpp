@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kernkeep/settings.hpp"
+#include "os/process.hpp"
+
+namespace kernkeep::inline v1::jit {
+
+/// The worker that `settings` name, or else the one installed with this library. Throws Error with
+/// the places tried.
+std::string find_worker(const Settings& settings);
+
+struct Object {
+  /// A shared object for the identity's Target.
+  std::string bytes;
+  /// What the worker says that it is. Only with `toolchain_identity()` may the bytes be stored.
+  std::string toolchain;
+};
+
+/// Compiles in a worker process, which it starts on first use and ends with itself. For one thread.
+class Compiler {
+ public:
+  /// `settings` must outlive it.
+  explicit Compiler(const Settings& settings) noexcept : settings_(&settings) {}
+
+  /// Compiles the kernel with this encoded Identity; `name` is for messages. Throws Error with the
+  /// compiler's diagnostics, and can be used again afterwards.
+  Object compile(std::string_view name, std::string_view identity);
+
+ private:
+  void start_worker();
+  /// Sends a request and gives the reply. Throws Error if the worker does not answer.
+  std::string exchange(std::string_view request);
+
+  const Settings* settings_;
+  std::string path_;
+  std::optional<os::Process> worker_;
+};
+
+}  // namespace kernkeep::inline v1::jit

@@ -1,0 +1,101 @@
+#include "jit/module.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <vector>
+
+#include "cachekey/spelling.hpp"
+#include "jit/source_names.hpp"
+#include "os/directory.hpp"
+#include "os/log.hpp"
+#include "os/shared_object.hpp"
+
+namespace kernkeep::inline v1::jit {
+namespace {
+
+/// Every module is reachable from here, so that the host's leak checker has nothing to report.
+constinit std::atomic<const Module*> newest{nullptr};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::filesystem::create_directories(path.parent_path());
+  auto file = os::File::create(path, S_IRUSR | S_IWUSR);
+  if (!file) throw os::Failure(os::Call::create, path.string(), EEXIST);
+  file->write(bytes);
+  file->close();
+}
+
+/// Points the debug information at `directory`. Zeros fill the rest of the room.
+void set_source_directory(std::string& object, std::string directory) {
+  const std::string placeholder = source_directory_placeholder();
+  const std::size_t place = object.find(placeholder);
+  if (place == std::string::npos || directory.size() >= placeholder.size()) return;
+  directory.resize(placeholder.size(), '\0');
+  object.replace(place, placeholder.size(), directory);
+}
+
+void* load_with_sources(const std::string& directory, const Recipe& recipe, std::string object) {
+  write_file(directory + "/" + source_name(recipe), recipe.source);
+  for (const auto& [name, text] : recipe.headers) {
+    if (!name.starts_with("../")) write_file(std::filesystem::path(directory) / name, text);
+  }
+  set_source_directory(object, directory);
+  const std::string path = fmt::format("{}/{}.so", directory, file_stem(recipe));
+  write_file(path, object);
+  return os::load_file(path);
+}
+
+/// Null if there is no place for the files.
+void* load_for_debugging(const Recipe& recipe, std::string_view object) {
+  std::string reason;
+  std::vector<std::string> places = os::temporary_directories();
+  // These files stay, so memory is the last place for them.
+  std::rotate(places.begin(), places.begin() + 1, places.end());
+  for (const std::string& place : places) {
+    const std::string directory = os::unique_path(place, "debug-" + file_stem(recipe));
+    bool made = false;
+    try {
+      made = os::make_directory(directory, S_IRWXU);
+      if (made) return load_with_sources(directory, recipe, std::string(object));
+    } catch (const std::runtime_error& failure) {
+      reason = failure.what();
+      std::error_code ignored;
+      if (made) std::filesystem::remove_all(directory, ignored);
+    }
+  }
+  os::warn_once("debug", "kernels will not be visible to debuggers: " + reason);
+  return nullptr;
+}
+
+}  // namespace
+
+const Module& Module::load(const Recipe& recipe, std::string_view object, bool debug) {
+  void* handle = debug ? load_for_debugging(recipe, object) : nullptr;
+  if (!handle) handle = os::load_bytes(file_stem(recipe), object);
+  auto* const module = new Module(recipe, handle);
+  module->previous_ = newest.exchange(module, std::memory_order_relaxed);
+  return *module;
+}
+
+Module::Module(const Recipe& recipe, void* handle) : name_(recipe.name) {
+  for (const std::string& entry : recipe.entries) {
+    void* const address = os::find_symbol(handle, entry);
+    if (!address) {
+      throw Error(ErrorCode::load_failed,
+                  fmt::format("the object for {} has no entry {}", quote(name_), quote(entry)));
+    }
+    entries_.emplace(entry, address);
+  }
+}
+
+void* Module::address(std::string_view entry) const {
+  if (const auto found = entries_.find(entry); found != entries_.end()) return found->second;
+  std::string names;
+  for (const auto& [name, address] : entries_) names.append(names.empty() ? "" : ", ").append(name);
+  throw Error(ErrorCode::invalid_argument, fmt::format("the kernel {} has no entry {}; it has {}",
+                                                       quote(name_), quote(entry), names));
+}
+
+}  // namespace kernkeep::inline v1::jit

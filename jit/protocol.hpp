@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cachekey/bytes.hpp"
+
+// What the runtime and the worker say to each other: a Reply for each Request, each sent as a
+// 64-bit length and then its bytes. The toolchain identity covers this file, so only the first
+// field of a Reply has to stay as it is.
+namespace kernkeep::inline v1::jit {
+
+inline constexpr std::size_t length_size = sizeof(std::uint64_t);
+inline constexpr std::uint64_t largest_message = std::uint64_t{1} << 32;
+
+/// What one compile may use.
+struct Limits {
+  std::uint64_t seconds = 0;  ///< Of processor time, so that a loaded machine fails no compile.
+  std::uint64_t bytes = 0;    ///< Of memory.
+};
+
+struct Request {
+  Limits limits;
+  std::string_view identity;
+};
+
+struct Reply {
+  std::string_view toolchain;
+  bool succeeded = false;
+  std::string_view content;  ///< The object, or else why there is none.
+};
+
+/// How many bytes the message that starts with `received` still lacks, as far as can be told.
+inline std::uint64_t missing_bytes(std::string_view received) {
+  ByteReader reader(received);
+  const auto length = reader.integer<std::uint64_t>();
+  return length ? *length - reader.rest().size() : length_size - received.size();
+}
+
+inline std::string framed(std::string_view body) {
+  std::string message;
+  put_text(message, body);
+  return message;
+}
+
+inline std::string encode(const Request& request) {
+  std::string body;
+  put_integer(body, request.limits.seconds);
+  put_integer(body, request.limits.bytes);
+  return framed(body.append(request.identity));
+}
+
+inline std::string encode(const Reply& reply) {
+  std::string body;
+  put_text(body, reply.toolchain);
+  put_integer<std::uint8_t>(body, reply.succeeded ? 1 : 0);
+  return framed(body.append(reply.content));
+}
+
+/// These take a whole message, and give views into it.
+inline Request decode_request(std::string_view message) {
+  ByteReader reader(message.substr(length_size));
+  Request request;
+  request.limits.seconds = reader.integer<std::uint64_t>().value_or(0);
+  request.limits.bytes = reader.integer<std::uint64_t>().value_or(0);
+  request.identity = reader.rest();
+  return request;
+}
+
+inline Reply decode_reply(std::string_view message) {
+  ByteReader reader(message.substr(length_size));
+  Reply reply;
+  reply.toolchain = reader.text().value_or("");
+  reply.succeeded = reader.integer<std::uint8_t>() == 1;
+  reply.content = reader.rest();
+  return reply;
+}
+
+}  // namespace kernkeep::inline v1::jit

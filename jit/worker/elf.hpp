@@ -1,0 +1,25 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernkeep/target.hpp"
+
+namespace kernkeep::inline v1::worker {
+
+/// The global symbols of a relocatable object.
+struct Symbols {
+  std::set<std::string> exported;
+  std::set<std::string> undefined;
+};
+
+/// Reads an object that Clang has just written; it is not a parser for untrusted bytes.
+Symbols symbols_of(std::string_view object);
+
+/// A shared object that has this soname and these functions, and no code: enough to link against.
+std::string stub_library(Target target, std::string_view soname,
+                         const std::vector<std::string>& functions);
+
+}  // namespace kernkeep::inline v1::worker

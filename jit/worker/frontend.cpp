@@ -1,0 +1,123 @@
+// The only file that includes LLVM's headers, which are slow to compile.
+#include "jit/worker/frontend.hpp"
+
+#include <clang/Basic/Version.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <lld/Common/Driver.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#if __has_include(<llvm/Plugins/PassPlugin.h>)
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
+
+#include "jit/source_names.hpp"
+#include "jit/worker/embedded.hpp"
+
+LLD_HAS_DRIVER(elf)
+
+#ifdef KERNKEEP_STATIC_LLVM
+/// Distributions build LLVM's archives to call Polly, which no kernel uses.
+llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT: LLVM fixes the name and the linkage.
+  return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder&) {}};
+}
+#endif
+
+namespace kernkeep::inline v1::worker {
+namespace {
+
+using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem>;
+
+std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+FileSystem files_of(const Recipe& recipe) {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  // Clang wants a zero after each text. Looking for it now would page in every embedded header.
+  const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
+    files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path.str(), false));
+  };
+  std::string directory = "/recipe";
+  for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";
+  files->setCurrentWorkingDirectory(directory);
+  for (const EmbeddedFile& file : embedded_files()) add(file.path, {file.text, file.size});
+  add(jit::source_name(recipe), recipe.source);
+  for (const auto& [name, text] : recipe.headers) add(name, text);
+  return files;
+}
+
+void register_back_ends() {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  LLVMInitializeX86AsmParser();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+  LLVMInitializeAArch64AsmParser();
+}
+
+/// Gives `compiler` its files and its diagnostics, as its current options describe them.
+void connect(clang::CompilerInstance& compiler, const FileSystem& files) {
+#if LLVM_VERSION_MAJOR >= 22
+  compiler.setVirtualFileSystem(files);
+  compiler.createDiagnostics();
+  compiler.createFileManager();
+#elif LLVM_VERSION_MAJOR >= 20
+  compiler.createDiagnostics(*files);
+  compiler.createFileManager(files);
+#else
+  compiler.createDiagnostics();
+  compiler.createFileManager(files);
+#endif
+}
+
+}  // namespace
+
+std::optional<std::string> run_clang(const Recipe& recipe,
+                                     const std::vector<std::string>& arguments) {
+  register_back_ends();
+  const FileSystem files = files_of(recipe);
+
+  clang::CompilerInstance argument_reader;
+  connect(argument_reader, files);
+  auto compiler = std::make_unique<clang::CompilerInstance>();
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler->getInvocation(), c_strings(arguments),
+                                                 argument_reader.getDiagnostics())) {
+    return std::nullopt;
+  }
+  connect(*compiler, files);
+
+  llvm::SmallString<0> object;
+  compiler->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
+  auto action = std::make_unique<clang::EmitObjAction>();
+  const bool succeeded = compiler->ExecuteAction(*action);
+  // The process is about to end, which frees all this faster.
+  llvm::BuryPointer(std::move(action));
+  llvm::BuryPointer(std::move(compiler));
+  if (!succeeded) return std::nullopt;
+  return std::string(object.str());
+}
+
+bool run_lld(const std::vector<std::string>& arguments) {
+  const bool succeeded = lld::elf::link(c_strings(arguments), llvm::outs(), llvm::errs(),
+                                        /*exitEarly=*/false, /*disableOutput=*/false);
+  llvm::outs().flush();
+  return succeeded;
+}
+
+bool llvm_is_as_built() {
+  return clang::getClangFullVersion().find(CLANG_VERSION_STRING) != std::string::npos;
+}
+
+}  // namespace kernkeep::inline v1::worker

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/descriptor.hpp"
+
+namespace kernkeep::inline v1::os {
+
+/// A child process whose standard input and output are a socket to us. It inherits no signal
+/// handling and no environment, and is in a process group of its own, so that a Ctrl-C which the
+/// host handles does not end it. The host may ignore SIGCHLD, reap every child, close its standard
+/// streams or leave SIGPIPE fatal. For one thread.
+class Process {
+ public:
+  enum class Progress : std::uint8_t { some, none, ended };
+
+  /// Starts the program `arguments[0]`. Throws std::system_error if it cannot.
+  Process(std::vector<std::string> arguments, std::vector<std::string> environment);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { stop(); }
+
+  /// Waits up to `patience` to write a part of `bytes`, which it removes.
+  Progress send(std::string_view& bytes, std::chrono::milliseconds patience);
+  /// Waits up to `patience` to append some of the child's output to `bytes`.
+  Progress receive(std::string& bytes, std::chrono::milliseconds patience);
+
+  /// Stops the child, and says how it ended and what it wrote to its standard error.
+  std::string describe_end();
+
+ private:
+  std::optional<Progress> wait_for(short event, std::chrono::milliseconds patience);
+  bool reap(int flags) noexcept;
+  /// Hangs up, which asks the child to end; kills it if it does not; and reaps it.
+  void stop() noexcept;
+
+  Descriptor socket_;
+  Descriptor errors_;
+  pid_t pid_ = 0;              // 0 once it is reaped, by us or by the host.
+  std::optional<int> status_;  // Nothing if the host took it.
+};
+
+}  // namespace kernkeep::inline v1::os

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The system loader. What it loads is never unloaded. Thread-safe, and safe against a `fork`.
+namespace kernkeep::inline v1::os {
+
+/// Loads a shared object from a sealed file in memory, or from a private temporary file where that
+/// is refused, and gives its handle. Leaves no descriptor and no file. `label` is a plain word for
+/// /proc/<pid>/maps. Throws Error with what each way said.
+void* load_bytes(std::string_view label, std::string_view object);
+
+/// Loads a file that stays where it is. Throws std::runtime_error.
+void* load_file(const std::string& path);
+
+/// The address of a symbol of a loaded object, or null.
+void* find_symbol(void* handle, const std::string& name);
+
+/// Places for short-lived files, the quickest first. Any of them may be missing or read-only.
+std::vector<std::string> temporary_directories();
+
+/// A name in `directory` that no other thread, process or copy of this library will choose.
+std::string unique_path(std::string_view directory, std::string_view label);
+
+/// The directories of the library or program that holds this code: as it was loaded, and with
+/// symbolic links followed.
+std::vector<std::string> own_directories();
+
+}  // namespace kernkeep::inline v1::os

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+
+#if __has_include(<valgrind/helgrind.h>)
+#include <valgrind/helgrind.h>
+#else
+#define ANNOTATE_HAPPENS_BEFORE(object)
+#define ANNOTATE_HAPPENS_AFTER(object)
+#endif
+
+// Hands an object to other threads through an atomic pointer. Helgrind knows locks but not atomics,
+// so it is told of the same ordering, at the cost of a few instructions.
+namespace kernkeep::inline v1::resolve {
+
+/// Replaces `expected` with `object`, whose contents whoever acquires it will see. False if the
+/// slot held something else.
+template <class T>
+bool publish(std::atomic<T*>& slot, T* expected, T* object) noexcept {
+  ANNOTATE_HAPPENS_BEFORE(object);
+  return slot.compare_exchange_strong(expected, object, std::memory_order_acq_rel);
+}
+
+template <class T>
+T* acquire(const std::atomic<T*>& slot) noexcept {
+  T* const object = slot.load(std::memory_order_acquire);
+  if (object) ANNOTATE_HAPPENS_AFTER(object);
+  return object;
+}
+
+}  // namespace kernkeep::inline v1::resolve

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cachekey/key.hpp"
+#include "jit/module.hpp"
+#include "kernkeep/runtime.hpp"
+#include "resolve/key_map.hpp"
+#include "resolve/table.hpp"
+#include "resolve/tally.hpp"
+#include "resolve/tiers.hpp"
+
+namespace kernkeep::inline v1::resolve {
+
+/// What stands behind a Runtime: from a recipe to loaded code, through the table and then the
+/// tiers. Thread-safe, and usable in the child of a fork.
+class Resolver {
+ public:
+  /// Touches nothing. Throws Error if the settings name a Target that this machine cannot run.
+  explicit Resolver(Settings settings);
+
+  /// Throws Error.
+  const jit::Module& resolve(const Recipe& recipe);
+  /// Tries every recipe and keeps those that load, before it throws one Error for all the others.
+  std::vector<const jit::Module*> resolve(std::span<const Recipe> recipes);
+
+  /// A shortcut for a caller that can name a kernel more cheaply than it can write its recipe.
+  /// Lock-free; null until `remember`. An alias is any 128 bits, apart from the keys of recipes.
+  const void* recall(const Key& alias) const noexcept { return aliases_.find(alias); }
+  /// The first value for an alias stays, and is returned. It is not owned, and must not be null.
+  const void* remember(const Key& alias, const void* value) {
+    return aliases_.insert(alias, value);
+  }
+
+  /// The identity that `recipe`, which must outlive the result, has for this Runtime.
+  Order order(const Recipe& recipe) const { return {recipe, target_, settings().debug}; }
+  /// What is in memory, or null.
+  const jit::Module* find(const Order& order) const noexcept;
+  /// Loads an object that came some other way than through the tiers, such as from another rank,
+  /// and logs it as a hit in `tier` unless that is empty. Touches no cache. Throws Error.
+  const jit::Module& adopt(const Order& order, std::string_view object, std::string_view tier);
+  /// Objects for any Target, without loading them.
+  const Tiers& tiers() const noexcept { return tiers_; }
+
+  const Settings& settings() const noexcept { return tiers_.settings(); }
+  Target target() const noexcept { return target_; }
+  Statistics statistics() const noexcept { return tally_.read(); }
+
+ private:
+  using Source = std::function<std::vector<Delivery>(std::span<const Order* const>)>;
+
+  std::vector<const jit::Module*> load_missing(std::span<const Order> orders, const Source& source);
+  std::vector<const jit::Module*> load_missing(std::span<const Order> orders);
+  Table::Result load(const Order& order, const Delivery& delivery);
+
+  Target target_;
+  Tally tally_;
+  Tiers tiers_;
+  Table table_;
+  KeyMap aliases_;
+};
+
+}  // namespace kernkeep::inline v1::resolve

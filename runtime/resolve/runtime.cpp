@@ -1,0 +1,40 @@
+#include "kernkeep/runtime.hpp"
+
+#include <utility>
+
+#include "resolve/publication.hpp"
+#include "resolve/resolver.hpp"
+
+namespace kernkeep::inline v1 {
+
+void* Kernel::address(std::string_view entry) const { return module_->address(entry); }
+
+Runtime::Runtime(Settings settings)
+    : resolver_(std::make_shared<resolve::Resolver>(std::move(settings))) {}
+
+const Runtime& Runtime::global() {
+  // No static guard, which a fork could strand, and no destructor, which would race with the
+  // threads that are still running at exit.
+  static constinit std::atomic<const Runtime*> instance{nullptr};
+  if (const Runtime* const runtime = resolve::acquire(instance)) return *runtime;
+  auto fresh = std::make_unique<const Runtime>(Settings::from_environment());
+  if (resolve::publish<const Runtime>(instance, nullptr, fresh.get())) return *fresh.release();
+  return *resolve::acquire(instance);
+}
+
+Kernel Runtime::compile(const Recipe& recipe) const { return Kernel(resolver_->resolve(recipe)); }
+
+std::vector<Kernel> Runtime::compile(std::span<const Recipe> recipes) const {
+  std::vector<Kernel> kernels;
+  kernels.reserve(recipes.size());
+  for (const jit::Module* module : resolver_->resolve(recipes)) kernels.emplace_back(*module);
+  return kernels;
+}
+
+const Settings& Runtime::settings() const noexcept { return resolver_->settings(); }
+
+Target Runtime::target() const noexcept { return resolver_->target(); }
+
+Statistics Runtime::statistics() const noexcept { return resolver_->statistics(); }
+
+}  // namespace kernkeep::inline v1

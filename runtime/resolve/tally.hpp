@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+#include "kernkeep/runtime.hpp"
+#include "os/clock.hpp"
+
+namespace kernkeep::inline v1::resolve {
+
+/// The Statistics of a Runtime, as counters that any thread may add to.
+struct Tally {
+  using Counter = std::atomic<std::uint64_t>;
+
+  Counter compiles{0};
+  Counter hits{0};
+  Counter waits{0};
+  Counter faults{0};
+  Counter compile_nanoseconds{0};
+  Counter load_nanoseconds{0};
+
+  static void add(Counter& nanoseconds, os::Clock::duration time) noexcept {
+    nanoseconds += static_cast<std::uint64_t>(std::chrono::nanoseconds(time).count());
+  }
+
+  Statistics read() const noexcept {
+    const auto seconds = [](const Counter& time) { return static_cast<double>(time) * 1e-9; };
+    return {compiles, hits, waits, faults, seconds(compile_nanoseconds), seconds(load_nanoseconds)};
+  }
+};
+
+}  // namespace kernkeep::inline v1::resolve

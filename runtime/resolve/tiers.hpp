@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cachekey/key.hpp"
+#include "kernkeep/error.hpp"
+#include "kernkeep/recipe.hpp"
+#include "kernkeep/settings.hpp"
+#include "resolve/tally.hpp"
+#include "store/cache.hpp"
+
+namespace kernkeep::inline v1::resolve {
+
+/// A recipe for one Target, under the identity that it has in every tier.
+struct Order {
+  /// `recipe` must outlive it. With `debug`, the identity asks for debug information.
+  Order(const Recipe& recipe, Target target, bool debug);
+
+  const Recipe* recipe;
+  Target target;
+  std::string identity;
+  Key key;
+};
+
+/// A kernel's object, or why there is none.
+using Delivery = std::variant<std::string, Error>;
+
+/// Where objects come from, in order: `Settings::path`, the cache directory, the compiler. It deals
+/// in bytes and loads nothing, so it serves any Target. Thread-safe and free of locks.
+class Tiers {
+ public:
+  /// `tally` must outlive it.
+  Tiers(Settings settings, Tally& tally);
+
+  /// A Delivery for each order. The misses share one compiler process, and are stored. Each hit and
+  /// compile is logged and counted. Throws only if it is interrupted.
+  std::vector<Delivery> fetch(std::span<const Order* const> orders) const;
+
+  const Settings& settings() const noexcept { return cache_.settings(); }
+  const os::EventLog& log() const noexcept { return cache_.log(); }
+
+ private:
+  struct Attempt;
+
+  std::vector<Attempt> find_or_compile(std::span<const Order* const> orders) const;
+  void account_for(const Order& order, const Attempt& attempt) const;
+
+  store::Cache cache_;
+  Tally* tally_;
+};
+
+}  // namespace kernkeep::inline v1::resolve
