@@ -7,12 +7,10 @@
 
 #include "os/directory.hpp"
 #include "store/reader.hpp"
+#include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
-
-// So that ten thousand ranks that hit do not also write.
-constexpr std::chrono::hours use_mark_interval{24};
 
 bool means_no_hard_links(int error) {
   return error == EPERM || error == ENOSYS || error == EOPNOTSUPP || error == ENOLCK ||
@@ -29,6 +27,32 @@ bool link_or_rename(const std::string& from, const std::string& to) {
   return !os::link_info_of(to) && os::rename_file(from, to);
 }
 
+bool is_symbolic_link(const std::string& path) {
+  bool is_link = false;
+  os::best_effort([&] { is_link = S_ISLNK(os::link_info_of(path).value_or(os::FileInfo{}).mode); });
+  return is_link;
+}
+
+/// Makes a directory and any that are missing above it. False if it was there already.
+bool make_with_parents(const std::string& path, bool shared) {
+  try {
+    return os::make_directory(path, directory_mode);
+  } catch (const os::Failure& failure) {
+    if ((failure.error() != ENOENT && failure.error() != ESTALE) || os::parent_of(path) == path) {
+      throw;
+    }
+  }
+  const std::string parent = os::parent_of(path);
+  os::refresh_directory(os::parent_of(parent));
+  if (make_with_parents(parent, shared) && shared) {
+    // The group needs only to pass through.
+    if (const auto above = os::File::open(parent)) {
+      above->set_mode(above->info().permissions() | S_IRGRP | S_IXGRP);
+    }
+  }
+  return os::make_directory(path, directory_mode);
+}
+
 }  // namespace
 
 ScopedRemoval::~ScopedRemoval() {
@@ -36,17 +60,7 @@ ScopedRemoval::~ScopedRemoval() {
 }
 
 void make_directories(const std::string& path, bool shared) {
-  bool made = false;
-  try {
-    made = os::make_directory(path, directory_mode);
-  } catch (const os::Failure& failure) {
-    const std::string parent = os::parent_of(path);
-    if ((failure.error() != ENOENT && failure.error() != ESTALE) || parent == path) throw;
-    os::refresh_directory(os::parent_of(parent));
-    make_directories(parent, shared);
-    made = os::make_directory(path, directory_mode);
-  }
-  if (!made || !shared) return;
+  if (!make_with_parents(path, shared) || !shared) return;
   if (const auto directory = os::File::open(path)) Trust{directory->info().group}.share(*directory);
 }
 
@@ -68,11 +82,19 @@ std::optional<Trust> Directory::admit() const {
   const Trust trust = Trust::within(root_, *root, use_ == Use::shared);
   const auto space = os::info_of(path_);
   if (!space) return std::nullopt;
-  trust.check(path_, *space);
-  // Also finishes the work of a process that was killed just after it made the directory.
-  if (trust.group && space->owner == ::geteuid() && (space->mode & S_IRWXG) != S_IRWXG) {
-    os::best_effort([&] { trust.share(os::File::open(path_).value()); });
+  // A new space is not yet open to the group, and stays so if its maker is killed at that moment.
+  if (trust.group && (space->mode & S_IRWXG) != S_IRWXG) {
+    bool removed = false;
+    os::best_effort([&] {
+      if (space->owner != ::geteuid()) {
+        removed = os::remove_directory(path_);  // Only if it is empty.
+      } else {
+        trust.share(os::File::open(path_).value());
+      }
+    });
+    if (removed) return std::nullopt;
   }
+  trust.check(path_, *space);
   admitted_group_.store(trust.group ? std::int64_t{*trust.group} : no_group);
   return trust;
 }
@@ -100,6 +122,7 @@ Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) 
       if (mark_used && info.age() > use_mark_interval) os::best_effort([&] { opened.touch(); });
       found.entry = std::move(entry);
     });
+    if (!found.entry && !as_given && is_symbolic_link(path)) throw Damage("it is a dangling link");
     return found;
   } catch (const Damage& damage) {
     return {{}, Miss::damaged, fmt::format("{} is damaged: {}", path, damage.what())};

@@ -75,7 +75,7 @@ class Directory {
   mutable std::atomic<std::int64_t> admitted_group_{unchecked};
 };
 
-/// Makes a directory and those above it, open to their group if `shared`. Throws os::Failure.
+/// Makes a directory, open to its group if `shared`, and those above it. Throws os::Failure.
 void make_directories(const std::string& path, bool shared);
 
 /// Removes a file when it goes out of scope, if it can.

@@ -2,10 +2,21 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "os/directory.hpp"
+#include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
+namespace {
+
+/// A hit would have corrected a date so far ahead, and left alone it would keep the entry for ever.
+os::WallClock::time_point last_use(const StoredFile& entry, os::WallClock::time_point now) {
+  const bool impossible = entry.info.modified > now + use_mark_interval;
+  return impossible ? os::WallClock::time_point() : entry.info.modified;
+}
+
+}  // namespace
 
 Bounds Bounds::of(const Settings& settings) noexcept {
   Bounds bounds;
@@ -27,10 +38,12 @@ Pruning plan_pruning(const Survey& found, const Bounds& bounds) {
   std::vector<const StoredFile*> by_use;
   by_use.reserve(found.entries.size());
   for (const StoredFile& entry : found.entries) by_use.push_back(&entry);
-  std::ranges::stable_sort(by_use, {}, [](const StoredFile* file) { return file->info.modified; });
   const auto now = os::WallClock::now();
+  std::ranges::stable_sort(by_use, {}, [&](const StoredFile* file) {
+    return std::pair(file->key == bounds.spared, last_use(*file, now));
+  });
   for (const StoredFile* entry : by_use) {
-    const auto idle = std::chrono::ceil<std::chrono::seconds>(now - entry->info.modified);
+    const auto idle = std::chrono::ceil<std::chrono::seconds>(now - last_use(*entry, now));
     const bool too_old = bounds.age && idle > *bounds.age;
     if (!too_old && plan.kept_files <= bounds.files && plan.kept_size <= bounds.size) break;
     plan.entries.push_back(*entry);

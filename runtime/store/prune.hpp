@@ -18,6 +18,8 @@ struct Bounds {
   std::uint64_t files = std::numeric_limits<std::uint64_t>::max();
   /// Entries that have not been used for longer than this go too.
   std::optional<std::chrono::seconds> age{};
+  /// The entry with this key goes last, whatever the clocks say.
+  std::optional<Key> spared{};
 
   static Bounds of(const Settings& settings) noexcept;
 };

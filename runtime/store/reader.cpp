@@ -40,6 +40,7 @@ bool read_with_retries(const std::string& path, const FileUse& use) {
     } catch (const Damage&) {
       if (attempt == attempts) throw;
     } catch (const os::Failure& failure) {
+      if (failure.error() == ELOOP) throw Damage("it is a loop of links");
       if (attempt == attempts || failure.error() != ESTALE) throw;
     }
     os::refresh_directory(os::parent_of(path));

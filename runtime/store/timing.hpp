@@ -4,6 +4,9 @@
 
 namespace kernkeep::inline v1::store {
 
+/// A hit marks an entry as used only this often, so that ten thousand ranks do not all write.
+inline constexpr std::chrono::hours use_mark_interval{24};
+
 /// The periods of the claim protocol. Only tests change them.
 struct Timing {
   using Period = std::chrono::milliseconds;

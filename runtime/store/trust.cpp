@@ -37,7 +37,9 @@ void Trust::check(const std::string& path, const os::FileInfo& info) const {
   const std::string cure = group ? fmt::format("the cache is shared with group {} only", *group)
                                  : "KERNKEEP_SHARED=1 admits the directory's group";
   if (!has_trusted_owner(info)) refuse(fmt::format("it belongs to user {}", info.owner), cure);
-  if ((info.mode & S_IWGRP) != 0) refuse(fmt::format("group {} may write to it", info.group), cure);
+  if ((info.mode & S_IWGRP) != 0) {
+    refuse(fmt::format("group {} may write to it", info.group), "chmod g-w; " + cure);
+  }
 }
 
 void Trust::share(const os::File& file) const {

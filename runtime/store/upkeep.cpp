@@ -64,8 +64,10 @@ bool renew_tag(const Settings& settings) {
 }
 
 /// With a tenth to spare, so that a full cache is not pruned for every new entry.
-Bounds with_room(const Bounds& bounds, std::uint64_t newest_size) {
-  return {std::max(bounds.size - bounds.size / 10, newest_size), bounds.files - bounds.files / 10};
+Bounds with_room(const Bounds& bounds, const Key& newest, std::uint64_t newest_size) {
+  return {.size = std::max(bounds.size - bounds.size / 10, newest_size),
+          .files = bounds.files - bounds.files / 10,
+          .spared = newest};
 }
 
 }  // namespace
@@ -78,7 +80,7 @@ std::vector<std::string> keep_up(const Settings& settings, const Key& key, std::
 
   const Survey found = survey(settings.cache_dir);
   const bool over = found.entries.size() > bounds.files || found.size() > bounds.size;
-  return carry_out(plan_pruning(found, over ? with_room(bounds, size) : bounds)).faults;
+  return carry_out(plan_pruning(found, over ? with_room(bounds, key, size) : bounds)).faults;
 }
 
 }  // namespace kernkeep::inline v1::store

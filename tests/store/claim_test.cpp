@@ -1,0 +1,253 @@
+// Threads and processes that want the same entries at the same time.
+
+#include <latch>
+#include <random>
+
+#include "store/claim_record.hpp"
+#include "store/fixture.hpp"
+
+namespace kernkeep::test {
+namespace {
+
+using store::Miss;
+using store::Product;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Claims : public StoreTest {
+ protected:
+  // A machine that stalls must not look like a holder that has.
+  Claims() { timing.lease = timing.deadline = 10min; }
+
+  void use_short_lease() {
+    timing = {.heartbeat = 20ms, .lease = 1s, .deadline = 10min, .longest_pause = 20ms};
+  }
+
+  /// Asks for `count` entries in one batch, in an order that `seed` picks.
+  void get_batch(int count, unsigned seed, const std::function<void()>& while_producing) const {
+    std::vector<std::string> identities(count);
+    std::ranges::generate(identities, [next = 0]() mutable { return std::to_string(next++); });
+    std::ranges::shuffle(identities, std::mt19937(seed));
+    std::vector<store::Request> requests(count, {"kernel", ""});
+    for (int i = 0; i < count; ++i) requests[i].identity = identities[i];
+    const auto outcomes = cache().get_or_create(requests, [&](std::size_t index) {
+      while_producing();
+      return Product{payload_for(identities[index])};
+    });
+    for (int i = 0; i < count; ++i) EXPECT_EQ(outcomes[i].payload, payload_for(identities[i]));
+  }
+
+  int builds_among(int processes, int threads, int entries, bool same_order) const {
+    const Shared<> builds;
+    const auto rank_body = [&](int rank) {
+      std::vector<std::jthread> pool;
+      pool.reserve(threads);
+      for (int thread = 0; thread < threads; ++thread) {
+        pool.emplace_back([&, thread] {
+          get_batch(entries, same_order ? 0 : rank * threads + thread, [&] {
+            ++*builds;
+            std::this_thread::sleep_for(5ms);
+          });
+        });
+      }
+    };
+    EXPECT_EQ(run_ranks(processes, checked(rank_body)), 0);
+    EXPECT_EQ(files().size(), entries);
+    return *builds;
+  }
+
+  /// Four processes wait for "a", and `strike` runs once they all do.
+  int builds_among_waiters(const std::function<void()>& strike) const {
+    const Shared<> waiting;
+    const Shared<> builds;
+    const auto rank_body = [&](int rank) {
+      if (rank == 4) {
+        waiting.await(4);
+        strike();
+        return;
+      }
+      Client waiter = *this;
+      waiter.settings.interrupted = [&, counted = false]() mutable {
+        if (!std::exchange(counted, true)) ++*waiting;
+        return false;
+      };
+      EXPECT_NE(waiter.get("a", [&] { ++*builds; }).miss, Miss::timed_out);
+    };
+    EXPECT_EQ(run_ranks(5, checked(rank_body)), 0);
+    return *builds;
+  }
+
+  /// The claim of a process that does not exist here, after `edit`.
+  void plant_claim(const std::function<void(store::ClaimRecord&)>& edit) const {
+    auto record = store::ClaimRecord::of_this_process(store::new_token());
+    record.pid = std::numeric_limits<std::int32_t>::max();
+    edit(record);
+    get("other");
+    write_file(store::claim_file(path_of("a")), record.text());
+  }
+};
+
+TEST_F(Claims, Let64ProcessesOf4ThreadsBuildNineEntriesOnceEach) {
+  EXPECT_EQ(builds_among(64, 4, 9, true), 9);
+}
+
+TEST_F(Claims, LetBatchesInDifferentOrdersShare106Builds) {
+  EXPECT_EQ(builds_among(4, 2, 106, false), 106);
+}
+
+TEST_F(Claims, OfAKilledHolderAreTakenOverWithoutWaitingForTheLease) {
+  const Holder holder(*this, "a");  // Never reaped, as under a busy launcher.
+  EXPECT_EQ(builds_among_waiters([&] { holder.process.signal(SIGKILL); }), 1);
+  EXPECT_THAT(files(), ElementsAre(path_of("a")));
+}
+
+TEST_F(Claims, OfAStoppedHolderAreTakenOverAndItStillFinishes) {
+  use_short_lease();
+  Holder holder(*this, "a");
+  EXPECT_EQ(builds_among_waiters([&] { holder.process.signal(SIGSTOP); }), 1);
+  holder.process.signal(SIGCONT);
+  EXPECT_EQ(holder.finish(), 0);
+  EXPECT_THAT(files(), ElementsAre(path_of("a")));
+}
+
+TEST_F(Claims, OfAVanishedHostAreTakenOver) {
+  use_short_lease();
+  plant_claim([](store::ClaimRecord& record) { record.host = "gone"; });
+  EXPECT_EQ(builds_among_waiters([] {}), 1);
+}
+
+TEST_F(Claims, FromAnotherHostBootOrContainerAreNotJudgedByProcessIdOrDate) {
+  timing.deadline = 30ms;
+  for (const auto field : {&store::ClaimRecord::host, &store::ClaimRecord::boot_id,
+                           &store::ClaimRecord::pid_namespace}) {
+    plant_claim([&](store::ClaimRecord& record) { record.*field = "elsewhere"; });
+    set_age(store::claim_file(path_of("a")), 1000h);
+    EXPECT_EQ(get("a").miss, Miss::timed_out);
+    fs::remove(path_of("a"));
+  }
+}
+
+TEST_F(Claims, WithAHeartbeatOutlastTheLease) {
+  use_short_lease();
+  timing.deadline = 2 * timing.lease;
+  const Holder holder(*this, "a");
+  EXPECT_EQ(get("a").miss, Miss::timed_out);
+}
+
+TEST_F(Claims, ThatWereTakenOverAreNotReleasedByTheirFirstHolder) {
+  get("a", [&] { plant_claim([](store::ClaimRecord&) {}); });
+  EXPECT_TRUE(fs::exists(store::claim_file(path_of("a"))));
+}
+
+TEST_F(Claims, AreNotReleasedByAForkedChild) {
+  pid_t child = -1;
+  get("a", [&] {
+    child = ::fork();
+    if (child == 0) return;
+    ::waitpid(child, nullptr, 0);
+    EXPECT_TRUE(fs::exists(store::claim_file(path_of("a"))));
+  });
+  if (child == 0) ::_exit(0);
+  EXPECT_THAT(files(), ElementsAre(path_of("a")));
+}
+
+TEST_F(Claims, ThatLastAreExplainedOnce) {
+  timing = {.deadline = 500ms, .notice = 10ms, .longest_pause = 10ms};
+  const Holder holder(*this, "a");
+  settings.log = path() + "/log";
+  const std::string messages = messages_of([&] { EXPECT_TRUE(get("a").waited); });
+  const std::string who = "process " + std::to_string(holder.process.pid()) + " on ";
+  EXPECT_THAT(messages, testing::StartsWith("kernkeep: waiting for " + who));
+  EXPECT_EQ(std::ranges::count(messages, '\n'), 1);
+  EXPECT_THAT(read_file(settings.log), testing::ContainsRegex(R"("event":"wait".*)" + who));
+}
+
+TEST_F(Claims, AreWatchedLessAndLessOften) {
+  timing.deadline = 1500ms;
+  const Holder holder(*this, "a");
+  std::atomic<int> looks = 0;
+  const Interception count([&](os::Call call, std::string_view file) {
+    looks += call == os::Call::opendir && file == directory() ? 1 : 0;
+    return os::Injection{};
+  });
+  get("a");
+  EXPECT_LE(looks, 20);  // Eight doublings from 2 ms, four looks a second, and the last steps.
+}
+
+TEST_F(Claims, AreNoLongerWaitedForOnceTheHostInterrupts) {
+  const Holder holder(*this, "a");
+  settings.interrupted = [] { return true; };
+  EXPECT_THAT([&] { get("a"); }, testing::ThrowsMessage<Error>(HasSubstr("interrupted while")));
+}
+
+TEST_F(Claims, DoNotQueueUpRanksThatWillAllFail) {
+  timing = {.heartbeat = 2ms, .lease = 10min, .longest_pause = 5ms};
+  const Shared<> inside;
+  const Shared<> overlaps;
+  const auto fail = [&](std::size_t) -> Product {
+    if (++*inside > 1) ++*overlaps;
+    std::this_thread::sleep_for(100ms);
+    --*inside;
+    throw Error(ErrorCode::compile_failed, "no");
+  };
+  const auto rank_body = [&](int) {
+    EXPECT_EQ(cache().get_or_create({"kernel", "a"}, fail).kind, Kind::failed);
+  };
+  EXPECT_EQ(run_ranks(16, checked(rank_body)), 0);
+  EXPECT_GT(*overlaps, 0);
+  EXPECT_THAT(files(), IsEmpty());
+}
+
+TEST_F(Claims, LetAProducerAskForALaterEntryOfItsOwnBatch) {
+  int builds = 0;
+  const store::Request requests[] = {{"kernel", "a"}, {"kernel", "b"}};
+  const auto outcomes = cache().get_or_create(requests, [&](std::size_t) {
+    ++builds;
+    EXPECT_FALSE(get("b").waited);
+    return Product{"first"};
+  });
+  EXPECT_EQ(builds, 1);
+  EXPECT_EQ(outcomes[1].payload, payload_for("b"));
+}
+
+TEST_F(Claims, InACycleAcrossThreadsEndAtTheDeadline) {
+  timing.deadline = 100ms;
+  std::latch both_hold(2);
+  std::atomic<int> timed_out = 0;
+  const auto cross = [&](const std::string& own, const std::string& other) {
+    get(own, [&] {
+      both_hold.arrive_and_wait();
+      timed_out += get(other).miss == Miss::timed_out ? 1 : 0;
+    });
+  };
+  std::jthread second(cross, "b", "a");
+  cross("a", "b");
+  second.join();
+  EXPECT_GE(timed_out, 1);
+}
+
+TEST_F(Claims, ThatFailToExcludeStillGiveEveryoneTheSameBytes) {
+  timing.deadline = 0ms;
+  constexpr int writers = 4;
+  for (int round = 0; round < effort(10, 200); ++round) {
+    const std::string identity = std::to_string(round);
+    std::latch all_produce(writers);
+    std::vector<std::string> seen(writers);
+    std::vector<std::jthread> pool(writers);
+    for (int i = 0; i < writers; ++i) {
+      pool[i] = std::jthread([&, i] {
+        const auto produce = [&](std::size_t) {
+          all_produce.arrive_and_wait();
+          return Product{"from " + std::to_string(i)};
+        };
+        seen[i] = cache().get_or_create({"kernel", identity}, produce).payload;
+      });
+    }
+    pool.clear();
+    EXPECT_THAT(seen, testing::Each(cache().find({"kernel", identity}).payload));
+  }
+}
+
+}  // namespace
+}  // namespace kernkeep::test
