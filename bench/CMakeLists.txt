@@ -1,0 +1,18 @@
+# One program holds every benchmark. `cmake --build <tree> --target bench` builds and runs it.
+find_package(benchmark REQUIRED)
+
+add_executable(kernkeep-bench
+  harness.cpp
+)
+if(TARGET kernkeep_reduce)
+  target_sources(kernkeep-bench PRIVATE
+    startup.cpp data.cpp plain_loops.cpp throughput.cpp neighbourhoods.cpp scaling.cpp)
+endif()
+kernkeep_host_code(kernkeep-bench)
+target_include_directories(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_compile_definitions(kernkeep-bench PRIVATE
+  KERNKEEP_BENCH_KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels")
+target_link_libraries(kernkeep-bench PRIVATE kernkeep fmt::fmt benchmark::benchmark)
+set_source_files_properties(plain_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+
+add_custom_target(bench COMMAND kernkeep-bench USES_TERMINAL)

@@ -1,0 +1,39 @@
+# Everything here goes through the public API alone.
+if(NOT TARGET kernkeep_reduce)
+  return()
+endif()
+
+set(KERNKEEP_TEST_KERNELS "${CMAKE_CURRENT_BINARY_DIR}/kernels" CACHE PATH
+    "The kernel cache of the reduction tests, which several build trees may share")
+
+add_library(kernkeep_oracle STATIC
+  oracle/draw.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp oracle/oracle.cpp oracle/problem.cpp
+  oracle/random.cpp checks.cpp fingerprints.cpp)
+kernkeep_host_code(kernkeep_oracle)
+target_compile_definitions(kernkeep_oracle PRIVATE KERNKEEP_TEST_KERNELS="${KERNKEEP_TEST_KERNELS}")
+target_link_libraries(kernkeep_oracle PUBLIC kernkeep kernkeep_test_support fmt::fmt GTest::gmock)
+
+kernkeep_test(reduce LINK kernkeep_oracle SOURCES
+  arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
+  user_code_test.cpp)
+kernkeep_test(reduce_races LINK kernkeep_oracle SOURCES races_test.cpp LABEL threads)
+
+find_program(KERNKEEP_VALGRIND valgrind)
+if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
+  add_test(NAME helgrind.reduce COMMAND
+    "${KERNKEEP_VALGRIND}" -q --tool=helgrind --error-exitcode=1 $<TARGET_FILE:test_reduce_races>)
+  set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900)
+  kernkeep_label(helgrind test_reduce_races)
+endif()
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  add_executable(example_openmp "${PROJECT_SOURCE_DIR}/docs/examples/openmp.cpp")
+  kernkeep_host_code(example_openmp)
+  target_link_libraries(example_openmp PRIVATE kernkeep OpenMP::OpenMP_CXX)
+  add_test(NAME example.openmp COMMAND example_openmp)
+  set_tests_properties(example.openmp PROPERTIES
+    LABELS reduce PASS_REGULAR_EXPRESSION "^mean 2000000\\.0\n$"
+    ENVIRONMENT "OMP_NUM_THREADS=3;KERNKEEP_CACHE_DIR=${KERNKEEP_TEST_KERNELS}")
+  kernkeep_label(reduce example_openmp)
+endif()

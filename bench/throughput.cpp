@@ -1,0 +1,70 @@
+// Reductions of a matrix that is far larger than any cache, on one thread.
+
+#include <fmt/core.h>
+
+#include "data.hpp"
+#include "plain_loops.hpp"
+
+namespace kernkeep::bench {
+namespace {
+
+constexpr Index bytes = 256 << 20;
+constexpr Index columns = 4096;
+
+template <class T>
+std::span<const T> elements() {
+  return noise<T>().first(bytes / sizeof(T));
+}
+
+template <class T>
+Prepared along(Index axis, const std::vector<Op>& ops) {
+  const View matrix(elements<T>().data(), {std::ssize(elements<T>()) / columns, columns});
+  return {reduction_of(ops, {.axes = Dims{axis}}), matrix};
+}
+
+template <class T>
+void define_sum(Index axis) {
+  const std::string title = fmt::format("Sum of {} along axis {}", name_of(dtype_of<T>()), axis);
+  const std::string name = fmt::format("sum/{}/axis{}", name_of(dtype_of<T>()), axis);
+  measure(name + "/read", [](benchmark::State& state) {
+    const auto memory = std::as_bytes(elements<T>());
+    while (state.KeepRunning()) benchmark::DoNotOptimize(read_all(memory));
+    state.SetBytesProcessed(state.iterations() * bytes);
+  });
+  measure(name, [=](benchmark::State& state) {
+    along<T>(axis, {Op::sum}).time(state);
+    state.SetBytesProcessed(state.iterations() * bytes);
+  });
+  measure(name + "/plain", [=](benchmark::State& state) {
+    const Prepared ours = along<T>(axis, {Op::sum});
+    const auto loop = axis == 0 ? Plain<T>::sum_columns : Plain<T>::sum_rows;
+    std::vector<T> sums(ours.result().size());
+    while (state.KeepRunning()) loop(elements<T>(), sums);
+    require_agreement<T>(sums, ours.result());
+  });
+  compare(title + ", share of the memory bandwidth", name + "/read", {name}, at_least(0.85));
+  compare(title + ", speed over a plain loop", name + "/plain", {name});
+}
+
+void define_fused(Index axis) {
+  const std::vector ops{Op::mean, Op::std, Op::min, Op::max};
+  std::vector<std::string> alone;
+  for (const Op op : ops) {
+    measure(alone.emplace_back(fmt::format("fused/axis{}/{}", axis, name_of(op))),
+            [=](benchmark::State& state) { along<double>(axis, {op}).time(state); });
+  }
+  const std::string name = fmt::format("fused/axis{}/all", axis);
+  measure(name, [=](benchmark::State& state) { along<double>(axis, ops).time(state); });
+  compare(fmt::format("Mean, std, min and max along axis {}, time over the dearest alone", axis),
+          name, alone, at_most(1.5));
+}
+
+const Suite suite([] {
+  report("Reading 256 MiB of memory, ms", "sum/float64/axis0/read", 1e3);
+  for (const Index axis : {0, 1}) define_sum<double>(axis);
+  for (const Index axis : {0, 1}) define_sum<float>(axis);
+  for (const Index axis : {0, 1}) define_fused(axis);
+});
+
+}  // namespace
+}  // namespace kernkeep::bench

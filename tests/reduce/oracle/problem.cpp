@@ -1,0 +1,179 @@
+#include "reduce/oracle/problem.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace kernkeep::test {
+namespace {
+
+/// Groups of more members than this take the listed loops.
+constexpr Index small_group = 256;
+
+std::vector<bool> reduced_axes(const Problem& problem) {
+  const Index rank = std::ssize(problem.values.shape());
+  const Options& options = problem.options;
+  std::vector<bool> reduced(rank, !options.axes && !options.groups);
+  for (const Index axis : options.axes.value_or(options.groups ? Dims{-1} : Dims{})) {
+    reduced[axis < 0 ? axis + rank : axis] = true;
+  }
+  return reduced;
+}
+
+/// The C-order numbers of the elements whose index is 0 on every axis but the chosen ones.
+std::vector<Index> elements_along(const Dims& shape, const std::function<bool(Index)>& chosen) {
+  Dims lengths = shape;
+  Dims strides = shape;
+  Index stride = 1;
+  for (Index axis = std::ssize(shape); axis-- > 0; stride *= shape[axis]) {
+    strides[axis] = stride;
+    if (!chosen(axis)) lengths[axis] = 1;
+  }
+  return offsets_of(lengths, strides);
+}
+
+std::string describe_options(const Options& options) {
+  std::string text =
+      fmt::format("axes {}, keepdims {}, ddof {}, min_count {}, {}",
+                  options.axes ? to_string(*options.axes) : "unset", options.keepdims, options.ddof,
+                  options.min_count, options.fill.index() == 0 ? "no fill" : "a fill");
+  if (const auto* q = std::get_if<double>(&options.q)) text += fmt::format(", q {}", *q);
+  if (const auto* list = std::get_if<std::vector<double>>(&options.q)) {
+    for (const double q : *list) text += fmt::format(", q {}", q);
+  }
+  return text;
+}
+
+}  // namespace
+
+void Problem::group_by(Members lists) {
+  std::vector<Index> offsets{0};
+  std::vector<Index> indices;
+  for (const auto& list : lists) {
+    indices.insert(indices.end(), list.begin(), list.end());
+    offsets.push_back(std::ssize(indices));
+  }
+  options.groups = Groups(offsets, indices);
+  members = std::move(lists);
+}
+
+Input Problem::input() const {
+  Input input(values.view());
+  if (mask) input = input.where(mask->view());
+  if (weights) input = input.weighted(weights->view());
+  return input;
+}
+
+Dims Problem::result_shape() const {
+  const std::vector<bool> reduced = reduced_axes(*this);
+  Dims shape;
+  for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
+    if (!reduced[axis]) {
+      shape.push_back(values.shape()[axis]);
+    } else if (options.groups) {
+      shape.push_back(std::ssize(members));
+    } else if (options.keepdims) {
+      shape.push_back(1);
+    }
+  }
+  return shape;
+}
+
+void Problem::for_each_result(const std::function<void(std::span<const Sample>)>& visit) const {
+  const Numbers x = values.values();
+  const Numbers keep = mask ? mask->values() : Numbers{};
+  const Numbers w = weights ? weights->values() : Numbers{};
+  const Dims& shape = values.shape();
+  const std::vector<bool> reduced = reduced_axes(*this);
+  const auto along = elements_along(shape, [&](Index axis) { return reduced[axis]; });
+
+  std::vector<Sample> samples;
+  const auto visit_result = [&](Index first, const std::vector<Index>& positions) {
+    samples.clear();
+    for (const Index position : positions) {
+      const Index i = first + along[position];
+      if (!mask || keep[i] != 0) samples.push_back({x[i], weights ? w[i] : 1, position});
+    }
+    visit(samples);
+  };
+
+  if (!options.groups) {
+    const std::vector<Index> every = offsets_of({std::ssize(along)}, {1});
+    for (const Index first : elements_along(shape, [&](Index axis) { return !reduced[axis]; })) {
+      visit_result(first, every);
+    }
+    return;
+  }
+  const Index grouped = std::find(reduced.begin(), reduced.end(), true) - reduced.begin();
+  const auto inner = elements_along(shape, [&](Index axis) { return axis > grouped; });
+  for (const Index outer : elements_along(shape, [&](Index axis) { return axis < grouped; })) {
+    for (const auto& group : members) {
+      for (const Index first : inner) visit_result(outer + first, group);
+    }
+  }
+}
+
+std::string Problem::describe() const {
+  std::string text = "values: " + values.describe();
+  if (mask) text += "\nmask: " + mask->describe();
+  if (weights) text += "\nweights: " + weights->describe();
+  if (options.groups) {
+    Dims sizes;
+    for (std::size_t g = 0; g < members.size() && g < 20; ++g)
+      sizes.push_back(std::ssize(members[g]));
+    text += fmt::format("\n{} groups, the first of sizes {}", members.size(), to_string(sizes));
+  }
+  return text + "\n" + describe_options(options);
+}
+
+std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes) {
+  std::set<std::string_view> shapes;
+  for (const Recipe& recipe : recipes) {
+    for (const std::string_view shape : loop_shapes) {
+      if (recipe.name.ends_with(shape)) shapes.insert(shape);
+    }
+  }
+  return shapes;
+}
+
+Lengths lengths_for(std::string_view loop_shape) {
+  constexpr Index any = std::numeric_limits<Index>::max();
+  if (loop_shape.ends_with("listed")) return {small_group + 1, any};
+  if (loop_shape.starts_with("along")) return {32, any};
+  if (loop_shape.starts_with("across")) return {2, any};
+  return {2, small_group};
+}
+
+Problem arrange(std::string_view loop_shape, const Format& format, const std::vector<Numbers>& rows,
+                Layout place) {
+  const Index count = std::ssize(rows);
+  const Index length = std::ssize(rows.front());
+  Numbers values;
+  for (const Numbers& row : rows) values.insert(values.end(), row.begin(), row.end());
+  const auto backwards = [&](Index first) {  // Members that are not a run of consecutive indices.
+    std::vector<Index> members = offsets_of({length}, {-1});
+    for (Index& member : members) member += first + length - 1;
+    std::reverse(values.begin() + first, values.begin() + first + length);
+    return members;
+  };
+
+  Members members;
+  if (loop_shape == "along-listed" || loop_shape == "groups") {  // One layer; a group for each row.
+    for (Index row = 0; row < count; ++row) members.push_back(backwards(row * length));
+    Problem problem{Field(format, {count * length}, values, place)};
+    problem.group_by(members);
+    return problem;
+  }
+  if (loop_shape == "across-listed" || loop_shape == "stack") {  // One group; a layer for each row.
+    for (Index row = count; row-- > 0;) members = {backwards(row * length)};
+  }
+  if (loop_shape.starts_with("across")) place.order = {1, 0};
+  if (loop_shape == "along-strided") place.steps = {1, 2};
+  if (loop_shape == "across-strided") place.steps = {2, 1};
+  Problem problem{Field(format, {count, length}, values, place), {.axes = Dims{1}}};
+  if (!members.empty()) problem.group_by(members);
+  return problem;
+}
+
+}  // namespace kernkeep::test
