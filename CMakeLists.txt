@@ -6,6 +6,7 @@ option(BUILD_SHARED_LIBS "Build kernkeep as a shared library" ON)
 set(KERNKEEP_TESTS OFF CACHE STRING "Build the tests: ON, OFF, or ON_DEMAND to leave them out of `all`")
 option(KERNKEEP_BENCHMARKS "Build the benchmarks" OFF)
 option(KERNKEEP_WERROR "Treat warnings as errors" OFF)
+option(KERNKEEP_PRECOMPILE_HEADERS "With Clang, precompile the common headers" OFF)
 set(KERNKEEP_SANITIZE "" CACHE STRING "Sanitizers for all but the worker, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

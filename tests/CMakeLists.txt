@@ -37,7 +37,7 @@ function(kernkeep_pytest label)
   foreach(file IN LISTS arg_FILES)
     get_filename_component(name "${file}" NAME_WE)
     add_test(NAME ${label}.${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-      COMMAND "${KERNKEEP_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${file}")
+      COMMAND "${KERNKEEP_TEST_PYTHON}" -B -m pytest -q -rsfE --tb=short -p no:cacheprovider "${file}")
     set_tests_properties(${label}.${name} PROPERTIES
       LABELS ${label} TIMEOUT 900 ENVIRONMENT "${arg_ENVIRONMENT}")
   endforeach()
@@ -53,6 +53,7 @@ function(kernkeep_test name)
   endif()
   add_executable(test_${name} ${arg_SOURCES})
   kernkeep_host_code(test_${name})
+  kernkeep_precompile(test_${name} filesystem gmock/gmock.h)
   target_link_libraries(test_${name} PRIVATE
     ${arg_LINK} kernkeep_test_support GTest::gmock GTest::gtest_main)
   kernkeep_label(${arg_LABEL} test_${name})

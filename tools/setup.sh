@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# What tools/quickstart and tools/check share: installing packages, and choosing an LLVM.
+# What tools/quickstart and tools/check share: installing packages, choosing an LLVM, building.
 # It is sourced at the top of the repository.
 
 oldest_llvm=19
 apt_updated=''
+cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { printf '\n==> %s\n' "$*"; }
 
@@ -20,7 +21,8 @@ apt_get() {
     has sudo || die "there is no sudo; as root, run: apt-get $*"
     sudo=(sudo)
   fi
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0 "$@"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq \
+    -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 "$@"
 }
 
 update_package_lists() {
@@ -57,7 +59,8 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   update_package_lists
   say "Installing ${missing[*]}"
-  apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
+  apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+    die 'the packages could not be installed'
 }
 
 # Keeps the versions of the llvm-N-dev packages on standard input that are new enough, lowest first.
@@ -65,25 +68,36 @@ usable_llvms() {
   sed -nE 's/^llvm-([0-9]+)-dev\b.*/\1/p' | sort -nu | awk -v oldest=$oldest_llvm '$1 >= oldest'
 }
 
-# Sets the array `llvms` to the versions of LLVM to be had, lowest first. With the argument
-# "installed" it does not ask the distribution for more if there is one already.
-find_llvms() {
+offered_llvms() { apt-cache search --names-only '^llvm-[0-9]+-dev$' | usable_llvms; }
+
+# Sets `llvm` to the version to build with: the oldest usable one, an installed one if possible.
+choose_llvm() {
   if ! has apt-get; then
-    mapfile -t llvms < <(llvm-config --version | sed 's/^\([0-9]*\).*/llvm-\1-dev/' | usable_llvms)
+    llvm=$(llvm-config --version | sed 's/^\([0-9]*\).*/llvm-\1-dev/' | usable_llvms) || true
   else
-    mapfile -t llvms < <(installed_packages 'llvm-*-dev' | usable_llvms)
-    if [[ ${1:-} != installed ]] || ((${#llvms[@]} == 0)); then
+    llvm=$(installed_packages 'llvm-*-dev' | usable_llvms | sed -n 1p)
+    if [[ -z $llvm ]]; then
       update_package_lists
-      mapfile -t llvms < <(apt-cache search --names-only '^llvm-[0-9]+-dev$' | usable_llvms)
+      llvm=$(offered_llvms | sed -n 1p)
     fi
   fi
-  ((${#llvms[@]} > 0)) || die "kernkeep needs LLVM $oldest_llvm or newer, which this system lacks." \
+  [[ -n $llvm ]] || die "kernkeep needs LLVM $oldest_llvm or newer, which this system lacks." \
     'Debian 12 and Ubuntu 24.04 have it; for older releases, see https://apt.llvm.org.'
 }
 
-# llvm_option VERSION: the argument that makes CMake use that LLVM.
-llvm_option() {
-  local config=llvm-config-$1
-  has "$config" || config=llvm-config
-  echo "-DLLVM_DIR=$("$config" --cmakedir)"
+# llvm_program NAME VERSION: its path, whether or not the system puts versions in names.
+llvm_program() { command -v "$1-$2" || command -v "$1" || die "$1 is not installed"; }
+
+# configure PRESET LLVM_VERSION [CMAKE_ARGUMENT]...: silent unless it fails.
+configure() {
+  local preset=$1 config output
+  config=$(llvm_program llvm-config "$2")
+  output=$(cmake --preset "$preset" "-DKERNKEEP_LLVM_CONFIG=$config" "${@:3}" 2>&1) ||
+    die "CMake failed:"$'\n'"$output"
+}
+
+# build PRESET TARGET...: on a terminal it shows progress, and elsewhere only what goes wrong.
+build() {
+  local ninja=(ninja -C "build/$1" -k 10 -j "$cores" "${@:2}")
+  if [[ -t 1 ]]; then "${ninja[@]}"; else "${ninja[@]}" | sed -E '/^\[[0-9]+\/[0-9]+\] /d'; fi
 }

@@ -21,6 +21,7 @@ function(kernkeep_fuzzer name)
     add_test(NAME fuzz.${name}
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run" $<TARGET_FILE:fuzz_${name}> ${inputs})
     set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 900)
+    kernkeep_label(fuzz fuzz_${name})
   else()
     # Never built, but it tells clang-tidy and editors how to read the sources.
     add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
@@ -28,3 +29,8 @@ function(kernkeep_fuzzer name)
   kernkeep_host_code(fuzz_${name})
   target_link_libraries(fuzz_${name} PRIVATE ${arg_LINK})
 endfunction()
+
+set(npy_reader failure.cpp file.cpp npy.cpp npy_header.cpp)
+list(TRANSFORM npy_reader PREPEND "${PROJECT_SOURCE_DIR}/tools/command/")
+kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers kernkeep_cachekey
+  SEEDS seeds/npy DICTIONARY npy.dict)

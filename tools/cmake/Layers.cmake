@@ -25,6 +25,24 @@ function(kernkeep_host_code target)
   endif()
 endfunction()
 
+# kernkeep_precompile(<target> [<header>...])
+#
+# Parsing the standard library is half of the time that Clang and clang-tidy spend on a typical
+# file. A precompiled header pays for itself from the third file on.
+function(kernkeep_precompile target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(KERNKEEP_PRECOMPILE_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND count GREATER 2)
+    set(headers algorithm atomic chrono functional map memory optional ranges set span string thread
+      variant vector fmt/core.h ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+    # Without a time stamp in it, ccache can keep it.
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
+  endif()
+endfunction()
+
 # kernkeep_layer(<name> SOURCES <file>... [BELOW <layer>...] [USES <library>...])
 #
 # Makes the current folder the target kernkeep_<name>, whose headers are "<name>/file.hpp". Each
@@ -37,6 +55,7 @@ function(kernkeep_layer name)
 
   add_library(kernkeep_${name} STATIC ${arg_SOURCES})
   kernkeep_host_code(kernkeep_${name})
+  kernkeep_precompile(kernkeep_${name})
   set_target_properties(kernkeep_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(kernkeep_${name} PUBLIC "${root}")
   list(TRANSFORM arg_BELOW PREPEND kernkeep_)

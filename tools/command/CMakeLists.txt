@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+# So that its headers are "command/file.hpp", like those of a layer.
+add_library(kernkeep_command_headers INTERFACE)
+target_include_directories(kernkeep_command_headers INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
+
+add_executable(kernkeep_command
+  main.cpp command_line.cpp failure.cpp file.cpp notation.cpp table.cpp units.cpp
+  cache_report.cpp ls.cpp stats.cpp verify.cpp prune.cpp doctor.cpp diagnosis.cpp)
+kernkeep_host_code(kernkeep_command)
+kernkeep_precompile(kernkeep_command)
+set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)
+# The layers are linked in, not the shared library: the command uses their private parts.
+target_link_libraries(kernkeep_command PRIVATE
+  kernkeep_command_headers kernkeep_resolve CLI11::CLI11)
+target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
+install(TARGETS kernkeep_command)

@@ -1,0 +1,45 @@
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "command/failure.hpp"
+#include "command/subcommands.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_usage = 2;
+
+std::vector<SubcommandDefinition> subcommands() {
+  return {
+      {"ls", "List the entries of the cache, and who is building what", declare_ls},
+      {"stats", "Show how full the cache is", declare_stats},
+      {"verify", "Check every entry, and with --repair remove the bad ones", declare_verify},
+      {"prune", "Remove the least recently used entries", declare_prune},
+      {"doctor", "Check that the cache and the compiler work here", declare_doctor},
+  };
+}
+
+int fail(int status, const char* message) noexcept {
+  std::fprintf(stderr, "kernkeep: %s\n", message);  // NOLINT(modernize-use-std-print): C++23.
+  return status;
+}
+
+}  // namespace
+}  // namespace kernkeep::inline v1::command
+
+int main(int argc, char** argv) {
+  using namespace kernkeep::command;
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
+  try {
+    run_command_line(subcommands(), argc, argv);
+    return 0;
+  } catch (const UsageError& error) {
+    return fail(exit_usage, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(exit_failure, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(exit_failure, error.what());
+  }
+}

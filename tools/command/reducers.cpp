@@ -1,0 +1,123 @@
+#include "command/reducers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "command/failure.hpp"
+#include "command/file.hpp"
+#include "command/notation.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+constexpr std::size_t longest_source = 1 << 20;
+
+std::int64_t parse_count(const std::string& text, std::string_view option, std::int64_t most) {
+  const std::int64_t count = parse_integer(text, option);
+  if (count < 0 || count > most) {
+    throw UsageError(fmt::format("{}: expected 0 to {}, not {}", option, most, count));
+  }
+  return count;
+}
+
+std::vector<double> reals(const List& list, std::string_view option) {
+  std::vector<double> values;
+  values.reserve(list.items.size());
+  for (const std::string& item : list.items) values.push_back(parse_real(item, option));
+  return values;
+}
+
+std::string read_source(const std::string& path) {
+  std::string source = InputFile(path).read(longest_source + 1);
+  if (source.find('\0') != std::string::npos) {
+    throw Error(ErrorCode::io, "not C++ source in UTF-8, as the file of a reducer must be");
+  }
+  if (source.size() > longest_source) throw Error(ErrorCode::io, "a reducer may be at most 1 MiB");
+  // However an editor saved it, it is the same reducer with the same key.
+  if (source.starts_with("\xef\xbb\xbf")) source.erase(0, 3);
+  std::string text;
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    if (source[i] == '\r' && source[i + 1] == '\n') continue;
+    text += source[i] == '\r' ? '\n' : source[i];
+  }
+  return text;
+}
+
+/// Whether the identifier `name` occurs outside the comments of `source`.
+bool mentions(std::string_view source, std::string_view name) {
+  const auto in_word = [](char c) { return c == '_' || std::isalnum(c & 0xff) != 0; };
+  while (!source.empty()) {
+    std::size_t length = std::ranges::find_if_not(source, in_word) - source.begin();
+    if (source.substr(0, length) == name) return true;
+    if (source.starts_with("//")) length = source.find('\n');
+    if (source.starts_with("/*")) length = source.find("*/", 2);
+    source.remove_prefix(std::clamp<std::size_t>(length, 1, source.size()));
+  }
+  return false;
+}
+
+Reducer custom_reducer(const std::string& path, CustomReducer custom) {
+  return concerning(shown(path), [&] {
+    custom.name = std::filesystem::path(path).stem();
+    custom.source = read_source(path);
+    custom.kind = mentions(custom.source, "State") ? CustomReducer::Kind::mergeable
+                                                   : CustomReducer::Kind::gathered;
+    return Reducer(std::move(custom));
+  });
+}
+
+}  // namespace
+
+Options parse_options(const ReduceArguments& arguments) {
+  Options options{.keepdims = arguments.keepdims};
+  if (!arguments.axes.empty()) {
+    Dims& axes = options.axes.emplace();
+    for (const std::string& item : parse_list(arguments.axes, "--axis").items) {
+      as_usage([&] { axes.push_back(parse_integer(item, "--axis")); });
+    }
+  }
+  if (const List q = parse_list(arguments.q, "--q"); q.explicit_list) {
+    options.q = reals(q, "--q");
+  } else if (!q.items.empty()) {
+    options.q = parse_real(q.items.front(), "--q");
+  }
+  if (arguments.ddof) options.ddof = parse_real(*arguments.ddof, "--ddof");
+  if (arguments.min_count) {
+    options.min_count = parse_count(*arguments.min_count, "--min-count", INT64_MAX);
+  }
+  if (arguments.fill) options.fill = parse_scalar(*arguments.fill, "--fill");
+  options.parameters = reals(parse_list(arguments.parameters, "--param"), "--param");
+  if (arguments.threads) {
+    options.execution.threads = static_cast<int>(
+        parse_count(*arguments.threads, "--threads", std::numeric_limits<int>::max()));
+  }
+  return options;
+}
+
+std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Options& options) {
+  CustomReducer custom{.parameters = static_cast<int>(options.parameters.size()),
+                       .skip_nan = arguments.skip_nan};
+  if (arguments.result_type) {
+    custom.result = as_usage([&] { return parse_dtype(*arguments.result_type); });
+  }
+
+  std::vector<Reducer> reducers;
+  for (const std::string& name : parse_list({arguments.operations}, "OPERATIONS").items) {
+    if (name.ends_with(".npy")) throw UsageError("the operation comes first, then the file");
+    const bool is_path = name.find_first_of("./") != std::string::npos;
+    reducers.push_back(is_path ? custom_reducer(name, custom)
+                               : Reducer(as_usage([&] { return parse_op(name); })));
+  }
+  if ((arguments.skip_nan || arguments.result_type || !options.parameters.empty()) &&
+      std::ranges::none_of(reducers, &Reducer::custom)) {
+    throw UsageError(
+        "--param, --result-type and --skip-nan are for a reducer from a file; built-in operations "
+        "skip NaN under names such as nanmean");
+  }
+  return reducers;
+}
+
+}  // namespace kernkeep::inline v1::command

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernkeep::inline v1::command {
+
+using Row = std::vector<std::string>;
+
+/// The rows in aligned columns. `alignment` has a '<' or a '>' for each column.
+std::string table_text(const std::vector<Row>& rows, std::string_view alignment);
+
+}  // namespace kernkeep::inline v1::command
