@@ -59,7 +59,7 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   update_package_lists
   say "Installing ${missing[*]}"
-  apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+  apt_get install -y --no-remove --no-install-recommends "${missing[@]}" >/dev/null ||
     die 'the packages could not be installed'
 }
 
@@ -99,5 +99,5 @@ configure() {
 # build PRESET TARGET...: on a terminal it shows progress, and elsewhere only what goes wrong.
 build() {
   local ninja=(ninja -C "build/$1" -k 10 -j "$cores" "${@:2}")
-  if [[ -t 1 ]]; then "${ninja[@]}"; else "${ninja[@]}" | sed -E '/^\[[0-9]+\/[0-9]+\] /d'; fi
+  if [[ -t 1 ]]; then "${ninja[@]}"; else "${ninja[@]}" | sed -E '/^(\[[0-9]+\/|ninja: (Ent|no work))/d'; fi
 }

@@ -32,30 +32,36 @@ def precompile(entry: dict[str, str]) -> None:
     subprocess.run(command, shell=True, cwd=entry["directory"], check=True)
 
 
-def flags_outside_the_build(file: Path) -> list[str]:
-    language = ["-xc", "-std=c11"] if file.suffix in (".c", ".h") else ["-xc++", "-std=c++20"]
-    if file.is_relative_to(KERNELS) or file.is_relative_to(KERNEL_LIBRARY):
-        # As in the worker: no system headers, and the kernels under their installed name.
-        mount = BUILD / "jit-include/kernkeep/kernels"
-        mount.parent.mkdir(parents=True, exist_ok=True)
-        if not mount.is_symlink():
-            mount.symlink_to(KERNELS.resolve())
-        includes = ["-nostdlibinc", f"-idirafter{KERNEL_LIBRARY}", f"-I{mount.parent.parent}"]
-        return [*language, *includes, "-Wno-pragma-once-outside-header"]
-    # An example sees our public headers, and those of the libraries that the build has found.
+def kernel_flags() -> list[str]:
+    """As in the worker: no system headers, and the kernels under their installed name."""
+    mount = BUILD / "jit-include/kernkeep/kernels"
+    mount.parent.mkdir(parents=True, exist_ok=True)
+    if not mount.is_symlink():
+        mount.symlink_to(KERNELS.resolve())
+    includes = ["-nostdlibinc", f"-idirafter{KERNEL_LIBRARY}", f"-I{mount.parent.parent}"]
+    return ["-xc++-header", "-std=gnu++20", "-DKERNKEEP_KERNEL_ABI=abi_revision", *includes]
+
+
+def example_flags(file: Path) -> list[str]:
+    """Our public headers, and those of the libraries that the build has found."""
     commands = (BUILD / "compile_commands.json").read_text()
     libraries = sorted(set(re.findall(r"-isystem (\S+)", commands)))
-    public = [*Path().glob("runtime/**/include"), *file.parent.glob("include")]
+    # Debian allows one release of Clang's <omp.h> at a time. GCC's will do, less one attribute.
+    gcc = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
     return [
-        *language,
-        *(f"-I{p}" for p in public),
-        *(f"-isystem{p}" for p in libraries),
-        "-fopenmp",
+        "-std=c11" if file.suffix == ".c" else "-std=c++20",
+        *(f"-I{path}" for path in Path().glob("runtime/**/include")),
+        *(f"-isystem{path}" for path in libraries),
+        *("-fopenmp", f"-idirafter{gcc}", "-D__malloc__(free)="),
     ]
 
 
-def is_checked_alone(file: Path) -> bool:
-    return file.suffix in (".c", ".cpp") or any(map(file.is_relative_to, (KERNELS, KERNEL_LIBRARY)))
+def kernel_library_arguments(headers: list[Path]) -> list[str]:
+    """These have no suffix and include one another, so one file includes them all."""
+    source = BUILD / "kernel_library.cpp"
+    source.write_text("".join(f"#include <{header.name}>\n" for header in headers))
+    flags = ["-std=gnu++20", "-nostdlibinc", f"-I{KERNEL_LIBRARY.resolve()}"]
+    return [f"--config-file={KERNEL_LIBRARY}/.clang-tidy", str(source), "--", *flags]
 
 
 def main() -> int:
@@ -71,7 +77,18 @@ def main() -> int:
     (database / "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
     # The longest first, so that the last jobs end together.
-    files = sorted(filter(is_checked_alone, arguments.files), key=os.path.getsize, reverse=True)
+    files: list[Path] = sorted(arguments.files, key=os.path.getsize, reverse=True)
+    runs = []
+    for file in files:
+        if file.resolve() in commands:
+            runs.append([str(file), f"-p={database}"])
+        elif file.is_relative_to(KERNELS):
+            runs.append([str(file), "--", *kernel_flags()])
+        elif file.suffix in (".c", ".cpp"):
+            runs.append([str(file), "--", *example_flags(file)])
+    if library := sorted(file for file in files if file.is_relative_to(KERNEL_LIBRARY)):
+        runs.append(kernel_library_arguments(library))
+
     used = " ".join(commands[f.resolve()]["command"] for f in files if f.resolve() in commands)
     headers = [
         entry
@@ -79,17 +96,9 @@ def main() -> int:
         if entry["file"].endswith("cmake_pch.hxx.cxx")
         and entry["file"].removesuffix(".cxx") in used
     ]
-    runs = [
-        [arguments.clang_tidy, "--quiet", str(file)]
-        + (
-            [f"-p={database}"]
-            if file.resolve() in commands
-            else ["--", *flags_outside_the_build(file)]
-        )
-        for file in files
-    ]
 
-    def passes(command: list[str]) -> bool:
+    def passes(run: list[str]) -> bool:
+        command = [arguments.clang_tidy, "--quiet", *run]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(NOISE.sub("", done.stdout), end="", flush=True)
         return done.returncode == 0
@@ -97,7 +106,7 @@ def main() -> int:
     with ThreadPoolExecutor(arguments.jobs) as pool:
         list(pool.map(precompile, headers))
         failures = list(pool.map(passes, runs)).count(False)
-    print(f"clang-tidy: {len(files)} files, {failures} with findings")
+    print(f"clang-tidy: {len(runs)} translation units, {failures} with findings")
     return 1 if failures else 0
 
 

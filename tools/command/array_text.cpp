@@ -35,7 +35,7 @@ std::string half_text(std::uint16_t bits) {
   constexpr int infinity = 0x7c00;
   const int magnitude = bits & 0x7fff;
   if (magnitude > infinity) return "nan";
-  const std::string sign = bits == magnitude ? "" : "-";
+  const std::string sign = bits >> 15 == 0 ? "" : "-";
   if (magnitude == infinity) return sign + "inf";
   if (magnitude == 0) return sign + "0.0";
   const double value = half_magnitude(magnitude);
@@ -95,7 +95,10 @@ class Printer {
  private:
   /// Appends the block that is number `block` among those that start at `axis`.
   void append(std::size_t axis, std::int64_t block) {
-    if (axis == array_.shape().size()) return append_word(element_text(array_, block));
+    if (axis == array_.shape().size()) {
+      append_word(element_text(array_, block));
+      return;
+    }
     const std::int64_t length = array_.shape()[axis];
     const std::size_t inner_axes = array_.shape().size() - axis - 1;
     out_ += '[';

@@ -85,7 +85,9 @@ class Literals {
   void items(std::string_view close, const auto& item) {
     while (!accept(close)) {
       item();
-      if (!accept(",")) return expect(close);
+      if (accept(",")) continue;
+      expect(close);
+      break;
     }
   }
 
