@@ -1,5 +1,8 @@
 #include "cachekey/identity.hpp"
 
+#include <bit>
+#include <cstring>
+
 #include "cachekey/bytes.hpp"
 #include "cachekey/targets.hpp"
 
@@ -20,10 +23,35 @@ enum class Tag : char {
   entry = 'E',
 };
 
-void put_field(std::string& out, Tag tag, const auto&... texts) {
-  out.push_back(static_cast<char>(tag));
-  (put_text(out, texts), ...);
-}
+static_assert(std::endian::native == std::endian::little, "lengths are copied as they are");
+
+/// Counts every byte, and writes those that fit.
+class FieldWriter {
+ public:
+  explicit FieldWriter(std::span<char> buffer) noexcept : buffer_(buffer) {}
+
+  void bytes(const void* data, std::size_t count) noexcept {
+    if (size_ + count <= buffer_.size()) std::memcpy(buffer_.data() + size_, data, count);
+    size_ += count;
+  }
+
+  void field(Tag tag, const auto&... texts) noexcept {
+    bytes(&tag, 1);
+    (text(texts), ...);
+  }
+
+  std::size_t size() const noexcept { return size_; }
+
+ private:
+  void text(std::string_view value) noexcept {
+    const std::uint64_t length = value.size();
+    bytes(&length, sizeof length);
+    bytes(value.data(), value.size());
+  }
+
+  std::span<char> buffer_;
+  std::size_t size_ = 0;
+};
 
 /// A field that is cut short or unknown needs no check here: it cannot encode to the same bytes.
 void read_field(ByteReader& reader, Tag tag, Identity& identity) {
@@ -62,19 +90,24 @@ void read_field(ByteReader& reader, Tag tag, Identity& identity) {
 
 }  // namespace
 
+std::size_t encode_identity(const Recipe& recipe, Target target, std::span<char> buffer) noexcept {
+  FieldWriter out(buffer);
+  out.bytes(magic.data(), magic.size());
+  out.field(Tag::name, recipe.name);
+  out.field(Tag::language, recipe.language == Language::c ? "c" : "c++");
+  out.field(Tag::target, name_of(target));
+  out.field(Tag::source, recipe.source);
+  for (const auto& [name, text] : recipe.headers) out.field(Tag::header, name, text);
+  for (const auto& [name, value] : recipe.defines) out.field(Tag::define, name, value);
+  for (const std::string& option : recipe.options) out.field(Tag::option, option);
+  for (const std::string& entry : recipe.entries) out.field(Tag::entry, entry);
+  return out.size();
+}
+
 std::string encode_identity(const Recipe& recipe, Target target) {
-  std::string out;
-  out.reserve(recipe.source.size() + 256);
-  out.append(magic);
-  put_field(out, Tag::name, recipe.name);
-  put_field(out, Tag::language, recipe.language == Language::c ? "c" : "c++");
-  put_field(out, Tag::target, name_of(target));
-  put_field(out, Tag::source, recipe.source);
-  for (const auto& [name, text] : recipe.headers) put_field(out, Tag::header, name, text);
-  for (const auto& [name, value] : recipe.defines) put_field(out, Tag::define, name, value);
-  for (const std::string& option : recipe.options) put_field(out, Tag::option, option);
-  for (const std::string& entry : recipe.entries) put_field(out, Tag::entry, entry);
-  return out;
+  std::string bytes(encode_identity(recipe, target, {}), '\0');
+  encode_identity(recipe, target, bytes);
+  return bytes;
 }
 
 std::optional<Identity> decode_identity(std::string_view bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ struct Identity {
 
 /// The one encoding of a recipe and a target; docs/formats.md specifies it.
 std::string encode_identity(const Recipe& recipe, Target target);
+
+/// The same with no allocation. Gives the size; if that is over the buffer's, its bytes are no use.
+std::size_t encode_identity(const Recipe& recipe, Target target, std::span<char> buffer) noexcept;
 
 /// The inverse. Nothing, unless `bytes` are exactly what `encode_identity` would give.
 std::optional<Identity> decode_identity(std::string_view bytes);

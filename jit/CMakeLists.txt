@@ -19,13 +19,21 @@ else()
 endif()
 
 kernkeep_layer(jit
-  SOURCES check.cpp compiler.cpp find_worker.cpp module.cpp options.cpp "${stamp_dir}/toolchain.cpp"
+  SOURCES
+    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp module.cpp options.cpp
+    "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
 add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 
 set(installed "${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkeep")
 file(RELATIVE_PATH from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${installed}")
 file(RELATIVE_PATH from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${installed}")
-set_property(SOURCE find_worker.cpp PROPERTY COMPILE_DEFINITIONS
-  "KERNKEEP_WORKER_FROM_LIBDIR=\"${from_libdir}\"" "KERNKEEP_WORKER_FROM_BINDIR=\"${from_bindir}\""
-  "$<$<NOT:$<BOOL:${BUILD_SHARED_LIBS}>>:KERNKEEP_WORKER_INSTALL_DIR=\"${installed}\">")
+set(places "KERNKEEP_WORKER_FROM_LIBDIR=\"${from_libdir}\""
+           "KERNKEEP_WORKER_FROM_BINDIR=\"${from_bindir}\"")
+if(NOT BUILD_SHARED_LIBS)
+  list(APPEND places "KERNKEEP_WORKER_INSTALL_DIR=\"${installed}\"")
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    list(APPEND places "KERNKEEP_WORKER_BUILD_DIR=\"${worker_dir}\"")
+  endif()
+endif()
+set_property(SOURCE find_worker.cpp PROPERTY COMPILE_DEFINITIONS ${places})

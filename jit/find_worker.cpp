@@ -19,8 +19,11 @@ std::string find_worker(const Settings& settings) {
     places.push_back(directory / KERNKEEP_WORKER_FROM_BINDIR);
     places.push_back(directory);  // As in a wheel.
   }
-#ifdef KERNKEEP_WORKER_INSTALL_DIR
   // A static library ends up in a program that may be anywhere.
+#ifdef KERNKEEP_WORKER_BUILD_DIR
+  places.emplace_back(KERNKEEP_WORKER_BUILD_DIR);
+#endif
+#ifdef KERNKEEP_WORKER_INSTALL_DIR
   places.emplace_back(KERNKEEP_WORKER_INSTALL_DIR);
 #endif
 

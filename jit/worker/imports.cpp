@@ -28,11 +28,13 @@ constexpr std::string_view libgcc =
     " __floattisf __floattidf __floattitf __floatuntisf __floatuntidf __floatuntitf"
     " __addtf3 __subtf3 __multf3 __divtf3 __eqtf2 __netf2 __lttf2 __letf2 __gttf2 __getf2"
     " __unordtf2 __extendsftf2 __extenddftf2 __trunctfsf2 __trunctfdf2 __fixtfsi __fixtfdi"
-    " __fixunstfsi __fixunstfdi __floatsitf __floatditf __floatunsitf __floatunditf ";
+    " __fixunstfsi __fixunstfdi __floatsitf __floatditf __floatunsitf __floatunditf"
+    " __extendhftf2 __trunctfhf2 ";
 
 constexpr std::string_view libgcc_x86 =
     " __mulxc3 __divxc3 __powixf2 __fixxfti __fixunsxfti __floattixf __floatuntixf"
-    " __extendxftf2 __trunctfxf2 __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2 ";
+    " __extendxftf2 __trunctfxf2 __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2"
+    " __extendhfxf2 __truncxfhf2 __fixhfti __fixunshfti __floattihf __floatuntihf ";
 
 bool lists(std::string_view list, std::string_view symbol) {
   return list.find(std::string(" ").append(symbol).append(" ")) != std::string_view::npos;

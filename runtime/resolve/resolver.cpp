@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
+
+#include "cachekey/identity.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -37,6 +40,13 @@ const jit::Module* Resolver::find(const Order& order) const noexcept {
 }
 
 const jit::Module& Resolver::resolve(const Recipe& recipe) {
+  // An Order allocates, which would double the cost of finding a small recipe in memory.
+  std::array<char, 2048> buffer;
+  const std::size_t size = encode_identity(recipe, target_, buffer);
+  if (size <= buffer.size() && !settings().debug) {
+    const void* const module = table_.find(Key::of({buffer.data(), size}));
+    if (module) return *static_cast<const jit::Module*>(module);
+  }
   const Order wanted = order(recipe);
   if (const jit::Module* const module = find(wanted)) return *module;
   return *load_missing({&wanted, 1}).front();

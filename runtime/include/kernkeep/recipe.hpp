@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kernkeep/export.h"
+
 namespace kernkeep::inline v1 {
 
 enum class Language : std::uint8_t { c, cxx };
@@ -21,10 +23,17 @@ struct Recipe {
   std::map<std::string, std::string> defines{};
   /// Compiler options, in order. Only those that cannot reach outside the recipe are accepted.
   std::vector<std::string> options{};
-  /// The unmangled symbols that the kernel exports.
+  /// The unmangled functions and data that the kernel exports.
   std::set<std::string> entries{};
 
   bool operator==(const Recipe&) const = default;
 };
+
+/// Follows the recipe's `#include` lines through `directories`, in order, and copies each file that
+/// it finds into `recipe.headers`; a header that is already there stays as it is. Returns the paths
+/// that it read. Throws Error, leaving the recipe unchanged, if a directory is missing, a file
+/// cannot be read, or one name would stand for two files.
+KERNKEEP_API std::vector<std::string> add_includes(Recipe& recipe,
+                                                   const std::vector<std::string>& directories);
 
 }  // namespace kernkeep::inline v1
