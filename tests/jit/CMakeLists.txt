@@ -3,6 +3,14 @@ kernkeep_test(jit
   LINK kernkeep_resolve)
 set_target_properties(test_jit PROPERTIES ENABLE_EXPORTS ON)
 
+add_executable(example_own_kernel "${PROJECT_SOURCE_DIR}/docs/examples/own_kernel.cpp")
+kernkeep_host_code(example_own_kernel)
+target_link_libraries(example_own_kernel PRIVATE kernkeep)
+kernkeep_label(jit example_own_kernel)
+add_test(NAME example.own_kernel COMMAND example_own_kernel)
+set_tests_properties(example.own_kernel PROPERTIES
+  LABELS jit ENVIRONMENT KERNKEEP_CACHE_DIR=off PASS_REGULAR_EXPRESSION "^36\n$")
+
 # These watch a host through strace, gdb, perf and QEMU, none of which suits a sanitizer.
 if(NOT KERNKEEP_SANITIZE)
   add_executable(test_jit_host host.cpp)

@@ -62,9 +62,9 @@ def test_debug_gives_gdb_the_source_lines_cold_and_warm(host):
 
 
 def test_debug_gives_perf_the_names(host):
-    record = ["perf", "record", "--no-buildid-cache", "--no-inherit", "-e", "cpu-clock:u", "--"]
+    record = ["perf", "record", "-operf.data", "--no-buildid-cache", "-ecpu-clock:u", "--"]
     if not shutil.which("perf") or subprocess.call([*record, "true"], cwd=host.folder) != 0:
         pytest.skip("perf is not installed, or may not record here")
     host.run(host.write("k.c", SPIN), under=record, KERNKEEP_DEBUG="1")
-    report = subprocess.check_output(["perf", "report", "--stdio"], cwd=host.folder, text=True)
+    report = subprocess.check_output(["perf", "report", "-iperf.data"], cwd=host.folder, text=True)
     assert "busy_in_the_kernel" in report
