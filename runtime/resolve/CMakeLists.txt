@@ -1,1 +1,1 @@
-kernkeep_layer(resolve SOURCES resolver.cpp runtime.cpp table.cpp tiers.cpp BELOW store jit)
+kernkeep_layer(resolve SOURCES relay.cpp resolver.cpp runtime.cpp table.cpp tiers.cpp BELOW store jit)

@@ -89,6 +89,18 @@ std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
   return deliveries;
 }
 
+std::optional<std::string> Tiers::find(const Order& order) const {
+  const auto start = os::Clock::now();
+  Attempt attempt{cache_.find({order.recipe->name, order.identity})};
+  if (attempt.outcome.kind != Kind::hit) {
+    tally_->faults += attempt.outcome.faults.size();
+    return std::nullopt;
+  }
+  Tally::add(tally_->load_nanoseconds, os::Clock::now() - start);
+  account_for(order, attempt);
+  return std::move(attempt.outcome.payload);
+}
+
 std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const> orders) const {
   const auto start = os::Clock::now();
   std::vector<Attempt> attempts(orders.size());

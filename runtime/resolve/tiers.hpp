@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -38,6 +39,8 @@ class Tiers {
   /// A Delivery for each order. The misses share one compiler process, and are stored. Each hit and
   /// compile is logged and counted. Throws only if it is interrupted.
   std::vector<Delivery> fetch(std::span<const Order* const> orders) const;
+  /// Only looks. A hit is logged and counted as above; a miss is left for a later `fetch` to log.
+  std::optional<std::string> find(const Order& order) const;
 
   const Settings& settings() const noexcept { return cache_.settings(); }
   const os::EventLog& log() const noexcept { return cache_.log(); }
