@@ -2,7 +2,12 @@ cmake_minimum_required(VERSION 3.22)
 project(kernkeep VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A JIT kernel compile cache with built-in reductions")
 
-option(BUILD_SHARED_LIBS "Build kernkeep as a shared library" ON)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build kernkeep as a shared library" ON)
+elseif(NOT DEFINED BUILD_SHARED_LIBS)
+  set(BUILD_SHARED_LIBS ON) # Not in the cache, where it would change the parent's libraries.
+endif()
+option(KERNKEEP_INSTALL "Give kernkeep install rules" ${PROJECT_IS_TOP_LEVEL})
 set(KERNKEEP_TESTS OFF CACHE STRING "Build the tests: ON, OFF, or ON_DEMAND to leave them out of `all`")
 option(KERNKEEP_BENCHMARKS "Build the benchmarks" OFF)
 option(KERNKEEP_WERROR "Treat warnings as errors" OFF)
@@ -15,6 +20,7 @@ endif()
 
 include(GNUInstallDirs)
 include(tools/cmake/Layers.cmake)
+include(tools/cmake/PublicLibrary.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -29,6 +35,12 @@ add_subdirectory(runtime/resolve)
 add_subdirectory(runtime/reduce)
 add_subdirectory(runtime)
 add_subdirectory(tools)
+
+if(KERNKEEP_INSTALL)
+  include(tools/cmake/Package.cmake)
+else()
+  set_target_properties(kernkeep_command PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(KERNKEEP_TESTS STREQUAL ON_DEMAND)
   enable_testing()

@@ -12,8 +12,6 @@ if(KERNKEEP_WORKER)
             "-DDESTINATION=${worker_dir}/kernkeep-jit" -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/Borrow.cmake"
     VERBATIM)
   add_dependencies(kernkeep-jit kernkeep_stamp)
-  install(PROGRAMS "${KERNKEEP_WORKER}"
-    DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/kernkeep" RENAME kernkeep-jit)
 else()
   add_subdirectory(worker)
 endif()

@@ -19,7 +19,11 @@ std::string find_worker(const Settings& settings) {
     places.push_back(directory / KERNKEEP_WORKER_FROM_BINDIR);
     places.push_back(directory);  // As in a wheel.
   }
-  // A static library ends up in a program that may be anywhere.
+  // A static library ends up in a program that may be anywhere. Our package puts the worker's
+  // directory on that program's run path.
+  for (const std::filesystem::path directory : os::own_search_path()) {
+    if (directory.is_absolute() && directory.filename() == "kernkeep") places.push_back(directory);
+  }
 #ifdef KERNKEEP_WORKER_BUILD_DIR
   places.emplace_back(KERNKEEP_WORKER_BUILD_DIR);
 #endif

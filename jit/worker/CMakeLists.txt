@@ -61,5 +61,3 @@ foreach(library z zstd)
   endif()
 endforeach()
 target_link_libraries(kernkeep-jit PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-
-install(TARGETS kernkeep-jit DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/kernkeep")

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <climits>
 #include <filesystem>
+#include <span>
 #include <thread>
 
 #include "kernkeep/error.hpp"
@@ -129,6 +130,14 @@ void* load_from_temporary(const std::string& path, std::string_view object) {
   return load_file(path);
 }
 
+/// The loader's handle of the library or program that holds this code.
+void* own_object() {
+  Dl_info symbol{};
+  void* handle = nullptr;
+  ::dladdr1(reinterpret_cast<void*>(&guard_forks), &symbol, &handle, RTLD_DL_LINKMAP);
+  return handle;
+}
+
 }  // namespace
 
 void* load_bytes(std::string_view label, std::string_view object) {
@@ -174,9 +183,7 @@ std::vector<std::string> own_directories() {
   std::vector<std::string> directories;
   std::string file = "/proc/self/exe";
   const LoaderVisit visit;
-  Dl_info symbol{};
-  void* handle = nullptr;
-  ::dladdr1(reinterpret_cast<void*>(&guard_forks), &symbol, &handle, RTLD_DL_LINKMAP);
+  void* const handle = own_object();
   const std::filesystem::path name = handle ? static_cast<link_map*>(handle)->l_name : "";
   // The name may be relative to a working directory since left; the origin is not.
   std::string origin(PATH_MAX, '\0');
@@ -188,6 +195,20 @@ std::vector<std::string> own_directories() {
   std::error_code unknown;
   const std::string real = std::filesystem::weakly_canonical(file, unknown).parent_path();
   if (!unknown && real != origin) directories.push_back(real);
+  return directories;
+}
+
+std::vector<std::string> own_search_path() {
+  const LoaderVisit visit;
+  void* const handle = own_object();
+  Dl_serinfo sizes{};
+  if (!handle || ::dlinfo(handle, RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
+  std::vector<Dl_serinfo> room(sizes.dls_size / sizeof sizes + 1, sizes);
+  if (::dlinfo(handle, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  std::vector<std::string> directories;
+  for (const Dl_serpath& entry : std::span(+room.front().dls_serpath, sizes.dls_cnt)) {
+    directories.emplace_back(entry.dls_name);
+  }
   return directories;
 }
 

@@ -28,4 +28,7 @@ std::string unique_path(std::string_view directory, std::string_view label);
 /// symbolic links followed.
 std::vector<std::string> own_directories();
 
+/// Where the loader looks for what that library or program needs: its run path, among others.
+std::vector<std::string> own_search_path();
+
 }  // namespace kernkeep::inline v1::os

@@ -14,4 +14,3 @@ set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)
 target_link_libraries(kernkeep_command PRIVATE
   kernkeep_command_headers kernkeep_resolve CLI11::CLI11)
 target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
-install(TARGETS kernkeep_command)

@@ -1,0 +1,14 @@
+# Makes kernkeep::fortran from the sources in `directory`. A compiled module suits only the compiler
+# that made it, so each project builds its own.
+function(kernkeep_fortran_module directory)
+  if(TARGET kernkeep::fortran)
+    return()
+  endif()
+  set(modules "${CMAKE_CURRENT_BINARY_DIR}/kernkeep_fortran")
+  add_library(kernkeep_fortran STATIC EXCLUDE_FROM_ALL "${directory}/kernkeep.f90")
+  add_library(kernkeep::fortran ALIAS kernkeep_fortran)
+  set_target_properties(kernkeep_fortran PROPERTIES
+    Fortran_MODULE_DIRECTORY "${modules}" Fortran_FORMAT FREE POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(kernkeep_fortran PUBLIC "$<BUILD_INTERFACE:${modules}>")
+  target_link_libraries(kernkeep_fortran PUBLIC kernkeep::kernkeep)
+endfunction()

@@ -1,0 +1,279 @@
+!> kernkeep for Fortran 2018; docs/embedding.md is its guide. Compile this one file with your own
+!> compiler. It includes those beside it.
+!>
+!> Dimensions, indices and the results of argmin and argmax count from 1. `stat` and `errmsg` work
+!> as in ALLOCATE: without `stat`, a failure stops the program with its message. Threads may share
+!> runtimes and groups. Copies of one are the same object, to be freed once.
+module kernkeep
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
+  implicit none
+  private
+
+  public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile
+  public :: kk_groups, kk_groups_from_offsets, kk_groups_from_starts, kk_groups_from_labels
+  public :: kk_runtime, kk_runtime_create, kk_statistics
+
+  !> The values of `stat`, as in kernkeep.h.
+  integer, parameter, public :: kk_ok = 0, kk_invalid_argument = 1, kk_invalid_axis = 2, &
+    kk_unsupported_type = 3, kk_compile_failed = 4, kk_not_cached = 5, kk_load_failed = 6, &
+    kk_io = 7, kk_internal = 9, kk_out_of_memory = 100
+
+  integer, parameter :: max_rank = 15, max_section_rank = 7
+
+  include "kernkeep_c.inc"
+
+  !> Settings and loaded kernels. Until it is created, it is the default one.
+  type :: kk_runtime
+    type(c_ptr), private :: handle = c_null_ptr
+  contains
+    procedure :: statistics => runtime_statistics
+    procedure :: free => runtime_free
+  end type
+
+  type :: kk_groups
+    type(c_ptr), private :: handle = c_null_ptr
+  contains
+    procedure :: size => groups_size
+    procedure :: free => groups_free
+  end type
+
+  !> Your own reducer, in C++, with a real64 result. `operations` can then name it.
+  type :: kk_reducer
+    character(:), allocatable :: name, source
+    logical :: gathered = .false., skip_nan = .false.
+  end type
+
+  type :: part
+    integer(c_int) :: dtype = 0
+    integer(int64), allocatable :: shape(:)
+    integer(int64), allocatable :: words(:)  ! The bytes of the elements.
+  end type
+
+  !> What kk_reduce returns. Assign it to a real, integer or logical variable of its shape.
+  type :: kk_result
+    type(part), allocatable, private :: parts(:)
+  contains
+    procedure :: part => result_part
+    procedure :: shape => result_shape
+  end type
+
+  !> The first failure of a call.
+  type :: fault
+    integer :: status = kk_ok
+    character(:), allocatable :: message
+    ! What the latest C function gave, for `note`.
+    integer(c_int) :: c_status = kk_ok
+    type(c_ptr) :: error = c_null_ptr
+  end type
+
+  !> A C view, with the numbers that it points to.
+  type :: layout
+    type(c_view) :: view
+    integer(c_int64_t) :: shape(c_max_rank), strides(max_rank)
+  end type
+
+  !> The C arguments of one call, with all that they point to.
+  type :: request
+    type(c_input) :: input
+    type(c_options) :: options
+    type(layout) :: operands(3), mask, weights
+    type(c_named_view) :: named(3)
+    character(2, c_char) :: names(3) = ["x", "y", "z"]//c_null_char
+    integer(c_int64_t) :: axes(max_rank)
+    real(c_double), allocatable :: q(:), parameters(:)
+    real(c_double) :: fill
+    type(c_view) :: fill_view
+    type(c_reducer) :: reducer
+    type(c_ptr) :: reducers(1)
+    character(:, c_char), allocatable :: expression, reducer_name, reducer_source
+    type(fault) :: failure
+  end type
+
+  !> Reduces `x`, which is read where it lies, by one operation or a list such as "mean,std".
+  interface kk_reduce
+    module procedure reduce_real32, reduce_real64, reduce_int8, reduce_int16, reduce_int32, &
+      reduce_int64, reduce_logical
+  end interface
+
+  interface assignment(=)
+    module procedure assign_real32, assign_real64, assign_int32, assign_int64, assign_logical
+  end interface
+
+  !> Group g is indices(offsets(g):offsets(g + 1) - 1), or without `indices` that range itself.
+  interface kk_groups_from_offsets
+    module procedure from_offsets_int32, from_offsets_int64
+  end interface
+
+  !> Group g is indices(starts(g):starts(g) + counts(g) - 1).
+  interface kk_groups_from_starts
+    module procedure from_starts_int32, from_starts_int64
+  end interface
+
+  !> Index i is in group labels(i), or in none if that is below 1.
+  interface kk_groups_from_labels
+    module procedure from_labels_int32, from_labels_int64
+  end interface
+
+contains
+
+  !> The settings of the environment, but for those given. A blank `cache_dir` means none.
+  type(kk_runtime) function kk_runtime_create(cache_dir, target, log, threads, stat, errmsg) &
+    result(runtime)
+    character(*), intent(in), optional :: cache_dir, target, log
+    integer, intent(in), optional :: threads
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:, c_char), allocatable, target :: cache_dir_text, target_text, log_text
+    type(c_settings) :: settings
+    type(fault) :: failure
+
+    settings%size = c_sizeof(settings)
+    if (present(cache_dir)) settings%cache_dir = c_text(cache_dir, cache_dir_text)
+    if (present(target)) settings%target = c_text(target, target_text)
+    if (present(log)) settings%log = c_text(log, log_text)
+    if (present(threads)) settings%threads = threads
+    failure%c_status = c_runtime_create(settings, runtime%handle, failure%error)
+    call note(failure)
+    call conclude(failure, stat, errmsg)
+  end function
+
+  type(kk_statistics) function runtime_statistics(self, stat, errmsg) result(statistics)
+    class(kk_runtime), intent(in) :: self
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(fault) :: failure
+    statistics%size = c_sizeof(statistics)
+    failure%c_status = c_runtime_statistics(self%handle, statistics, failure%error)
+    call note(failure)
+    call conclude(failure, stat, errmsg)
+  end function
+
+  subroutine runtime_free(self)
+    class(kk_runtime), intent(inout) :: self
+    call c_runtime_free(self%handle)
+    self%handle = c_null_ptr
+  end subroutine
+
+  type(c_ptr) function handle_of(runtime)
+    type(kk_runtime), intent(in), optional :: runtime
+    handle_of = c_null_ptr
+    if (present(runtime)) handle_of = runtime%handle
+  end function
+
+  !> The function `entry` of a kernel in C, or with `cxx` in C++, for C_F_PROCPOINTER. It is never
+  !> unloaded.
+  type(c_funptr) function kk_compile(source, entry, cxx, runtime, stat, errmsg) result(found)
+    character(*), intent(in) :: source, entry
+    logical, intent(in), optional :: cxx
+    type(kk_runtime), intent(in), optional :: runtime
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:, c_char), allocatable, target :: source_text, entry_text
+    type(c_ptr), target :: entries(1)
+    type(c_recipe) :: recipe
+    type(fault) :: failure
+
+    entries(1) = c_text(entry, entry_text)
+    recipe = c_recipe(c_sizeof(recipe), name=entries(1), entries=c_loc(entries), entry_count=1)
+    recipe%source = c_text(source, source_text)
+    if (present(cxx)) recipe%language = merge(1, 0, cxx)
+    found = c_null_funptr
+    failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
+    call note(failure)
+    call conclude(failure, stat, errmsg)
+  end function
+
+  function reduce_real32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    real(real32), intent(in), target :: x(..)
+    real(real32), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = real32_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_real64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    real(real64), intent(in), target :: x(..)
+    real(real64), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = real64_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_int8(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    integer(int8), intent(in), target :: x(..)
+    integer(int8), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = int8_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_int16(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    integer(int16), intent(in), target :: x(..)
+    integer(int16), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = int16_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_int32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    integer(int32), intent(in), target :: x(..)
+    integer(int32), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = int32_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_int64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    integer(int64), intent(in), target :: x(..)
+    integer(int64), intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = int64_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  function reduce_logical(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+    logical, intent(in), target :: x(..)
+    logical, intent(in), target, optional :: y(..), z(..)
+    integer(c_int), parameter :: dtype = bool_type
+    include "kernkeep_reduce.inc"
+  end function
+
+  subroutine fail(failure, status, message)
+    type(fault), intent(inout) :: failure
+    integer, intent(in) :: status
+    character(*), intent(in) :: message
+    if (failure%status /= kk_ok) return
+    failure%status = status
+    failure%message = message
+  end subroutine
+
+  !> Takes over the error of the latest C function.
+  subroutine note(failure)
+    type(fault), intent(inout) :: failure
+    character(kind=c_char), pointer :: letters(:)
+    type(c_ptr) :: text
+    if (failure%c_status == kk_ok) return
+    text = c_error_message(failure%error)
+    call c_f_pointer(text, letters, [c_strlen(text)])
+    call fail(failure, int(failure%c_status), transfer(letters, repeat(" ", size(letters))))
+    call c_error_free(failure%error)
+  end subroutine
+
+  subroutine conclude(failure, stat, errmsg)
+    type(fault), intent(in) :: failure
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    if (present(stat)) stat = failure%status
+    if (failure%status == kk_ok) return
+    if (present(errmsg)) errmsg = failure%message
+    if (.not. present(stat)) error stop "kernkeep: "//failure%message
+  end subroutine
+
+  include "kernkeep_views.inc"
+  include "kernkeep_groups.inc"
+  include "kernkeep_request.inc"
+  include "kernkeep_results.inc"
+
+end module

@@ -1,0 +1,36 @@
+! The body of kk_reduce, after x, y, z and their `dtype` are declared. Each type has a function of
+! its own because gfortran 12 passes a section such as cells%depth to class(*) as the wrong bytes.
+
+character(*), intent(in) :: operations
+integer, intent(in), optional :: dim(..), min_count, threads
+type(kk_groups), intent(in), optional :: groups
+logical, intent(in), optional, target :: mask(..)
+real(real64), intent(in), optional, target :: weights(..)
+character(*), intent(in), optional :: expression
+real(real64), intent(in), optional :: q(..), ddof, fill, parameters(:)
+logical, intent(in), optional :: keepdims
+type(kk_reducer), intent(in), optional :: reducer
+type(kk_runtime), intent(in), optional :: runtime
+integer, intent(out), optional :: stat
+character(*), intent(inout), optional :: errmsg
+type(kk_result) :: outcome
+type(request), target :: job
+
+call describe(x, dtype, job%operands(1), job)
+if (present(y)) call describe(y, dtype, job%operands(2), job)
+if (present(z)) call describe(z, dtype, job%operands(3), job)
+if (present(mask)) call describe(mask, bool_type, job%mask, job)
+if (present(weights)) call describe(weights, real64_type, job%weights, job)
+if (present(dim)) call set_dims(job, dim)
+if (present(q)) call set_quantiles(job, q)
+if (present(groups)) call set_groups(job, groups)
+if (present(fill)) call set_fill(job, fill)
+if (present(parameters)) call set_parameters(job, parameters)
+if (present(reducer)) call set_reducer(job, reducer)
+if (present(ddof)) job%options%ddof = ddof
+if (present(min_count)) job%options%min_count = min_count
+if (present(keepdims)) job%options%keepdims = merge(1, 0, keepdims)
+if (present(threads)) job%options%threads = threads
+call set_input(job, expression)
+if (job%failure%status == kk_ok) call run(job, operations, handle_of(runtime), outcome)
+call conclude(job%failure, stat, errmsg)

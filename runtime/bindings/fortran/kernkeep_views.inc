@@ -1,0 +1,81 @@
+! Arrays as C views. The dimensions are reversed, so that C's order is array element order.
+
+!> Describes `array` where it lies. A logical is read as an integer that is cast to bool.
+subroutine describe(array, dtype, place, job)
+  class(*), intent(in), target :: array(..)
+  integer(c_int), intent(in) :: dtype
+  type(layout), intent(inout), target :: place
+  type(request), intent(inout), target :: job
+  integer(int64) :: extents(rank(array)), steps(max_section_rank)
+  integer :: d, n
+
+  n = rank(array)
+  extents = shape(array, int64)
+  place%shape(n:1:-1) = extents
+  place%view = c_view(c_sizeof(place%view), dtype=dtype, rank=n, shape=c_loc(place%shape))
+  if (dtype == bool_type) then
+    place%view%dtype = int8_type + trailz(storage_size(.true.) / 8)
+    place%view%cast = bool_type
+  end if
+
+  if (any(extents < 0)) then
+    call fail(job%failure, kk_invalid_argument, "an assumed-size array needs its last bound")
+  else if (all(extents > 0)) then
+    place%view%data = address(array)
+    if (is_contiguous(array)) return
+    place%view%strides = c_loc(place%strides)
+    do d = 1, n
+      steps = 0
+      if (d <= max_section_rank .and. extents(d) > 1) steps(d) = 1
+      place%strides(n + 1 - d) = distance(array, steps, job%failure)
+    end do
+  end if
+end subroutine
+
+!> The bytes from the first element of `a` to the one that is `s` steps on in each dimension.
+integer(c_intptr_t) function distance(a, s, failure)
+  class(*), intent(in), target :: a(..)
+  integer(int64), intent(in) :: s(max_section_rank)
+  type(fault), intent(inout) :: failure
+  integer(int64) :: i(max_section_rank)
+  type(c_ptr) :: there
+
+  i = s
+  there = address(a)
+  ! gfortran does not always start these bounds at 1.
+  select rank (a)
+  rank (1); i(:1) = i(:1) + lbound(a, kind=int64); there = address(a(i(1)))
+  rank (2); i(:2) = i(:2) + lbound(a, kind=int64); there = address(a(i(1), i(2)))
+  rank (3); i(:3) = i(:3) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3)))
+  rank (4); i(:4) = i(:4) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3), i(4)))
+  rank (5); i(:5) = i(:5) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3), i(4), i(5)))
+  rank (6); i(:6) = i(:6) + lbound(a, kind=int64)
+    there = address(a(i(1), i(2), i(3), i(4), i(5), i(6)))
+  rank (7); i(:7) = i(:7) + lbound(a, kind=int64)
+    there = address(a(i(1), i(2), i(3), i(4), i(5), i(6), i(7)))
+  rank default
+    call fail(failure, kk_invalid_argument, "a section with gaps may have at most 7 dimensions")
+  end select
+  distance = transfer(there, distance) - transfer(address(a), distance)
+end function
+
+!> Of the first element.
+type(c_ptr) function address(array)
+  type(*), intent(in), target :: array(..)
+  address = c_loc(array)
+end function
+
+!> A copy of `text` for C, without its trailing blanks. It lasts as long as `copy`.
+type(c_ptr) function c_text(text, copy)
+  character(*), intent(in) :: text
+  character(:, c_char), allocatable, intent(out), target :: copy
+  copy = trim(text)//c_null_char
+  c_text = c_loc(copy)
+end function
+
+!> Null for an argument that was not given.
+type(c_ptr) function view_of(place)
+  type(layout), intent(in), target :: place
+  view_of = c_null_ptr
+  if (place%view%size /= 0) view_of = c_loc(place%view)
+end function
