@@ -24,6 +24,7 @@ include(tools/cmake/PublicLibrary.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
 
 # In dependency order. A folder can include only the layers that it names.
 add_subdirectory(runtime/include)

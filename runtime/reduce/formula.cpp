@@ -1,0 +1,202 @@
+#include "reduce/formula.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cachekey/spelling.hpp"
+#include "reduce/terms.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+using NamedViews = std::vector<std::pair<std::string, View>>;
+
+constexpr int max_terms = 1000;
+constexpr int max_nesting = 64;
+
+struct Infix {
+  std::string_view symbol;
+  int precedence;
+};
+
+// Python's, loosest first. A symbol stands before any that it begins with.
+constexpr int comparison = 1;
+constexpr auto infixes = std::to_array<Infix>({
+    {"<=", comparison},
+    {">=", comparison},
+    {"==", comparison},
+    {"!=", comparison},
+    {"<", comparison},
+    {">", comparison},
+    {"|", 2},
+    {"^", 3},
+    {"&", 4},
+    {"+", 5},
+    {"-", 5},
+    {"*", 6},
+    {"/", 6},
+});
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Letters beyond ASCII count too.
+bool is_name_part(char c) {
+  const int lower = c | 0x20;
+  return (lower >= 'a' && lower <= 'z') || c == '_' || is_digit(c) || (c & 0x80) != 0;
+}
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
+
+class Parser {
+ public:
+  Parser(std::string_view text, const NamedViews& views) : rest_(text), views_(views) {}
+
+  Formula parse() {
+    const Operand whole = expression();
+    if (peek() != '\0' || !rest_.empty()) unexpected("an operator");
+    if (used_.empty()) refuse("it uses none of the views");
+    const Term& term = std::get<Term>(whole);
+    return {term.type, term.text, used_};
+  }
+
+  std::size_t unread() const { return rest_.size(); }
+
+ private:
+  char peek() {
+    rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t\r\n")));
+    return rest_.empty() ? '\0' : rest_.front();
+  }
+
+  bool accept(std::string_view symbol) {
+    peek();
+    if (!rest_.starts_with(symbol)) return false;
+    rest_.remove_prefix(symbol.size());
+    return true;
+  }
+
+  [[noreturn]] void unexpected(std::string_view wanted) const {
+    refuse(fmt::format("expected {}, not {}", wanted, rest_.empty() ? "the end" : quote(rest_)));
+  }
+
+  Operand counted(Operand operand) {
+    if (++terms_ > max_terms) refuse(fmt::format("it has more than {} terms", max_terms));
+    return operand;
+  }
+
+  Operand nested(auto parse_inside) {
+    if (++nesting_ > max_nesting) refuse(fmt::format("it nests over {} levels", max_nesting));
+    Operand inside = parse_inside();
+    --nesting_;
+    return inside;
+  }
+
+  Operand expression(int loosest = comparison) {
+    Operand left = factor();
+    for (bool compared = false;;) {
+      peek();
+      const auto* infix = std::ranges::find_if(
+          infixes, [&](const Infix& each) { return rest_.starts_with(each.symbol); });
+      if (infix == infixes.end() || infix->precedence < loosest) return left;
+      if (infix->precedence == comparison && std::exchange(compared, true)) {
+        refuse("comparisons do not chain: write (a < b) & (b < c)");
+      }
+      accept(infix->symbol);
+      left = counted(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
+    }
+  }
+
+  Operand factor() {
+    const auto inner = [&] { return nested([&] { return factor(); }); };
+    if (const char sign = peek(); sign == '-' || sign == '+' || sign == '~') {
+      rest_.remove_prefix(1);
+      return counted(apply_unary(sign, inner()));
+    }
+    Operand base = atom();
+    return accept("**") ? counted(apply_binary("**", base, inner())) : base;
+  }
+
+  Operand enclosed() {
+    return nested([&] { return expression(); });
+  }
+
+  Operand atom() {
+    if (accept("(")) {
+      Operand inside = enclosed();
+      if (!accept(")")) unexpected("')'");
+      return inside;
+    }
+    if (is_digit(peek()) || peek() == '.') return counted(number());
+    const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_part));
+    if (name.empty()) unexpected("a name, a number or '('");
+    rest_.remove_prefix(name.size());
+    if (!accept("(")) return counted(view(name));
+
+    std::vector<Operand> arguments{enclosed()};
+    while (accept(",")) arguments.push_back(enclosed());
+    if (!accept(")")) unexpected("',' or ')'");
+    return counted(apply_function(name, arguments));
+  }
+
+  Operand number() {
+    double real = 0;
+    std::uint64_t whole = 0;
+    const char* const end = rest_.data() + rest_.size();
+    const auto as_real = std::from_chars(rest_.data(), end, real);
+    const auto as_whole = std::from_chars(rest_.data(), end, whole);
+    const bool is_whole = as_whole.ptr == as_real.ptr;
+    if ((is_whole ? as_whole : as_real).ec != std::errc{})
+      unexpected("a number of at most 64 bits");
+    rest_ = {as_real.ptr, end};
+    return is_whole ? Operand(__int128_t{whole}) : Operand(real);
+  }
+
+  Term view(std::string_view name) {
+    const auto found = std::ranges::find(views_, name, &NamedViews::value_type::first);
+    if (found == views_.end()) refuse(fmt::format("no view is named {}", quote(name)));
+    const auto given = static_cast<std::size_t>(found - views_.begin());
+    const auto number = std::ranges::find(used_, given) - used_.begin();
+    if (number == std::ssize(used_)) used_.push_back(given);
+    return {found->second.dtype(), fmt::format("View{}", number)};
+  }
+
+  std::string_view rest_;
+  const NamedViews& views_;
+  std::vector<std::size_t> used_;
+  int terms_ = 0;
+  int nesting_ = 0;
+};
+
+void check_names(const NamedViews& views) {
+  if (views.size() > max_formula_views) {
+    refuse(fmt::format("an expression takes at most {} views", max_formula_views));
+  }
+  for (const auto& [name, view] : views) {
+    if (name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_name_part)) {
+      refuse(fmt::format("{} cannot name a view: use letters, digits and '_'", quote(name)));
+    }
+    if (std::ranges::count(views, name, &NamedViews::value_type::first) > 1) {
+      refuse(fmt::format("two views are named {}", quote(name)));
+    }
+  }
+}
+
+}  // namespace
+
+Formula parse_formula(std::string_view text, const NamedViews& views) {
+  check_names(views);
+  Parser parser(text, views);
+  try {
+    return parser.parse();
+  } catch (const Error& error) {
+    throw Error(error.code(), fmt::format("expression {}, at column {}: {}", quote(text),
+                                          text.size() - parser.unread() + 1, error.summary()));
+  }
+}
+
+}  // namespace kernkeep::inline v1::engine

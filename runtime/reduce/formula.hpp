@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kernkeep/view.hpp"
+
+namespace kernkeep::inline v1::engine {
+
+inline constexpr std::size_t max_formula_views = 32;
+
+/// An expression as a kernel's term. None of the user's text is in it.
+struct Formula {
+  DType type;
+  /// It calls the views `View0`, `View1` and so on, in the order of their first use.
+  std::string term;
+  /// Which of the user's views each of those is.
+  std::vector<std::size_t> views;
+};
+
+/// Throws Error, with the column of the mistake.
+Formula parse_formula(std::string_view text,
+                      const std::vector<std::pair<std::string, View>>& views);
+
+}  // namespace kernkeep::inline v1::engine

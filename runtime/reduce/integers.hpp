@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "kernkeep/view.hpp"
+
+namespace kernkeep::inline v1::engine {
+
+/// Reads a 1-d view of any integer type. Every Error starts with the view's name.
+class Integers {
+ public:
+  Integers(const View& view, std::string_view name);
+
+  std::int64_t size() const { return view_.shape()[0]; }
+
+  /// Calls `take(position, values)` for one cache-sized stretch after another.
+  void scan(const std::function<void(std::int64_t, std::span<const std::int64_t>)>& take) const;
+  std::vector<std::int64_t> all() const;
+
+  /// "indices[3] is 7"
+  std::string describe(std::int64_t position, std::int64_t value) const;
+  /// Throws "indices[3] is 7, " and then `complaint`.
+  [[noreturn]] void refuse(std::int64_t position, std::int64_t value,
+                           std::string_view complaint) const;
+
+ private:
+  void read(std::int64_t position, std::span<std::int64_t> values) const;
+
+  const View& view_;
+  std::string_view name_;
+};
+
+}  // namespace kernkeep::inline v1::engine

@@ -1,0 +1,118 @@
+#pragma once
+
+// What the runtime and a reduction kernel say to each other. Both sides compile this file.
+//
+// Everything that varies from element to element is a *stream*: each view, the mask, the weights,
+// the position that argmin sees, and then each result. A stream is an address with byte strides.
+namespace kernkeep::kernels {
+
+/// Part of every reduction's recipe. Raise it when these structs, the blocking or a result changes.
+inline constexpr int abi_revision = 1;
+
+using Index = __INT64_TYPE__;
+using Member = __UINT32_TYPE__;
+
+/// The logical vector width. It is the same on every Target, and so is the order of operations.
+inline constexpr int lanes = 16;
+/// The most values of one result that share a pack with other results from start to finish.
+inline constexpr Index short_length = 256;
+/// Of states and workspaces.
+inline constexpr Index alignment = 128;
+
+/// What the lanes of a vector hold, and how they are read.
+enum class Shape : unsigned char {
+  along,           ///< Neighbouring values of one result.
+  along_strided,   ///< The same, at any stride.
+  along_listed,    ///< The same, by a list of indices.
+  across,          ///< One value each of neighbouring results.
+  across_strided,  ///< The same, at any stride.
+  groups,          ///< One member each of groups of about equal size.
+  stack,           ///< One member of one group, in each of several layers.
+};
+inline constexpr int shape_count = 7;
+
+/// What to do for a result that has too few values.
+struct Shortage {
+  Index least_count;
+  __UINT64_TYPE__ fill;  ///< The bits of the result.
+  bool refuse;           ///< There is no fill: report it.
+};
+
+/// The options of one call.
+struct Arguments {
+  const Shortage* shortages;  ///< One for each result.
+  double ddof;
+  const double* parameters;
+  const double* fractions;  ///< The quantiles wanted.
+  Index fraction_count;
+  Index fraction_stride;  ///< Bytes between their results.
+};
+
+/// Groups side by side: member `j` of lane `l` is at `first + j * lanes + l`. Lanes past `count`
+/// repeat the last group, and members past a group's size are valid indices.
+struct Batch {
+  Member groups[lanes];
+  Member sizes[lanes];
+  Index first;
+  Member count;
+  Member longest;
+};
+
+/// Groups that share many members. Those are read once, as `nodes`, and then named by their slots.
+struct Window {
+  struct Group {
+    Member group;
+    Member size;
+  };
+  const Member* nodes;
+  Index node_count;
+  const Group* groups;
+  Index group_count;
+  const unsigned short* slots;  ///< Of each group's members in turn.
+};
+
+/// One call of a kernel: `outputs` results, each of `runs` times `length` values.
+struct Block {
+  const Arguments* arguments;
+  const Index* origin;
+
+  Index outputs;  ///< For `stack`, the layers.
+  const Index* output_strides;
+  Index last_pack;  ///< Its first output. Across, that pack overlaps the one before it.
+
+  Index runs;
+  const Index* run_offsets;  ///< For each run, for each input stream.
+  Index length;              ///< 1 across, where each run is a row.
+  const Index* strides;      ///< Within a run, or along the grouped axis.
+  const Member* members;     ///< Of the listed run, or of the batches.
+  Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
+
+  const Batch* batches;
+  Index batch_count;
+  const Window* window;
+
+  void* states;  ///< One pack for each `lanes` outputs.
+  void* workspace;
+  Index* first_refused;  ///< Lowered to each group that is refused, or to 0 along axes.
+};
+
+/// One member of a state: `lanes` items of `size` bytes, from `offset` in the pack.
+struct Field {
+  Index offset;
+  Index size;
+};
+inline constexpr int max_fields = 256;
+
+/// The one symbol that a kernel exports. Along and across, mergeable reducers leave states for
+/// `merge` and `finish`. Elsewhere `reduce` writes the results, and `pack_size` is 0.
+struct Table {
+  Index (*workspace_size)(const Block& block);
+  void (*reduce)(const Block& block);
+  Index pack_size;
+  void (*merge)(void* states, const void* later, Index packs, const Arguments& arguments);
+  void (*finish)(const Block& block);
+  /// Lists the fields of a pack, and returns their number.
+  Index (*describe)(Field* fields);
+};
+
+}  // namespace kernkeep::kernels

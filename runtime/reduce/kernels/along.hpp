@@ -1,0 +1,91 @@
+#pragma once
+
+#include "access.hpp"
+#include "pack.hpp"
+
+namespace kernkeep::kernels {
+
+/// One result at a time, with its values dealt to the lanes.
+template <Shape shape, class Source, class Reducer>
+class Along {
+  static constexpr int streams = Source::streams;
+
+ public:
+  static Index workspace_size(const Block& block) {
+    if constexpr (Reducer::mergeable) return lesser<Index>(lanes, block.outputs) * sizeof(Reducer);
+    const Index steps = block.runs * ((block.length + lanes - 1) / lanes);
+    return Reducer::workspace_size(steps, *block.arguments);
+  }
+
+  static void reduce(const Block& block) {
+    const Arguments arguments = *block.arguments;
+    const auto origin = Cursor<streams>::from(block.origin);
+    const auto output_strides = Cursor<streams>::from(block.output_strides);
+    const Spacing<streams> spacing(block.strides, block.length);
+    const Index offered = block.runs * block.length;
+
+    for (Index p = 0; p < pack_count(block); ++p) {
+      const Place place = Place::of_pack(block, p);
+      auto* rows = static_cast<Reducer*>(block.workspace);
+      for (Index r = 0; r < place.count; ++r) {
+        auto reducer = start<Reducer>(arguments, block.workspace);
+        const auto row = origin.moved(output_strides, place.first_output + r);
+        for (Index run = 0; run < block.runs; ++run) {
+          if (run != 0) reducer.settle();
+          const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
+          take_run(reducer, block, arguments, first, spacing);
+        }
+        if constexpr (Reducer::mergeable) {
+          rows[r] = reducer;
+        } else {
+          reducer.finish_row(place.of_lane(r), offered);
+        }
+      }
+      if constexpr (Reducer::mergeable) {
+        fold(rows, place.count, arguments);
+        static_cast<Pack<Reducer>*>(block.states)[p] = {rows[0], offered};
+      }
+    }
+  }
+
+ private:
+  static void take_run(Reducer& reducer, const Block& block, const Arguments& arguments,
+                       const Cursor<streams>& first, const Spacing<streams>& spacing) {
+    const Index length = block.length;
+    const Member* members = block.members;
+    const auto read = [&](Index i) {
+      if constexpr (shape == Shape::along_listed) {
+        return Source::read(Listed<streams>{first, spacing.strides, members + i});
+      } else {
+        const auto from = first.moved(spacing.strides, i);
+        return Source::read(evenly_from<shape == Shape::along>(from, spacing));
+      }
+    };
+    in_chunks(reducer, 0, length / lanes,
+              [&](Index i) { reducer.step(read(i * lanes), every_lane, arguments); });
+
+    // The last vector reaches back over values already taken, so nothing past the end is read.
+    if (const auto rest = static_cast<i32>(length % lanes); rest != 0) {
+      const bool alone = shape == Shape::along_strided && length < lanes;
+      const Mask fresh = mask(alone ? lane_numbers < rest : lane_numbers >= lanes - rest);
+      reducer.step(read(alone ? 0 : length - lanes), fresh, arguments);
+    }
+  }
+
+  /// Leaves all lanes of `rows[r]` merged in lane `r` of `rows[0]`. Each round merges neighbouring
+  /// lanes of two rows at once, so a row costs one merge, not four.
+  static void fold(Reducer* rows, Index count, const Arguments& arguments) {
+    for (int width = lanes; width > 1; width /= 2, count = (count + 1) / 2) {
+      for (Index r = 0; r < count; r += 2) {
+        Reducer even;
+        Reducer odd;
+        Reducer::fields([](auto&... members) { unzip(members...); }, even, odd, rows[r],
+                        rows[lesser(r + 1, count - 1)]);
+        even.merge(odd, arguments);
+        rows[r / 2] = even;
+      }
+    }
+  }
+};
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "ordered.hpp"
+#include "state.hpp"
+
+namespace kernkeep::kernels {
+
+/// One end of the order of `T`. NaN lies beyond it, and so wins.
+template <class T, bool high>
+struct End : Ordered<T, high ? NanGoes::last : NanGoes::first> {
+  using Key = typename Ordered<T, NanGoes::last>::Key;
+  static constexpr Key worst = high ? lowest<Key> : highest<Key>;
+
+  static Mask beats(Vec<Key> a, Vec<Key> b) { return mask(high ? a > b : a < b); }
+  static Vec<Key> better(Vec<Key> a, Vec<Key> b) {
+    return high ? __builtin_elementwise_max(a, b) : __builtin_elementwise_min(a, b);
+  }
+};
+
+template <class Source, bool high>
+class Extreme : public State {
+  using Goal = End<typename Source::Type, high>;
+
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    best_ = select(keep, Goal::better(best_, Goal::key(row.value)), best_);
+  }
+  void merge(const Extreme& later, const Arguments&) { best_ = Goal::better(best_, later.best_); }
+  auto finish(Vec<Index>, const Arguments&) const { return Goal::value(best_); }
+  static void fields(auto visit, auto&... extremes) { visit(extremes.best_...); }
+
+ private:
+  Vec<typename Goal::Key> best_ = Goal::worst;
+};
+
+template <class Source>
+using Min = Extreme<Source, false>;
+template <class Source>
+using Max = Extreme<Source, true>;
+
+template <class Source>
+class Range : public State {
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
+    min_.step(row, keep, arguments);
+    max_.step(row, keep, arguments);
+  }
+
+  void merge(const Range& later, const Arguments& arguments) {
+    min_.merge(later.min_, arguments);
+    max_.merge(later.max_, arguments);
+  }
+
+  auto finish(Vec<Index> count, const Arguments& arguments) const {
+    using T = Lane<typename Source::Type>;
+    using Wrapping = Either<is_float<T>, T, Unsigned<T>>;
+    return reinterpret<Wrapping>(max_.finish(count, arguments)) -
+           reinterpret<Wrapping>(min_.finish(count, arguments));
+  }
+
+  static void fields(auto visit, auto&... ranges) {
+    Min<Source>::fields(visit, ranges.min_...);
+    Max<Source>::fields(visit, ranges.max_...);
+  }
+
+ private:
+  Min<Source> min_;
+  Max<Source> max_;
+};
+
+/// Ties go to the lowest position, in whatever order the values come.
+template <class Source, bool high>
+class ArgExtreme : public State {
+  using T = Lane<typename Source::Type>;
+  using Goal = End<T, high>;
+  using Key = typename Goal::Key;
+
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    Vec<Key> keys = Goal::key(row.value + T{0});                       // The two zeros tie,
+    keys = select(is_nan(row.value), splat<Key>(~Goal::worst), keys);  // and so do all NaNs.
+    offer(keys, row.position, keep);
+  }
+
+  void merge(const ArgExtreme& later, const Arguments&) { offer(later.best_, later.position_, -1); }
+  Vec<Index> finish(Vec<Index>, const Arguments&) const { return position_; }
+
+  static void fields(auto visit, auto&... extremes) {
+    visit(extremes.position_...);
+    visit(extremes.best_...);
+  }
+
+ private:
+  void offer(Vec<Key> keys, Vec<Index> positions, Mask keep) {
+    const Mask earlier_tie = mask(keys == best_) & mask(positions < position_);
+    position_ = select(keep & (Goal::beats(keys, best_) | earlier_tie), positions, position_);
+    best_ = select(keep, Goal::better(best_, keys), best_);
+  }
+
+  Vec<Index> position_ = highest<Index>;
+  Vec<Key> best_ = Goal::worst;
+};
+
+template <class Source>
+using ArgMin = ArgExtreme<Source, false>;
+template <class Source>
+using ArgMax = ArgExtreme<Source, true>;
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "results.hpp"
+#include "state.hpp"
+
+namespace kernkeep::kernels {
+
+/// A State with its count, and the type and number of its result.
+template <int slot, class Source, class Kind, class Result, Nan nan>
+class Statistic {
+ public:
+  void start(const Arguments& arguments) { state_.start(arguments); }
+
+  void step(const typename Source::Row& row, Mask present, const Arguments& arguments) {
+    state_.step(row, tally_.admit(row, present), arguments);
+  }
+
+  void settle() { state_.settle(); }
+
+  void merge(const Statistic& later, const Arguments& arguments) {
+    state_.merge(later.state_, arguments);
+    tally_.merge(later.tally_);
+  }
+
+  void finish(const Place& place, Vec<Index> offered) const {
+    const Vec<Index> count = tally_.count(offered);
+    const auto values = cast<Result>(state_.finish(count, *place.block.arguments));
+    deliver<Source, Result>(place, slot, values, count);
+  }
+
+  static void fields(auto visit, auto&... statistics) {
+    Kind::fields(visit, statistics.state_...);
+    Tally<Source, nan>::fields(visit, statistics.tally_...);
+  }
+
+ private:
+  [[no_unique_address]] Kind state_;
+  [[no_unique_address]] Tally<Source, nan> tally_;
+};
+
+/// The reducer that feeds any number of Statistics from one pass.
+template <class... Statistics>
+struct Fused : Statistics... {
+  static constexpr bool mergeable = true;
+
+  static Index workspace_size(Index /*steps*/, const Arguments&) { return 0; }
+
+  void start(const Arguments& arguments, void* /*workspace*/) {
+    (Statistics::start(arguments), ...);
+  }
+
+  void step(const auto& row, Mask present, const Arguments& arguments) {
+    (Statistics::step(row, present, arguments), ...);
+  }
+
+  void settle() { (Statistics::settle(), ...); }
+
+  void merge(const Fused& later, const Arguments& arguments) {
+    (Statistics::merge(later, arguments), ...);
+  }
+
+  template <bool /*any_length*/>
+  void finish(const Place& place, Vec<Index> offered) const {
+    (Statistics::finish(place, offered), ...);
+  }
+
+  template <class... Selves>
+  static void fields(auto visit, Selves&... selves) {
+    (fields_of<Statistics>(visit, selves...), ...);
+  }
+
+ private:
+  template <class One>
+  static void fields_of(auto visit, auto&... selves) {
+    One::fields(visit, part<One>(selves)...);
+  }
+  template <class One>
+  static One& part(Fused& self) {
+    return self;
+  }
+};
+
+}  // namespace kernkeep::kernels

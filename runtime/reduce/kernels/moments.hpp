@@ -1,0 +1,90 @@
+#pragma once
+
+#include "state.hpp"
+
+namespace kernkeep::kernels {
+
+/// Sums of deviations from a centre that starts at the first value and then follows the mean. One
+/// pass is enough, a large mean cancels nothing, and only every few values cost a division.
+template <class Source, Nan nan>
+class Variance : public State {
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
+    const Vec<f64> values = convert<f64>(row.value);
+    if constexpr (Source::weighted) {
+      // One heavy value can move the mean any distance, so the centre cannot wait.
+      Variance one;
+      one.weight_ = select(keep, row.weight, {});
+      one.centre_ = select(keep, values, {});
+      merge(one, arguments);
+    } else {
+      centre_ = select(keep & mask(weight_ == 0), values, centre_);
+      const Vec<f64> deviation = select(keep, values - centre_, {});
+      weight_ = select(keep, weight_ + 1, weight_);
+      sum_ += deviation;
+      recent_squares_ += deviation * deviation;
+    }
+  }
+
+  void settle() {
+    if constexpr (!Source::weighted) move_to(centre_ + per_weight(sum_, weight_));
+  }
+
+  void merge(Variance later, const Arguments&) {
+    const Vec<f64> from = select(mask(weight_ == 0), later.centre_, centre_);
+    const Vec<f64> weight = weight_ + later.weight_;
+    const Vec<f64> sum = sum_ + later.sum_ + later.weight_ * (later.centre_ - from);
+    const Vec<f64> mean = from + per_weight(sum, weight);
+    move_to(mean);
+    later.move_to(mean);
+    weight_ = weight;
+    sum_ += later.sum_;
+    squares_ += later.squares_;
+  }
+
+  Vec<f64> finish(Vec<Index>, const Arguments& arguments) const {
+    const Vec<f64> spread = (squares_ + recent_squares_) - sum_ * (sum_ / weight_);
+    const Vec<f64> freedom = weight_ - arguments.ddof;
+    // NumPy divides by 0 where no freedom is left, but its nanvar gives NaN.
+    const Vec<f64> none = nan == Nan::skip ? __builtin_nan("") : 0.0;
+    const Mask rounded_below_zero = Source::weighted ? Mask{} : mask(spread < 0);
+    return select(rounded_below_zero, {}, spread) / select(mask(freedom <= 0), none, freedom);
+  }
+
+  static void fields(auto visit, auto&... states) {
+    visit(states.weight_...);
+    visit(states.centre_...);
+    visit(states.sum_...);
+    visit(states.squares_...);
+    visit(states.recent_squares_...);
+  }
+
+ private:
+  static Vec<f64> per_weight(Vec<f64> sum, Vec<f64> weight) {
+    return select(mask(weight == 0), {}, sum / weight);
+  }
+
+  void move_to(Vec<f64> centre) {
+    const Vec<f64> distance = centre - centre_;
+    const Vec<f64> sum = sum_ - weight_ * distance;
+    squares_ += recent_squares_ - distance * (sum_ + sum);
+    recent_squares_ = 0;
+    sum_ = sum;
+    centre_ = centre;
+  }
+
+  Vec<f64> weight_{};
+  Vec<f64> centre_{};
+  Vec<f64> sum_{};
+  Vec<f64> squares_{};
+  Vec<f64> recent_squares_{};
+};
+
+template <class Source, Nan nan>
+struct Deviation : Variance<Source, nan> {
+  Vec<f64> finish(Vec<Index> count, const Arguments& arguments) const {
+    return __builtin_elementwise_sqrt(Variance<Source, nan>::finish(count, arguments));
+  }
+};
+
+}  // namespace kernkeep::kernels

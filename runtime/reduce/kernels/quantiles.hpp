@@ -1,0 +1,154 @@
+#pragma once
+
+#include "network.hpp"
+#include "ordered.hpp"
+#include "results.hpp"
+#include "selection.hpp"
+#include "state.hpp"
+
+namespace kernkeep::kernels {
+
+/// The point `t` of the way from `a` to `b`.
+inline Vec<f64> interpolate(Vec<f64> a, Vec<f64> b, Vec<f64> t) {
+  const Vec<f64> gap = b - a;
+  // From the nearer end, as NumPy does, the result never leaves the interval. The weighted sum is
+  // exact for a median, and right where the gap is infinite.
+  const Vec<f64> from_end = select(mask(t < 0.5), a + gap * t, b - gap * (1 - t));
+  const Vec<f64> between = select(is_finite(gap) & mask(t != 0.5), from_end, a * (1 - t) + b * t);
+  return select(mask(t == 0) | mask(a == b), a, between);
+}
+
+/// The reducer for order statistics. It collects keys, with the highest in place of each value that
+/// it does not take, and then sorts short lanes side by side or selects within long ones.
+template <class Source, class Result, Nan nan, bool median = false>
+class Quantiles {
+  using T = Lane<typename Source::Type>;
+  using Order = Ordered<Either<sizeof(T) < 4, i32, T>, NanGoes::last>;
+  using Key = typename Order::Key;
+
+ public:
+  static constexpr bool mergeable = false;
+
+  static Index workspace_size(Index steps, const Arguments& arguments) {
+    return 2 * ((steps + 1) * Index{sizeof(Vec<Key>)} +
+                fraction_count(arguments) * Index{sizeof(Wanted) + sizeof(Key)});
+  }
+
+  void start(const Arguments&, void* workspace) { rows_ = static_cast<Vec<Key>*>(workspace); }
+
+  void step(const typename Source::Row& row, Mask present, const Arguments&) {
+    const Mask keep = tally_.admit(row, present);
+    const Vec<Key> keys = Order::key(convert<Either<sizeof(T) < 4, i32, T>>(row.value));
+    rows_[steps_++] = select(keep, keys, splat(highest<Key>));
+    if constexpr (nan == Nan::keep) spoilt_ |= keep & is_nan(row.value);
+  }
+
+  void settle() {}
+
+  /// Each lane is a result.
+  template <bool any_length>
+  void finish(const Place& place, Vec<Index> offered) const {
+    const Vec<Index> count = tally_.count(offered);
+    if constexpr (any_length) {
+      if (steps_ > short_length) return select_in_each_lane(place, count);
+    }
+    if (steps_ == 0) rows_[0] = 0;
+    sort_lanes(rows_, steps_);
+    const Key* sorted = keys();
+    const auto at = [&](Vec<Index> ranks) {
+      if (!any(mask(ranks != ranks[0]))) return rows_[ranks[0]];
+      Index each[lanes];
+      __builtin_memcpy(each, &ranks, sizeof each);
+      return from_lanes<Key>([&](int lane) { return sorted[each[lane] * lanes + lane]; });
+    };
+    const Arguments& arguments = *place.block.arguments;
+    for (Index i = 0; i < fraction_count(arguments); ++i) {
+      const Ranks ranks(count, fraction(arguments, i));
+      write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt_);
+    }
+  }
+
+  /// All lanes together are one result.
+  void finish_row(const Place& place, Index offered) const {
+    select_one(place, keys(), steps_ * lanes, tally_.total(offered), any(spoilt_));
+  }
+
+ private:
+  /// The two values that a quantile lies between, and how far it is from the lower.
+  struct Ranks {
+    Vec<Index> lower;
+    Vec<Index> upper;
+    Vec<f64> rest;
+
+    Ranks(Vec<Index> count, f64 fraction) {
+      const Vec<Index> last = __builtin_elementwise_max(count - 1, Vec<Index>{});
+      const Vec<f64> position = convert<f64>(last) * fraction;
+      lower = convert<Index>(position);
+      rest = position - convert<f64>(lower);
+      upper = lower - convert<Index>(rest > 0);
+    }
+  };
+
+  struct Neighbours {
+    Vec<Key> lower;
+    Vec<Key> upper;
+  };
+
+  static Index fraction_count(const Arguments& arguments) {
+    return median ? 1 : arguments.fraction_count;
+  }
+  static f64 fraction(const Arguments& arguments, Index i) {
+    return median ? 0.5 : arguments.fractions[i];
+  }
+
+  Key* keys() const { return reinterpret_cast<Key*>(rows_); }
+
+  static void write(const Place& place, Index which, const Neighbours& keys, Vec<f64> rest,
+                    Vec<Index> count, Mask spoilt) {
+    const Vec<f64> values = interpolate(convert<f64>(Order::value(keys.lower)),
+                                        convert<f64>(Order::value(keys.upper)), rest);
+    deliver<Source, Result>(place, 0,
+                            cast<Result>(select(spoilt, splat(__builtin_nan("")), values)), count,
+                            which * place.block.arguments->fraction_stride);
+  }
+
+  void select_in_each_lane(const Place& place, Vec<Index> count) const {
+    Key* column = keys() + steps_ * lanes;
+    for (Index lane = 0; lane < place.count; ++lane) {
+      for (Index i = 0; i < steps_; ++i) column[i] = keys()[i * lanes + lane];
+      select_one(place.of_lane(lane), column, steps_, count[lane], spoilt_[lane] != 0);
+    }
+  }
+
+  /// Of the `size` keys, the lowest `count` are values. As many spare ones follow them.
+  void select_one(const Place& place, Key* column, Index size, Index count, bool spoilt) const {
+    const Arguments& arguments = *place.block.arguments;
+    const Index fractions = fraction_count(arguments);
+    auto* wanted = reinterpret_cast<Wanted*>(rows_ + 2 * steps_);
+    auto* found = reinterpret_cast<Key*>(wanted + 2 * fractions);
+    for (Index i = 0; i < fractions; ++i) {
+      const Ranks ranks(count, fraction(arguments, i));
+      wanted[2 * i] = {ranks.lower[0], 2 * i};
+      wanted[2 * i + 1] = {ranks.upper[0], 2 * i + 1};
+      found[2 * i] = found[2 * i + 1] = 0;
+    }
+    if (count > 0 && !spoilt) {
+      select_ranks(column, column + size, {0, size}, wanted, wanted + 2 * fractions, found);
+    }
+    for (Index i = 0; i < fractions; ++i) {
+      const Ranks ranks(count, fraction(arguments, i));
+      write(place, i, {found[2 * i], found[2 * i + 1]}, ranks.rest, count,
+            splat<i8>(spoilt ? -1 : 0));
+    }
+  }
+
+  Vec<Key>* rows_ = nullptr;
+  Index steps_ = 0;
+  Mask spoilt_{};
+  [[no_unique_address]] Tally<Source, nan> tally_;
+};
+
+template <class Source, class Result, Nan nan>
+using Median = Quantiles<Source, Result, nan, true>;
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "element.hpp"
+
+// Where values come from. A *term* has an element `Type`, and `at(access)` gives a vector of it.
+namespace kernkeep::kernels {
+
+template <int stream, class Stored, bool swapped = false>
+struct Load {
+  using Type = Stored;
+
+  static Values<Type> at(const auto& access) {
+    const Bits<Type> bits = access.template read<Unsigned<Type>>(stream);
+    return decode<Type>(swapped ? swap_bytes(bits) : bits);
+  }
+};
+
+template <class To, class Term>
+struct Cast {
+  using Type = To;
+
+  static Values<Type> at(const auto& access) { return cast<To>(Term::at(access)); }
+};
+
+/// A stream whose addresses are the values.
+template <int stream>
+struct Position {
+  static Vec<Index> at(const auto& access) { return access.offsets(stream); }
+};
+
+struct Absent {};
+
+/// A member that takes no room unless it is wanted.
+template <bool wanted, class T>
+using Optional = Either<wanted, T, Absent>;
+
+/// All that a kernel reads, from `stream_count` streams. Any term but the first may be Absent.
+template <int stream_count, class Value, class Where, class Weight, class Place>
+struct Source {
+  using Type = typename Value::Type;
+  static constexpr int streams = stream_count;
+  static constexpr bool masked = !__is_same(Where, Absent);
+  static constexpr bool weighted = !__is_same(Weight, Absent);
+  static constexpr bool positioned = !__is_same(Place, Absent);
+
+  /// One vector of every term.
+  struct Row {
+    Values<Type> value;
+    [[no_unique_address]] Optional<masked, Mask> where;
+    [[no_unique_address]] Optional<weighted, Vec<f64>> weight;
+    [[no_unique_address]] Optional<positioned, Vec<Index>> position;
+  };
+
+  static Row read(const auto& access) {
+    Row row{Value::at(access)};
+    if constexpr (masked) row.where = mask(Where::at(access) != 0);
+    if constexpr (weighted) row.weight = convert<f64>(Weight::at(access));
+    if constexpr (positioned) row.position = Place::at(access);
+    return row;
+  }
+};
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,168 @@
+#pragma once
+
+#include "state.hpp"
+
+namespace kernkeep::kernels {
+
+/// A sum that wraps, or one of values so narrow that f64 has digits to spare.
+template <class T>
+class PlainTotal {
+ public:
+  void add(Vec<T> values, Mask keep) { total_ = select(keep, total_ + values, total_); }
+  void settle() {}
+  void merge(const PlainTotal& later) { total_ += later.total_; }
+  Vec<T> value() const { return total_; }
+  static void fields(auto visit, auto&... totals) { visit(totals.total_...); }
+
+ private:
+  Vec<T> total_{};
+};
+
+/// A sum whose error does not grow with its length. Only every few values pay for that.
+class CompensatedTotal {
+ public:
+  void add(Vec<f64> values, Mask keep) { recent_ = select(keep, recent_ + values, recent_); }
+
+  /// Knuth's two-sum: `error_` gains exactly what the rounding of `total_` lost.
+  void settle() {
+    const Vec<f64> sum = total_ + recent_;
+    const Vec<f64> part = sum - total_;
+    error_ += (total_ - (sum - part)) + (recent_ - part);
+    total_ = sum;
+    recent_ = 0;
+  }
+
+  void merge(const CompensatedTotal& later) {
+    settle();
+    recent_ = later.total_;
+    settle();
+    recent_ = later.recent_;
+    error_ += later.error_;
+  }
+
+  /// An infinity on the way makes the error NaN, though the total may be right.
+  Vec<f64> value() const { return (total_ + recent_) + select(is_finite(error_), error_, {}); }
+
+  static void fields(auto visit, auto&... totals) {
+    visit(totals.total_...);
+    visit(totals.error_...);
+    visit(totals.recent_...);
+  }
+
+ private:
+  Vec<f64> total_{};
+  Vec<f64> error_{};
+  Vec<f64> recent_{};
+};
+
+/// The sum of the values, times any weights, as a `Number`.
+template <class Source, class Number>
+class SumAs : public State {
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    Vec<Number> terms = convert<Number>(row.value);
+    if constexpr (Source::weighted) terms *= row.weight;
+    total_.add(terms, keep);
+  }
+  void settle() { total_.settle(); }
+  void merge(const SumAs& later, const Arguments&) { total_.merge(later.total_); }
+  Vec<Number> finish(Vec<Index>, const Arguments&) const { return total_.value(); }
+  static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
+
+ private:
+  static constexpr bool wide = sizeof(typename Source::Type) == 8 || Source::weighted;
+  using Total = Either<is_float<Number> && wide, CompensatedTotal, PlainTotal<Number>>;
+
+  Total total_;
+};
+
+template <class Source>
+using Sum = SumAs<Source, Either<is_float<typename Source::Type> || Source::weighted, f64, u64>>;
+
+template <class Source>
+struct PlainMean : SumAs<Source, f64> {
+  Vec<f64> finish(Vec<Index> count, const Arguments& arguments) const {
+    return SumAs<Source, f64>::finish(count, arguments) / convert<f64>(count);
+  }
+};
+
+template <class Source>
+class WeightedMean : public State {
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    terms_.add(convert<f64>(row.value) * row.weight, keep);
+    weights_.add(row.weight, keep);
+  }
+
+  void settle() {
+    terms_.settle();
+    weights_.settle();
+  }
+
+  void merge(const WeightedMean& later, const Arguments&) {
+    terms_.merge(later.terms_);
+    weights_.merge(later.weights_);
+  }
+
+  Vec<f64> finish(Vec<Index>, const Arguments&) const { return terms_.value() / weights_.value(); }
+
+  static void fields(auto visit, auto&... means) {
+    CompensatedTotal::fields(visit, means.terms_...);
+    CompensatedTotal::fields(visit, means.weights_...);
+  }
+
+ private:
+  CompensatedTotal terms_;
+  CompensatedTotal weights_;
+};
+
+template <class Source>
+using Mean = Either<Source::weighted, WeightedMean<Source>, PlainMean<Source>>;
+
+template <class Source>
+class Product : public State {
+ public:
+  using Number = Either<is_float<typename Source::Type>, f64, u64>;
+
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    product_ = select(keep, product_ * convert<Number>(row.value), product_);
+  }
+  void merge(const Product& later, const Arguments&) { product_ *= later.product_; }
+  Vec<Number> finish(Vec<Index>, const Arguments&) const { return product_; }
+  static void fields(auto visit, auto&... products) { visit(products.product_...); }
+
+ private:
+  Vec<Number> product_ = 1;
+};
+
+/// The Tally beside it does the work.
+template <class Source>
+struct Count : State {
+  void step(const typename Source::Row&, Mask, const Arguments&) {}
+  void merge(const Count&, const Arguments&) {}
+  Vec<Index> finish(Vec<Index> count, const Arguments&) const { return count; }
+  static void fields(auto, auto&...) {}
+};
+
+/// Looks for a value whose truth is `sought`.
+template <class Source, bool sought>
+class Search : public State {
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    const Mask truth = mask(row.value != 0);
+    found_ |= keep & (sought ? truth : ~truth);
+  }
+  void merge(const Search& later, const Arguments&) { found_ |= later.found_; }
+  Mask finish(Vec<Index>, const Arguments&) const { return sought ? found_ : ~found_; }
+  static void fields(auto visit, auto&... searches) { visit(searches.found_...); }
+
+ private:
+  Mask found_{};
+};
+
+template <class Source>
+using Any = Search<Source, true>;
+template <class Source>
+using All = Search<Source, false>;
+
+}  // namespace kernkeep::kernels

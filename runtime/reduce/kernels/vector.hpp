@@ -1,0 +1,134 @@
+#pragma once
+
+#include "abi.hpp"
+
+// Vectors of `lanes` elements, on Clang's extensions alone: <immintrin.h> or any header of the
+// standard library would take longer to parse than a kernel takes to compile.
+namespace kernkeep::kernels {
+
+using i8 = __INT8_TYPE__;
+using i16 = __INT16_TYPE__;
+using i32 = __INT32_TYPE__;
+using i64 = __INT64_TYPE__;
+using u8 = __UINT8_TYPE__;
+using u16 = __UINT16_TYPE__;
+using u32 = __UINT32_TYPE__;
+using u64 = __UINT64_TYPE__;
+using f32 = float;
+using f64 = double;
+
+template <bool first, class A, class B>
+struct Choice {
+  using Type = A;
+};
+template <class A, class B>
+struct Choice<false, A, B> {
+  using Type = B;
+};
+template <bool first, class A, class B>
+using Either = typename Choice<first, A, B>::Type;
+
+template <class T>
+using Unsigned =
+    Either<sizeof(T) == 1, u8, Either<sizeof(T) == 2, u16, Either<sizeof(T) == 4, u32, u64>>>;
+template <class T>
+using Signed = __make_signed(Unsigned<T>);
+
+template <class T>
+inline constexpr T highest = static_cast<T>(static_cast<Unsigned<T>>(-1) >> int{__is_signed(T)});
+template <class T>
+inline constexpr T lowest = static_cast<T>(~highest<T>);
+
+template <class T>
+using Vec = T __attribute__((ext_vector_type(lanes)));
+
+/// -1 where true, 0 where false. Once all is inlined, it lives in the Target's own kind of mask.
+using Mask = Vec<i8>;
+
+inline constexpr Vec<i32> lane_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+template <class T>
+Vec<T> splat(T value) {
+  return value;
+}
+
+/// Each lane's value as a `To`.
+template <class To, class From>
+Vec<To> convert(Vec<From> values) {
+  return __builtin_convertvector(values, Vec<To>);
+}
+
+/// Each lane's bits as a `To`.
+template <class To, class From>
+Vec<To> reinterpret(Vec<From> values) {
+  return __builtin_bit_cast(Vec<To>, values);
+}
+
+/// The result of a comparison, as a Mask.
+template <class T>
+Mask mask(Vec<T> comparison) {
+  return convert<i8>(comparison);
+}
+
+template <class T>
+Vec<T> select(Mask which, Vec<T> if_true, Vec<T> if_false) {
+  // On GCC's kind of vector, ?: is one select. On Clang's own it is three bitwise operations.
+  using Condition [[gnu::vector_size(sizeof(Vec<T>))]] = Signed<T>;
+  using Plain [[gnu::vector_size(sizeof(Vec<T>))]] = T;
+  return (Vec<T>)((Condition)convert<Signed<T>>(which) ? (Plain)if_true : (Plain)if_false);
+}
+
+inline bool any(Mask which) { return __builtin_reduce_or(which) != 0; }
+
+template <class T>
+Mask is_nan(Vec<T> values) {
+  return mask(values != values);  // NOLINT(misc-redundant-expression)
+}
+
+inline Mask is_finite(Vec<f64> values) {
+  return mask(__builtin_elementwise_abs(values) < __builtin_inf());
+}
+
+template <class T>
+T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+/// The even lanes of `a` and then of `b`, and likewise the odd ones.
+template <class T>
+void unzip(Vec<T>& even, Vec<T>& odd, const Vec<T>& a, const Vec<T>& b) {
+  even = __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  odd = __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+}
+
+// Streams are integers, because one of them counts positions and the others may pass through
+// addresses that belong to no object.
+// NOLINTBEGIN(performance-no-int-to-ptr)
+template <class T>
+T load(Index address) {
+  T value;
+  __builtin_memcpy(&value, reinterpret_cast<const char*>(address), sizeof value);
+  return value;
+}
+
+template <class T>
+void store(Index address, T value) {
+  __builtin_memcpy(reinterpret_cast<char*>(address), &value, sizeof value);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+template <class T>
+Vec<T> load_lanes(const T* first) {
+  Vec<T> values;
+  __builtin_memcpy(&values, first, sizeof values);
+  return values;
+}
+
+/// A vector of `at(lane)`. Scalar loads beat the gather instructions of most processors.
+template <class T>
+Vec<T> from_lanes(auto at) {
+  return {at(0), at(1), at(2),  at(3),  at(4),  at(5),  at(6),  at(7),
+          at(8), at(9), at(10), at(11), at(12), at(13), at(14), at(15)};
+}
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,90 @@
+#include "reduce/stack_plan.hpp"
+
+#include <array>
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+// A window closes at either. Its staged nodes, 128 bytes each for float64, must stay in cache.
+constexpr Index window_groups = 256;
+constexpr Index window_nodes = 1024;
+
+/// Numbers the distinct nodes of a window. A hash table, since the axis may be far longer.
+class Slots {
+ public:
+  explicit Slots(std::vector<Member>& nodes) : nodes_(nodes) { clear(); }
+
+  Index size() const { return std::ssize(nodes_) - first_; }
+
+  void clear() {
+    first_ = std::ssize(nodes_);
+    table_.fill({vacant, 0});
+  }
+
+  unsigned short slot_of(Member node) {
+    std::size_t at = (node * 0x9e3779b1U) >> (32 - bits);
+    while (table_[at].node != node) {
+      if (table_[at].node == vacant) {
+        table_[at] = {node, static_cast<unsigned short>(size())};
+        nodes_.push_back(node);
+        break;
+      }
+      at = (at + 1) % table_.size();
+    }
+    return table_[at].slot;
+  }
+
+ private:
+  static constexpr int bits = 12;
+  static constexpr Member vacant = max_grouped;
+  static_assert(window_nodes + kernels::short_length < (1 << bits) / 2);
+
+  struct Entry {
+    Member node;
+    unsigned short slot;
+  };
+
+  std::vector<Member>& nodes_;
+  Index first_ = 0;
+  std::array<Entry, 1U << bits> table_{};
+};
+
+}  // namespace
+
+StackPlan::StackPlan(const GroupPlan& plan)
+    : slots_(allocate<unsigned short>(plan.short_members())) {
+  groups_.reserve(plan.size());  // Windows point into it.
+  Slots slots(nodes_);
+  unsigned short* next_slot = slots_.get();
+  std::vector<Member> open;
+
+  const auto close = [&] {
+    windows_.push_back(
+        {nullptr, slots.size(), groups_.data() + groups_.size(), std::ssize(open), next_slot});
+    sort_by_size(open, plan);  // So that the branch predictor learns the loops' lengths.
+    for (const Member group : open) {
+      const Members members = plan.members(group);
+      groups_.push_back({group, static_cast<Member>(members.size)});
+      for (Index i = 0; i < members.size; ++i) *next_slot++ = slots.slot_of(members[i]);
+    }
+    open.clear();
+    slots.clear();
+  };
+
+  for (Index group = 0; group < plan.size(); ++group) {
+    const Members members = plan.members(group);
+    if (members.size > kernels::short_length) continue;
+    for (Index i = 0; i < members.size; ++i) slots.slot_of(members[i]);
+    open.push_back(static_cast<Member>(group));
+    if (std::ssize(open) == window_groups || slots.size() >= window_nodes) close();
+  }
+  if (!open.empty()) close();
+
+  const Member* nodes = nodes_.data();
+  for (kernels::Window& window : windows_) {
+    window.nodes = nodes;
+    nodes += window.node_count;
+  }
+}
+
+}  // namespace kernkeep::inline v1::engine
