@@ -32,5 +32,5 @@ endfunction()
 
 set(npy_reader failure.cpp file.cpp npy.cpp npy_header.cpp)
 list(TRANSFORM npy_reader PREPEND "${PROJECT_SOURCE_DIR}/tools/command/")
-kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers kernkeep_cachekey
+kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers kernkeep_reduce
   SEEDS seeds/npy DICTIONARY npy.dict)

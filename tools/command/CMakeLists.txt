@@ -6,11 +6,13 @@ target_include_directories(kernkeep_command_headers INTERFACE "${CMAKE_CURRENT_S
 
 add_executable(kernkeep_command
   main.cpp command_line.cpp failure.cpp file.cpp notation.cpp table.cpp units.cpp
+  reduce.cpp reduce_arguments.cpp reducers.cpp operands.cpp subscript.cpp
+  array_text.cpp npy.cpp npy_header.cpp
   cache_report.cpp ls.cpp stats.cpp verify.cpp prune.cpp doctor.cpp diagnosis.cpp)
 kernkeep_host_code(kernkeep_command)
 kernkeep_precompile(kernkeep_command)
 set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)
 # The layers are linked in, not the shared library: the command uses their private parts.
 target_link_libraries(kernkeep_command PRIVATE
-  kernkeep_command_headers kernkeep_resolve CLI11::CLI11)
+  kernkeep_command_headers kernkeep_reduce CLI11::CLI11)
 target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")

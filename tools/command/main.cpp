@@ -13,6 +13,7 @@ constexpr int exit_usage = 2;
 
 std::vector<SubcommandDefinition> subcommands() {
   return {
+      {"reduce", "Reduce an array in a .npy file", declare_reduce},
       {"ls", "List the entries of the cache, and who is building what", declare_ls},
       {"stats", "Show how full the cache is", declare_stats},
       {"verify", "Check every entry, and with --repair remove the bad ones", declare_verify},
