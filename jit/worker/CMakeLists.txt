@@ -49,7 +49,7 @@ if(llvm_is_static)
 
   # With no relocations to apply and no libraries to find, it starts several times sooner.
   check_linker_flag(CXX "-static;-Wl,-lz,-lzstd" KERNKEEP_HAS_STATIC_SYSTEM)
-  target_link_options(kernkeep-jit PRIVATE -no-pie $<$<BOOL:${KERNKEEP_HAS_STATIC_SYSTEM}>:-static>)
+  target_link_options(kernkeep-jit PRIVATE $<IF:$<BOOL:${KERNKEEP_HAS_STATIC_SYSTEM}>,-static,-no-pie>)
 else()
   target_link_libraries(kernkeep-jit PRIVATE ${llvm_libraries})
 endif()

@@ -1,5 +1,7 @@
 #include "jit/worker/arguments.hpp"
 
+#include <llvm/Config/llvm-config.h>
+
 #include <algorithm>
 #include <initializer_list>
 #include <stdexcept>
@@ -36,7 +38,8 @@ void add_language(Arguments& arguments, Language language) {
   } else {
     add(arguments, {"-x", "c++", "-std=gnu++20", "-fno-rtti", "-fvisibility-inlines-hidden"});
     // Nothing is torn down at exit, when other threads may still be in a kernel.
-    add(arguments, {"-fno-c++-static-destructors"});
+    add(arguments, {LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors"
+                                            : "-fc++-static-destructors=none"});
   }
   add(arguments, {"-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-I", "."});
   add(arguments, {"-internal-isystem", "/clang", "-internal-isystem", "/include"});

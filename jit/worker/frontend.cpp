@@ -1,4 +1,4 @@
-// The only file that includes LLVM's headers, which are slow to compile.
+// The only file that calls LLVM, whose headers are slow to compile.
 #include "jit/worker/frontend.hpp"
 
 #include <clang/Basic/Version.h>

@@ -34,3 +34,8 @@ set(npy_reader failure.cpp file.cpp npy.cpp npy_header.cpp)
 list(TRANSFORM npy_reader PREPEND "${PROJECT_SOURCE_DIR}/tools/command/")
 kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers kernkeep_reduce
   SEEDS seeds/npy DICTIONARY npy.dict)
+
+kernkeep_fuzzer(recipe
+  SOURCES recipe.cpp "${PROJECT_SOURCE_DIR}/cachekey/identity.cpp"
+          "${PROJECT_SOURCE_DIR}/jit/include_lines.cpp"
+  LINK kernkeep_jit SEEDS seeds/recipe)
