@@ -35,6 +35,7 @@ add_subdirectory(jit)
 add_subdirectory(runtime/resolve)
 add_subdirectory(runtime/reduce)
 add_subdirectory(runtime)
+add_subdirectory(runtime/mpi)
 add_subdirectory(tools)
 
 if(KERNKEEP_INSTALL)

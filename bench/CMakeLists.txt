@@ -16,3 +16,13 @@ target_link_libraries(kernkeep-bench PRIVATE kernkeep fmt::fmt benchmark::benchm
 set_source_files_properties(plain_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 
 add_custom_target(bench COMMAND kernkeep-bench USES_TERMINAL)
+
+# It needs mpirun, so it is a program of its own.
+if(TARGET kernkeep_mpi)
+  add_executable(kernkeep-bench-mpi mpi.cpp)
+  kernkeep_host_code(kernkeep-bench-mpi)
+  target_include_directories(kernkeep-bench-mpi PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(kernkeep-bench-mpi PRIVATE kernkeep_mpi_objects)
+  add_custom_target(bench-mpi USES_TERMINAL COMMAND
+    "${PROJECT_SOURCE_DIR}/tests/mpi/launch" "${MPIEXEC_EXECUTABLE}" 16 $<TARGET_FILE:kernkeep-bench-mpi>)
+endif()
