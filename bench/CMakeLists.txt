@@ -3,6 +3,7 @@ find_package(benchmark REQUIRED)
 
 add_executable(kernkeep-bench
   harness.cpp
+  store.cpp
 )
 if(TARGET kernkeep_reduce)
   target_sources(kernkeep-bench PRIVATE
@@ -26,3 +27,9 @@ if(TARGET kernkeep_mpi)
   add_custom_target(bench-mpi USES_TERMINAL COMMAND
     "${PROJECT_SOURCE_DIR}/tests/mpi/launch" "${MPIEXEC_EXECUTABLE}" 16 $<TARGET_FILE:kernkeep-bench-mpi>)
 endif()
+
+# It counts NFS operations, and so runs in the lab or on a site's mounts: see docs/clusters.md.
+add_executable(kernkeep-bench-nfs nfs.cpp)
+kernkeep_host_code(kernkeep-bench-nfs)
+target_include_directories(kernkeep-bench-nfs PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(kernkeep-bench-nfs PRIVATE kernkeep_store)

@@ -19,6 +19,8 @@ class Failure : public std::runtime_error {
   Failure(Call call, std::string_view path, int error = errno);
 
   int error() const noexcept { return error_; }
+  /// Whether the server or the device did not answer, so that the next call may be as slow to fail.
+  bool is_outage() const noexcept { return error_ == EIO || error_ == ETIMEDOUT; }
 
  private:
   int error_;

@@ -74,9 +74,11 @@ std::vector<std::string> list_directory(const std::string& path) {
 }
 
 bool refresh_directory(const std::string& path) {
-  bool opened = false;
-  best_effort([&] { opened = open_directory(path) != nullptr; });
-  return opened;
+  try {
+    return open_directory(path) != nullptr;
+  } catch (const Failure& failure) {
+    return failure.error() != ESTALE;
+  }
 }
 
 bool make_directory(const std::string& path, mode_t mode) {

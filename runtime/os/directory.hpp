@@ -21,7 +21,7 @@ std::optional<FileInfo> link_info_of(const std::string& path);
 std::vector<std::string> list_directory(const std::string& path);
 
 /// Opens and closes a directory, which makes an NFS client check what it remembers of the names in
-/// it. Returns whether that worked, and never throws Failure.
+/// it. False if it seems to be missing or stale, which the one above may cure. Throws no Failure.
 bool refresh_directory(const std::string& path);
 
 /// False if the name is taken.

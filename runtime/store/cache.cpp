@@ -45,7 +45,7 @@ class Cache::Batch {
     bool fresh = false;
     for (const std::size_t index : pending_) {
       Job& job = jobs_[index];
-      if (!std::exchange(fresh, true) && cache_->writable_) cache_->writable_->refresh();
+      if (job.uses_directory() && !std::exchange(fresh, true)) cache_->writable_->refresh();
       if (job.find_again()) continue;
       if (!job.try_build([&] { return produce(index); })) {
         still_pending.push_back(index);
@@ -97,7 +97,7 @@ Outcome Cache::find(const Request& request) const {
   if (!job.find()) {
     // This miss is final, so it must not rest on what an NFS client remembers.
     for (const Directory& directory : read_only_) directory.refresh();
-    if (writable_) writable_->refresh();
+    if (job.uses_directory()) writable_->refresh();
     job.find();
   }
   return job.take_outcome();

@@ -129,7 +129,7 @@ Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) 
   } catch (const Distrust& distrust) {
     return {{}, Miss::untrusted, distrust.what()};
   } catch (const os::Failure& failure) {
-    return {{}, Miss::unreadable, failure.what()};
+    return {{}, Miss::unreadable, failure.what(), failure.is_outage()};
   }
 }
 
@@ -145,8 +145,9 @@ Lookup Directory::find(const std::string& file, const Key& key, std::string_view
 
 void Directory::refresh() const {
   // A directory that is remembered as missing is found by opening the one above it.
-  if (os::refresh_directory(path_) || os::refresh_directory(root_)) return;
-  os::refresh_directory(os::parent_of(root_));
+  if (!os::refresh_directory(path_) && !os::refresh_directory(root_)) {
+    os::refresh_directory(os::parent_of(root_));
+  }
 }
 
 void Directory::refresh_by_listing() const {

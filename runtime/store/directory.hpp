@@ -21,6 +21,7 @@ struct Lookup {
   Miss miss = Miss::absent;
   /// Empty when the entry is there or simply absent.
   std::string fault;
+  bool outage = false;
 };
 
 /// One Space of one cache on disk. Constructing it touches nothing. Thread-safe and lock-free.

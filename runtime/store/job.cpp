@@ -53,7 +53,7 @@ bool Cache::Job::find() {
 }
 
 bool Cache::Job::find_again() {
-  return cache_->writable_ && look_in(*cache_->writable_, Tier::cache);
+  return uses_directory() && look_in(*cache_->writable_, Tier::cache);
 }
 
 bool Cache::Job::look_in(const Directory& directory, Tier tier) {
@@ -65,6 +65,7 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
     return true;
   }
   outcome_.miss = found.miss;
+  if (tier == Tier::cache) outage_ = found.outage;
   if (!found.fault.empty()) {
     record_fault(directory, found.fault);
   } else if (std::string cause = directory.path() + " has no such entry";
@@ -86,7 +87,7 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
     return true;
   }
   // No one can publish over an entry that is whole but not for us, so there is no one to wait for.
-  if (!cache_->writable_ || outcome_.miss == Miss::untrusted || outcome_.miss == Miss::collision) {
+  if (!uses_directory() || outcome_.miss == Miss::untrusted || outcome_.miss == Miss::collision) {
     build(produce, nullptr);
     return true;
   }
@@ -99,11 +100,7 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
   if (held && !contest_->is_hopeless()) return false;
 
   // The previous holder may have published.
-  if (outcome_.waited) {
-    directory.refresh_by_listing();
-  } else {
-    directory.refresh();
-  }
+  if (!outage_) outcome_.waited ? directory.refresh_by_listing() : directory.refresh();
   if (find_again()) return true;
   if (held) outcome_.miss = Miss::timed_out;
   build(produce, claim.get());
@@ -122,7 +119,7 @@ void Cache::Job::build(const std::function<Product()>& produce, const Claim* cla
   }
   outcome_.kind = Outcome::Kind::produced;
   outcome_.payload = std::move(product.payload);
-  if (product.publish && cache_->writable_) {
+  if (product.publish && uses_directory()) {
     guarded([&] { publish(claim && claim->is_ours() ? claim : nullptr); });
   }
 }
@@ -163,6 +160,7 @@ bool Cache::Job::guarded(const std::function<void()>& steps) {
     steps();
     return true;
   } catch (const os::Failure& failure) {
+    outage_ = failure.is_outage();
     record_fault(*cache_->writable_, failure.what());
   } catch (const Distrust& distrust) {
     record_fault(*cache_->writable_, distrust.what());

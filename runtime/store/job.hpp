@@ -18,6 +18,9 @@ class Cache::Job {
   bool find();
   /// Looks again in the cache directory, and is true on a hit.
   bool find_again();
+  /// False if there is no cache directory, or after an outage: on a soft mount each further call
+  /// would cost a whole time-out.
+  bool uses_directory() const noexcept { return cache_->writable_ && !outage_; }
 
   /// Settles the request, by building if need be; false if it is better to wait for someone else.
   bool try_build(const std::function<Product()>& produce);
@@ -45,6 +48,7 @@ class Cache::Job {
   std::string file_;
   std::optional<Contest> contest_;
   std::uint64_t published_size_ = 0;
+  bool outage_ = false;
 };
 
 }  // namespace kernkeep::inline v1::store

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
+#include <tuple>
 
 #include "os/directory.hpp"
 #include "store/timing.hpp"
@@ -39,8 +39,8 @@ Pruning plan_pruning(const Survey& found, const Bounds& bounds) {
   by_use.reserve(found.entries.size());
   for (const StoredFile& entry : found.entries) by_use.push_back(&entry);
   const auto now = os::WallClock::now();
-  std::ranges::stable_sort(by_use, {}, [&](const StoredFile* file) {
-    return std::pair(file->key == bounds.spared, last_use(*file, now));
+  std::ranges::sort(by_use, {}, [&](const StoredFile* file) {
+    return std::tuple(file->key == bounds.spared, last_use(*file, now), file->key);
   });
   for (const StoredFile* entry : by_use) {
     const auto idle = std::chrono::ceil<std::chrono::seconds>(now - last_use(*entry, now));

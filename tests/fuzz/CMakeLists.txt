@@ -39,3 +39,9 @@ kernkeep_fuzzer(recipe
   SOURCES recipe.cpp "${PROJECT_SOURCE_DIR}/cachekey/identity.cpp"
           "${PROJECT_SOURCE_DIR}/jit/include_lines.cpp"
   LINK kernkeep_jit SEEDS seeds/recipe)
+
+set(store "${PROJECT_SOURCE_DIR}/runtime/store")
+kernkeep_fuzzer(entry SOURCES entry.cpp "${store}/entry.cpp" LINK kernkeep_store SEEDS seeds/entry)
+kernkeep_fuzzer(claim
+  SOURCES claim.cpp "${store}/claim_record.cpp" "${store}/names.cpp"
+  LINK kernkeep_store SEEDS seeds/claim)

@@ -1,7 +1,7 @@
 add_executable(test_nfs nfs_test.cpp)
 kernkeep_host_code(test_nfs)
 target_link_libraries(test_nfs PRIVATE
-  kernkeep_store kernkeep_test_support GTest::gmock GTest::gtest_main)
+  kernkeep_resolve kernkeep_test_support GTest::gmock GTest::gtest_main)
 kernkeep_label(nfs test_nfs)
 
 # One guest for each version, since a boot costs more than most tests. It needs both its cores.

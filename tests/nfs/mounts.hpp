@@ -16,6 +16,9 @@
 // The NFS clients that tests and benchmarks run on: the lab's, or a site's own.
 namespace kernkeep::test {
 
+/// The export as the lab's server sees it. Empty at a site, whose server we must leave alone.
+inline std::string lab_export() { return os::variable("KERNKEEP_NFS_EXPORT"); }
+
 /// A fresh directory on the export, as each of `KERNKEEP_NFS_MOUNTS` sees it.
 class Mounts {
  public:
@@ -32,12 +35,16 @@ class Mounts {
   Mounts& operator=(const Mounts&) = delete;
   ~Mounts() {
     std::error_code ignored;
-    if (!mounts_.empty()) std::filesystem::remove_all(directory(0), ignored);
+    if (!mounts_.empty()) std::filesystem::remove_all(on_server(), ignored);
   }
 
   int count() const { return static_cast<int>(mounts_.size()); }
   /// Numbers beyond `count()` wrap around.
   std::string directory(int client) const { return mount(client) + name_; }
+  /// The quickest way to the directory.
+  std::string on_server() const {
+    return lab_export().empty() ? directory(0) : lab_export() + name_;
+  }
 
   struct Traffic {
     std::uint64_t operations = 0;
@@ -73,9 +80,6 @@ class Mounts {
   std::string name_;
   std::vector<std::string> mounts_;
 };
-
-/// The export as the lab's server sees it. Empty at a site, whose server we must leave alone.
-inline std::string lab_export() { return os::variable("KERNKEEP_NFS_EXPORT"); }
 
 /// Runs one of the lab's commands.
 inline void lab(const std::string& command) {

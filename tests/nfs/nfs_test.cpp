@@ -7,6 +7,7 @@
 #include <iostream>
 #include <random>
 
+#include "kernkeep/runtime.hpp"
 #include "nfs/mounts.hpp"
 #include "store/fixture.hpp"
 #include "store/prune.hpp"
@@ -34,6 +35,7 @@ class Nfs : public testing::Test {
 
   /// Deletes, replaces, truncates, prunes and restores entries, until the process is killed.
   static int vandalise(const Client& vandal) {
+    ::umask(022);
     std::mt19937 random(1);
     for (std::error_code lost_a_race;; std::this_thread::sleep_for(10ms)) {
       const std::string identity = any_entry(random);
@@ -52,6 +54,7 @@ class Nfs : public testing::Test {
         default:
           write_file(spare,
                      store::encode_entry(identity, payload_for(identity, vandal.payload_size)));
+          fs::create_directory(vandal.directory(), lost_a_race);
           fs::rename(spare, entry, lost_a_race);
       }
     }
@@ -90,6 +93,27 @@ TEST_F(Nfs, EntriesSmallAndLargeAreReadAndNeverMapped) {
   }
 }
 
+TEST_F(Nfs, EightProcessesCompileNineKernelsOnceEach) {
+  std::vector<Recipe> recipes(9);
+  for (int i = 0; i < 9; ++i) {
+    recipes[i] = {.language = Language::c,
+                  .source = "int scale(int x) { return FACTOR * x; }",
+                  .defines = {{"FACTOR", std::to_string(i)}},
+                  .entries = {"scale"}};
+  }
+  const Shared<std::uint64_t> compiles;
+  const auto rank_body = [&](int rank) {
+    const Runtime runtime(client(rank).settings);
+    const std::vector<Kernel> kernels = runtime.compile(recipes);
+    for (int i = 0; i < 9; ++i) EXPECT_EQ(kernels[i].function<int(int)>("scale")(7), 7 * i);
+    EXPECT_EQ(runtime.statistics().faults, 0);
+    *compiles += runtime.statistics().compiles;
+  };
+  EXPECT_EQ(run_ranks(8, checked(rank_body)), 0);
+  EXPECT_EQ(*compiles, 9);
+  EXPECT_EQ(store::verify(client(0).settings, false).sound, 9);
+}
+
 TEST_F(Nfs, AWaiterHasTheEntryWithinASecondOfItsPublication) {
   // A stalled machine can spoil a round. Waiting for NFS to forget would spoil them all.
   auto best = os::Clock::duration::max();
@@ -123,6 +147,21 @@ TEST_F(Nfs, ALookupIsNotMisledByARememberedMiss) {
     EXPECT_EQ(client(1).cache().find({"kernel", identity}).kind, Kind::missed);
     client(0).get(identity);
     EXPECT_EQ(client(1).cache().find({"kernel", identity}).kind, Kind::hit) << identity;
+  }
+}
+
+TEST_F(Nfs, ARunningProcessCarriesOnWhenAnotherClientRemovesTheWholeCache) {
+  const store::Cache running = client(1).cache();
+  const auto get = [&](std::string_view identity) {
+    return running.get_or_create({"kernel", identity}, [](auto) { return store::Product{"x"}; });
+  };
+  for (const bool made_again : {false, true}) {
+    get("a");
+    os::list_directory(mounts.directory(0));
+    fs::remove_all(client(0).settings.cache_dir);
+    if (made_again) client(0).get("other");
+    EXPECT_THAT(get("b").faults, IsEmpty());
+    EXPECT_EQ(client(0).cache().find({"kernel", "b"}).payload, "x");
   }
 }
 
@@ -173,16 +212,18 @@ TEST_F(Nfs, AControlThatMapsTheSameFilesDiesOfSigbus) {
   Child control([&] {
     ::prctl(PR_SET_DUMPABLE, 0);
     std::signal(SIGBUS, SIG_DFL);  // A sanitizer would catch it.
-    std::mt19937 random(0);
-    for (const auto end = os::Clock::now() + 2min; os::Clock::now() < end;) {
+    ::alarm(120);
+    for (std::mt19937 random(0);;) {
+      os::refresh_directory(client(1).settings.cache_dir);
       os::refresh_directory(client(1).directory());
-      os::best_effort([&] {
-        const os::File file = os::File::open(client(1).path_of(any_entry(random))).value();
-        const std::uint64_t size = file.info().size;
-        std::this_thread::sleep_for(20ms);  // Widens a window that is always there.
-        file.drop_cached_pages();
-        file.copy_mapped(0, size);
-      });
+      const os::Descriptor file(::open(client(1).path_of(any_entry(random)).c_str(), O_RDONLY));
+      const auto size = static_cast<std::size_t>(::lseek(file.get(), 0, SEEK_END));
+      ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);  // As on a node that is new to it.
+      void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+      std::this_thread::sleep_for(20ms);  // Widens a window that is always there.
+      if (mapping == MAP_FAILED) continue;
+      os::best_effort([&] { return store::Entry({static_cast<const char*>(mapping), size}); });
+      ::munmap(mapping, size);
     }
     return 0;
   });

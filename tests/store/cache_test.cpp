@@ -136,6 +136,20 @@ TEST_F(Lookups, NeverRemoveAnEntryForAnInputError) {
   EXPECT_EQ(get("a").miss, Miss::unreadable);
 }
 
+TEST_F(Lookups, DoNotSitOutOneTimeOutAfterAnother) {
+  // The server goes before the first look, or after one that the client answers from memory.
+  for (const bool remembers : {false, true}) {
+    int time_outs = 0;
+    const Interception outage([&](Call call, std::string_view file) {
+      if (file == "stderr" || (remembers && call == Call::stat)) return os::Injection{};
+      ++time_outs;
+      return os::Injection{EIO};
+    });
+    EXPECT_THAT(get("a").faults, ElementsAre(HasSubstr("Input/output error")));
+    EXPECT_EQ(time_outs, remembers ? 2 : 1);
+  }
+}
+
 TEST_F(Lookups, CompareTheIdentitySoThatACollisionIsAMiss) {
   get("a");
   const store::Directory found(settings.cache_dir, space, store::Directory::Use::personal);
