@@ -13,6 +13,12 @@ import pytest
 DAY = 86400
 
 
+@pytest.fixture(scope="module")
+def common_cache(tmp_path_factory):
+    """Not the one that other files fill."""
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture
 def filled(cold, kk):
     """A cache of three kernels, last used 1, 10 and 100 days ago in the order of their names."""
@@ -58,7 +64,7 @@ def test_json_survives_any_directory_name(filled):
 
 def test_ls_names_the_holder_of_a_claim_and_prune_clears_up_after_its_death(cold):
     np.save("a.npy", np.ones(3))
-    # An error in the last line comes only after seconds of work on the lines before.
+    # It takes seconds to expand, and then fails.
     doubling = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(24))
     Path("slow.cpp").write_text(f"#define M0 ;\n{doubling}double reduce(T*, Index) {{ M24 }} !")
     command = [cold.program, "reduce", "slow.cpp", "a.npy"]

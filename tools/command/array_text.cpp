@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "command/npy_header.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -85,7 +85,7 @@ class Printer {
 
   std::string text() && {
     const std::string type =
-        fmt::format("{} of shape {}", name_of(array_.dtype()), shape_text(array_.shape()));
+        fmt::format("{} of shape {}", name_of(array_.dtype()), engine::to_string(array_.shape()));
     if (array_.size() == 0) return fmt::format("[]  # {}\n", type);
     append(0, 0);
     if (abbreviated_) out_ += fmt::format("\n# {}; --all prints every value", type);

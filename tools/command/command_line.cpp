@@ -12,9 +12,9 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-CLI::callback_t keep_all(std::vector<std::string>& texts) {
+CLI::callback_t append_to(std::vector<std::string>& texts) {
   return [&texts](const CLI::results_t& given) {
-    texts = given;
+    texts.insert(texts.end(), given.begin(), given.end());
     return true;
   };
 }
@@ -43,10 +43,9 @@ void Subcommand::operand(const char* name, std::string& text, const char* help) 
 
 void Subcommand::operands(const char* name, std::vector<std::string>& texts, int least,
                           const char* help) {
-  app_->add_option(name, keep_all(texts), help)
-      ->expected(1, -1)
-      ->allow_extra_args()
-      ->required(least > 0);
+  // The first is declared apart, because in a list CLI11 takes a file named "[a]" for "a".
+  app_->add_option(name, append_to(texts), help)->required(least > 0);
+  app_->add_option("MORE", append_to(texts))->expected(1, -1)->allow_extra_args()->group("");
 }
 
 void Subcommand::flag(const char* names, bool& given, const char* help) {
@@ -60,7 +59,7 @@ void Subcommand::value(const char* names, const char* kind, std::optional<std::s
 
 void Subcommand::values(const char* names, const char* kind, std::vector<std::string>& texts,
                         const char* help) {
-  app_->add_option(names, keep_all(texts), help)
+  app_->add_option(names, append_to(texts), help)
       ->type_name(kind)
       ->group(heading_)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);

@@ -9,6 +9,7 @@
 
 #include "cachekey/bytes.hpp"
 #include "command/failure.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -99,7 +100,7 @@ NpyArray read_npy(InputFile& file) {
   const auto size = static_cast<std::uint64_t>(header.data_size());
   const auto needs = [&] {
     return fmt::format("{} of shape {} needs {} bytes", name_of(header.dtype),
-                       shape_text(header.shape), size);
+                       engine::to_string(header.shape), size);
   };
   const auto require = [&](std::uint64_t found) {
     if (found < size) throw bad_file(fmt::format("truncated: {}, but has {}", needs(), found));

@@ -8,6 +8,7 @@
 
 #include "cachekey/bytes.hpp"
 #include "cachekey/spelling.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -149,7 +150,8 @@ void check_size(const NpyHeader& header) {
   auto size = static_cast<std::int64_t>(size_of(header.dtype));
   for (const std::int64_t length : header.shape) {
     if (__builtin_mul_overflow(size, std::max<std::int64_t>(length, 1), &size)) {
-      throw damaged(fmt::format("shape {} is too large for any array", shape_text(header.shape)));
+      throw damaged(
+          fmt::format("shape {} is too large for any array", engine::to_string(header.shape)));
     }
   }
 }
@@ -205,21 +207,15 @@ NpyHeader parse_npy_header(std::string_view dictionary) {
 std::string npy_preamble(DType type, const Dims& shape) {
   constexpr std::size_t alignment = 64;
   constexpr char native = std::endian::native == std::endian::little ? '<' : '>';
-  std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                       size_of(type) == 1 ? '|' : native,
-                                       type_codes[static_cast<int>(type)], shape_text(shape));
+  std::string dictionary =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                  size_of(type) == 1 ? '|' : native, type_codes[static_cast<int>(type)],
+                  engine::to_string(shape));
   std::string out = std::string(npy_magic) + '\1' + '\0';  // Version 1 has room for any shape.
   const std::size_t used = out.size() + sizeof(std::uint16_t) + dictionary.size() + 1;
   dictionary.append((alignment - (used % alignment)) % alignment, ' ').push_back('\n');
   put_integer(out, static_cast<std::uint16_t>(dictionary.size()));
   return out + dictionary;
-}
-
-std::string shape_text(const Dims& shape) {
-  std::string text;
-  for (const std::int64_t length : shape)
-    text += (text.empty() ? "" : ", ") + std::to_string(length);
-  return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
 }
 
 }  // namespace kernkeep::inline v1::command

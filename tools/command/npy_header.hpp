@@ -31,7 +31,4 @@ NpyHeader parse_npy_header(std::string_view dictionary);
 /// All that comes before the data of a C-ordered array in the machine's byte order.
 std::string npy_preamble(DType type, const Dims& shape);
 
-/// A shape as Python writes it: "()", "(3,)" or "(2, 3)".
-std::string shape_text(const Dims& shape);
-
 }  // namespace kernkeep::inline v1::command

@@ -8,6 +8,7 @@
 #include "cachekey/spelling.hpp"
 #include "command/failure.hpp"
 #include "command/notation.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -40,16 +41,6 @@ void check_groups(const ReduceArguments& arguments) {
         "groups come from --offsets with or without --indices, from --starts with --counts and "
         "--indices, or from --labels");
   }
-}
-
-/// Wrong where the two do not broadcast together, which `View::broadcast_to` then reports.
-Dims common_shape(const Dims& first, const Dims& second) {
-  Dims shape = first.size() >= second.size() ? first : second;
-  for (std::size_t i = 1; i <= std::min(first.size(), second.size()); ++i) {
-    const std::int64_t length = first[first.size() - i];
-    shape[shape.size() - i] = length == 1 ? second[second.size() - i] : length;
-  }
-  return shape;
 }
 
 }  // namespace
@@ -94,7 +85,11 @@ View Operands::selection(const std::string& path, const Dims& shape) {
 
 Input Operands::input() {
   Dims shape;
-  for (const auto& [name, path] : values_) shape = common_shape(shape, load(path).shape());
+  for (const std::string& path : values_ | std::views::values) {
+    const Dims own = load(path).shape();
+    shape =
+        concerning(InputFile::name(path), [&] { return engine::broadcast_together(shape, own); });
+  }
 
   std::vector<std::pair<std::string, View>> views;
   for (const auto& [name, path] : values_) {

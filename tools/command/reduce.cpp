@@ -14,6 +14,7 @@
 #include "command/reducers.hpp"
 #include "command/units.hpp"
 #include "os/quantity.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -61,7 +62,7 @@ void check_stackable(const Reduction& reduction, const Input& input) {
   const std::vector<ResultType> types = reduction.result_types(input);
   const auto described = [&](std::size_t i) {
     return fmt::format("{} gives {} of shape {}", reduction.reducers()[i].name(),
-                       name_of(types[i].dtype), shape_text(types[i].shape));
+                       name_of(types[i].dtype), engine::to_string(types[i].shape));
   };
   for (std::size_t i = 1; i < types.size(); ++i) {
     if (types[i].dtype != types[0].dtype || types[i].shape != types[0].shape) {
@@ -140,8 +141,8 @@ void run_reduce(const ReduceArguments& arguments) {
     reduction.prepare(input);
     timeline.step("kernels", kernel_summary(runtime));
     results = reduction.run(input);
-    timeline.step("reduce",
-                  fmt::format("{} of shape {}", name_of(input.dtype()), shape_text(input.shape())));
+    timeline.step("reduce", fmt::format("{} of shape {}", name_of(input.dtype()),
+                                        engine::to_string(input.shape())));
   } catch (const Error& error) {
     throw operands.blame(error);
   }

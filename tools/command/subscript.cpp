@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "command/notation.hpp"
-#include "command/npy_header.hpp"
+#include "reduce/shapes.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -41,7 +41,7 @@ View Subscript::apply(View view) const {
   const std::size_t rank = view.shape().size();
   if (axes_ > rank) {
     throw Error(ErrorCode::invalid_axis,
-                fmt::format("too many indices for shape {}", shape_text(view.shape())));
+                fmt::format("too many indices for shape {}", engine::to_string(view.shape())));
   }
   // From the last, so that dropping an axis leaves the numbers in messages as the user counts them.
   auto axis = static_cast<std::int64_t>(axes_ == items_.size() ? axes_ : rank);
