@@ -7,16 +7,20 @@ set(KERNKEEP_TEST_KERNELS "${CMAKE_CURRENT_BINARY_DIR}/kernels" CACHE PATH
     "The kernel cache of the reduction tests, which several build trees may share")
 
 add_library(kernkeep_oracle STATIC
-  oracle/draw.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp oracle/oracle.cpp oracle/problem.cpp
-  oracle/random.cpp checks.cpp fingerprints.cpp)
+  oracle/draw.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp oracle/oracle.cpp
+  oracle/problem.cpp oracle/random.cpp fingerprints.cpp)
 kernkeep_host_code(kernkeep_oracle)
-target_compile_definitions(kernkeep_oracle PRIVATE KERNKEEP_TEST_KERNELS="${KERNKEEP_TEST_KERNELS}")
-target_link_libraries(kernkeep_oracle PUBLIC kernkeep kernkeep_test_support fmt::fmt GTest::gmock)
+target_link_libraries(kernkeep_oracle PUBLIC kernkeep kernkeep_test_support fmt::fmt)
 
-kernkeep_test(reduce LINK kernkeep_oracle SOURCES
+add_library(kernkeep_checks STATIC checks.cpp)
+kernkeep_host_code(kernkeep_checks)
+target_compile_definitions(kernkeep_checks PRIVATE KERNKEEP_TEST_KERNELS="${KERNKEEP_TEST_KERNELS}")
+target_link_libraries(kernkeep_checks PUBLIC kernkeep_oracle GTest::gmock)
+
+kernkeep_test(reduce LINK kernkeep_checks SOURCES
   arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
   user_code_test.cpp)
-kernkeep_test(reduce_races LINK kernkeep_oracle SOURCES races_test.cpp LABEL threads)
+kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)
 if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
@@ -37,3 +41,5 @@ if(OpenMP_CXX_FOUND)
     ENVIRONMENT "OMP_NUM_THREADS=3;KERNKEEP_CACHE_DIR=${KERNKEEP_TEST_KERNELS}")
   kernkeep_label(reduce example_openmp)
 endif()
+
+add_subdirectory(aarch64)
