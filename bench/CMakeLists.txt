@@ -3,12 +3,14 @@ find_package(benchmark REQUIRED)
 
 add_executable(kernkeep-bench
   harness.cpp
+  startup.cpp  # First, since it forks, which is slower once the large inputs exist.
+  data.cpp
+  plain_loops.cpp
+  throughput.cpp
+  neighbourhoods.cpp
+  scaling.cpp
   store.cpp
 )
-if(TARGET kernkeep_reduce)
-  target_sources(kernkeep-bench PRIVATE
-    startup.cpp data.cpp plain_loops.cpp throughput.cpp neighbourhoods.cpp scaling.cpp)
-endif()
 kernkeep_host_code(kernkeep-bench)
 target_include_directories(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(kernkeep-bench PRIVATE

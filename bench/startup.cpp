@@ -46,8 +46,8 @@ double seconds_to_load_many() {
   std::vector<Recipe> recipes;
   for (const DType type : {DType::int8, DType::int16, DType::int32, DType::int64}) {
     for (const Op op : {Op::sum, Op::mean, Op::min, Op::max}) {
-      const auto eight = reduction_of({op}).recipes(View(few).cast(type), Cover::every_layout);
-      recipes.insert(recipes.end(), eight.begin(), eight.end());
+      const auto shapes = reduction_of({op}).recipes(View(few).cast(type), Cover::every_layout);
+      recipes.insert(recipes.end(), shapes.begin(), shapes.end());
     }
   }
   recipes.resize(many_kernels);

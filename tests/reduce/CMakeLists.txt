@@ -1,7 +1,4 @@
 # Everything here goes through the public API alone.
-if(NOT TARGET kernkeep_reduce)
-  return()
-endif()
 
 set(KERNKEEP_TEST_KERNELS "${CMAKE_CURRENT_BINARY_DIR}/kernels" CACHE PATH
     "The kernel cache of the reduction tests, which several build trees may share")
@@ -37,9 +34,9 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(example_openmp PRIVATE kernkeep OpenMP::OpenMP_CXX)
   add_test(NAME example.openmp COMMAND example_openmp)
   set_tests_properties(example.openmp PROPERTIES
-    LABELS reduce PASS_REGULAR_EXPRESSION "^mean 2000000\\.0\n$"
+    LABELS install PASS_REGULAR_EXPRESSION "^mean 2000000\\.0\n$"
     ENVIRONMENT "OMP_NUM_THREADS=3;KERNKEEP_CACHE_DIR=${KERNKEEP_TEST_KERNELS}")
-  kernkeep_label(reduce example_openmp)
+  kernkeep_label(install example_openmp)
 endif()
 
 add_subdirectory(aarch64)

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
+
+#include "support/threads.hpp"
 
 namespace kernkeep::test {
 
@@ -16,17 +17,10 @@ const Runtime& shared_runtime() {
 Execution on_plain_threads(int threads) {
   return {threads, [threads](std::size_t count, const std::function<void(std::size_t)>& task) {
             // From the last task to the first, since the order must not matter.
-            in_parallel(threads, [&](int thread) {
+            on_threads(threads, [&](int thread) {
               for (std::size_t i = thread; i < count; i += threads) task(count - 1 - i);
             });
           }};
-}
-
-void in_parallel(int threads, const std::function<void(int)>& work) {
-  std::vector<std::thread> team;
-  team.reserve(threads);
-  for (int thread = 0; thread < threads; ++thread) team.emplace_back(work, thread);
-  for (std::thread& member : team) member.join();
 }
 
 Reduction reduction_of(const std::vector<Op>& ops, const Options& options, const Runtime& runtime) {

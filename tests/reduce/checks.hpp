@@ -19,8 +19,6 @@ const Runtime& shared_runtime();
 
 /// Runs a reduction's blocks on threads that a race detector can follow, which oneTBB's are not.
 Execution on_plain_threads(int threads);
-/// Calls `work` on so many new threads, with the number of each, and waits for them.
-void in_parallel(int threads, const std::function<void(int)>& work);
 
 Reduction reduction_of(const std::vector<Op>& ops, const Options& options = {},
                        const Runtime& runtime = shared_runtime());

@@ -10,6 +10,7 @@
 #include "reduce/fingerprints.hpp"
 #include "support/child.hpp"
 #include "support/effort.hpp"
+#include "support/threads.hpp"
 
 namespace kernkeep::test {
 namespace {
@@ -58,10 +59,10 @@ bool sums_many_ones(const Options& options = {}, const Runtime& runtime = shared
   return reduce(Op::sum, many_ones(), options, runtime).item<double>() == 1 << 21;
 }
 
-TEST(Kernels, AreEightForAnOperationOnAType) {
+TEST(Kernels, AreOneForEachLoopShape) {
   for (const Op op : {Op::mean, Op::median}) {
     const auto recipes = reduction_of({op}).recipes(many_ones(), Cover::every_layout);
-    EXPECT_EQ(recipes.size(), 8U);
+    EXPECT_EQ(recipes.size(), loop_shapes.size());
     EXPECT_THAT(loop_shapes_of(recipes), testing::UnorderedElementsAreArray(loop_shapes));
   }
   EXPECT_EQ(reduction_of(common_ops).recipes(many_ones()).size(), 1U);
@@ -102,7 +103,7 @@ TEST(Kernels, OncePreparedAreNotLookedForAgain) {
     ASSERT_EQ(loaded(for_one), prepared) << problem.describe();
     reduction_of(common_ops, problem.options, for_all).run(problem.input());
   }
-  EXPECT_EQ(loaded(for_all), 8U);
+  EXPECT_EQ(loaded(for_all), loop_shapes.size());
 }
 
 TEST(Kernels, ArePreparedWithoutReadingTheElements) {
@@ -204,7 +205,7 @@ TEST(Threads, AreStartedOnlyForLargeInputsAndWithinTheLimit) {
 
 TEST(Threads, OfTheHostMayEachRunAParallelReductionOnAColdKernel) {
   const Runtime cold(Settings{});
-  in_parallel(8, [&](int) {
+  on_threads(8, [&](int) {
     for (int round = 0; round < 5; ++round) EXPECT_TRUE(sums_many_ones({}, cold));
   });
   EXPECT_EQ(cold.statistics().compiles, 1U);

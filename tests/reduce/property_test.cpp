@@ -126,7 +126,7 @@ TEST(RandomLayouts, OrderStatisticsBesideMergeableOperationsAgreeWithTheOracle) 
   check_signature(signature, {}, 3, effort(150, 1500));
 }
 
-TEST(RandomLayouts, ReachAllEightLoopShapes) {
+TEST(RandomLayouts, ReachEveryLoopShape) {
   std::set<std::string_view> reached;
   for (int trial = 0; trial < 300 && reached.size() < loop_shapes.size(); ++trial) {
     Random random(100'000 + trial);  // The trials of the fused operations above.

@@ -5,6 +5,7 @@
 
 #include "reduce/checks.hpp"
 #include "support/scratch.hpp"
+#include "support/threads.hpp"
 
 namespace kernkeep::test {
 namespace {
@@ -36,7 +37,7 @@ class Races : public testing::Test {
         sums[1][row] += value;
       }
     }
-    in_parallel(4, [&](int thread) {
+    on_threads(4, [&](int thread) {
       const Index axis = thread % 2;
       const Array result = reduce(Op::sum, view.slice(0, {}),
                                   {.axes = Dims{axis}, .execution = on_plain_threads(3)}, runtime);
@@ -82,7 +83,7 @@ TEST_F(Races, NoneOverOnePreparedReductionWithSharedGroups) {
   options.execution = on_plain_threads(2);
   const Reduction reduction = reduction_of(ops, options, Runtime(shared_settings()));
   reduction.prepare(part);
-  in_parallel(4, [&](int) {
+  on_threads(4, [&](int) {
     const std::vector<Array> results = reduction.run(part);
     for (std::size_t i = 0; i < ops.size(); ++i) EXPECT_EQ(values_of(results[i].view()), serial[i]);
   });

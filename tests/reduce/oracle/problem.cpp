@@ -165,7 +165,7 @@ Problem arrange(std::string_view loop_shape, const Format& format, const std::ve
     problem.group_by(members);
     return problem;
   }
-  if (loop_shape == "across-listed" || loop_shape == "stack") {  // One group; a layer for each row.
+  if (loop_shape == "stack") {  // One group; a layer for each row.
     for (Index row = count; row-- > 0;) members = {backwards(row * length)};
   }
   if (loop_shape.starts_with("across")) place.order = {1, 0};

@@ -43,9 +43,8 @@ struct Problem {
 };
 
 /// The loop shapes of the engine. A recipe's name ends in one.
-inline constexpr std::array<std::string_view, 8> loop_shapes{
-    "along",          "along-strided", "along-listed", "across",
-    "across-strided", "across-listed", "groups",       "stack"};
+inline constexpr std::array<std::string_view, 7> loop_shapes{
+    "along", "along-strided", "along-listed", "across", "across-strided", "groups", "stack"};
 
 std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes);
 
