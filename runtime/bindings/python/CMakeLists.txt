@@ -1,0 +1,52 @@
+# The Python package. It is assembled in python/kernkeep of the build tree, and installed as the
+# component `python`, which is what a wheel holds.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+if(Python_NumPy_VERSION VERSION_LESS 2)
+  message(FATAL_ERROR "The Python package is built against NumPy 2, and then also runs on 1.24")
+endif()
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package "${PROJECT_BINARY_DIR}/python/kernkeep")
+
+# The layers are linked in, so the package cannot meet another release of the shared library.
+nanobind_add_module(kernkeep_python NOMINSIZE NB_DOMAIN kernkeep NB_SUPPRESS_WARNINGS
+  arrays.cpp module.cpp reductions.cpp runtime.cpp shortcut.cpp)
+kernkeep_host_code(kernkeep_python)
+set_target_properties(kernkeep_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
+target_link_libraries(kernkeep_python PRIVATE kernkeep_reduce Python::NumPy)
+target_compile_definitions(kernkeep_python PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\n")
+target_link_options(kernkeep_python PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+
+file(GLOB modules CONFIGURE_DEPENDS kernkeep/*.py kernkeep/*.pyi kernkeep/py.typed)
+set(programs
+  "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit"
+  "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
+file(MAKE_DIRECTORY "${package}")
+foreach(file IN LISTS modules programs)
+  get_filename_component(name "${file}" NAME)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
+endforeach()
+
+# The shared libraries, beyond the C and C++ run-times, that a user's machine need not have.
+set(libraries "")
+find_package(TBB REQUIRED)
+foreach(library TBB::tbb fmt::fmt)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL SHARED_LIBRARY)
+    list(APPEND libraries "$<TARGET_SONAME_FILE:${library}>")
+  endif()
+endforeach()
+get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
+install(CODE "
+  set(modules [[${modules}]])
+  set(programs [[${programs}]])
+  set(extension [[$<TARGET_FILE:kernkeep_python>]])
+  set(libraries [[${libraries}]])
+  set(python_programs [[${python_programs}]])
+  include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])"
+  COMPONENT python EXCLUDE_FROM_ALL)

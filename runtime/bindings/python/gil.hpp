@@ -1,0 +1,53 @@
+#pragma once
+
+#include <Python.h>
+#include <unistd.h>
+
+namespace kernkeep::inline v1::python {
+
+/// Calls `take`, which takes the GIL. Once the interpreter is shutting down, Python before 3.14
+/// ends a daemon thread there by unwinding its stack, which C++ turns into an abort. Such a thread
+/// sleeps until the process ends instead, as it does from 3.14 on.
+template <class Take>
+void take_gil(Take take) noexcept {
+  struct Sleeper {
+    bool unwinding = true;
+    ~Sleeper() {
+      while (unwinding) ::pause();
+    }
+  };
+  const auto guarded = [&] {
+    Sleeper sleeper;
+    take();
+    sleeper.unwinding = false;
+  };
+  // Through a pointer: inlined into a noexcept function, its cleanup could be left out.
+  void (*volatile call)(const decltype(guarded)&) = [](const auto& function) { function(); };
+  call(guarded);
+}
+
+/// Lets other Python threads run during its lifetime.
+class WithoutGil {
+ public:
+  WithoutGil() noexcept : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    take_gil([this] { PyEval_RestoreThread(state_); });
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
+/// For `Settings::interrupted`. Runs Python's signal handlers, and says whether one has raised an
+/// exception, which stays set for the call to return with.
+inline bool signal_raised() noexcept {
+  PyGILState_STATE state{};
+  take_gil([&] { state = PyGILState_Ensure(); });
+  const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() < 0;
+  PyGILState_Release(state);
+  return raised;
+}
+
+}  // namespace kernkeep::inline v1::python

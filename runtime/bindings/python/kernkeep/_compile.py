@@ -1,0 +1,97 @@
+"""Your own C and C++ kernels."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NoReturn
+
+from ._runtime import Runtime, encode_paths, native_runtime
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from ._runtime import Path
+
+
+class Kernel:
+    """Loaded code, made by `compile`. It is never unloaded, so its addresses outlive it."""
+
+    __module__ = "kernkeep"
+
+    def __init__(self, addresses: dict[str, int]) -> None:
+        self._addresses = addresses
+
+    @property
+    def address(self) -> int:
+        """The address of the first entry point, for ctypes, cffi or Numba."""
+        return next(iter(self._addresses.values()))
+
+    @property
+    def addresses(self) -> dict[str, int]:
+        """The address of each entry point, by its name."""
+        return dict(self._addresses)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Kernel's addresses hold in one process only; call compile in the other")
+
+    def __repr__(self) -> str:
+        return f"<kernkeep.Kernel {', '.join(self._addresses)}>"
+
+
+def _words(value: str | Iterable[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def compile(
+    source: str,
+    entry: str | Iterable[str],
+    *,
+    language: Literal["c", "c++"] = "c++",
+    include_dirs: Path | Iterable[Path] = (),
+    headers: Mapping[str, str] | None = None,
+    defines: Mapping[str, str | float] | None = None,
+    options: str | Iterable[str] = (),
+    name: str = "kernel",
+    runtime: Runtime | None = None,
+) -> Kernel:
+    """The kernel for this source: from memory, from a cache, or else compiled and stored.
+
+    Parameters
+    ----------
+    source
+        C or C++ text.
+    entry
+        The symbol that it exports, or several. In C++ they must be `extern "C"`.
+    include_dirs
+        Searched now for the headers that the source includes. Their texts are part of the key.
+    headers
+        Texts that the source may include, by their relative names.
+    defines
+        Macros and their values. True and False become 1 and 0.
+    options
+        Compiler options, one to an item.
+    name
+        Labels the kernel in file names, logs and errors.
+
+    Raises
+    ------
+    CompileError
+        With the compiler's messages.
+    NotCachedError
+        On a miss when compiling is switched off.
+    """
+    if not isinstance(source, str):
+        raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
+    if language.lower() not in ("c", "c++"):
+        raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
+    entries = _words(entry)
+    addresses = native_runtime(runtime).compile(
+        name=name,
+        is_c=language.lower() == "c",
+        source=source,
+        headers=dict(headers or {}),
+        defines={k: str(int(v) if isinstance(v, bool) else v) for k, v in (defines or {}).items()},
+        options=_words(options),
+        entries=entries,
+        include_dirs=encode_paths(include_dirs),
+    )
+    return Kernel(dict(zip(entries, addresses, strict=True)))

@@ -1,0 +1,141 @@
+"""Settings, statistics and threads."""
+
+from __future__ import annotations
+
+import operator
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _core
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+class Statistics(NamedTuple):
+    """What a runtime has done so far."""
+
+    compiles: int
+    """Kernels that it compiled."""
+    hits: int
+    """Kernels that it loaded without compiling."""
+    waits: int
+    """Times that it waited for another process's compile."""
+    faults: int
+    """Cache faults that it worked around."""
+    compile_seconds: float
+    load_seconds: float
+
+
+def encode_paths(paths: Path | Iterable[Path]) -> list[bytes]:
+    """One path or several, as the file system spells them."""
+    several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+    names = [os.fsencode(path) for path in several]
+    if any(b"\0" in name for name in names):
+        raise ValueError("a path holds a null character")
+    return names
+
+
+def checked_count(value: Any, name: str, bits: int = 31) -> int:
+    """`value` as an integer that is not negative and fits in `bits`."""
+    number = operator.index(value)
+    if not 0 <= number < 2**bits:
+        raise ValueError(f"{name} must be from 0 to {2**bits - 1}, not {number}")
+    return number
+
+
+class Runtime:
+    """Settings and a table of loaded kernels, apart from those that calls use by default.
+
+    Pass one as `runtime=` to any reduction or to `compile`. Each keyword overrides the variable of
+    its name, such as KERNKEEP_CACHE_DIR; `cache_dir=""` means no cache, and sizes are in bytes.
+    Making one touches no file. Threads may share it, and it pickles as its keywords.
+    """
+
+    __module__ = "kernkeep"
+
+    def __init__(
+        self,
+        *,
+        cache_dir: Path | None = None,
+        path: Path | Iterable[Path] | None = None,
+        log: Path | None = None,
+        target: str | None = None,
+        no_compile: bool | None = None,
+        shared: bool | None = None,
+        debug: bool | None = None,
+        threads: int | None = None,
+        max_size: int | None = None,
+        max_files: int | None = None,
+        max_compile_seconds: int | None = None,
+        max_compile_memory: int | None = None,
+    ) -> None:
+        self._keywords: dict[str, Any] = {}
+        settings = _core.Settings.from_environment()
+
+        def choose(convert: Any, **values: Any) -> None:
+            for name, value in values.items():
+                if value is not None:
+                    self._keywords[name] = convert(value, name)
+                    setattr(settings, name, self._keywords[name])
+
+        choose(lambda value, _: encode_paths([value])[0], cache_dir=cache_dir, log=log)
+        choose(lambda value, _: tuple(encode_paths(value)), path=path)
+        choose(lambda value, _: str(value), target=target)
+        choose(lambda value, _: bool(value), no_compile=no_compile, shared=shared, debug=debug)
+        choose(checked_count, threads=threads)
+        choose(
+            lambda value, name: checked_count(value, name, bits=63),
+            max_size=max_size,
+            max_files=max_files,
+            max_compile_seconds=max_compile_seconds,
+            max_compile_memory=max_compile_memory,
+        )
+        self._native = _core.make_runtime(settings)
+
+    @property
+    def target(self) -> str:
+        """The level of the instruction set that it compiles for, such as "x86-64-v3"."""
+        return self._native.target
+
+    def stats(self) -> Statistics:
+        """What this runtime has done so far."""
+        return Statistics(*self._native.statistics())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (tuple(self._keywords.items()),)
+
+    def __repr__(self) -> str:
+        return f"kernkeep.Runtime({', '.join(f'{k}={v!r}' for k, v in self._keywords.items())})"
+
+
+_restored: dict[object, Runtime] = {}
+
+
+def _restore(keywords: tuple[tuple[str, Any], ...]) -> Runtime:
+    """One runtime for each description, so that a worker loads a kernel once for all its tasks."""
+    return _restored.setdefault(keywords, Runtime(**dict(keywords)))
+
+
+def native_runtime(runtime: Runtime | None) -> _core.Runtime:
+    if runtime is None:
+        return _core.default_runtime()
+    if not isinstance(runtime, Runtime):
+        raise TypeError(f"runtime must be a kernkeep.Runtime, not {type(runtime).__name__}")
+    return runtime._native
+
+
+def stats() -> Statistics:
+    """What the default runtime has done so far in this process."""
+    return Statistics(*_core.default_runtime().statistics())
+
+
+def set_num_threads(count: int) -> int:
+    """Set the most threads that a reduction uses, and return the previous setting.
+
+    It holds for calls from any thread, and for kernkeep alone. 0 leaves it to the runtime, which
+    follows KERNKEEP_THREADS or else uses every core. Results do not depend on it.
+    """
+    return _core.exchange_threads(checked_count(count, "the number of threads"))

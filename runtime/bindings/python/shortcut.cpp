@@ -1,0 +1,191 @@
+// kernkeep.sum and its like are Shortcuts: callables that take the common call, a plain ndarray
+// with at most `axis`, `keepdims` and `ddof`, straight to the engine. Any other call goes to the
+// Python function that they wrap, which defines the behaviour. This uses Python's C API, since one
+// Python frame or one generic dispatch costs as much as the reduction of a few elements.
+
+#include <Python.h>
+#include <structmember.h>
+
+#include <cstddef>
+#include <new>
+#include <string>
+
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "kernkeep/reduce.hpp"
+#include "module.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+struct Shortcut {
+  PyObject header;
+  vectorcallfunc call;
+  PyObject* attributes;
+  PyObject* function;
+  Op op;
+};
+
+Shortcut& shortcut_of(PyObject* self) { return *reinterpret_cast<Shortcut*>(self); }
+
+/// Interned, as are the keywords that Python passes.
+struct Keywords {
+  PyObject* axis;
+  PyObject* keepdims;
+  PyObject* ddof;
+} keywords;
+
+// Each `read_` function returns false for a value that it leaves to the Python function.
+
+bool read_integer(PyObject* value, std::int64_t& integer) {
+  if (!PyLong_CheckExact(value)) return false;
+  int overflow = 0;
+  integer = PyLong_AsLongAndOverflow(value, &overflow);
+  return overflow == 0;
+}
+
+bool read_axis(PyObject* value, Options& options) {
+  if (value == Py_None) return true;
+  std::int64_t axis = 0;
+  if (!read_integer(value, axis)) return false;
+  options.axes.emplace().push_back(axis);
+  return true;
+}
+
+bool read_ddof(PyObject* value, Op op, Options& options) {
+  std::int64_t ddof = 0;
+  if (!read_integer(value, ddof)) return false;
+  options.ddof = static_cast<double>(ddof);
+  return op == Op::var || op == Op::std || op == Op::nanvar || op == Op::nanstd;
+}
+
+bool read_options(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* names,
+                  Options& options) {
+  const bool needs_q = op == Op::quantile || op == Op::percentile || op == Op::nanquantile ||
+                       op == Op::nanpercentile;
+  if (needs_q || positional < 1 || positional > 2) return false;
+  if (positional == 2 && !read_axis(arguments[1], options)) return false;
+  for (Py_ssize_t i = 0; names && i < PyTuple_GET_SIZE(names); ++i) {
+    const PyObject* const name = PyTuple_GET_ITEM(names, i);
+    PyObject* const value = arguments[positional + i];
+    if (name == keywords.axis && positional == 1) {
+      if (!read_axis(value, options)) return false;
+    } else if (name == keywords.keepdims && PyBool_Check(value)) {
+      options.keepdims = value == Py_True;
+    } else if (name != keywords.ddof || !read_ddof(value, op, options)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+nb::object run(Op op, const View& view, const Options& options) {
+  const Runtime& runtime = default_runtime();
+  const Array result = [&] {
+    const WithoutGil released;
+    return reduce(op, view, options, runtime);
+  }();
+  return result.shape().empty() ? to_scalar(result.dtype(), result.data()) : to_ndarray(result);
+}
+
+PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* names) {
+  const Shortcut& shortcut = shortcut_of(self);
+  try {
+    Options options;
+    if (read_options(shortcut.op, arguments, PyVectorcall_NARGS(count), names, options)) {
+      if (const std::optional<View> view = try_view(arguments[0]); view && !view->shape().empty()) {
+        options.execution.threads = default_threads();
+        return run(shortcut.op, *view, options).release().ptr();
+      }
+    }
+  } catch (const Error& error) {
+    set_exception(error);
+    return nullptr;
+  } catch (nb::python_error& error) {
+    error.restore();
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+    return nullptr;
+  }
+  return PyObject_Vectorcall(shortcut.function, arguments, count, names);
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(shortcut_of(self).attributes);
+  Py_VISIT(shortcut_of(self).function);
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  Py_XDECREF(shortcut_of(self).attributes);
+  Py_XDECREF(shortcut_of(self).function);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* represent(PyObject* self) {
+  const std::string name(name_of(shortcut_of(self).op));
+  return PyUnicode_FromFormat("<function kernkeep.%s>", name.c_str());
+}
+
+/// Like a built-in function it does not bind, but `inspect` and `help` see a routine.
+PyObject* get(PyObject* self, PyObject* /*instance*/, PyObject* /*owner*/) {
+  return Py_NewRef(self);
+}
+
+/// Pickles by name, as functions do.
+PyObject* pickle(PyObject* self, PyObject* /*unused*/) {
+  return PyObject_GetAttrString(self, "__qualname__");
+}
+
+nb::object make_type() {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, call), READONLY},
+      {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, attributes), READONLY},
+      {}};
+  static PyGetSetDef properties[] = {{"__dict__", PyObject_GenericGetDict}, {}};
+  static PyMethodDef methods[] = {{"__reduce__", pickle, METH_NOARGS}, {}};
+  PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                         {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                         {Py_tp_repr, reinterpret_cast<void*>(represent)},
+                         {Py_tp_descr_get, reinterpret_cast<void*>(get)},
+                         {Py_tp_members, members},
+                         {Py_tp_getset, properties},
+                         {Py_tp_methods, methods},
+                         {}};
+  PyType_Spec spec{.name = "kernkeep._core.Shortcut",
+                   .basicsize = sizeof(Shortcut),
+                   .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                            Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
+                   .slots = slots};
+  PyObject* const type = PyType_FromSpec(&spec);
+  if (!type) throw nb::python_error();
+  return nb::steal(type);
+}
+
+}  // namespace
+
+void bind_shortcut(nb::module_& module) {
+  keywords = {PyUnicode_InternFromString("axis"), PyUnicode_InternFromString("keepdims"),
+              PyUnicode_InternFromString("ddof")};
+  const nb::object type = make_type();
+  module.attr("Shortcut") = type;
+  module.def("shortcut", [type = nb::handle(type)](const char* name, nb::callable function) {
+    const Op op = parse_op(name);
+    PyObject* const self = PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0);
+    if (!self) throw nb::python_error();
+    shortcut_of(self).call = call;
+    shortcut_of(self).function = function.release().ptr();
+    shortcut_of(self).op = op;
+    return nb::steal(self);
+  });
+}
+
+}  // namespace kernkeep::inline v1::python
