@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
+#include "reduce/integers.hpp"
 #include "reduce/operations.hpp"
 #include "reduce/types.hpp"
 
@@ -86,6 +87,7 @@ void check_options(std::span<const Reducer> reducers, const Options& options) {
   }
   if (!std::isfinite(options.ddof)) refuse(fmt::format("ddof cannot be {}", options.ddof));
   if (options.min_count < 0) refuse(fmt::format("min_count cannot be {}", options.min_count));
+  check_origin(options.origin);
   if (options.execution.threads < 0) {
     refuse(fmt::format("the number of threads cannot be {}", options.execution.threads));
   }

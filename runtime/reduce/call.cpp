@@ -68,7 +68,7 @@ ResultType Call::result_type(std::size_t result) const {
 
 Layout::Spec Call::spec(Index first_position) const {
   const bool grouped = options_.groups.has_value();
-  return {reduced_, grouped || options_.keepdims, grouped, first_position};
+  return {reduced_, grouped || options_.keepdims, grouped, first_position + options_.origin};
 }
 
 Shape Call::axis_shape(const Pass& pass) const {

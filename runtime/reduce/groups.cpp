@@ -18,7 +18,9 @@ using engine::max_grouped;
 using engine::Member;
 using Stretch = std::span<const std::int64_t>;
 
-constexpr std::string_view negative = "which is negative";
+std::string_view too_low(const Integers& numbers) {
+  return numbers.origin() == 0 ? "which is negative" : "which is below 1";
+}
 
 [[noreturn]] void refuse(const std::string& message) {
   throw Error(ErrorCode::invalid_argument, message);
@@ -28,8 +30,8 @@ void check_length(std::string_view name, Index length, Index most = max_grouped)
   if (length > most) refuse(fmt::format("{} has {} entries: the limit is {}", name, length, most));
 }
 
-GroupLists with_indices(const View& view) {
-  const Integers indices(view, "indices");
+GroupLists with_indices(const View& view, Index origin) {
+  const Integers indices(view, "indices", origin);
   GroupLists lists{.indices = engine::allocate<Member>(indices.size())};
   Index farthest = 0;
   indices.scan([&](Index position, Stretch values) {
@@ -42,7 +44,7 @@ GroupLists with_indices(const View& view) {
     if (highest < static_cast<std::uint64_t>(lists.extent)) return;
     const auto value = static_cast<std::int64_t>(highest);
     farthest = position + (std::ranges::find(values, value) - values.begin());
-    if (value < 0) indices.refuse(farthest, value, negative);
+    if (value < 0) indices.refuse(farthest, value, too_low(indices));
     if (value >= max_grouped) indices.refuse(farthest, value, "out of range for any grouped axis");
     lists.extent = value + 1;
   });
@@ -60,9 +62,10 @@ std::vector<GroupLists::Range> ranges_between(const Integers& offsets, Index lim
   Index previous = 0;
   offsets.scan([&](Index position, Stretch values) {
     for (const std::int64_t offset : values) {
-      if (offset < 0) offsets.refuse(position, offset, negative);
+      if (offset < 0) offsets.refuse(position, offset, too_low(offsets));
       if (offset < previous) {
-        offsets.refuse(position, offset, fmt::format("a decrease from {}", previous));
+        offsets.refuse(position, offset,
+                       fmt::format("a decrease from {}", previous + offsets.origin()));
       }
       if (offset > limit) offsets.refuse(position, offset, past_limit);
       if (position++ > 0) ranges.push_back({previous, offset - previous});
@@ -82,43 +85,45 @@ std::shared_ptr<const engine::GroupPlan> plan_of(GroupLists lists) {
 
 }  // namespace
 
-Groups::Groups(const View& offsets, const View& indices) {
-  const Integers bounds(offsets, "offsets");
-  GroupLists lists = with_indices(indices);
+Groups::Groups(const View& offsets, const View& indices, std::int64_t origin) {
+  const Integers bounds(offsets, "offsets", origin);
+  GroupLists lists = with_indices(indices, origin);
   lists.ranges = ranges_between(bounds, indices.size(), past_the_end(indices));
   plan_ = plan_of(std::move(lists));
 }
 
-Groups::Groups(const View& offsets) {
-  const Integers bounds(offsets, "offsets");
+Groups::Groups(const View& offsets, std::int64_t origin) {
+  const Integers bounds(offsets, "offsets", origin);
   GroupLists lists{ranges_between(bounds, max_grouped, "out of range for any grouped axis")};
   if (!lists.ranges.empty()) lists.extent = lists.ranges.back().first + lists.ranges.back().size;
   lists.reason = bounds.describe(bounds.size() - 1, lists.extent);
   plan_ = plan_of(std::move(lists));
 }
 
-Groups Groups::from_starts(const View& indices, const View& starts, const View& counts) {
-  const Integers firsts(starts, "starts");
-  const Integers sizes(counts, "counts");
+Groups Groups::from_starts(const View& indices, const View& starts, const View& counts,
+                           std::int64_t origin) {
+  const Integers firsts(starts, "starts", origin);
+  const Integers sizes(counts, "counts", origin);
   check_length("starts", firsts.size());
   if (sizes.size() != firsts.size()) {
     refuse(fmt::format("counts has {} entries, but starts has {}", sizes.size(), firsts.size()));
   }
-  GroupLists lists = with_indices(indices);
+  GroupLists lists = with_indices(indices, origin);
   const Index limit = indices.size();
   lists.ranges.resize(firsts.size());
   firsts.scan([&](Index group, Stretch values) {
     for (const std::int64_t first : values) {
-      if (first < 0) firsts.refuse(group, first, negative);
+      if (first < 0) firsts.refuse(group, first, too_low(firsts));
       if (first > limit) firsts.refuse(group, first, past_the_end(indices));
       lists.ranges[group++].first = first;
     }
   });
   sizes.scan([&](Index group, Stretch values) {
-    for (const std::int64_t size : values) {
-      if (size < 0) sizes.refuse(group, size, negative);
+    for (const std::int64_t value : values) {
+      const std::int64_t size = value + origin;  // A count has no origin, though its position has.
+      if (size < 0) sizes.refuse(group, value, "which is negative");
       if (size > limit - lists.ranges[group].first) {
-        sizes.refuse(group, size, "which reaches " + past_the_end(indices));
+        sizes.refuse(group, value, "which reaches " + past_the_end(indices));
       }
       lists.ranges[group++].size = size;
     }
@@ -126,8 +131,9 @@ Groups Groups::from_starts(const View& indices, const View& starts, const View& 
   return Groups(plan_of(std::move(lists)));
 }
 
-Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count) {
-  const Integers source(labels, "labels");
+Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count,
+                           std::int64_t origin) {
+  const Integers source(labels, "labels", origin);
   check_length("labels", source.size());
   const Index limit = count.value_or(max_grouped);
   if (limit < 0 || limit > max_grouped) {

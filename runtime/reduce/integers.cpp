@@ -35,7 +35,14 @@ void wrap_to(DType type, std::span<std::int64_t> values) {
 
 }  // namespace
 
-Integers::Integers(const View& view, std::string_view name) : view_(view), name_(name) {
+void check_origin(std::int64_t origin) {
+  if (origin == 0 || origin == 1) return;
+  throw Error(ErrorCode::invalid_argument, fmt::format("origin is {}; expected 0 or 1", origin));
+}
+
+Integers::Integers(const View& view, std::string_view name, std::int64_t origin)
+    : view_(view), name_(name), origin_(origin) {
+  check_origin(origin);
   if (view.shape().size() != 1) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("{} must have one axis, not shape {}", name, to_string(view.shape())));
@@ -71,9 +78,14 @@ void Integers::read(std::int64_t position, std::span<std::int64_t> values) const
   if (view_.dtype() != DType::uint64) return;
   const auto huge = std::ranges::find_if(values, [](std::int64_t value) { return value < 0; });
   if (huge == values.end()) return;
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{}[{}] is {}, which is too large", name_,
-                          position + (huge - values.begin()), static_cast<std::uint64_t>(*huge)));
+  throw Error(ErrorCode::invalid_argument, fmt::format("{}[{}] is {}, which is too large", name_,
+                                                       origin_ + position + (huge - values.begin()),
+                                                       static_cast<std::uint64_t>(*huge)));
+}
+
+void Integers::shift(std::span<std::int64_t> values) const {
+  if (origin_ == 0) return;
+  for (std::int64_t& value : values) value = std::max(value, INT64_MIN + origin_) - origin_;
 }
 
 void Integers::scan(
@@ -82,6 +94,7 @@ void Integers::scan(
   for (std::int64_t position = 0; position < size(); position += buffer.size()) {
     const auto values = std::span(buffer).first(std::min(std::ssize(buffer), size() - position));
     read(position, values);
+    shift(values);
     take(position, values);
   }
 }
@@ -89,11 +102,12 @@ void Integers::scan(
 std::vector<std::int64_t> Integers::all() const {
   std::vector<std::int64_t> values(size());
   if (!values.empty()) read(0, values);
+  shift(values);
   return values;
 }
 
 std::string Integers::describe(std::int64_t position, std::int64_t value) const {
-  return fmt::format("{}[{}] is {}", name_, position, value);
+  return fmt::format("{}[{}] is {}", name_, position + origin_, value + origin_);
 }
 
 void Integers::refuse(std::int64_t position, std::int64_t value, std::string_view complaint) const {

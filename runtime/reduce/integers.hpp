@@ -10,12 +10,17 @@
 
 namespace kernkeep::inline v1::engine {
 
-/// Reads a 1-d view of any integer type. Every Error starts with the view's name.
+/// Throws Error unless `origin` is 0 or 1.
+void check_origin(std::int64_t origin);
+
+/// Reads a 1-d view of any integer type, less `origin`. Every Error starts with the view's name and
+/// has the numbers as the caller wrote them.
 class Integers {
  public:
-  Integers(const View& view, std::string_view name);
+  Integers(const View& view, std::string_view name, std::int64_t origin = 0);
 
   std::int64_t size() const { return view_.shape()[0]; }
+  std::int64_t origin() const { return origin_; }
 
   /// Calls `take(position, values)` for one cache-sized stretch after another.
   void scan(const std::function<void(std::int64_t, std::span<const std::int64_t>)>& take) const;
@@ -29,9 +34,11 @@ class Integers {
 
  private:
   void read(std::int64_t position, std::span<std::int64_t> values) const;
+  void shift(std::span<std::int64_t> values) const;
 
   const View& view_;
   std::string_view name_;
+  std::int64_t origin_;
 };
 
 }  // namespace kernkeep::inline v1::engine

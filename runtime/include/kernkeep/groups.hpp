@@ -20,24 +20,27 @@ class GroupPlan;
 ///
 /// Every argument is a 1-d view of any integer type. A bad one throws an Error whose message starts
 /// with the argument's name ("offsets", "indices", "starts", "counts" or "labels") and gives the
-/// position and the value. Indices must be below 2^32.
+/// position and the value. Indices must be below 2^32. With an `origin` of 1, all but the counts
+/// are one-based, as in Fortran.
 class KERNKEEP_API Groups {
  public:
   /// CSR: group `g` is `indices[offsets[g]:offsets[g + 1]]`.
-  Groups(const View& offsets, const View& indices);
+  Groups(const View& offsets, const View& indices, std::int64_t origin = 0);
   /// Segments: group `g` is the indices from `offsets[g]` up to `offsets[g + 1]`.
-  explicit Groups(const View& offsets);
+  explicit Groups(const View& offsets, std::int64_t origin = 0);
   /// Group `g` is `indices[starts[g]:starts[g] + counts[g]]`.
-  static Groups from_starts(const View& indices, const View& starts, const View& counts);
+  static Groups from_starts(const View& indices, const View& starts, const View& counts,
+                            std::int64_t origin = 0);
   /// Index `i` belongs to group `labels[i]`, or to none if that is negative. There are `count`
   /// groups; by default, one more than the largest label.
-  static Groups from_labels(const View& labels, std::optional<std::int64_t> count = {});
+  static Groups from_labels(const View& labels, std::optional<std::int64_t> count = {},
+                            std::int64_t origin = 0);
 
   /// The number of groups.
   std::int64_t size() const noexcept;
   /// The least length of an axis that the groups fit. Groups from labels fit no other length.
   std::int64_t extent() const noexcept;
-  /// The indices of one group, in order.
+  /// The indices of one group, in order. Both count from 0.
   std::vector<std::int64_t> members(std::int64_t group) const;
 
   /// For kernkeep's own components.

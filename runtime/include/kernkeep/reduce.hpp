@@ -35,6 +35,8 @@ struct Options {
   /// Run-time parameters of custom reducers.
   std::vector<double> parameters{};
   Execution execution{};
+  /// What argmin and argmax count from: 0, or 1.
+  std::int64_t origin = 0;
 };
 
 /// The type and shape of one result.
