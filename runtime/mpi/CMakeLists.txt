@@ -18,8 +18,7 @@ add_library(kernkeep_mpi
   collective.cpp communicator.cpp failures.cpp prepare.cpp reduce.cpp transport.cpp)
 add_library(kernkeep::mpi ALIAS kernkeep_mpi)
 kernkeep_host_code(kernkeep_mpi)
-set_target_properties(kernkeep_mpi PROPERTIES POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION} SOVERSION 1)
+kernkeep_public_library(kernkeep_mpi)
 target_include_directories(kernkeep_mpi PRIVATE
   "${PROJECT_BINARY_DIR}/layers/cachekey" "${PROJECT_BINARY_DIR}/layers/resolve")
 target_link_libraries(kernkeep_mpi PUBLIC kernkeep MPI::MPI_CXX PRIVATE fmt::fmt)

@@ -13,6 +13,9 @@ function(kernkeep_conventions target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
     $<$<BOOL:${KERNKEEP_WERROR}>:-Werror>)
+  if(fmt_VERSION VERSION_GREATER_EQUAL 12) # Its fmt/core.h has fmt::format only on request.
+    target_compile_definitions(${target} PRIVATE FMT_DEPRECATED_HEAVY_CORE)
+  endif()
 endfunction()
 
 # The conventions and the sanitizers: for all code that runs in the host's process.

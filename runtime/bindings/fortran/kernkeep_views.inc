@@ -22,7 +22,7 @@ subroutine describe(array, dtype, place, job)
     call fail(job%failure, kk_invalid_argument, "an assumed-size array needs its last bound")
   else if (all(extents > 0)) then
     place%view%data = address(array)
-    if (is_contiguous(array)) return
+    if (has_no_gaps(array)) return
     place%view%strides = c_loc(place%strides)
     do d = 1, n
       steps = 0
@@ -57,6 +57,12 @@ integer(c_intptr_t) function distance(a, s, failure)
     call fail(failure, kk_invalid_argument, "a section with gaps may have at most 7 dimensions")
   end select
   distance = transfer(there, distance) - transfer(address(a), distance)
+end function
+
+!> gfortran takes every class(*) array to be contiguous, so it is asked as type(*).
+logical function has_no_gaps(array)
+  type(*), intent(in) :: array(..)
+  has_no_gaps = is_contiguous(array)
 end function
 
 !> Of the first element.

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "kernkeep/error.hpp"
+#include "kernkeep/kernkeep.h"
+#include "kernkeep/runtime.hpp"
+
+struct kk_runtime {  // NOLINT(readability-identifier-naming)
+  kernkeep::Runtime runtime;
+};
+
+// What every function of the C API does with its arguments and its failures.
+namespace kernkeep::inline v1::c {
+
+/// Carries a kk_producer's failure through the store.
+struct ProducerFailed : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws Error with ErrorCode::invalid_argument: "`argument` `complaint`".
+[[noreturn]] void refuse(std::string_view argument, std::string_view complaint);
+
+/// Turns the exception being handled into a status and, if one is wanted, an error object. The
+/// unwinding of a cancelled thread goes on.
+kk_status report_exception(kk_error** error);
+
+/// Runs the body of a C function.
+kk_status guard(kk_error** error, const auto& body) {
+  if (error) *error = nullptr;
+  try {
+    body();
+    return KK_OK;
+  } catch (...) {
+    return report_exception(error);
+  }
+}
+
+template <class T>
+T* required(T* pointer, std::string_view argument) {
+  if (!pointer) refuse(argument, "is NULL");
+  return pointer;
+}
+
+/// Runs the body of a C function that makes a handle. On failure the handle is NULL.
+template <class Handle>
+kk_status create(Handle** handle, kk_error** error, const auto& make) {
+  return guard(error, [&] {
+    *required(handle, "the place for the new handle") = nullptr;
+    *handle = new Handle{make()};
+  });
+}
+
+template <class T>
+std::span<const T> list(const T* items, std::size_t count, std::string_view argument) {
+  return {count == 0 ? items : required(items, argument), count};
+}
+
+/// The `size` field that starts a caller's struct. Throws Error if it cannot be a struct's size.
+std::size_t declared_size(const void* given, std::string_view argument);
+
+/// Copies a caller's struct, from whichever release, over the zeroed `known` one. Throws Error if
+/// it sets a field that this release does not have.
+void copy_struct(const void* given, void* known, std::size_t known_size, std::string_view argument);
+
+template <class Struct>
+Struct read(const Struct* given, std::string_view argument) {
+  Struct known{};
+  copy_struct(given, &known, sizeof known, argument);
+  return known;
+}
+
+inline const Runtime& runtime_of(const kk_runtime* handle) {
+  return handle ? handle->runtime : Runtime::global();
+}
+
+}  // namespace kernkeep::inline v1::c

@@ -1,0 +1,193 @@
+// Groups and reductions.
+
+#include "kernkeep/reduce.hpp"
+
+#include <cstring>
+
+#include "c/boundary.hpp"
+#include "c/views.hpp"
+#include "cachekey/spelling.hpp"
+
+struct kk_groups {  // NOLINT(readability-identifier-naming)
+  kernkeep::Groups groups;
+};
+
+struct kk_reduction {  // NOLINT(readability-identifier-naming)
+  kernkeep::Reduction reduction;
+};
+
+namespace kernkeep::inline v1::c {
+namespace {
+
+/// The caller's own reducers come first, so that a new built-in name changes no program.
+Reducer find_reducer(std::string_view name, const kk_options& options) {
+  for (const kk_reducer* own : list(options.reducers, options.reducer_count, "options.reducers")) {
+    const kk_reducer given = read(own, "a reducer");
+    if (name != required(given.name, "a reducer's name")) continue;
+    using enum CustomReducer::Kind;
+    return CustomReducer{
+        .name = given.name,
+        .source = required(given.source, "a reducer's source"),
+        .kind = given.gathered != 0 ? gathered : mergeable,
+        .result = given.result != 0 ? to_dtype(given.result, "a reducer's result") : DType::float64,
+        .parameters = given.parameters,
+        .skip_nan = given.skip_nan != 0};
+  }
+  return parse_op(name);
+}
+
+std::vector<Reducer> to_reducers(std::string_view names, const kk_options& options) {
+  std::vector<Reducer> reducers;
+  for (std::size_t start = 0; start <= names.size();) {
+    const std::size_t end = std::min(names.find(',', start), names.size());
+    reducers.push_back(find_reducer(trim(names.substr(start, end - start)), options));
+    start = end + 1;
+  }
+  return reducers;
+}
+
+template <class T>
+T load(const View& scalar) {
+  T value;
+  std::memcpy(&value, scalar.data(), sizeof value);
+  return value;
+}
+
+decltype(Options::fill) to_fill(const View& fill) {
+  if (fill.size() == 1 && fill.casts().empty() && fill.byte_order() == std::endian::native) {
+    if (fill.dtype() == DType::float64) return load<double>(fill);
+    if (fill.dtype() == DType::int64) return load<std::int64_t>(fill);
+    if (fill.dtype() == DType::uint64) return load<std::uint64_t>(fill);
+  }
+  refuse("options.fill", "must be one float64, int64 or uint64, as it lies");
+}
+
+decltype(Execution::scheduler) to_scheduler(kk_scheduler scheduler, void* context) {
+  using Task = std::function<void(std::size_t)>;
+  return [=](std::size_t count, const Task& task) {
+    const auto call = [](void* work, std::size_t i) { (*static_cast<const Task*>(work))(i); };
+    scheduler(context, count, call, const_cast<Task*>(&task));
+  };
+}
+
+std::vector<double> to_numbers(const double* numbers, std::size_t count, const char* argument) {
+  const auto given = list(numbers, count, argument);
+  return {given.begin(), given.end()};
+}
+
+Options to_options(const kk_options& given) {
+  Options options;
+  if (given.axes || given.axis_count != 0) {
+    options.axes = list(given.axes, given.axis_count, "options.axes");
+  }
+  if (given.groups) options.groups = given.groups->groups;
+  options.keepdims = given.keepdims != 0;
+  options.ddof = given.ddof;
+  if (given.q_count != 0) {
+    options.q = to_numbers(given.q, given.q_count, "options.q");
+  } else if (given.q) {
+    options.q = *given.q;
+  }
+  options.min_count = given.min_count;
+  if (given.fill) options.fill = to_fill(to_view(given.fill, "options.fill"));
+  options.origin = given.origin;
+  options.parameters = to_numbers(given.parameters, given.parameter_count, "options.parameters");
+  options.execution.threads = given.threads;
+  if (given.scheduler) {
+    options.execution.scheduler = to_scheduler(given.scheduler, given.scheduler_context);
+  }
+  return options;
+}
+
+Reduction to_reduction(const kk_runtime* runtime, const char* operations,
+                       const kk_options* options) {
+  const kk_options given = options ? read(options, "options") : kk_options{};
+  return {to_reducers(required(operations, "operations"), given), to_options(given),
+          runtime_of(runtime)};
+}
+
+const Reduction& reduction_of(const kk_reduction* handle) {
+  return required(handle, "reduction")->reduction;
+}
+
+}  // namespace
+}  // namespace kernkeep::inline v1::c
+
+using namespace kernkeep;
+using namespace kernkeep::c;
+
+kk_status kk_groups_from_offsets(const kk_view* offsets, const kk_view* indices, int origin,
+                                 kk_groups** groups, kk_error** error) {
+  return create(groups, error, [&] {
+    const View bounds = to_view(offsets, "offsets");
+    return indices ? Groups(bounds, to_view(indices, "indices"), origin) : Groups(bounds, origin);
+  });
+}
+
+kk_status kk_groups_from_starts(const kk_view* indices, const kk_view* starts,
+                                const kk_view* counts, int origin, kk_groups** groups,
+                                kk_error** error) {
+  return create(groups, error, [&] {
+    return Groups::from_starts(to_view(indices, "indices"), to_view(starts, "starts"),
+                               to_view(counts, "counts"), origin);
+  });
+}
+
+kk_status kk_groups_from_labels(const kk_view* labels, int64_t count, int origin,
+                                kk_groups** groups, kk_error** error) {
+  return create(groups, error, [&] {
+    return Groups::from_labels(to_view(labels, "labels"),
+                               count < 0 ? std::nullopt : std::optional(count), origin);
+  });
+}
+
+int64_t kk_groups_size(const kk_groups* groups) { return groups ? groups->groups.size() : 0; }
+
+void kk_groups_free(kk_groups* groups) { delete groups; }
+
+kk_status kk_reduce(const kk_runtime* runtime, const char* operation, const kk_input* input,
+                    const kk_options* options, const kk_view* output, kk_error** error) {
+  return guard(error, [&] {
+    const Output outputs[] = {to_output(output)};
+    to_reduction(runtime, operation, options).run(to_input(input), outputs);
+  });
+}
+
+kk_status kk_reduction_create(const kk_runtime* runtime, const char* operations,
+                              const kk_options* options, kk_reduction** reduction,
+                              kk_error** error) {
+  return create(reduction, error, [&] { return to_reduction(runtime, operations, options); });
+}
+
+kk_status kk_reduction_prepare(const kk_reduction* reduction, const kk_input* like,
+                               int every_layout, kk_error** error) {
+  return guard(error, [&] {
+    const Cover cover = every_layout != 0 ? Cover::every_layout : Cover::this_layout;
+    reduction_of(reduction).prepare(to_input(like), cover);
+  });
+}
+
+kk_status kk_reduction_result_type(const kk_reduction* reduction, const kk_input* like,
+                                   size_t index, kk_dtype* dtype, int* rank,
+                                   int64_t shape[KK_MAX_RANK], kk_error** error) {
+  return guard(error, [&] {
+    const std::vector<ResultType> types = reduction_of(reduction).result_types(to_input(like));
+    if (index >= types.size()) refuse("index", "is past the last operation");
+    *required(dtype, "dtype") = from_dtype(types[index].dtype);
+    *required(rank, "rank") = static_cast<int>(types[index].shape.size());
+    std::ranges::copy(types[index].shape, required(shape, "shape"));
+  });
+}
+
+kk_status kk_reduction_run(const kk_reduction* reduction, const kk_input* input,
+                           const kk_view* const* outputs, size_t output_count, kk_error** error) {
+  return guard(error, [&] {
+    std::vector<Output> places;
+    for (const kk_view* output : list(outputs, output_count, "outputs")) {
+      places.push_back(to_output(output));
+    }
+    reduction_of(reduction).run(to_input(input), places);
+  });
+}
+
+void kk_reduction_free(kk_reduction* reduction) { delete reduction; }

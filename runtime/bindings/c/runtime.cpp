@@ -1,0 +1,163 @@
+// Runtimes, the caller's own kernels and the store.
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "c/boundary.hpp"
+#include "cachekey/spelling.hpp"
+#include "kernkeep/store.hpp"
+
+struct kk_bytes {  // NOLINT(readability-identifier-naming)
+  std::string content;
+  kk_status status = KK_OK;  // Of the first append that failed.
+};
+
+namespace kernkeep::inline v1::c {
+namespace {
+
+std::vector<std::string> to_strings(const char* const* texts, std::size_t count,
+                                    const std::string& argument) {
+  std::vector<std::string> strings;
+  for (const char* text : list(texts, count, argument)) {
+    if (!text) refuse(argument, "holds a NULL");
+    strings.emplace_back(text);
+  }
+  return strings;
+}
+
+std::map<std::string, std::string> to_map(const kk_named_text* texts, std::size_t count,
+                                          const std::string& argument) {
+  std::map<std::string, std::string> map;
+  for (const auto& [name, text] : list(texts, count, argument)) {
+    if (!name || !text) refuse(argument, "holds a NULL");
+    if (map.emplace(name, text).first->second != text) {
+      refuse(argument, "gives two texts for " + quote(name));
+    }
+  }
+  return map;
+}
+
+void override_bound(std::uint64_t& bound, std::uint64_t given) {
+  if (given != 0) bound = given == UINT64_MAX ? 0 : given;
+}
+
+Settings to_settings(const kk_settings& given) {
+  Settings settings = given.ignore_environment != 0 ? Settings{} : Settings::from_environment();
+  if (given.cache_dir) settings.cache_dir = given.cache_dir;
+  if (given.path || given.path_count != 0) {
+    settings.path = to_strings(given.path, given.path_count, "settings.path");
+  }
+  if (given.target) settings.target = parse_target(given.target);
+  if (given.log) settings.log = given.log;
+  if (given.worker) settings.worker = given.worker;
+  override_bound(settings.max_size, given.max_size);
+  override_bound(settings.max_files, given.max_files);
+  override_bound(settings.max_compile_seconds, given.max_compile_seconds);
+  override_bound(settings.max_compile_memory, given.max_compile_memory);
+  if (given.interrupted) {
+    settings.interrupted = [poll = given.interrupted, context = given.interrupted_context] {
+      return poll(context) != 0;
+    };
+  }
+  if (given.threads < 0) refuse("settings.threads", "is negative");
+  if (given.threads != 0) settings.threads = given.threads;
+  settings.shared |= given.shared != 0;
+  settings.no_compile |= given.no_compile != 0;
+  settings.debug |= given.debug != 0;
+  return settings;
+}
+
+Recipe to_recipe(const kk_recipe& given) {
+  if (given.language != KK_LANGUAGE_C && given.language != KK_LANGUAGE_CXX) {
+    refuse("recipe.language", "is neither KK_LANGUAGE_C nor KK_LANGUAGE_CXX");
+  }
+  const auto entries = to_strings(given.entries, given.entry_count, "recipe.entries");
+  Recipe recipe{.language = given.language == KK_LANGUAGE_C ? Language::c : Language::cxx,
+                .source = required(given.source, "recipe.source"),
+                .headers = to_map(given.headers, given.header_count, "recipe.headers"),
+                .defines = to_map(given.defines, given.define_count, "recipe.defines"),
+                .options = to_strings(given.options, given.option_count, "recipe.options"),
+                .entries = {entries.begin(), entries.end()}};
+  if (given.name) recipe.name = given.name;
+  const auto dirs = to_strings(given.include_dirs, given.include_dir_count, "recipe.include_dirs");
+  if (!dirs.empty()) add_includes(recipe, dirs);
+  return recipe;
+}
+
+std::string_view to_bytes(const void* data, std::size_t size, std::string_view argument) {
+  return {list(static_cast<const char*>(data), size, argument).data(), size};
+}
+
+std::string run_producer(kk_producer produce, void* context) {
+  kk_bytes made;
+  const int result = produce(context, &made);
+  if (made.status == KK_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (made.status != KK_OK) refuse("the producer", "appended from NULL");
+  if (result != 0) throw ProducerFailed("the producer returned " + std::to_string(result));
+  return std::move(made.content);
+}
+
+}  // namespace
+}  // namespace kernkeep::inline v1::c
+
+using namespace kernkeep;
+using namespace kernkeep::c;
+
+kk_status kk_runtime_create(const kk_settings* settings, kk_runtime** runtime, kk_error** error) {
+  return create(runtime, error, [&] {
+    return Runtime(to_settings(settings ? read(settings, "settings") : kk_settings{}));
+  });
+}
+
+void kk_runtime_free(kk_runtime* runtime) { delete runtime; }
+
+kk_status kk_runtime_statistics(const kk_runtime* runtime, kk_statistics* statistics,
+                                kk_error** error) {
+  return guard(error, [&] {
+    const std::size_t size = declared_size(statistics, "statistics");
+    const Statistics now = runtime_of(runtime).statistics();
+    const kk_statistics known{size,       now.compiles,        now.hits,        now.waits,
+                              now.faults, now.compile_seconds, now.load_seconds};
+    std::memset(statistics, 0, size);
+    std::memcpy(statistics, &known, std::min(size, sizeof known));
+  });
+}
+
+kk_status kk_compile(const kk_runtime* runtime, const kk_recipe* recipe, kk_function* functions,
+                     kk_error** error) {
+  return guard(error, [&] {
+    const kk_recipe given = read(recipe, "recipe");
+    required(functions, "functions");
+    const Kernel kernel = runtime_of(runtime).compile(to_recipe(given));
+    for (std::size_t i = 0; i < given.entry_count; ++i) {
+      functions[i] = kernel.function<void()>(given.entries[i]);
+    }
+  });
+}
+
+const void* kk_bytes_data(const kk_bytes* bytes) { return bytes ? bytes->content.data() : nullptr; }
+
+size_t kk_bytes_size(const kk_bytes* bytes) { return bytes ? bytes->content.size() : 0; }
+
+kk_status kk_bytes_append(kk_bytes* bytes, const void* data, size_t size) {
+  if (!bytes) return KK_INVALID_ARGUMENT;
+  if (bytes->status == KK_OK) {
+    bytes->status = guard(nullptr, [&] { bytes->content += to_bytes(data, size, "data"); });
+  }
+  return bytes->status;
+}
+
+void kk_bytes_free(kk_bytes* bytes) { delete bytes; }
+
+kk_status kk_get_or_create(const kk_runtime* runtime, const char* name_space, const void* identity,
+                           size_t identity_size, kk_producer produce, void* context,
+                           kk_bytes** bytes, kk_error** error) {
+  return create(bytes, error, [&] {
+    required(produce, "produce");
+    return Store(runtime_of(runtime).settings())
+        .get_or_create(required(name_space, "name_space"),
+                       to_bytes(identity, identity_size, "identity"),
+                       [&] { return run_producer(produce, context); });
+  });
+}

@@ -1,0 +1,73 @@
+#include "c/views.hpp"
+
+#include <fmt/core.h>
+
+#include "c/boundary.hpp"
+
+namespace kernkeep::inline v1::c {
+namespace {
+
+static_assert(from_dtype(DType::float64) == KK_FLOAT64 && KK_MAX_RANK == Dims::capacity);
+
+constexpr std::endian swapped =
+    std::endian::native == std::endian::little ? std::endian::big : std::endian::little;
+
+Input values_of(const kk_input& given) {
+  if (!given.expression) {
+    if (given.operand_count != 0) refuse("input", "has operands but no expression");
+    return to_view(given.values, "input.values");
+  }
+  if (given.values) refuse("input", "has both values and an expression");
+  std::vector<std::pair<std::string, View>> operands;
+  for (const auto& [name, view] : list(given.operands, given.operand_count, "input.operands")) {
+    required(name, "an operand's name");
+    operands.emplace_back(name, to_view(view, name));
+  }
+  return Input::expression(given.expression, operands);
+}
+
+}  // namespace
+
+DType to_dtype(kk_dtype type, std::string_view argument) {
+  if (type < KK_BOOL || type > KK_FLOAT64) {
+    throw Error(ErrorCode::unsupported_type,
+                fmt::format("{} has element type {}; expected one from KK_BOOL to KK_FLOAT64",
+                            argument, type));
+  }
+  return static_cast<DType>(type - KK_BOOL);
+}
+
+View to_view(const kk_view* view, std::string_view argument) {
+  const kk_view given = read(view, argument);
+  if (given.rank < 0 || given.rank > KK_MAX_RANK) {
+    refuse(argument, fmt::format("has rank {}; expected 0 to {}", given.rank, Dims::capacity));
+  }
+  if (given.rank > 0 && !given.shape) refuse(argument, "has a NULL shape");
+  const auto rank = static_cast<std::size_t>(given.rank);
+  const Dims shape = std::span(given.shape, rank);
+  const DType type = to_dtype(given.dtype, argument);
+  const std::endian order = given.byte_swapped != 0 ? swapped : std::endian::native;
+  if (!given.data && std::ranges::count(shape, 0) == 0) refuse(argument, "has NULL data");
+  const View stored = given.strides
+                          ? View(given.data, type, shape, std::span(given.strides, rank), order)
+                          : View(given.data, type, shape, order);
+  return given.cast != 0 ? stored.cast(to_dtype(given.cast, argument)) : stored;
+}
+
+Output to_output(const kk_view* view) {
+  const View memory = to_view(view, "output");
+  if (!memory.casts().empty() || memory.byte_order() != std::endian::native) {
+    refuse("output", "cannot be cast or byte-swapped");
+  }
+  return {const_cast<void*>(memory.data()), memory.dtype(), memory.shape(), memory.strides()};
+}
+
+Input to_input(const kk_input* input) {
+  const kk_input given = read(input, "input");
+  Input result = values_of(given);
+  if (given.mask) result = result.where(to_view(given.mask, "input.mask"));
+  if (given.weights) result = result.weighted(to_view(given.weights, "input.weights"));
+  return result;
+}
+
+}  // namespace kernkeep::inline v1::c

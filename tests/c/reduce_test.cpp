@@ -1,0 +1,202 @@
+// Each field of the reduction structs reaches the engine. tests/reduce tests the arithmetic.
+
+#include <cmath>
+
+#include "c/fixture.hpp"
+
+namespace kernkeep::test {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr double field[2][3] = {{1, 2, 6}, {10, 20, 60}};
+constexpr std::int64_t last_axis[] = {1};
+
+class CReduce : public CApi {
+ protected:
+  kk_status reduce(const char* operation, std::vector<std::int64_t> shape) {
+    std::int64_t count = 1;
+    for (const std::int64_t length : shape) count *= length;
+    result.assign(count, -1);
+    return kk_reduce(runtime, operation, &input, &options,
+                     view(result.data(), KK_FLOAT64, std::move(shape)), &error);
+  }
+
+  kk_input input{sizeof input, view(field, KK_FLOAT64, {2, 3})};
+  kk_options options{sizeof options, last_axis, 1};
+  std::vector<double> result;
+};
+
+TEST_F(CReduce, AxesAreAllOrThoseListedOrNone) {
+  options.keepdims = 1;
+  ASSERT_TRUE(ok(reduce("sum", {2, 1})));
+  EXPECT_THAT(result, ElementsAre(9, 90));
+  options = {sizeof options, last_axis, 0};
+  ASSERT_TRUE(ok(reduce("sum", {2, 3})));
+  EXPECT_THAT(result, ElementsAre(1, 2, 6, 10, 20, 60));
+  options.axes = nullptr;
+  ASSERT_TRUE(ok(reduce("SUM", {})));
+  EXPECT_THAT(result, ElementsAre(99));
+}
+
+TEST_F(CReduce, ReadsStridedSwappedAndCastViews) {
+  const unsigned char big_endian[] = {0, 1, 9, 9, 1, 0, 9, 9, 0, 3};
+  const std::int64_t backwards[] = {-4};
+  kk_view* values = view(big_endian + 8, KK_INT16, {3});
+  values->strides = backwards;
+  values->byte_swapped = 1;
+  values->cast = KK_FLOAT64;
+  input.values = values;
+  options = {sizeof options};
+  ASSERT_TRUE(ok(reduce("sum", {})));
+  EXPECT_THAT(result, ElementsAre(260));
+}
+
+TEST_F(CReduce, TakesAnExpressionAMaskAndWeights) {
+  const double centre = 1;
+  const bool keep[] = {true, false, true};
+  const double weights[] = {1, 100, 2};
+  const kk_named_view operands[] = {{"a", input.values}, {"c", view(&centre, KK_FLOAT64, {})}};
+  input = {sizeof input, nullptr, view(keep, KK_BOOL, {3}), view(weights, KK_FLOAT64, {3}), "a - c",
+           operands,     2};
+  ASSERT_TRUE(ok(reduce("sum", {2})));
+  EXPECT_THAT(result, ElementsAre(10, 127));
+}
+
+TEST_F(CReduce, AListOfQuantilesAddsAnAxis) {
+  const double q[] = {100, 25};
+  options.q = q;
+  ASSERT_TRUE(ok(reduce("percentile", {2})));
+  EXPECT_THAT(result, ElementsAre(6, 60));
+  options.q_count = 2;
+  ASSERT_TRUE(ok(reduce("percentile", {2, 2})));
+  EXPECT_THAT(result, ElementsAre(6, 60, 1.5, 15));
+}
+
+TEST_F(CReduce, GroupsOfEveryKindCountFromZeroOrOne) {
+  for (const int o : {0, 1}) {
+    const std::int32_t offsets[] = {o, o + 2, o + 2, o + 3};
+    const std::int32_t indices[] = {o + 1, o, o + 2};
+    const std::int32_t counts[] = {2, 0, 1};
+    const std::int32_t labels[] = {o, o, o + 2};
+    const auto list = [&](const auto& numbers) {
+      return view(numbers, KK_INT32, {std::ssize(numbers)});
+    };
+    kk_groups* made[4];
+    ASSERT_TRUE(ok(kk_groups_from_offsets(list(offsets), list(indices), o, &made[0], &error)));
+    ASSERT_TRUE(ok(kk_groups_from_offsets(list(offsets), nullptr, o, &made[1], &error)));
+    ASSERT_TRUE(ok(kk_groups_from_starts(list(indices), view(offsets, KK_INT32, {3}), list(counts),
+                                         o, &made[2], &error)));
+    ASSERT_TRUE(ok(kk_groups_from_labels(list(labels), -1, o, &made[3], &error)));
+    for (kk_groups* groups : made) {
+      const std::int64_t fill = -9;
+      options = {.size = sizeof options,
+                 .groups = groups,
+                 .min_count = 2,
+                 .fill = view(&fill, KK_INT64, {})};
+      EXPECT_EQ(kk_groups_size(groups), 3);
+      EXPECT_TRUE(ok(reduce("sum", {2, 3})));
+      EXPECT_THAT(result, ElementsAre(3, -9, -9, 30, -9, -9));
+      kk_groups_free(groups);
+    }
+  }
+}
+
+TEST_F(CReduce, APreparedReductionFusesOwnAndBuiltInReducersAndCompilesNoMore) {
+  const kk_reducer above{sizeof above, "above", R"(
+    struct State { Index n; };
+    State init() { return {0}; }
+    void step(State& s, T x, const double* p) { s.n += x > p[0]; }
+    void merge(State& s, const State& other) { s.n += other.n; }
+    Index finish(const State& s, Index) { return s.n; })",
+                         KK_INT32, 1};
+  const kk_reducer* reducers[] = {&above};
+  const double threshold = 5;
+  options.reducers = reducers;
+  options.reducer_count = 1;
+  options.parameters = &threshold;
+  options.parameter_count = 1;
+  options.ddof = 1;
+  options.origin = 1;
+  kk_reduction* reduction = nullptr;
+  ASSERT_TRUE(ok(kk_reduction_create(runtime, "var, above,argmax", &options, &reduction, &error)));
+  ASSERT_TRUE(ok(kk_reduction_prepare(reduction, &input, 0, &error)));
+  const std::uint64_t compiles = statistics_of(runtime).compiles;
+
+  kk_dtype dtype = 0;
+  int rank = 0;
+  std::int64_t shape[KK_MAX_RANK];
+  ASSERT_TRUE(ok(kk_reduction_result_type(reduction, &input, 1, &dtype, &rank, shape, &error)));
+  EXPECT_THAT((std::array<std::int64_t, 3>{dtype, rank, shape[0]}), ElementsAre(KK_INT32, 1, 2));
+  EXPECT_EQ(kk_reduction_result_type(reduction, &input, 3, &dtype, &rank, shape, nullptr),
+            KK_INVALID_ARGUMENT);
+
+  double variances[2];
+  std::int32_t counts[2];
+  std::int64_t places[2];
+  const kk_view* outputs[] = {view(variances, KK_FLOAT64, {2}), view(counts, KK_INT32, {2}),
+                              view(places, KK_INT64, {2})};
+  EXPECT_TRUE(ok(kk_reduction_run(reduction, &input, outputs, 3, &error)));
+  EXPECT_THAT(variances, ElementsAre(testing::DoubleEq(7), testing::DoubleEq(700)));
+  EXPECT_THAT(counts, ElementsAre(1, 3));
+  EXPECT_THAT(places, ElementsAre(3, 3));
+  EXPECT_GT(compiles, 0);
+  EXPECT_EQ(statistics_of(runtime).compiles, compiles);
+  EXPECT_EQ(kk_reduction_run(reduction, &input, outputs, 2, nullptr), KK_INVALID_ARGUMENT);
+  kk_reduction_free(reduction);
+}
+
+TEST_F(CReduce, AGatheredReducerSkipsNaNAndHidesABuiltInName) {
+  const kk_reducer last{.size = sizeof last,
+                        .name = "max",
+                        .source = "double reduce(T* v, Index n) { return v[n - 1]; }",
+                        .gathered = 1,
+                        .skip_nan = 1};
+  const kk_reducer* reducers[] = {&last};
+  const double values[] = {5, 4, NAN};
+  input.values = view(values, KK_FLOAT64, {3});
+  options = {.size = sizeof options, .reducers = reducers, .reducer_count = 1};
+  ASSERT_TRUE(ok(reduce("max", {})));
+  EXPECT_THAT(result, ElementsAre(4));
+}
+
+TEST_F(CReduce, TheHostsSchedulerRunsTheBlocks) {
+  const std::vector<double> ones(1 << 21, 1);
+  std::size_t tasks = 0;
+  const auto backwards = [](void* total, std::size_t count, void (*task)(void*, std::size_t),
+                            void* work) {
+    *static_cast<std::size_t*>(total) += count;
+    while (count-- > 0) task(work, count);
+  };
+  input.values = view(ones.data(), KK_FLOAT64, {std::ssize(ones)});
+  options = {
+      .size = sizeof options, .scheduler = backwards, .scheduler_context = &tasks, .threads = 4};
+  ASSERT_TRUE(ok(reduce("sum", {})));
+  EXPECT_THAT(result, ElementsAre(1 << 21));
+  EXPECT_GT(tasks, 1);
+}
+
+TEST_F(CReduce, MistakesAreErrorsThatNameTheCause) {
+  EXPECT_TRUE(fails(reduce("maen", {2}), KK_INVALID_ARGUMENT, "mean"));
+  EXPECT_TRUE(fails(reduce("sum,", {2}), KK_INVALID_ARGUMENT, ""));
+  EXPECT_TRUE(fails(reduce("sum", {3}), KK_INVALID_ARGUMENT, "shape"));
+  options.fill = view(field, KK_FLOAT32, {});
+  EXPECT_TRUE(fails(reduce("sum", {2}), KK_INVALID_ARGUMENT, "options.fill"));
+  options.fill = nullptr;
+
+  const auto with = [&](const kk_view* values) {
+    input.values = values;
+    return reduce("sum", {2});
+  };
+  EXPECT_TRUE(fails(with(view(field, KK_FLOAT64, {6})), KK_INVALID_AXIS, "axis"));
+  EXPECT_TRUE(fails(with(nullptr), KK_INVALID_ARGUMENT, "input.values is NULL"));
+  EXPECT_TRUE(fails(with(view(nullptr, KK_FLOAT64, {2, 3})), KK_INVALID_ARGUMENT, "NULL data"));
+  EXPECT_TRUE(fails(with(view(field, 0, {2, 3})), KK_UNSUPPORTED_TYPE, "input.values"));
+  EXPECT_TRUE(fails(with(view(field, KK_FLOAT64, {2, -3})), KK_INVALID_ARGUMENT, "-3"));
+  EXPECT_TRUE(fails(with(view(field, KK_FLOAT64, std::vector<std::int64_t>(65, 1))),
+                    KK_INVALID_ARGUMENT, "rank 65"));
+  EXPECT_EQ(statistics_of(runtime).compiles, 0);
+}
+
+}  // namespace
+}  // namespace kernkeep::test

@@ -1,0 +1,34 @@
+# A Fortran compiler cannot link another compiler's sanitizers, so this goes with the plain build.
+include(CheckLanguage)
+check_language(Fortran)
+if(NOT CMAKE_Fortran_COMPILER OR KERNKEEP_SANITIZE)
+  return()
+endif()
+enable_language(Fortran)
+kernkeep_fortran_module("${PROJECT_SOURCE_DIR}/runtime/bindings/fortran")
+
+add_executable(test_fortran module_test.f90)
+target_link_libraries(test_fortran PRIVATE kernkeep::fortran)
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  target_compile_options(kernkeep_fortran PRIVATE
+    -std=f2018 -fcheck=bounds,pointer -Wall -Wno-maybe-uninitialized $<$<BOOL:${KERNKEEP_WERROR}>:-Werror>)
+endif()
+kernkeep_label(install test_fortran)
+
+# fortran_test(<case of module_test.f90> <what it must print>)
+function(fortran_test name expected)
+  add_test(NAME fortran.${name} COMMAND test_fortran ${name})
+  set_tests_properties(fortran.${name} PROPERTIES LABELS install PASS_REGULAR_EXPRESSION "${expected}"
+    ENVIRONMENT "KERNKEEP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endfunction()
+
+foreach(name
+    sections_give_what_the_intrinsics_give sections_are_read_where_they_lie
+    components_and_expressions_are_read_right every_type_is_read_and_assigned
+    positions_and_neighbour_lists_count_from_one keywords_reach_the_engine
+    own_kernels_are_compiled_once failures_set_stat_and_change_nothing)
+  fortran_test(${name} "^passed")
+endforeach()
+fortran_test(a_failure_without_stat_stops "ERROR STOP:? kernkeep: .*mean")
+fortran_test(a_result_of_another_shape_stops "shape \\(3\\) is assigned to one of \\(2\\)")
+fortran_test(a_result_too_large_for_its_integer_stops "needs an integer\\(int64\\)")

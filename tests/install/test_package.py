@@ -1,0 +1,169 @@
+"""The examples build against an install that has been moved, and run."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+from outside import (
+    BUILD,
+    CMAKE,
+    FORTRAN,
+    OUTPUT,
+    SOURCE,
+    attempt,
+    build_command,
+    needs_fortran,
+    only_in_full,
+    run,
+    run_outside,
+    same_toolchain,
+)
+
+LANGUAGES = ["cpp", "c", pytest.param("fortran", marks=needs_fortran)]
+
+
+@pytest.fixture(scope="module", params=["this build", pytest.param("static", marks=only_in_full)])
+def prefix(request, tmp_path_factory):
+    """An install in its second home, with a copy of the examples beside it."""
+    top = tmp_path_factory.mktemp("install")
+    build = BUILD
+    if request.param == "static":
+        build = top / "build"
+        options = ["-DBUILD_SHARED_LIBS=OFF", "-DCMAKE_BUILD_TYPE=None", *same_toolchain()]
+        run(CMAKE, "-S", SOURCE, "-B", build, *options)
+        run(*build_command(build))
+    run(CMAKE, "--install", build, "--prefix", top / "first")
+    if build != BUILD:
+        shutil.rmtree(build)
+    shutil.copytree(SOURCE / "docs/examples", top / "examples")
+    yield (top / "first").rename(top / "moved here")
+    shutil.rmtree(top)
+
+
+@pytest.fixture(scope="module")
+def examples(prefix):
+    """The build directory of the examples' own CMake project."""
+    build = prefix.parent / "examples-build"
+    source = prefix.parent / "examples"
+    run_outside(CMAKE, "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    return build
+
+
+def pkg_config(prefix, *question):
+    directory = next(prefix.rglob("kernkeep.pc")).parent
+    return shlex.split(run("pkg-config", *question, "kernkeep", PKG_CONFIG_PATH=directory))
+
+
+def shared_library(prefix):
+    return next(prefix.rglob("libkernkeep.so"), None) or pytest.skip("the library is static")
+
+
+def small_project(prefix, directory, languages, body):
+    (directory / "CMakeLists.txt").write_text(
+        f"cmake_minimum_required(VERSION 3.22)\nproject(small {languages})\n{body}\n"
+    )
+    return attempt(CMAKE, "-S", directory, "-B", directory / "b", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_an_example_builds_by_cmake_and_runs(examples, language):
+    run_outside(*build_command(examples, f"reduce_{language}"))
+    assert run_outside(examples / f"reduce_{language}") == OUTPUT[language]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_an_example_builds_by_pkg_config_and_runs(prefix, language, tmp_path):
+    sources = prefix.parent / "examples"
+    (module,) = pkg_config(prefix, "--variable=fortran_source")
+    (libdir,) = pkg_config(prefix, "--variable=libdir")
+    compiler = {
+        "cpp": [os.environ["CXX"], "-std=c++20", sources / "reduce.cpp"],
+        "c": [os.environ["CC"], "-std=c99", "-pedantic", "-Wall", "-Werror", sources / "reduce.c"],
+        "fortran": [FORTRAN, module, sources / "reduce.f90"],
+    }[language]
+    flags = pkg_config(prefix, "--cflags", "--libs")
+    run_outside(*compiler, *flags, f"-Wl,-rpath,{libdir}", "-o", "example", cwd=tmp_path)
+    assert run_outside(tmp_path / "example") == OUTPUT[language]
+
+
+@pytest.mark.parametrize(
+    ("language", "file", "target"),
+    [
+        ("C", "reduce.c", "kernkeep"),
+        pytest.param("Fortran", "reduce.f90", "fortran", marks=needs_fortran),
+    ],
+)
+def test_a_project_needs_no_language_but_its_own(prefix, language, file, target, tmp_path):
+    shutil.copy(prefix.parent / "examples" / file, tmp_path)
+    body = f"""
+        find_package(kernkeep REQUIRED OPTIONAL_COMPONENTS fortran)
+        find_package(kernkeep REQUIRED OPTIONAL_COMPONENTS fortran)
+        add_executable(example {file})
+        target_link_libraries(example PRIVATE kernkeep::{target})"""
+    configured = small_project(prefix, tmp_path, language, body)
+    assert configured.returncode == 0, configured.stderr
+    run_outside(*build_command(tmp_path / "b"))
+    assert run_outside(tmp_path / "b/example") == OUTPUT[language.lower()]
+
+
+def test_the_mpi_component_links(prefix, examples):
+    if not any(prefix.rglob("libkernkeep_mpi.*")):
+        pytest.skip("kernkeep was built without MPI")
+    run_outside(*build_command(examples, "reduce_mpi"))
+    assert "not found" not in run_outside("ldd", examples / "reduce_mpi")
+
+
+@pytest.mark.parametrize(
+    ("component", "reason"), [("mpj", 'no component "mpj"'), ("fortran", "enables Fortran")]
+)
+def test_a_component_that_cannot_be_had_says_why(prefix, component, reason, tmp_path):
+    done = small_project(prefix, tmp_path, "C", f"find_package(kernkeep REQUIRED {component})")
+    assert done.returncode != 0
+    assert reason in " ".join(done.stderr.split())
+
+
+def test_the_command_finds_the_moved_worker(prefix, tmp_path):
+    report = run_outside(prefix / "bin/kernkeep", "doctor", KERNKEEP_CACHE_DIR=tmp_path / "cache")
+    assert str(prefix) in report
+
+
+def test_no_installed_text_or_run_path_names_where_it_came_from(prefix):
+    for file in (path for path in prefix.rglob("*") if path.is_file()):
+        with file.open("rb") as stream:
+            start = stream.read(4)
+        if start == b"!<ar":
+            continue
+        text = run("readelf", "--dynamic", file) if start == b"\x7fELF" else file.read_text()
+        for place in (SOURCE, BUILD, prefix.parent):
+            assert f"{place}/" not in text, file
+
+
+def test_the_headers_need_no_other_library(prefix):
+    headers = [path for path in (prefix / "include").rglob("*.h*") if "mpi" not in path.name]
+    read = run(os.environ["CXX"], "-std=c++20", "-M", "-xc++", f"-I{prefix}/include", *headers)
+    assert "/kernkeep/reduce.hpp" in read
+    assert not re.search(r"/(fmt|tbb|oneapi|llvm|lld|nlohmann)/|xxhash", read)
+
+
+def test_the_library_has_a_soname_and_needs_neither_llvm_nor_mpi(prefix):
+    dynamic = run("readelf", "--dynamic", shared_library(prefix))
+    assert "soname: [libkernkeep.so.1]" in dynamic
+    assert not re.search(r"\[lib(LLVM|clang|mpi)", dynamic)
+
+
+def test_the_library_exports_what_its_headers_declare_and_no_more(prefix):
+    listing = run("nm", "--dynamic", "--defined-only", "--demangle", shared_library(prefix))
+    symbols = {line.split(" ", 2)[2] for line in listing.splitlines()}
+    c_header = (prefix / "include/kernkeep/kernkeep.h").read_text()
+    c_names = set(re.findall(r"KERNKEEP_API [^(;]*\b(kk_\w+)\(", c_header))
+    assert {symbol for symbol in symbols if symbol.startswith("kk_")} == c_names
+
+    text = "".join(path.read_text() for path in (prefix / "include").rglob("*.hpp"))
+    declared = re.findall(r"(?:class|struct) KERNKEEP_API (\w+)", text)
+    declared += re.findall(r"(?<!class )KERNKEEP_API [^;{]*?(\w+)\(", text)
+    # libkernkeep_mpi reaches the core through resolve::Relay.
+    names = "|".join([*declared, "Settings::from_environment", "resolve::Relay"])
+    public = re.compile(rf"((typeinfo|typeinfo name|vtable) for )?kernkeep::v1::({names})\b")
+    assert [symbol for symbol in symbols - c_names if not public.match(symbol)] == []
