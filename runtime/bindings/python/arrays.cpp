@@ -59,9 +59,10 @@ std::optional<View> try_view(nb::handle array) {
 View view_of(nb::handle array) {
   if (std::optional<View> view = try_view(array)) return *std::move(view);
   if (!PyArray_CheckExact(array.ptr())) throw nb::type_error("expected a plain numpy.ndarray");
+  const nb::handle dtype = reinterpret_cast<PyObject*>(PyArray_DESCR(as_numpy(array)));
   throw Error(ErrorCode::unsupported_type,
               std::string("kernkeep takes bool, integers, float16, float32 and float64, not ") +
-                  nb::str(array.attr("dtype")).c_str());
+                  nb::str(dtype).c_str());
 }
 
 Output output_of(nb::handle array) {

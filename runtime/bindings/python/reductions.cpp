@@ -71,7 +71,9 @@ void bind_groups(nb::module_& module) {
                   [=](nb::handle offsets) { return make_groups(construct, offsets); })
       .def_static("from_starts",
                   [](nb::handle indices, nb::handle starts, nb::handle counts) {
-                    return make_groups(Groups::from_starts, indices, starts, counts);
+                    return make_groups(
+                        [](const auto&... views) { return Groups::from_starts(views...); }, indices,
+                        starts, counts);
                   })
       .def_static(
           "from_labels",

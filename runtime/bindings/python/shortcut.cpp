@@ -1,7 +1,7 @@
 // kernkeep.sum and its like are Shortcuts: callables that take the common call, a plain ndarray
-// with at most `axis`, `keepdims` and `ddof`, straight to the engine. Any other call goes to the
-// Python function that they wrap, which defines the behaviour. This uses Python's C API, since one
-// Python frame or one generic dispatch costs as much as the reduction of a few elements.
+// with at most `q`, `axis`, `keepdims`, `ddof` and `groups`, straight to the engine. Any other call
+// goes to the Python function that they wrap, which defines the behaviour. This uses Python's C
+// API, since one Python frame or one generic dispatch costs as much as reducing a few elements.
 
 #include <Python.h>
 #include <structmember.h>
@@ -29,11 +29,28 @@ struct Shortcut {
 Shortcut& shortcut_of(PyObject* self) { return *reinterpret_cast<Shortcut*>(self); }
 
 /// Interned, as are the keywords that Python passes.
-struct Keywords {
-  PyObject* axis;
-  PyObject* keepdims;
-  PyObject* ddof;
-} keywords;
+struct Names {
+  PyObject* q = PyUnicode_InternFromString("q");
+  PyObject* axis = PyUnicode_InternFromString("axis");
+  PyObject* keepdims = PyUnicode_InternFromString("keepdims");
+  PyObject* ddof = PyUnicode_InternFromString("ddof");
+  PyObject* groups = PyUnicode_InternFromString("groups");
+  PyObject* native = PyUnicode_InternFromString("_native");
+};
+
+const Names& names() {
+  static const Names interned;
+  return interned;
+}
+
+bool takes_q(Op op) {
+  return op == Op::quantile || op == Op::percentile || op == Op::nanquantile ||
+         op == Op::nanpercentile;
+}
+
+bool takes_ddof(Op op) {
+  return op == Op::var || op == Op::std || op == Op::nanvar || op == Op::nanstd;
+}
 
 // Each `read_` function returns false for a value that it leaves to the Python function.
 
@@ -52,31 +69,48 @@ bool read_axis(PyObject* value, Options& options) {
   return true;
 }
 
-bool read_ddof(PyObject* value, Op op, Options& options) {
-  std::int64_t ddof = 0;
-  if (!read_integer(value, ddof)) return false;
-  options.ddof = static_cast<double>(ddof);
-  return op == Op::var || op == Op::std || op == Op::nanvar || op == Op::nanstd;
+bool read_real(PyObject* value, double& real) {
+  if (PyFloat_CheckExact(value)) {
+    real = PyFloat_AS_DOUBLE(value);
+    return true;
+  }
+  std::int64_t integer = 0;
+  if (!read_integer(value, integer)) return false;
+  real = static_cast<double>(integer);
+  return true;
 }
 
-bool read_options(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* names,
+bool read_groups(PyObject* value, Options& options) {
+  const nb::object native = nb::getattr(value, names().native, nb::none());
+  if (!nb::isinstance<Groups>(native)) return false;
+  options.groups = nb::cast<const Groups&>(native);
+  return true;
+}
+
+bool read_options(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords,
                   Options& options) {
-  const bool needs_q = op == Op::quantile || op == Op::percentile || op == Op::nanquantile ||
-                       op == Op::nanpercentile;
-  if (needs_q || positional < 1 || positional > 2) return false;
-  if (positional == 2 && !read_axis(arguments[1], options)) return false;
-  for (Py_ssize_t i = 0; names && i < PyTuple_GET_SIZE(names); ++i) {
-    const PyObject* const name = PyTuple_GET_ITEM(names, i);
+  const Py_ssize_t axis_position = takes_q(op) ? 2 : 1;
+  if (positional < 1 || positional > axis_position + 1) return false;
+  PyObject* q = takes_q(op) && positional > 1 ? arguments[1] : nullptr;
+  PyObject* axis = positional > axis_position ? arguments[axis_position] : nullptr;
+
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+    const PyObject* const name = PyTuple_GET_ITEM(keywords, i);
     PyObject* const value = arguments[positional + i];
-    if (name == keywords.axis && positional == 1) {
-      if (!read_axis(value, options)) return false;
-    } else if (name == keywords.keepdims && PyBool_Check(value)) {
+    if (name == names().axis && !axis) {
+      axis = value;
+    } else if (name == names().q && takes_q(op) && !q) {
+      q = value;
+    } else if (name == names().keepdims && PyBool_Check(value)) {
       options.keepdims = value == Py_True;
-    } else if (name != keywords.ddof || !read_ddof(value, op, options)) {
+    } else if (name == names().ddof && takes_ddof(op)) {
+      if (!read_real(value, options.ddof)) return false;
+    } else if (name != names().groups || !read_groups(value, options)) {
       return false;
     }
   }
-  return true;
+  if (takes_q(op) && !(q && read_real(q, options.q.emplace<double>()))) return false;
+  return !axis || read_axis(axis, options);
 }
 
 nb::object run(Op op, const View& view, const Options& options) {
@@ -88,11 +122,11 @@ nb::object run(Op op, const View& view, const Options& options) {
   return result.shape().empty() ? to_scalar(result.dtype(), result.data()) : to_ndarray(result);
 }
 
-PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* names) {
+PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* keywords) {
   const Shortcut& shortcut = shortcut_of(self);
   try {
     Options options;
-    if (read_options(shortcut.op, arguments, PyVectorcall_NARGS(count), names, options)) {
+    if (read_options(shortcut.op, arguments, PyVectorcall_NARGS(count), keywords, options)) {
       if (const std::optional<View> view = try_view(arguments[0]); view && !view->shape().empty()) {
         options.execution.threads = default_threads();
         return run(shortcut.op, *view, options).release().ptr();
@@ -110,7 +144,7 @@ PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, Py
     PyErr_SetString(PyExc_RuntimeError, error.what());
     return nullptr;
   }
-  return PyObject_Vectorcall(shortcut.function, arguments, count, names);
+  return PyObject_Vectorcall(shortcut.function, arguments, count, keywords);
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
@@ -173,8 +207,6 @@ nb::object make_type() {
 }  // namespace
 
 void bind_shortcut(nb::module_& module) {
-  keywords = {PyUnicode_InternFromString("axis"), PyUnicode_InternFromString("keepdims"),
-              PyUnicode_InternFromString("ddof")};
   const nb::object type = make_type();
   module.attr("Shortcut") = type;
   module.def("shortcut", [type = nb::handle(type)](const char* name, nb::callable function) {

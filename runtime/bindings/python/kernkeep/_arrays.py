@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from ._types import Array
 
 _MAX_DIMENSIONS = 64
+_NESTING = (list, tuple, deque)
 
 
 def is_lazy(value: object) -> bool:
@@ -18,22 +20,25 @@ def is_lazy(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-def _holds_masked(value: object, masked: type, depth: int = 0) -> bool:
-    if not isinstance(value, list | tuple) or depth > _MAX_DIMENSIONS:
-        return isinstance(value, masked)
-    if not any(issubclass(kind, (masked, list, tuple)) for kind in set(map(type, value))):
-        return False
-    return any(_holds_masked(item, masked, depth + 1) for item in value)
+def _is_masked(kind: type) -> bool:
+    """NumPy's masked arrays, and those of libraries with a class of their own, such as Astropy."""
+    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
 
 
-def refuse_masked(value: object, name: str) -> None:
+def refuse_masked(value: object, name: str, depth: int = 0) -> None:
     """Raise TypeError for a masked array, or a list of them, whose mask a conversion would drop."""
-    masked = getattr(sys.modules.get("numpy.ma"), "MaskedArray", None)
-    if masked and _holds_masked(value, masked):
+    if _is_masked(type(value)):
         raise TypeError(
             f"{name} is or holds a masked array; "
             "pass its .data, and the mask as where=~numpy.ma.getmaskarray(array)"
         )
+    if not isinstance(value, _NESTING):
+        return
+    if depth == _MAX_DIMENSIONS:
+        raise ValueError(f"{name} is nested more than {_MAX_DIMENSIONS} deep")
+    if any(issubclass(kind, _NESTING) or _is_masked(kind) for kind in set(map(type, value))):
+        for item in value:
+            refuse_masked(item, name, depth + 1)
 
 
 def as_array(value: Any, name: str) -> Array:

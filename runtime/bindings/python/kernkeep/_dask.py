@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 from dask.core import flatten
+from dask.delayed import delayed
 
 from ._arrays import as_array, stand_in
 from ._plan import POSITIONS, TAKES_Q, Plan
 from ._reducer import native_reducer
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from . import _core
     from ._types import Array
@@ -70,6 +71,10 @@ def _aligned(arrays: Sequence[Any]) -> list[Any]:
     return list(da.broadcast_arrays(*lazy)) if len(lazy) > 1 else lazy
 
 
+def _types(lazy: list[Any]) -> Types:
+    return tuple(array.dtype for array in lazy)
+
+
 def _gathered(lazy: list[Any], axes: Sequence[int]) -> list[Any]:
     """Each of `axes` in one chunk. Chunks along the others shrink if the blocks would be large."""
     first = lazy[0]
@@ -99,7 +104,9 @@ def _over_blocks(function: Any, lazy: list[Any], lengths: dict[int, int], *more:
 
 def _by_whole_rows(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
     length = 1 if plan.groups is None else len(plan.groups)
-    return _over_blocks(partial(_run, plan), _gathered(lazy, axes), dict.fromkeys(axes, length))
+    # A node of its own, so that a worker receives and builds the groups once, not for each block.
+    run = delayed(partial(_run, plan, _types(lazy)), pure=True)
+    return _over_blocks(_call, _gathered(lazy, axes), dict.fromkeys(axes, length), run, None)
 
 
 def _by_tree(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
@@ -109,14 +116,15 @@ def _by_tree(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
         # are whole.
         outer, *inner = sorted(axes)
         lazy = _gathered(lazy, inner)
-        lengths = lazy[0].chunks[outer]
-        if math.isnan(sum(lengths)):
+        chunks = lazy[0].chunks[outer]
+        if math.isnan(sum(chunks) + math.prod(lazy[0].shape[i] for i in inner)):
             raise ValueError("an index needs known chunk sizes; call compute_chunk_sizes() first")
-        starts = np.cumsum((0, *lengths[:-1])) * math.prod(lazy[0].shape[i] for i in inner)
+        starts = np.cumsum((0, *chunks[:-1])) * math.prod(lazy[0].shape[i] for i in inner)
         first_indices = (da.from_array(starts, chunks=1), (outer,))
 
-    types = tuple(array.dtype for array in lazy)
-    states = _over_blocks(partial(_partial, plan), lazy, dict.fromkeys(axes, 1), *first_indices)
+    types = _types(lazy)
+    lengths = dict.fromkeys(axes, 1)
+    states = _over_blocks(partial(_partial, plan, types), lazy, lengths, *first_indices)
     return da.reduction(
         states,
         chunk=_unchanged,
@@ -148,16 +156,27 @@ def _pick(blocks: Any, position: int, leading: tuple[int, ...], dtype: np.dtype[
 # It also tries them on empty arrays while it builds the graph, saying so by `computing_meta`.
 
 
-def _plain(blocks: Sequence[Any]) -> list[Array]:
-    return [as_array(block, "a block of the Dask array") for block in blocks]
+def _as_declared(block: Any, dtype: np.dtype[Any]) -> Array:
+    """Dask lets a block's type differ from its array's, but only states of one type can merge."""
+    array = as_array(block, "a block of the Dask array")
+    if np.can_cast(array.dtype, dtype, "equiv"):
+        return array
+    if not np.can_cast(array.dtype, dtype):
+        raise TypeError(f"a Dask array of {dtype} has a block of {array.dtype}")
+    return array.astype(dtype)
 
 
-def _run(plan: Plan, *blocks: Any) -> list[Array]:
-    return plan.run(_plain(blocks))
+def _call(function: Callable[..., list[Array]], *blocks: Any) -> list[Array]:
+    return function(*blocks)
 
 
-def _partial(plan: Plan, first_index: Any, *blocks: Any) -> Array:
-    return plan.reduction().partial(plan.input(_plain(blocks)), int(np.ravel(first_index)[0]))
+def _run(plan: Plan, types: Types, *blocks: Any) -> list[Array]:
+    return plan.run(list(map(_as_declared, blocks, types)))
+
+
+def _partial(plan: Plan, types: Types, first_index: Any, *blocks: Any) -> Array:
+    piece = plan.input(list(map(_as_declared, blocks, types)))
+    return plan.reduction().partial(piece, int(np.ravel(first_index)[0]))
 
 
 def _unchanged(states: Array, **_: Any) -> Array:
