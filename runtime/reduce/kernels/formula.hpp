@@ -62,9 +62,12 @@ Mask compare(Vec<A> a, Vec<B> b, auto holds) {
   }
 }
 
+// These must agree with <math.h>, which a user's reducer brings into the same kernel.
 extern "C" {
-f32 expf(f32), logf(f32), sinf(f32), cosf(f32), tanhf(f32), powf(f32, f32);
-f64 exp(f64), log(f64), sin(f64), cos(f64), tanh(f64), pow(f64, f64);
+f32 expf(f32) noexcept, logf(f32) noexcept, powf(f32, f32) noexcept;
+f32 sinf(f32) noexcept, cosf(f32) noexcept, tanhf(f32) noexcept;
+f64 exp(f64) noexcept, log(f64) noexcept, pow(f64, f64) noexcept;
+f64 sin(f64) noexcept, cos(f64) noexcept, tanh(f64) noexcept;
 }
 
 inline constexpr auto add = [](auto a, auto b) { return wrapping(a) + wrapping(b); };
