@@ -16,6 +16,16 @@ if TYPE_CHECKING:
 
     from ._types import Axis, MaskOptions, Number, Options, Out, Type, Values
 
+_OPTIONS = frozenset(("groups", "weights", "min_count", "fill", "threads", "runtime", "where"))
+
+
+def _known(op: str, options: Options) -> Any:
+    """`options`, unless one is for another family, which `reduce` would take and might ignore."""
+    for name in options:
+        if name not in _OPTIONS:
+            raise TypeError(f"{op}() got an unexpected keyword argument {name!r}")
+    return options
+
 
 def total(
     op: str,
@@ -38,7 +48,7 @@ def total(
         keepdims=keepdims,
         initial=initial,
         where=where,
-        **options,
+        **_known(op, options),
     )
 
 
@@ -54,7 +64,9 @@ def average(
     where: ArrayLike = True,
     **options: Unpack[Options],
 ) -> Any:
-    return reduce(a, op, axis, dtype=dtype, out=out, keepdims=keepdims, where=where, **options)
+    return reduce(
+        a, op, axis, dtype=dtype, out=out, keepdims=keepdims, where=where, **_known(op, options)
+    )
 
 
 def spread(
@@ -76,7 +88,7 @@ def spread(
         if ddof != 0:
             raise ValueError("ddof and correction are the same thing; give only one")
         ddof = correction
-    keywords: dict[str, Any] = {"keepdims": keepdims, "where": where, **options}
+    keywords: dict[str, Any] = {"keepdims": keepdims, "where": where, **_known(op, options)}
     if mean is None:
         return reduce(a, op, axis, dtype=dtype, out=out, ddof=ddof, **keywords)
     if out is not None or options.keys() - {"threads", "runtime"}:
@@ -112,7 +124,9 @@ def extreme(
     where: ArrayLike = True,
     **options: Unpack[Options],
 ) -> Any:
-    return reduce(a, op, axis, out=out, keepdims=keepdims, initial=initial, where=where, **options)
+    return reduce(
+        a, op, axis, out=out, keepdims=keepdims, initial=initial, where=where, **_known(op, options)
+    )
 
 
 def plain(
@@ -124,7 +138,7 @@ def plain(
     keepdims: bool = False,
     **options: Unpack[MaskOptions],
 ) -> Any:
-    return reduce(a, op, axis, out=out, keepdims=keepdims, **options)
+    return reduce(a, op, axis, out=out, keepdims=keepdims, **_known(op, options))
 
 
 def middle(
@@ -137,7 +151,7 @@ def middle(
     keepdims: bool = False,
     **options: Unpack[MaskOptions],
 ) -> Any:
-    return reduce(a, op, axis, out=out, keepdims=keepdims, **options)
+    return reduce(a, op, axis, out=out, keepdims=keepdims, **_known(op, options))
 
 
 def rank(
@@ -154,4 +168,4 @@ def rank(
 ) -> Any:
     if method != "linear":
         raise ValueError(f"the only method is 'linear', not {method!r}")
-    return reduce(a, op, axis, q=q, out=out, keepdims=keepdims, **options)
+    return reduce(a, op, axis, q=q, out=out, keepdims=keepdims, **_known(op, options))

@@ -1,0 +1,162 @@
+"""Dask and xarray. A lazy reduction prepares every loop shape, so few operations are used."""
+
+import pickle
+
+import kernkeep as kk
+import numpy as np
+import pytest
+from checks import assert_same
+
+da = pytest.importorskip("dask.array")
+xr = pytest.importorskip("xarray")
+
+A = np.random.default_rng(0).integers(0, 20, (9, 20)).astype(float)
+LAZY = da.from_array(A, chunks=((4, 0, 1, 4), (3, 3, 3, 3, 3, 5)))
+FUSED = ["mean", "var", "argmax"]
+
+
+def computed(lazy):
+    """The result, which must be as the lazy array said."""
+    assert isinstance(lazy, da.Array)
+    result = lazy.compute(scheduler="synchronous")
+    assert (result.dtype, result.shape) == (lazy.dtype, lazy.shape)
+    return result[()]
+
+
+@pytest.mark.parametrize("axis", [None, 0, -1, (1, 0), ()])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_merged_states_give_the_eager_results(axis, keepdims):
+    keywords = {"axis": axis, "keepdims": keepdims}
+    lazy = kk.reduce(LAZY, FUSED, **keywords)
+    for got, want in zip(lazy, kk.reduce(A, FUSED, **keywords), strict=True):
+        assert_same(computed(got), want, rtol=1e-14)
+
+
+def test_a_variance_keeps_its_digits_across_chunks():
+    values = da.from_array(1e9 + np.array([4.0, 7, 13, 16]), chunks=1)
+    assert computed(kk.reduce(values, FUSED, ddof=1)[1]) == 30
+
+
+def test_an_expression_a_mask_and_weights_may_each_be_lazy_or_not():
+    differences = kk.expression("x - y", x=LAZY, y=A[0])
+    weights = da.arange(20.0, chunks=7)
+    lazy = kk.sum(differences, axis=1, where=LAZY > 5, weights=weights, initial=100)
+    assert_same(computed(lazy), ((A - A[0]) * np.arange(20)).sum(1, where=A > 5, initial=100))
+
+
+def test_chunks_of_unknown_size_are_reduced():
+    assert computed(kk.mean(LAZY[0][LAZY[0] > 5])) == pytest.approx(A[0][A[0] > 5].mean())
+
+
+def test_no_values_give_nan():
+    assert_same(computed(kk.mean(LAZY[:0], axis=0)), np.full(20, np.nan))
+
+
+@pytest.mark.parametrize("q", [0.5, [0.1, 0.9], [[0.0, 0.5, 1.0]]])
+@pytest.mark.parametrize("axis", [0, None])
+def test_order_statistics_gather_their_axes(q, axis):
+    assert_same(computed(kk.quantile(LAZY, q, axis)), np.quantile(A, q, axis), rtol=1e-14)
+
+
+@pytest.mark.parametrize("axis", [0, None])
+def test_groups_gather_their_axis(axis):
+    groups = kk.Groups([0, 2, 2, 5], [8, 0, 1, 2, 7])
+    assert_same(computed(groups.mean(LAZY, axis)), groups.mean(A, axis))
+
+
+def test_a_graph_holds_its_groups_once():
+    graph = kk.Groups([0, 50_000], np.arange(50_000) % 20).mean(LAZY).dask
+    assert sum(len(pickle.dumps(task)) > 50_000 for task in dict(graph).values()) == 1
+
+
+def test_a_block_of_another_type_than_its_array_is_converted_or_refused():
+    def claiming_float64(dtype):
+        return LAZY.map_blocks(lambda block: block.astype(dtype), meta=A[:0, :0])
+
+    assert_same(computed(kk.mean(claiming_float64(np.int16))), A.mean(), rtol=1e-14)
+    with pytest.raises(TypeError, match="block of complex128"):
+        computed(kk.mean(claiming_float64(complex)))
+
+
+def test_graphs_are_named_by_what_they_compute():
+    def name(offsets):
+        return kk.Groups(offsets).mean(LAZY).name
+
+    assert name([0, 2]) == name([0, 2]) != name([0, 3])
+    assert kk.reduce(LAZY, FUSED)[1].name != kk.reduce(LAZY, FUSED, ddof=1)[1].name
+
+
+def test_mistakes_are_found_before_any_block_is_computed():
+    def explode(block):
+        raise AssertionError
+
+    never = LAZY.map_blocks(explode, meta=A[:0, :0])
+    assert kk.mean(never, axis=0).shape == (20,)
+    with pytest.raises(ValueError, match="axis"):
+        kk.mean(never, axis=2)
+    with pytest.raises(TypeError, match="out"):
+        kk.mean(never, out=np.zeros(()))
+    with pytest.raises(TypeError, match="masked"):
+        kk.mean(da.ma.masked_greater(never, 5))
+
+
+@pytest.mark.parametrize("scheduler", ["threads", "distributed"])
+def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, scheduler):
+    program = """
+        import contextlib, os, sys
+        import dask.array as da, numpy as np, kernkeep as kk
+
+        def cluster():
+            from distributed import Client
+            any_port = "127.0.0.1:0"
+            return Client(n_workers=3, threads_per_worker=2, host="127.0.0.1",
+                          dashboard_address=any_port, worker_dashboard_address=any_port,
+                          scheduler_kwargs={"dashboard": False}, local_directory="dask")
+
+        if __name__ == "__main__":
+            a = np.random.default_rng(0).random((300, 400))
+            with cluster() if sys.argv[1] == "distributed" else contextlib.nullcontext() as client:
+                chunks = da.from_array(a, chunks=100).T[::-1]
+                assert chunks.npartitions == 12
+                lazy = kk.sum(chunks, axis=0)
+                print(kk.stats().compiles)
+                np.testing.assert_allclose(lazy.compute(), a.sum(axis=1), rtol=1e-13)
+                if client:
+                    assert sum(stats.hits for stats in client.run(kk.stats).values()) > 0
+    """
+    while_building = int(host.run(program, scheduler))
+    keys = host.compiled_keys()
+    assert len(keys) == len(set(keys)) == while_building > 0
+
+
+def test_tasks_start_no_threads(host):
+    host.env["KERNKEEP_PATH"] = host.env["KERNKEEP_TEST_KERNELS"]
+    host.run("""
+        import os, dask.array as da, kernkeep as kk
+        lazy = kk.mean(da.ones(8_000_000, chunks=4_000_000))
+        before = len(os.listdir("/proc/self/task"))
+        assert lazy.compute(scheduler="synchronous") == 1
+        assert len(os.listdir("/proc/self/task")) == before
+    """)
+
+
+@pytest.mark.parametrize("data", [A, LAZY], ids=["numpy", "dask"])
+def test_xarray_reduces_by_dimension_names(data):
+    field = xr.DataArray(data, dims=["level", "node"])
+    for dim in ("level", ["level", "node"], None):
+        reduced = field.reduce(kk.mean, dim)
+        assert (reduced.chunks is None) == (data is A)
+        xr.testing.assert_allclose(reduced, field.mean(dim))
+
+
+@pytest.mark.parametrize(("data", "dask"), [(A, "forbidden"), (LAZY, "allowed")])
+def test_xarray_applies_groups_along_a_core_dimension(data, dask):
+    smoothed = xr.apply_ufunc(
+        kk.Groups([0, 4, 9]).mean,
+        xr.DataArray(data, dims=["level", "node"]),
+        input_core_dims=[["level"]],
+        output_core_dims=[["layer"]],
+        dask=dask,
+    )
+    assert smoothed.dims == ("node", "layer")
+    np.testing.assert_allclose(smoothed, np.c_[A[:4].mean(0), A[4:].mean(0)])

@@ -1,0 +1,145 @@
+"""The package as users get it, in fresh virtual environments outside the checkout.
+
+The short form packs what the build tree already holds into a wheel. The full form also has pip
+build from source, three times over, which takes minutes.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+from conftest import FULL, ROOT
+
+BUILD = Path(os.environ.get("KERNKEEP_TEST_BUILD", ROOT / "build/plain"))
+OLDEST_NUMPY = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy==1.26.*"
+RUN_TIMES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso)")
+full_only = pytest.mark.skipif(not FULL, reason="pip builds are left to the full form")
+
+
+def run(*command, **options):
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(
+        command, env=env | options.pop("env", {}), capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
+    return done.stdout
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder = folder
+        self.python = folder / "bin/python"
+        self.packages = Path(sysconfig.get_path("platlib", "venv", {"platbase": folder}))
+        run(sys.executable, "-m", "venv", "--without-pip", folder)
+
+    def pip(self, *arguments):
+        run(sys.executable, "-m", "pip", "--python", self.python, *arguments)
+
+    def run(self, *command):
+        """With no cache, so that the installed worker compiles, and with no other program."""
+        return run(*command, cwd=self.folder, env={"KERNKEEP_CACHE_DIR": "off", "PATH": ""})
+
+    def check(self):
+        program = """if True:
+            import numpy as np, kernkeep as kk
+            np.save("a.npy", np.arange(4.0))
+            print(kk.mean(np.arange(4e6)), kk.stats().compiles, kk.__file__)
+        """
+        package = self.packages / "kernkeep"
+        assert self.run(self.python, "-c", program) == f"1999999.5 1 {package}/__init__.py\n"
+        assert float(self.run(self.folder / "bin/kernkeep", "reduce", "mean", "a.npy")) == 1.5
+        assert (package / "py.typed").is_file()
+
+
+def make_wheel(folder, *options):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, *options, ROOT)
+    (wheel,) = folder.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        folders = {name.partition("/")[0] for name in archive.namelist()}
+    assert {name for name in folders if not name.endswith(".dist-info")} == {"kernkeep"}
+    return wheel
+
+
+@pytest.fixture(scope="module")
+def staged(tmp_path_factory):
+    """An environment with the oldest NumPy, and a wheel for which nothing was compiled."""
+    folder = tmp_path_factory.mktemp("wheel")
+    cmake = os.environ.get("KERNKEEP_TEST_CMAKE", "cmake")
+    run(cmake, "--install", BUILD, "--component", "python", "--prefix", folder)
+    settings = ["cmake=false", "platlib=true", f"packages={folder}/kernkeep"]
+    wheel = make_wheel(
+        folder, "--no-build-isolation", *(f"--config-settings=wheel.{s}" for s in settings)
+    )
+    shutil.rmtree(folder / "kernkeep")
+
+    environment = Environment(tmp_path_factory.mktemp("an environment"))
+    needs = [OLDEST_NUMPY, "pytest", "hypothesis"]
+    environment.pip("install", "--no-compile", "--only-binary=:all:", wheel, *needs)
+    return environment
+
+
+def test_the_installed_package_and_its_command_compile_and_reduce(staged):
+    staged.check()
+
+
+def test_it_needs_only_the_c_and_cxx_run_times(staged):
+    package = staged.packages / "kernkeep"
+    for binary in (*package.glob("_core.*.so"), package / "kernkeep", package / "kernkeep-jit"):
+        listing = subprocess.run(["ldd", binary], capture_output=True, text=True).stdout
+        foreign = [
+            line
+            for line in listing.splitlines()
+            if not RUN_TIMES.search(line) and f"=> {package}/" not in line
+        ]
+        assert not foreign, binary
+
+
+@pytest.mark.parametrize("first", ["theirs", "ours"])
+def test_it_lives_beside_another_onetbb(staged, first):
+    program = """if True:
+        import ctypes, sys, numpy as np
+        theirs = sys.argv[1] == "theirs" and ctypes.CDLL("libtbb.so.12")
+        import kernkeep as kk
+        assert kk.sum(np.ones(4_000_000)) == 4e6
+        assert ctypes.CDLL("libtbb.so.12").TBB_runtime_interface_version() >= 12000
+        print(len({line.split("/")[-1] for line in open("/proc/self/maps")
+                   if "/libtbb.so" in line or "/libtbb-kernkeep.so" in line}))
+    """
+    assert staged.run(staged.python, "-c", program, first) == "2\n"
+
+
+def test_it_works_with_the_oldest_numpy(staged):
+    tests = Path(__file__).with_name("test_arguments.py")
+    run(staged.python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", tests)
+
+
+def check_pip_install(folder, requirement):
+    environment = Environment(folder / "environment")
+    environment.pip("install", "--no-cache-dir", requirement)
+    environment.check()
+
+
+@full_only
+def test_pip_installs_the_wheel(tmp_path):
+    check_pip_install(tmp_path, make_wheel(tmp_path))
+
+
+@full_only
+def test_pip_installs_the_sdist(tmp_path):
+    builder = Environment(tmp_path / "builder")
+    builder.pip("install", "build")
+    run(builder.python, "-m", "build", "--sdist", "-o", tmp_path, ROOT, cwd=tmp_path)
+    (sdist,) = tmp_path.glob("*.tar.gz")
+    check_pip_install(tmp_path, sdist)
+
+
+@full_only
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+def test_pip_installs_from_git(tmp_path):
+    check_pip_install(tmp_path, f"git+{ROOT.as_uri()}")
