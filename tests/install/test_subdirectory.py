@@ -59,8 +59,8 @@ def test_the_parent_builds_its_own_library_by_the_same_commands(builds):
 def test_the_parent_keeps_its_settings(builds):
     alone, joined = (cache_of(build) for build in builds)
     assert "BUILD_SHARED_LIBS" not in joined
-    changed = {name for name in alone if joined[name] != alone[name]}
-    assert changed <= {"parent_BINARY_DIR"}
+    expected = {name: value.replace(*map(str, builds)) for name, value in alone.items()}
+    assert {name: joined[name] for name in alone} == expected
 
 
 def test_the_parent_gains_no_tests_and_installs_nothing_more(builds, tmp_path):
