@@ -59,6 +59,7 @@ std::string describe(const Options& options) {
   std::string text = options.keepdims ? ", keepdims" : "";
   if (options.ddof != 0) text += fmt::format(", ddof {}", options.ddof);
   if (options.min_count != 0) text += fmt::format(", min_count {}", options.min_count);
+  if (options.origin != 0) text += fmt::format(", origin {}", options.origin);
   const auto add_fill = [&]<class Fill>(const Fill& fill) {
     if constexpr (std::is_arithmetic_v<Fill>) text += fmt::format(", fill {}", fill);
   };

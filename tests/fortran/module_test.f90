@@ -7,6 +7,7 @@ program module_test
 
   real(real64), target :: cube(0:5, -2:4, 3)
   real(real64) :: field(3, 2), one, two(2), three(3)
+  real(real64), allocatable :: freed(:)
   character(300) :: name, message
   integer :: k, stat
 
@@ -27,6 +28,10 @@ program module_test
   case ("a_failure_without_stat_stops"); one = kk_reduce("maen", field)
   case ("a_result_of_another_shape_stops"); two = kk_reduce("sum", field, dim=2)
   case ("a_result_too_large_for_its_integer_stops"); k = kk_reduce("sum", [huge(k), huge(k)])
+  case ("a_variable_that_is_not_allocated_stops")
+    freed = two
+    deallocate (freed)
+    freed = kk_reduce("sum", field, dim=1)
   case default; error stop "there is no such case"
   end select
   print '(a)', "passed"

@@ -14,6 +14,7 @@ from outside import (
     SOURCE,
     attempt,
     build_command,
+    cache_of,
     needs_fortran,
     only_in_full,
     run,
@@ -108,11 +109,14 @@ def test_a_project_needs_no_language_but_its_own(prefix, language, file, target,
     assert run_outside(tmp_path / "b/example") == OUTPUT[language.lower()]
 
 
-def test_the_mpi_component_links(prefix, examples):
+def test_the_mpi_example_builds_by_cmake_and_runs(prefix, examples, tmp_path):
     if not any(prefix.rglob("libkernkeep_mpi.*")):
         pytest.skip("kernkeep was built without MPI")
     run_outside(*build_command(examples, "reduce_mpi"))
-    assert "not found" not in run_outside("ldd", examples / "reduce_mpi")
+    launch = shutil.copy(SOURCE / "tests/mpi/launch", tmp_path)
+    mpiexec = cache_of(examples)["MPIEXEC_EXECUTABLE"]
+    printed = run_outside(launch, mpiexec, 2, examples / "reduce_mpi")
+    assert printed == "mean 999.5, largest at 1999, answer 42; 2 compiles in all\n"
 
 
 @pytest.mark.parametrize(

@@ -195,6 +195,7 @@ TEST_F(Reduce, RanksThatDisagreeAreShownWhatEachAskedFor) {
   EXPECT_THAT(refusal(Op::sum, piece, {.axes = Dims{odd ? 1 : 0}}),
               shows("sum of float64, shape (*, 3)", "sum of float64, shape (2, *)"));
   EXPECT_THAT(refusal(Op::var, piece, {.ddof = odd ? 1.0 : 0.0}), HasSubstr("ddof 1"));
+  EXPECT_THAT(refusal(Op::var, piece, {.origin = odd ? 1 : 0}), HasSubstr("origin 1"));
   EXPECT_THAT(refusal(Op::sum, odd ? Input(piece).weighted(piece) : piece), HasSubstr("weighted"));
 }
 

@@ -7,6 +7,9 @@ function(kernkeep_fortran_module directory)
   set(modules "${CMAKE_CURRENT_BINARY_DIR}/kernkeep_fortran")
   add_library(kernkeep_fortran STATIC EXCLUDE_FROM_ALL "${directory}/kernkeep.f90")
   add_library(kernkeep::fortran ALIAS kernkeep_fortran)
+  # With Ninja, CMake misses a change to an included file.
+  file(GLOB included "${directory}/*.inc")
+  set_property(SOURCE "${directory}/kernkeep.f90" PROPERTY OBJECT_DEPENDS ${included})
   set_target_properties(kernkeep_fortran PROPERTIES
     Fortran_MODULE_DIRECTORY "${modules}" Fortran_FORMAT FREE POSITION_INDEPENDENT_CODE ON)
   target_include_directories(kernkeep_fortran PUBLIC "$<BUILD_INTERFACE:${modules}>")

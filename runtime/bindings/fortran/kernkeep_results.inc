@@ -19,8 +19,9 @@ function result_shape(self) result(extents)
 end function
 
 !> Whether there is anything to assign to an array of this shape. Stops if it cannot be done.
-logical function fits(from, extents)
+logical function fits(from, start, extents)
   type(kk_result), intent(in) :: from
+  type(c_ptr), intent(in) :: start
   integer(int64), intent(in) :: extents(:)
   character(700) :: message
 
@@ -28,6 +29,10 @@ logical function fits(from, extents)
   if (.not. fits) return
   if (size(from%parts) > 1) error stop "kernkeep: there are several results; choose one by %part"
   associate (wanted => from%parts(1)%shape)
+    if (all(wanted > 0) .and. .not. c_associated(start)) then
+      message = "kernkeep: allocate the variable before assigning it a result of shape "//listed(wanted)
+      error stop trim(message)
+    end if
     fits = size(wanted) == size(extents)
     if (fits) fits = all(wanted == extents)
     if (.not. fits) then
@@ -77,7 +82,7 @@ subroutine assign_real32(to, from)
   real(real32), pointer :: flat(:)
   real(real32), pointer :: singles(:)
   real(real64), pointer :: doubles(:)
-  if (.not. fits(from, shape(to, int64))) return
+  if (.not. fits(from, address(to), shape(to, int64))) return
   call c_f_pointer(address(to), flat, [size(to, kind=int64)])
   call find_reals(from%parts(1), singles, doubles)
   if (associated(singles)) then
@@ -95,7 +100,7 @@ subroutine assign_real64(to, from)
   real(real64), pointer :: flat(:)
   real(real32), pointer :: singles(:)
   real(real64), pointer :: doubles(:)
-  if (.not. fits(from, shape(to, int64))) return
+  if (.not. fits(from, address(to), shape(to, int64))) return
   call c_f_pointer(address(to), flat, [size(to, kind=int64)])
   call find_reals(from%parts(1), singles, doubles)
   if (associated(singles)) then
@@ -111,7 +116,7 @@ subroutine assign_int32(to, from)
   integer(int32), intent(inout), target, contiguous :: to(..)
   type(kk_result), intent(in) :: from
   integer(int32), pointer :: flat(:)
-  if (.not. fits(from, shape(to, int64))) return
+  if (.not. fits(from, address(to), shape(to, int64))) return
   call c_f_pointer(address(to), flat, [size(to, kind=int64)])
   associate (values => integers_of(from%parts(1)))
     flat = int(values, int32)
@@ -123,7 +128,7 @@ subroutine assign_int64(to, from)
   integer(int64), intent(inout), target, contiguous :: to(..)
   type(kk_result), intent(in) :: from
   integer(int64), pointer :: flat(:)
-  if (.not. fits(from, shape(to, int64))) return
+  if (.not. fits(from, address(to), shape(to, int64))) return
   call c_f_pointer(address(to), flat, [size(to, kind=int64)])
   flat = integers_of(from%parts(1))
 end subroutine
@@ -132,7 +137,7 @@ subroutine assign_logical(to, from)
   logical, intent(inout), target, contiguous :: to(..)
   type(kk_result), intent(in) :: from
   logical, pointer :: flat(:)
-  if (.not. fits(from, shape(to, int64))) return
+  if (.not. fits(from, address(to), shape(to, int64))) return
   call c_f_pointer(address(to), flat, [size(to, kind=int64)])
   flat = integers_of(from%parts(1)) /= 0
 end subroutine
