@@ -212,6 +212,7 @@ def test_out_may_have_another_type(dtype):
 
 def test_a_wider_out_gets_the_precision_of_its_type():
     assert kk.sum(np.array([2**24, 1], np.float32), out=np.zeros(())) == 2**24 + 1
+    assert kk.sum(np.full(4, 2**62), out=np.zeros((), np.float32)) == 2.0**64
 
 
 def test_out_may_overlap_the_input():
@@ -221,6 +222,7 @@ def test_out_may_overlap_the_input():
 
 def test_initial_stands_in_for_no_values():
     assert_same(kk.min(np.zeros((0, 2)), axis=0, initial=7), np.array([7.0, 7.0]))
+    assert_same(kk.sum(np.zeros(0), initial=10**30), np.float64(1e30))
     big = np.uint64(2**64 - 1)
     assert_same(kk.min(np.ones(2, np.uint64), where=[False, False], initial=big), big)
 
@@ -230,9 +232,30 @@ def test_q_may_have_any_shape():
     assert_same(kk.quantile(A, q, axis=1, keepdims=True), np.quantile(A, q, axis=1, keepdims=True))
 
 
+@pytest.mark.parametrize(
+    ("op", "q", "dtype"),
+    [
+        ("quantile", 0.5, np.float32),
+        ("quantile", [0, 1], np.float32),
+        ("quantile", np.float16(0.5), np.float32),
+        ("quantile", np.float64(0.5), np.float64),
+        ("percentile", [0, 50], np.float64),
+    ],
+)
+def test_q_takes_part_in_type_promotion_as_in_numpy_2(op, q, dtype):
+    assert getattr(kk, op)(np.ones(2, np.float32), q).dtype == dtype
+
+
 def test_a_variance_may_be_taken_about_a_given_centre():
     assert_same(kk.var(A, axis=1, mean=[[0], [1]], correction=1), np.array([7.0, 67.0]))
     assert_same(kk.nanstd([3.0, np.nan, -3.0], mean=0), np.float64(3))
+    single = np.array([1, 3], np.float32)
+    assert_same(kk.var(single, mean=1.0), np.float32(2))
+    assert_same(kk.var(single, mean=np.ones(1)), np.float64(2))
+    assert kk.var(single, mean=1.0, out=np.zeros((), int)) == 2
+    for centre in (np.zeros((2, 1, 3)), A):
+        with pytest.raises(ValueError, match="broadcast"):
+            kk.var(A[:1], mean=centre)
     with pytest.raises(ValueError, match="only one"):
         kk.var(A, ddof=1, correction=1)
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import kernkeep as kk
 import numpy as np
 import pytest
+from conftest import FULL
 
 X = np.arange(8.0)
 # It takes the compiler about a minute, in little memory.
@@ -192,7 +193,7 @@ def test_multiprocessing_compiles_each_kernel_once(host, method):
     assert len(keys) == len(set(keys)) >= 2
 
 
-@pytest.mark.parametrize("order", ["numba, kernkeep", "kernkeep, numba"])
+@pytest.mark.parametrize("order", ["numba, kernkeep", "kernkeep, numba"][: 1 + FULL])
 def test_numba_works_in_the_same_process_and_calls_a_kernel(host, order):
     pytest.importorskip("numba")
     host.run(f"""

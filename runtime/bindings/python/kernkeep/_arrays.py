@@ -61,6 +61,25 @@ def as_operand(value: Any, name: str) -> Any:
     return value
 
 
+def as_output(out: Any) -> Array:
+    """A plain ndarray that shares the memory of `out`."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    refuse_masked(out, "out")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    return np.asarray(out)
+
+
+def store(result: Array, out: Array) -> None:
+    """Copy with NumPy's rules for `out`: the same shape, and any type."""
+    if result.shape != out.shape:
+        raise ValueError(f"out has the shape {out.shape}, but the result has {result.shape}")
+    if result is not out:
+        with np.errstate(all="ignore"):
+            np.copyto(out, result, casting="unsafe")
+
+
 def stand_in(dtype: np.dtype[Any], shape: tuple[float, ...]) -> Array:
     """An array of this type and shape that takes no memory. A length unknown to Dask becomes 1."""
     return np.broadcast_to(np.zeros((), dtype), [1 if np.isnan(n) else int(n) for n in shape])

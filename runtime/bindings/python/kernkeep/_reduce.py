@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_array, as_operand, is_lazy, refuse_masked
+from ._arrays import as_array, as_operand, as_output, is_lazy, store
 from ._errors import AxisError
 from ._expression import Expression, wrap
 from ._plan import JOINS, SPREADS, SUMS, TAKES_DTYPE, TAKES_Q, Plan
@@ -91,7 +91,7 @@ def reduce(
         raise TypeError("out and initial take one operation, not a list")
 
     values: Any = a if isinstance(a, Expression) else as_operand(a, "a")
-    target = None if out is None else _as_output(out)
+    target = None if out is None else as_output(out)
     result_dtype = _result_dtype(ops, values, dtype, target)
     read_as = result_dtype if result_dtype is not None else _quantile_dtype(ops, values, q)
     values, cast = _converted(values, read_as, ops)
@@ -138,7 +138,7 @@ def reduce(
 
         results = build_graph(plan, arrays)
     elif target is not None:
-        _store(plan.run(arrays, target)[0], target)
+        store(plan.run(arrays, target)[0], target)
         return out
     else:
         results = [result if result.ndim else result[()] for result in plan.run(arrays)]
@@ -185,8 +185,10 @@ def _as_reals(value: Any, name: str) -> Array:
 
 def _as_number(value: Any, name: str) -> float:
     """A Python float, or an int that keeps all 64 bits."""
-    if type(value) is float or (type(value) is int and abs(value) < 2**63):
+    if type(value) is float:
         return value
+    if type(value) is int:
+        return value if -(2**63) <= value < 2**64 else float(value)
     array = as_array(value, name)
     if array.ndim or array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be one real number of up to 64 bits, not {value!r}")
@@ -198,23 +200,6 @@ def _as_mask(where: Any) -> Any:
     if mask.dtype != bool and hasattr(where, "dtype"):
         raise TypeError(f"where must be an array of bool, not of {mask.dtype}")
     return mask if mask.dtype == bool else mask.astype(bool)
-
-
-def _as_output(out: Any) -> Array:
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    refuse_masked(out, "out")
-    if not out.flags.writeable:
-        raise ValueError("out is read-only")
-    return np.asarray(out)
-
-
-def _store(result: Array, out: Array) -> None:
-    if result.shape != out.shape:
-        raise ValueError(f"out has the shape {out.shape}, but the result has {result.shape}")
-    if result is not out:
-        with np.errstate(all="ignore"):
-            np.copyto(out, result, casting="unsafe")
 
 
 def _as_initial(initial: Any, op: object, values: Any, asked: Any, weighted: bool) -> Array:
@@ -231,11 +216,13 @@ def _result_dtype(ops: Sequence[object], values: Any, dtype: Type, out: Out) -> 
     """The type that the caller asked for, outright or by giving an `out` with more precision."""
     if dtype is not None:
         return np.dtype(dtype).newbyteorder("=")
-    if out is not None and ops[0] in TAKES_DTYPE and out.dtype.kind == "f":
-        wider = np.promote_types(values.dtype, out.dtype)
-        if wider == out.dtype and wider.itemsize <= 8 and values.dtype.kind == "f":
-            return wider
-    return None
+    if out is None or out.dtype.kind != "f" or values.dtype.kind not in "biuf":
+        return None
+    # Of integers, only sums and products would wrap around in their own type.
+    if ops[0] not in (TAKES_DTYPE if values.dtype.kind == "f" else SUMS):
+        return None
+    wider = np.promote_types(values.dtype, out.dtype)
+    return wider if wider != values.dtype and wider.itemsize <= 8 else None
 
 
 def _quantile_dtype(ops: Sequence[object], values: Any, q: Any) -> Any:
@@ -245,6 +232,8 @@ def _quantile_dtype(ops: Sequence[object], values: Any, q: Any) -> Any:
     if not all(op in TAKES_Q for op in ops):
         return None
     given = as_array(q, "q").dtype
+    if given.kind != "f" and all(str(op).endswith("quantile") for op in ops):
+        return None  # 0 and 1 pick an element.
     return np.promote_types(values.dtype, given if given.kind == "f" else np.float64)
 
 

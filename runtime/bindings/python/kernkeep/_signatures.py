@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import as_operand
+from ._arrays import as_operand, as_output, is_lazy, store
 from ._expression import Expression, wrap
 from ._reduce import reduce
 
@@ -91,9 +91,15 @@ def spread(
     keywords: dict[str, Any] = {"keepdims": keepdims, "where": where, **_known(op, options)}
     if mean is None:
         return reduce(a, op, axis, dtype=dtype, out=out, ddof=ddof, **keywords)
-    if out is not None or options.keys() - {"threads", "runtime"}:
-        raise TypeError("mean cannot be combined with out, groups, weights, min_count or fill")
-    return _spread_about(mean, op, a, axis, dtype, ddof, keywords)
+    if options.keys() - {"threads", "runtime"}:
+        raise TypeError("mean cannot be combined with groups, weights, min_count or fill")
+    result = _spread_about(mean, op, a, axis, dtype, ddof, keywords)
+    if out is None:
+        return result
+    if is_lazy(result):
+        raise TypeError("out cannot receive the lazy result of a Dask array")
+    store(result, as_output(out))
+    return out
 
 
 def _spread_about(
@@ -103,10 +109,16 @@ def _spread_about(
     values = a if isinstance(a, Expression) else as_operand(a, "a")
     skips_nan = op.startswith("nan")
     squares = wrap(values, "(float64({x}) - {centre}) ** 2", centre=centre)
+    if len(squares.shape) > len(values.shape) or any(
+        length == 1 != broadcast
+        for length, broadcast in zip(values.shape, squares.shape, strict=True)
+    ):
+        raise ValueError(f"mean does not broadcast to the array's shape, {values.shape}")
     ops = ["nansum" if skips_nan else "sum", "count"]
     sum_of_squares, count = reduce(squares, ops, axis, **keywords)
     if dtype is None:
-        dtype = values.dtype.newbyteorder("=") if values.dtype.kind == "f" else np.float64
+        typed = centre if isinstance(centre, int | float) else as_operand(centre, "mean").dtype
+        dtype = np.result_type(values.dtype, typed) if values.dtype.kind == "f" else np.float64
     with np.errstate(all="ignore"):
         freedom = np.where(count > ddof, count - ddof, np.nan if skips_nan else 0)
         variance = sum_of_squares / freedom
