@@ -24,7 +24,8 @@ class Cache::Batch {
   Batch(const Cache& cache, std::span<const Request> requests) : cache_(&cache) {
     jobs_.reserve(requests.size());
     for (const Request& request : requests) {
-      if (!jobs_.emplace_back(cache, request).find()) pending_.push_back(jobs_.size() - 1);
+      Job& job = jobs_.emplace_back(cache, request, outages_);
+      if (!job.find()) pending_.push_back(jobs_.size() - 1);
     }
   }
 
@@ -77,6 +78,7 @@ class Cache::Batch {
   }
 
   const Cache* cache_;
+  Outages outages_;
   std::vector<Job> jobs_;
   std::vector<std::size_t> pending_;
   os::Clock::duration pause_ = first_pause;
@@ -93,7 +95,8 @@ Cache::Cache(Settings settings, const Space& space, Timing timing)
 }
 
 Outcome Cache::find(const Request& request) const {
-  Job job(*this, request);
+  Outages outages;
+  Job job(*this, request, outages);
   if (!job.find()) {
     // This miss is final, so it must not rest on what an NFS client remembers.
     for (const Directory& directory : read_only_) directory.refresh();

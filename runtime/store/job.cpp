@@ -38,17 +38,18 @@ class Production {
 
 }  // namespace
 
-Cache::Job::Job(const Cache& cache, const Request& request) : cache_(&cache), request_(request) {
+Cache::Job::Job(const Cache& cache, const Request& request, Outages& outages)
+    : cache_(&cache), request_(request), outages_(&outages) {
   outcome_.key = Key::of(request.identity);
   file_ = entry_file(request.name, outcome_.key);
 }
 
 bool Cache::Job::find() {
   for (const Directory& directory : cache_->read_only_) {
-    if (look_in(directory, Tier::path)) return true;
+    if (!outages_->rule_out(directory) && look_in(directory, Tier::path)) return true;
   }
   if (find_again()) return true;
-  if (!cache_->writable_) outcome_.miss = Miss::no_cache;
+  if (!uses_directory()) outcome_.miss = cache_->writable_ ? Miss::unreadable : Miss::no_cache;
   return false;
 }
 
@@ -58,6 +59,7 @@ bool Cache::Job::find_again() {
 
 bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   Lookup found = directory.find(file_, outcome_.key, request_.identity);
+  if (found.outage) outages_->note(directory);
   if (found.entry) {
     outcome_.kind = Outcome::Kind::hit;
     outcome_.tier = tier;
@@ -161,6 +163,7 @@ bool Cache::Job::guarded(const std::function<void()>& steps) {
     return true;
   } catch (const os::Failure& failure) {
     outage_ = failure.is_outage();
+    if (outage_) outages_->note(*cache_->writable_);
     record_fault(*cache_->writable_, failure.what());
   } catch (const Distrust& distrust) {
     record_fault(*cache_->writable_, distrust.what());

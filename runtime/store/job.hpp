@@ -6,21 +6,24 @@
 
 #include "store/cache.hpp"
 #include "store/contest.hpp"
+#include "store/outages.hpp"
 
 namespace kernkeep::inline v1::store {
 
 /// The protocol for one request, as steps that never wait. For one thread.
 class Cache::Job {
  public:
-  Job(const Cache& cache, const Request& request);
+  /// The jobs of one call share `outages`.
+  Job(const Cache& cache, const Request& request, Outages& outages);
 
   /// Looks in every tier, and is true on a hit.
   bool find();
   /// Looks again in the cache directory, and is true on a hit.
   bool find_again();
-  /// False if there is no cache directory, or after an outage: on a soft mount each further call
-  /// would cost a whole time-out.
-  bool uses_directory() const noexcept { return cache_->writable_ && !outage_; }
+  /// False if there is no cache directory, or after an outage.
+  bool uses_directory() const noexcept {
+    return cache_->writable_ && !outage_ && !outages_->rule_out(*cache_->writable_);
+  }
 
   /// Settles the request, by building if need be; false if it is better to wait for someone else.
   bool try_build(const std::function<Product()>& produce);
@@ -44,6 +47,7 @@ class Cache::Job {
 
   const Cache* cache_;
   Request request_;
+  Outages* outages_;
   Outcome outcome_;
   std::string file_;
   std::optional<Contest> contest_;

@@ -150,6 +150,37 @@ TEST_F(Lookups, DoNotSitOutOneTimeOutAfterAnother) {
   }
 }
 
+TEST_F(Lookups, OfABatchGiveUpADirectoryThatIsDownButNotForOneBadFile) {
+  std::vector<std::string> identities(20);
+  std::vector<store::Request> requests(20);
+  for (int i = 0; i < 20; ++i) requests[i] = {"kernel", identities[i] = std::to_string(i)};
+  const auto hits = [&] {
+    const auto outcomes = cache().get_or_create(
+        requests, [&](std::size_t i) { return store::Product{payload_for(identities[i])}; });
+    for (int i = 0; i < 20; ++i) EXPECT_EQ(outcomes[i].payload, payload_for(identities[i]));
+    return std::ranges::count(outcomes, Kind::hit, &store::Outcome::kind);
+  };
+  const auto time_outs_under = [&](const std::string& down, bool remembers) {
+    int time_outs = 0;
+    const Interception outage([&](Call call, std::string_view file) {
+      if (!file.starts_with(down) || (remembers && call == Call::stat)) return os::Injection{};
+      ++time_outs;
+      return os::Injection{EIO};
+    });
+    hits();
+    return time_outs;
+  };
+  EXPECT_EQ(time_outs_under(settings.cache_dir, false), 2);
+  EXPECT_EQ(time_outs_under(settings.cache_dir, true), 4);
+  settings.path = {path() + "/site"};
+  EXPECT_EQ(time_outs_under(settings.path[0], true), 2);
+
+  const Interception bad_block([&](Call call, std::string_view file) {
+    return os::Injection{call == Call::read && file == path_of("0") ? EIO : 0};
+  });
+  EXPECT_EQ(hits(), 19);
+}
+
 TEST_F(Lookups, CompareTheIdentitySoThatACollisionIsAMiss) {
   get("a");
   const store::Directory found(settings.cache_dir, space, store::Directory::Use::personal);
