@@ -165,7 +165,8 @@ Array Call::partial(Index first_position) const {
   check_readable();
   const PassArguments arguments(pass, input_, options_);
   const Shape shape = axis_shape(pass);
-  const kernels::Table& table = KernelSet(runtime_, pass, input_, shape)[shape];
+  const KernelSet loaded(runtime_, pass, input_, shape);
+  const kernels::Table& table = loaded[shape];
   const StateRecords records(table);
 
   Dims with_records = shape_;

@@ -5,8 +5,8 @@
 #if __has_include(<valgrind/helgrind.h>)
 #include <valgrind/helgrind.h>
 #else
-#define ANNOTATE_HAPPENS_BEFORE(object)
-#define ANNOTATE_HAPPENS_AFTER(object)
+#define ANNOTATE_HAPPENS_BEFORE(object) static_cast<void>(object)
+#define ANNOTATE_HAPPENS_AFTER(object) static_cast<void>(object)
 #endif
 
 // Hands an object to other threads through an atomic pointer. Helgrind knows locks but not atomics,
