@@ -68,6 +68,8 @@ contains
     plane = -1
     plane(2, ::2) = kk_reduce("sum", field, dim=1)
     call expect(all(plane(2, :) == [9, -1, 90, -1]) .and. count(plane > 0) == 2, "into a section")
+    plane(3:1:-1, 4:1:-2) = kk_reduce("sum", reshape(field, [1, 3, 2]), dim=1)
+    call expect(all(plane(3:1:-1, 4:1:-2) == field) .and. plane(2, 3) == 90, "into a reversed one")
   end subroutine
 
   subroutine compare(a)
@@ -118,6 +120,8 @@ contains
     call expect(all(three == [11, 22, 66]), "a transpose")
     cells(:2)%depth = kk_reduce("sum", field, dim=1)
     call expect(all(cells%depth == [9, 90, 30, 40]) .and. sum(cells%area) == 8, "into a component")
+    depths = kk_reduce("sum", reshape([1d0, 2d0, 3d0, 4d0], [1, 4]), dim=1)
+    call expect(all(cells%depth == [1, 2, 3, 4]) .and. sum(cells%area) == 8, "through a pointer")
   end subroutine
 
   subroutine types

@@ -173,4 +173,10 @@ interface
     import
     type(c_ptr), value :: reduction
   end subroutine
+
+  type(c_ptr) function c_memcpy(to, from, size) bind(c, name="memcpy")
+    import
+    type(c_ptr), value :: to, from
+    integer(c_size_t), value :: size
+  end function
 end interface

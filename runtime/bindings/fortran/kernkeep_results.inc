@@ -66,78 +66,96 @@ function integers_of(from) result(values)
   end select
 end function
 
-!> Points one of `singles` and `doubles` at the values, if they are real.
-subroutine find_reals(from, singles, doubles)
-  type(part), intent(in), target :: from
-  real(real32), pointer, intent(out) :: singles(:)
-  real(real64), pointer, intent(out) :: doubles(:)
-  nullify (singles, doubles)
-  if (from%dtype == real32_type) call c_f_pointer(c_loc(from%words), singles, [product(from%shape)])
-  if (from%dtype == real64_type) call c_f_pointer(c_loc(from%words), doubles, [product(from%shape)])
+function reals_of(from) result(values)
+  type(part), intent(in) :: from
+  real(real64), allocatable :: values(:)
+  select case (from%dtype)
+  case (real32_type); values = transfer(from%words, 0.0_real32, product(from%shape))
+  case (real64_type); values = transfer(from%words, 0.0_real64, product(from%shape))
+  case default; values = real(integers_of(from), real64)
+  end select
+end function
+
+!> Fills `to` with `values`, whose elements have `bits` each. It steps through a section itself,
+!> because Flang ignores CONTIGUOUS in a defined assignment and gfortran cannot pack one later.
+subroutine store(to, values, bits)
+  class(*), intent(inout), target :: to(..)
+  type(*), intent(in), target :: values(*)
+  integer, intent(in) :: bits
+  integer(int64) :: extents(rank(to)), strides(rank(to)), at(rank(to)), bytes, i
+  type(c_ptr) :: start, unused
+  type(fault) :: failure
+  integer :: d
+
+  bytes = bits / 8
+  extents = shape(to, int64)
+  start = address(to)
+  if (has_no_gaps(to)) then
+    unused = c_memcpy(start, c_loc(values), int(product(extents) * bytes, c_size_t))
+    return
+  end if
+  call find_strides(to, strides, failure)
+  call conclude(failure)
+  at = 0
+  do i = 0, product(extents) - 1
+    unused = c_memcpy(moved(start, sum(at * strides)), moved(c_loc(values), i * bytes), &
+                      int(bytes, c_size_t))
+    do d = 1, size(at)
+      at(d) = at(d) + 1
+      if (at(d) < extents(d)) exit
+      at(d) = 0
+    end do
+  end do
 end subroutine
 
+type(c_ptr) function moved(place, bytes)
+  type(c_ptr), intent(in) :: place
+  integer(int64), intent(in) :: bytes
+  moved = transfer(transfer(place, 0_c_intptr_t) + bytes, place)
+end function
+
 subroutine assign_real32(to, from)
-  real(real32), intent(inout), target, contiguous :: to(..)
-  type(kk_result), intent(in), target :: from
-  real(real32), pointer :: flat(:)
-  real(real32), pointer :: singles(:)
-  real(real64), pointer :: doubles(:)
+  real(real32), intent(inout), target :: to(..)
+  type(kk_result), intent(in) :: from
   if (.not. fits(from, address(to), shape(to, int64))) return
-  call c_f_pointer(address(to), flat, [size(to, kind=int64)])
-  call find_reals(from%parts(1), singles, doubles)
-  if (associated(singles)) then
-    flat = real(singles, real32)
-  else if (associated(doubles)) then
-    flat = real(doubles, real32)
+  if (from%parts(1)%dtype == real32_type) then
+    call store(to, from%parts(1)%words, storage_size(to))
   else
-    flat = real(integers_of(from%parts(1)), real32)
+    call store(to, real(reals_of(from%parts(1)), real32), storage_size(to))
   end if
 end subroutine
 
 subroutine assign_real64(to, from)
-  real(real64), intent(inout), target, contiguous :: to(..)
-  type(kk_result), intent(in), target :: from
-  real(real64), pointer :: flat(:)
-  real(real32), pointer :: singles(:)
-  real(real64), pointer :: doubles(:)
+  real(real64), intent(inout), target :: to(..)
+  type(kk_result), intent(in) :: from
   if (.not. fits(from, address(to), shape(to, int64))) return
-  call c_f_pointer(address(to), flat, [size(to, kind=int64)])
-  call find_reals(from%parts(1), singles, doubles)
-  if (associated(singles)) then
-    flat = real(singles, real64)
-  else if (associated(doubles)) then
-    flat = real(doubles, real64)
+  if (from%parts(1)%dtype == real64_type) then
+    call store(to, from%parts(1)%words, storage_size(to))
   else
-    flat = real(integers_of(from%parts(1)), real64)
+    call store(to, reals_of(from%parts(1)), storage_size(to))
   end if
 end subroutine
 
 subroutine assign_int32(to, from)
-  integer(int32), intent(inout), target, contiguous :: to(..)
+  integer(int32), intent(inout), target :: to(..)
   type(kk_result), intent(in) :: from
-  integer(int32), pointer :: flat(:)
+  integer(int64), allocatable :: values(:)
   if (.not. fits(from, address(to), shape(to, int64))) return
-  call c_f_pointer(address(to), flat, [size(to, kind=int64)])
-  associate (values => integers_of(from%parts(1)))
-    flat = int(values, int32)
-    if (any(flat /= values)) error stop "kernkeep: the result needs an integer(int64)"
-  end associate
+  values = integers_of(from%parts(1))
+  if (any(int(values, int32) /= values)) error stop "kernkeep: the result needs an integer(int64)"
+  call store(to, int(values, int32), storage_size(to))
 end subroutine
 
 subroutine assign_int64(to, from)
-  integer(int64), intent(inout), target, contiguous :: to(..)
+  integer(int64), intent(inout), target :: to(..)
   type(kk_result), intent(in) :: from
-  integer(int64), pointer :: flat(:)
   if (.not. fits(from, address(to), shape(to, int64))) return
-  call c_f_pointer(address(to), flat, [size(to, kind=int64)])
-  flat = integers_of(from%parts(1))
+  call store(to, integers_of(from%parts(1)), storage_size(to))
 end subroutine
 
 subroutine assign_logical(to, from)
-  logical, intent(inout), target, contiguous :: to(..)
+  logical, intent(inout), target :: to(..)
   type(kk_result), intent(in) :: from
-  logical, pointer :: flat(:)
   if (.not. fits(from, address(to), shape(to, int64))) return
-  call c_f_pointer(address(to), flat, [size(to, kind=int64)])
-  flat = integers_of(from%parts(1)) /= 0
+  call store(to, integers_of(from%parts(1)) /= 0, storage_size(to))
 end subroutine

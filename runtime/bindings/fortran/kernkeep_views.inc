@@ -6,8 +6,8 @@ subroutine describe(array, dtype, place, job)
   integer(c_int), intent(in) :: dtype
   type(layout), intent(inout), target :: place
   type(request), intent(inout), target :: job
-  integer(int64) :: extents(rank(array)), steps(max_section_rank)
-  integer :: d, n
+  integer(int64) :: extents(rank(array))
+  integer :: n
 
   n = rank(array)
   extents = shape(array, int64)
@@ -24,12 +24,24 @@ subroutine describe(array, dtype, place, job)
     place%view%data = address(array)
     if (has_no_gaps(array)) return
     place%view%strides = c_loc(place%strides)
-    do d = 1, n
-      steps = 0
-      if (d <= max_section_rank .and. extents(d) > 1) steps(d) = 1
-      place%strides(n + 1 - d) = distance(array, steps, job%failure)
-    end do
+    call find_strides(array, place%strides(n:1:-1), job%failure)
   end if
+end subroutine
+
+!> In bytes, of an array that is not empty.
+subroutine find_strides(array, strides, failure)
+  class(*), intent(in), target :: array(..)
+  integer(int64), intent(out) :: strides(:)
+  type(fault), intent(inout) :: failure
+  integer(int64) :: extents(rank(array)), steps(max_section_rank)
+  integer :: d
+
+  extents = shape(array, int64)
+  do d = 1, size(extents)
+    steps = 0
+    if (d <= max_section_rank .and. extents(d) > 1) steps(d) = 1
+    strides(d) = distance(array, steps, failure)
+  end do
 end subroutine
 
 !> The bytes from the first element of `a` to the one that is `s` steps on in each dimension.
@@ -44,15 +56,15 @@ integer(c_intptr_t) function distance(a, s, failure)
   there = address(a)
   ! gfortran does not always start these bounds at 1.
   select rank (a)
-  rank (1); i(:1) = i(:1) + lbound(a, kind=int64); there = address(a(i(1)))
-  rank (2); i(:2) = i(:2) + lbound(a, kind=int64); there = address(a(i(1), i(2)))
-  rank (3); i(:3) = i(:3) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3)))
-  rank (4); i(:4) = i(:4) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3), i(4)))
-  rank (5); i(:5) = i(:5) + lbound(a, kind=int64); there = address(a(i(1), i(2), i(3), i(4), i(5)))
+  rank (1); i(:1) = i(:1) + lbound(a, kind=int64); there = locate(a(i(1)))
+  rank (2); i(:2) = i(:2) + lbound(a, kind=int64); there = locate(a(i(1), i(2)))
+  rank (3); i(:3) = i(:3) + lbound(a, kind=int64); there = locate(a(i(1), i(2), i(3)))
+  rank (4); i(:4) = i(:4) + lbound(a, kind=int64); there = locate(a(i(1), i(2), i(3), i(4)))
+  rank (5); i(:5) = i(:5) + lbound(a, kind=int64); there = locate(a(i(1), i(2), i(3), i(4), i(5)))
   rank (6); i(:6) = i(:6) + lbound(a, kind=int64)
-    there = address(a(i(1), i(2), i(3), i(4), i(5), i(6)))
+    there = locate(a(i(1), i(2), i(3), i(4), i(5), i(6)))
   rank (7); i(:7) = i(:7) + lbound(a, kind=int64)
-    there = address(a(i(1), i(2), i(3), i(4), i(5), i(6), i(7)))
+    there = locate(a(i(1), i(2), i(3), i(4), i(5), i(6), i(7)))
   rank default
     call fail(failure, kk_invalid_argument, "a section with gaps may have at most 7 dimensions")
   end select
@@ -69,6 +81,12 @@ end function
 type(c_ptr) function address(array)
   type(*), intent(in), target :: array(..)
   address = c_loc(array)
+end function
+
+!> Not by `address`, for which Flang would build a faulty descriptor of the element.
+type(c_ptr) function locate(element)
+  type(*), intent(in), target :: element
+  locate = c_loc(element)
 end function
 
 !> A copy of `text` for C, without its trailing blanks. It lasts as long as `copy`.
