@@ -14,9 +14,6 @@ BUILD = Path(os.environ["KERNKEEP_TEST_BUILD"])
 CMAKE = os.environ["KERNKEEP_TEST_CMAKE"]
 FORTRAN = shutil.which(os.environ.get("FC", "gfortran"))
 
-only_in_full = pytest.mark.skipif(
-    "KERNKEEP_TEST_FULL" not in os.environ, reason="builds the library again: full form only"
-)
 needs_fortran = pytest.mark.skipif(not FORTRAN, reason="there is no Fortran compiler")
 
 C_OUTPUT = "mean 3\nmean 30\nmedian 1.5\nmedian 2\nmedian 15\nmedian 20\ncube 27\n"
@@ -67,15 +64,6 @@ def cache_of(build):
     lines = (build / "CMakeCache.txt").read_text().splitlines()
     entries = (line.split("=", 1) for line in lines if line and line[0] not in "#/")
     return {key.split(":")[0]: value for key, value in entries if not key.endswith(":INTERNAL")}
-
-
-def same_toolchain():
-    """The options for another build of the library that borrows this build's worker."""
-    return [
-        f"-DKERNKEEP_LLVM_CONFIG={cache_of(BUILD)['KERNKEEP_LLVM_CONFIG']}",
-        f"-DKERNKEEP_STATIC_LLVM={cache_of(BUILD)['KERNKEEP_STATIC_LLVM']}",
-        f"-DKERNKEEP_WORKER={(BUILD / 'libexec/kernkeep/kernkeep-jit').resolve()}",
-    ]
 
 
 def build_command(directory, *targets):

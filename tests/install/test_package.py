@@ -1,4 +1,7 @@
-"""The examples build against an install that has been moved, and run."""
+"""The examples build against an install that has been moved, and run.
+
+It is an install of this build, so the preset `static` tests the static library.
+"""
 
 import os
 import re
@@ -16,28 +19,18 @@ from outside import (
     build_command,
     cache_of,
     needs_fortran,
-    only_in_full,
     run,
     run_outside,
-    same_toolchain,
 )
 
 LANGUAGES = ["cpp", "c", pytest.param("fortran", marks=needs_fortran)]
 
 
-@pytest.fixture(scope="module", params=["this build", pytest.param("static", marks=only_in_full)])
-def prefix(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
     """An install in its second home, with a copy of the examples beside it."""
     top = tmp_path_factory.mktemp("install")
-    build = BUILD
-    if request.param == "static":
-        build = top / "build"
-        options = ["-DBUILD_SHARED_LIBS=OFF", "-DCMAKE_BUILD_TYPE=None", *same_toolchain()]
-        run(CMAKE, "-S", SOURCE, "-B", build, *options)
-        run(*build_command(build))
-    run(CMAKE, "--install", build, "--prefix", top / "first")
-    if build != BUILD:
-        shutil.rmtree(build)
+    run(CMAKE, "--install", BUILD, "--prefix", top / "first")
     shutil.copytree(SOURCE / "docs/examples", top / "examples")
     yield (top / "first").rename(top / "moved here")
     shutil.rmtree(top)

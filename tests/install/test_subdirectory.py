@@ -1,17 +1,9 @@
 """add_subdirectory works, and leaves the parent project as it was."""
 
+import os
+
 import pytest
-from outside import (
-    CMAKE,
-    FORTRAN,
-    OUTPUT,
-    SOURCE,
-    build_command,
-    cache_of,
-    only_in_full,
-    run,
-    same_toolchain,
-)
+from outside import BUILD, CMAKE, FORTRAN, OUTPUT, SOURCE, build_command, cache_of, run
 
 PARENT = """
 cmake_minimum_required(VERSION 3.22)
@@ -35,6 +27,15 @@ endif()
 
 add_library(own own.cpp)
 """
+
+
+def same_toolchain():
+    """The options for another build of the library that borrows this build's worker."""
+    return [
+        f"-DKERNKEEP_LLVM_CONFIG={cache_of(BUILD)['KERNKEEP_LLVM_CONFIG']}",
+        f"-DKERNKEEP_STATIC_LLVM={cache_of(BUILD)['KERNKEEP_STATIC_LLVM']}",
+        f"-DKERNKEEP_WORKER={(BUILD / 'libexec/kernkeep/kernkeep-jit').resolve()}",
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_the_parent_gains_no_tests_and_installs_nothing_more(builds, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@only_in_full
+@pytest.mark.skipif("KERNKEEP_TEST_FULL" not in os.environ, reason="builds the library again")
 def test_the_examples_build_in_the_parent_and_run(builds):
     run(*build_command(builds[1]))
     for language in ["cpp", "c", "fortran"] if FORTRAN else ["cpp", "c"]:
