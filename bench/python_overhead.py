@@ -53,7 +53,7 @@ def start_up(repeat: int) -> None:
 
 
 def small_calls(repeat: int) -> None:
-    for call in ("sum(x)", "sum(x, axis=0)", "std(x)", "median(x)", "sum(x, dtype=float)"):
+    for call in ("sum(x)", "sum(x, axis=0)", "std(x)", "median(x)", "sum(x, initial=0)"):
         timers = [
             timeit.Timer(f"lib.{call}", globals={"lib": lib, "x": np.arange(8.0)})
             for lib in (kk, np)

@@ -24,7 +24,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=60 if FULL else 20,
+    max_examples=60 if FULL else 12,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -60,9 +60,10 @@ def outcome(function, *arguments, **keywords):
 def test_the_way_straight_to_cxx_and_that_through_python_agree(function):
     positional = [(), (0,), (-1,), (2,), (None,), (True,), (0.5,), (101,), (1, 0), (1, None)]
     named = {
-        "axis": [0, None, -3, 2**70],
+        "axis": [0, None, -3, 2**70, (1, 0), (), (0, -2), (0, 1.0)],
         "q": [50, np.nan],
         "keepdims": [True, 1],
+        "dtype": [None, float, ">f8", "nonsense", complex],
         "ddof": [1, 0.5, np.nan, None],
         "groups": [kk.Groups([0, 1, 2]), kk.Groups([0, 9]), None, kk.Runtime()],
     }
@@ -94,7 +95,9 @@ def unaligned(count):
     [np.zeros, unaligned, lambda n: np.zeros(n, ">f8"), lambda n: np.zeros(2 * n)[::-2]],
     ids=["plain", "unaligned", "byte-swapped", "strided"],
 )
-@pytest.mark.parametrize("keywords", [{}, {"dtype": np.float32}], ids=["shortcut", "cast"])
+@pytest.mark.parametrize(
+    "keywords", [{}, {"dtype": np.float32, "threads": 1}], ids=["direct", "cast"]
+)
 def test_no_array_is_copied(make, keywords):
     a = make(1_000_000)
     a[...] = 1

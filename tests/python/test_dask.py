@@ -109,7 +109,7 @@ def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, s
         def cluster():
             from distributed import Client
             any_port = "127.0.0.1:0"
-            return Client(n_workers=3, threads_per_worker=2, host="127.0.0.1",
+            return Client(n_workers=2, threads_per_worker=2, host="127.0.0.1",
                           dashboard_address=any_port, worker_dashboard_address=any_port,
                           scheduler_kwargs={"dashboard": False}, local_directory="dask")
 

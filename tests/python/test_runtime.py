@@ -77,7 +77,7 @@ def test_one_thread_means_that_none_is_started(host):
         before = count()
         assert kk.set_num_threads(1) == 0
         serial = kk.sum(a)
-        assert kk.sum(a, dtype=float) == serial and count() == before
+        assert kk.sum(a, initial=0) == serial and count() == before
         assert kk.set_num_threads(2) == 1
         assert kk.sum(a) == serial
         assert count() > before or len(os.sched_getaffinity(0)) == 1
@@ -168,7 +168,7 @@ def test_the_interpreter_exits_cleanly_while_daemon_threads_reduce(host):
             def __del__(self, sleep=time.sleep):
                 sleep(0.2)  # The threads ask for the GIL while the interpreter shuts down.
 
-        for keywords in ({}, {"dtype": float}):
+        for keywords in ({}, {"initial": 0}):
             threading.Thread(target=forever, args=[keywords], daemon=True).start()
         time.sleep(0.1)
         np.kept_until_exit = Slow()

@@ -72,6 +72,13 @@ Output output_of(nb::handle array) {
   return {PyArray_DATA(as_numpy(array)), view.dtype(), view.shape(), view.strides()};
 }
 
+std::optional<DType> try_dtype(nb::handle value) {
+  PyArray_Descr* dtype = nullptr;
+  if (!PyArray_DescrConverter(value.ptr(), &dtype)) throw nb::python_error();
+  const nb::object owner = own(dtype);
+  return type_of(dtype->type_num);
+}
+
 nb::object new_array(DType type, const Dims& shape) {
   return own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.begin(), number_of(type)));
 }

@@ -22,6 +22,9 @@ View view_of(nb::handle array);
 /// Throws unless `array` is writable and in the machine's byte order.
 Output output_of(nb::handle array);
 
+/// What `numpy.dtype` makes of `value`, if kernels can read that.
+std::optional<DType> try_dtype(nb::handle value);
+
 nb::object new_array(DType type, const Dims& shape);
 /// An ndarray that shares the elements of `array` and keeps them alive.
 nb::object to_ndarray(const Array& array);

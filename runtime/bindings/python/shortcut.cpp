@@ -1,7 +1,8 @@
 // kernkeep.sum and its like are Shortcuts: callables that take the common call, a plain ndarray
-// with at most `q`, `axis`, `keepdims`, `ddof` and `groups`, straight to the engine. Any other call
-// goes to the Python function that they wrap, which defines the behaviour. This uses Python's C
-// API, since one Python frame or one generic dispatch costs as much as reducing a few elements.
+// with at most `q`, `axis`, `keepdims`, `ddof`, `groups` and a float `dtype`, straight to the
+// engine. Any other call goes to the Python function that they wrap, which defines the behaviour.
+// This uses Python's C API, since one Python frame or one generic dispatch costs as much as
+// reducing a few elements.
 
 #include <Python.h>
 #include <structmember.h>
@@ -34,6 +35,7 @@ struct Names {
   PyObject* axis = PyUnicode_InternFromString("axis");
   PyObject* keepdims = PyUnicode_InternFromString("keepdims");
   PyObject* ddof = PyUnicode_InternFromString("ddof");
+  PyObject* dtype = PyUnicode_InternFromString("dtype");
   PyObject* groups = PyUnicode_InternFromString("groups");
   PyObject* native = PyUnicode_InternFromString("_native");
 };
@@ -52,6 +54,11 @@ bool takes_ddof(Op op) {
   return op == Op::var || op == Op::std || op == Op::nanvar || op == Op::nanstd;
 }
 
+bool takes_dtype(Op op) {
+  return op == Op::sum || op == Op::prod || op == Op::mean || op == Op::nansum ||
+         op == Op::nanprod || op == Op::nanmean || takes_ddof(op);
+}
+
 // Each `read_` function returns false for a value that it leaves to the Python function.
 
 bool read_integer(PyObject* value, std::int64_t& integer) {
@@ -63,9 +70,26 @@ bool read_integer(PyObject* value, std::int64_t& integer) {
 
 bool read_axis(PyObject* value, Options& options) {
   if (value == Py_None) return true;
-  std::int64_t axis = 0;
-  if (!read_integer(value, axis)) return false;
-  options.axes.emplace().push_back(axis);
+  Dims& axes = options.axes.emplace();
+  const auto append = [&](PyObject* item) {
+    std::int64_t axis = 0;
+    if (!read_integer(item, axis)) return false;
+    axes.push_back(axis);
+    return true;
+  };
+  if (!PyTuple_CheckExact(value)) return append(value);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(value); ++i) {
+    if (!append(PyTuple_GET_ITEM(value, i))) return false;
+  }
+  return true;
+}
+
+/// Only a float is the type of the result as well as that of the values.
+bool read_dtype(PyObject* value, View& view) {
+  if (value == Py_None) return true;
+  const std::optional<DType> type = try_dtype(value);
+  if (type != DType::float32 && type != DType::float64) return false;
+  view = view.cast(*type);
   return true;
 }
 
@@ -87,10 +111,11 @@ bool read_groups(PyObject* value, Options& options) {
   return true;
 }
 
-bool read_options(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords,
-                  Options& options) {
+/// Those after the array, which is `view`.
+bool read_arguments(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords,
+                    View& view, Options& options) {
   const Py_ssize_t axis_position = takes_q(op) ? 2 : 1;
-  if (positional < 1 || positional > axis_position + 1) return false;
+  if (positional > axis_position + 1) return false;
   PyObject* q = takes_q(op) && positional > 1 ? arguments[1] : nullptr;
   PyObject* axis = positional > axis_position ? arguments[axis_position] : nullptr;
 
@@ -105,6 +130,8 @@ bool read_options(Op op, PyObject* const* arguments, Py_ssize_t positional, PyOb
       options.keepdims = value == Py_True;
     } else if (name == names().ddof && takes_ddof(op)) {
       if (!read_real(value, options.ddof)) return false;
+    } else if (name == names().dtype && takes_dtype(op)) {
+      if (!read_dtype(value, view)) return false;
     } else if (name != names().groups || !read_groups(value, options)) {
       return false;
     }
@@ -125,12 +152,13 @@ nb::object run(Op op, const View& view, const Options& options) {
 PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* keywords) {
   const Shortcut& shortcut = shortcut_of(self);
   try {
+    const Py_ssize_t positional = PyVectorcall_NARGS(count);
+    std::optional<View> view = positional > 0 ? try_view(arguments[0]) : std::nullopt;
     Options options;
-    if (read_options(shortcut.op, arguments, PyVectorcall_NARGS(count), keywords, options)) {
-      if (const std::optional<View> view = try_view(arguments[0]); view && !view->shape().empty()) {
-        options.execution.threads = default_threads();
-        return run(shortcut.op, *view, options).release().ptr();
-      }
+    if (view && !view->shape().empty() &&
+        read_arguments(shortcut.op, arguments, positional, keywords, *view, options)) {
+      options.execution.threads = default_threads();
+      return run(shortcut.op, *view, options).release().ptr();
     }
   } catch (const Error& error) {
     set_exception(error);
