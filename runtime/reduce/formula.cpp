@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -62,7 +63,7 @@ class Parser {
     if (peek() != '\0' || !rest_.empty()) unexpected("an operator");
     if (used_.empty()) refuse("it uses none of the views");
     const Term& term = std::get<Term>(whole);
-    return {term.type, term.text, used_};
+    return {term.type, fmt::format("{}return {};\n", statements_, term.text), used_};
   }
 
   std::size_t unread() const { return rest_.size(); }
@@ -84,9 +85,16 @@ class Parser {
     refuse(fmt::format("expected {}, not {}", wanted, rest_.empty() ? "the end" : quote(rest_)));
   }
 
-  Operand counted(Operand operand) {
+  /// Counts a term and gives it a variable, which equal terms share. Written as one nested call or
+  /// type, a formula would take time and memory to compile in the square of its length.
+  Operand step(Operand operand) {
     if (++terms_ > max_terms) refuse(fmt::format("it has more than {} terms", max_terms));
-    return operand;
+    const auto* term = std::get_if<Term>(&operand);
+    if (!term) return operand;
+    const auto [variable, is_new] = variables_.emplace(term->text, variables_.size());
+    const std::string name = fmt::format("t{}", variable->second);
+    if (is_new) statements_ += fmt::format("const auto {} = {};\n", name, term->text);
+    return Term{term->type, name};
   }
 
   Operand nested(auto parse_inside) {
@@ -107,7 +115,7 @@ class Parser {
         refuse("comparisons do not chain: write (a < b) & (b < c)");
       }
       accept(infix->symbol);
-      left = counted(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
+      left = step(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
     }
   }
 
@@ -115,10 +123,10 @@ class Parser {
     const auto inner = [&] { return nested([&] { return factor(); }); };
     if (const char sign = peek(); sign == '-' || sign == '+' || sign == '~') {
       rest_.remove_prefix(1);
-      return counted(apply_unary(sign, inner()));
+      return step(apply_unary(sign, inner()));
     }
     Operand base = atom();
-    return accept("**") ? counted(apply_binary("**", base, inner())) : base;
+    return accept("**") ? step(apply_binary("**", base, inner())) : base;
   }
 
   Operand enclosed() {
@@ -131,16 +139,16 @@ class Parser {
       if (!accept(")")) unexpected("')'");
       return inside;
     }
-    if (is_digit(peek()) || peek() == '.') return counted(number());
+    if (is_digit(peek()) || peek() == '.') return step(number());
     const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_part));
     if (name.empty()) unexpected("a name, a number or '('");
     rest_.remove_prefix(name.size());
-    if (!accept("(")) return counted(view(name));
+    if (!accept("(")) return step(view(name));
 
     std::vector<Operand> arguments{enclosed()};
     while (accept(",")) arguments.push_back(enclosed());
     if (!accept(")")) unexpected("',' or ')'");
-    return counted(apply_function(name, arguments));
+    return step(apply_function(name, arguments));
   }
 
   Operand number() {
@@ -162,12 +170,14 @@ class Parser {
     const auto given = static_cast<std::size_t>(found - views_.begin());
     const auto number = std::ranges::find(used_, given) - used_.begin();
     if (number == std::ssize(used_)) used_.push_back(given);
-    return {found->second.dtype(), fmt::format("View{}", number)};
+    return {found->second.dtype(), fmt::format("View{}::at(access)", number)};
   }
 
   std::string_view rest_;
   const NamedViews& views_;
   std::vector<std::size_t> used_;
+  std::map<std::string, std::size_t> variables_;
+  std::string statements_;
   int terms_ = 0;
   int nesting_ = 0;
 };

@@ -11,11 +11,12 @@ namespace kernkeep::inline v1::engine {
 
 inline constexpr std::size_t max_formula_views = 32;
 
-/// An expression as a kernel's term. None of the user's text is in it.
+/// An expression as statements of a kernel. None of the user's text is in it.
 struct Formula {
   DType type;
-  /// It calls the views `View0`, `View1` and so on, in the order of their first use.
-  std::string term;
+  /// They return the values at `access`, and call the views `View0`, `View1` and so on, in the
+  /// order of their first use.
+  std::string statements;
   /// Which of the user's views each of those is.
   std::vector<std::size_t> views;
 };

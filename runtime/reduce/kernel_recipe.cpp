@@ -8,7 +8,6 @@
 #include "cachekey/bytes.hpp"
 #include "reduce/formula.hpp"
 #include "reduce/operations.hpp"
-#include "reduce/terms.hpp"
 #include "reduce/types.hpp"
 
 // Bundles match by key, so every character that this file writes into a recipe is a stored format.
@@ -45,11 +44,21 @@ std::string kernel_name(const Pass& pass, const Input& input, Shape shape) {
 
 std::string view_term(const View& view, std::size_t stream) {
   const bool swapped = view.byte_order() != std::endian::native;
-  Term term{view.stored_dtype(),
-            fmt::format("Load<{}, {}{}>", stream, kernel_name_of(view.stored_dtype()),
-                        swapped ? ", true" : "")};
-  for (const DType type : view.casts()) term = cast_term(term, type);
-  return term.text;
+  std::string term = fmt::format("Load<{}, {}{}>", stream, kernel_name_of(view.stored_dtype()),
+                                 swapped ? ", true" : "");
+  for (const DType type : view.casts()) {
+    term = fmt::format("Cast<{}, {}>", kernel_name_of(type), term);
+  }
+  return term;
+}
+
+std::string formula_term(const Formula& formula) {
+  return fmt::format(
+      "struct Formula {{\n"
+      "using Type = {};\n"
+      "[[gnu::always_inline]] static Values<Type> at(const auto& access) {{\n{}}}\n"
+      "}};\n",
+      kernel_name_of(formula.type), formula.statements);
 }
 
 std::string source_lines(const Pass& pass, const Input& input) {
@@ -58,13 +67,13 @@ std::string source_lines(const Pass& pass, const Input& input) {
   for (std::size_t i = 0; i < views; ++i) {
     lines += fmt::format("using View{} = {};\n", i, view_term(input.views()[i], i));
   }
+  if (input.formula()) lines += formula_term(*input.formula());
   const auto view_if = [](bool present, std::size_t i) {
     return present ? fmt::format("View{}", i) : "Absent";
   };
   const bool positioned = pass.needs_positions();
   return lines + fmt::format("using Input = Source<{}, {}, {}, {}, {}>;\n",
-                             views + (positioned ? 1 : 0),
-                             input.formula() ? input.formula()->term : "View0",
+                             views + (positioned ? 1 : 0), input.formula() ? "Formula" : "View0",
                              view_if(input.has_mask(), views - (input.has_weights() ? 2 : 1)),
                              view_if(input.has_weights(), views - 1),
                              positioned ? fmt::format("Position<{}>", views) : "Absent");
@@ -151,7 +160,7 @@ Key kernel_alias(const Pass& pass, const Input& input, Shape shape) {
       put(*pass[slot].op());
     }
   }
-  if (input.formula()) bytes += input.formula()->term;
+  if (input.formula()) bytes += input.formula()->statements;
   return Key::of(bytes);
 }
 

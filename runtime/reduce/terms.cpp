@@ -102,6 +102,11 @@ DType common_type(const Operand& a, const Operand& b) {
   return adopts ? typed : literal;
 }
 
+Term cast_term(const Term& term, DType type) {
+  if (term.type == type) return term;
+  return {type, fmt::format("cast<{}>({})", kernel_name_of(type), term.text)};
+}
+
 Term as(const Operand& operand, DType type) {
   if (const auto* term = std::get_if<Term>(&operand)) return cast_term(*term, type);
   std::uint64_t bits = 0;
@@ -112,15 +117,17 @@ Term as(const Operand& operand, DType type) {
   } else {
     refuse(fmt::format("the literal {} does not fit {}", whole, name_of(type)));
   }
-  return {type, fmt::format("Literal<{}, {:#x}ULL>", kernel_name_of(type), bits)};
+  return {type, fmt::format("literal<{}>({:#x}ULL)", kernel_name_of(type), bits)};
 }
 
 Term alone(const Operand& operand) { return as(operand, own_type(operand)); }
 
+/// The cast rounds each step of float16 arithmetic, and brings a sum of bools back to 1.
 Term apply(DType result, std::string_view operation, std::initializer_list<Term> operands) {
-  std::string text = fmt::format("Apply<{}, formula::{}", kernel_name_of(result), operation);
-  for (const Term& operand : operands) text += ", " + operand.text;
-  return {result, text + ">"};
+  std::string list;
+  for (const Term& operand : operands) list += (list.empty() ? "" : ", ") + operand.text;
+  return {result,
+          fmt::format("cast<{}>(formula::{}({}))", kernel_name_of(result), operation, list)};
 }
 
 /// Integers compare by value, even where no type holds both.
@@ -203,11 +210,6 @@ std::optional<Operand> fold(std::string_view symbol, const Operand& left, const 
 }
 
 }  // namespace
-
-Term cast_term(const Term& term, DType type) {
-  if (term.type == type) return term;
-  return {type, fmt::format("Cast<{}, {}>", kernel_name_of(type), term.text)};
-}
 
 Operand apply_unary(char symbol, const Operand& operand) {
   if (symbol == '+') return operand;

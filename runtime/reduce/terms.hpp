@@ -7,7 +7,7 @@
 
 #include "kernkeep/dtype.hpp"
 
-// Gives the parts of an expression their types, by NumPy 2's rules, and spells them as the terms of
+// Gives the parts of an expression their types, by NumPy 2's rules, and spells them as calls into
 // kernels/formula.hpp. What NumPy would refuse throws Error.
 namespace kernkeep::inline v1::engine {
 
@@ -23,8 +23,5 @@ Operand apply_unary(char symbol, const Operand& operand);
 Operand apply_binary(std::string_view symbol, const Operand& left, const Operand& right);
 /// A function, or a cast by the name of its type.
 Operand apply_function(std::string_view name, std::span<const Operand> arguments);
-
-/// `term` as a `type`.
-Term cast_term(const Term& term, DType type);
 
 }  // namespace kernkeep::inline v1::engine

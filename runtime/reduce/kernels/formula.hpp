@@ -2,31 +2,18 @@
 
 #include "element.hpp"
 
-// The terms of expressions. The runtime has already cast the operands to the type of the operation.
+// The steps of expressions. The runtime has already cast the operands to the type of the operation.
 namespace kernkeep::kernels {
 
-template <class T, auto value>
-struct Literal {
-  using Type = T;
-
-  static Values<Type> at(const auto&) {
-    if constexpr (is_float<T>) {
-      return cast<T>(splat(__builtin_bit_cast(f64, u64{value})));
-    } else {
-      return static_cast<Lane<T>>(value);
-    }
+/// `bits` are those of an f64 for any float, and otherwise the value.
+template <class T>
+Values<T> literal(u64 bits) {
+  if constexpr (is_float<T>) {
+    return cast<T>(splat(__builtin_bit_cast(f64, bits)));
+  } else {
+    return static_cast<Lane<T>>(bits);
   }
-};
-
-/// The cast rounds each step of float16 arithmetic, and brings a sum of bools back to 1.
-template <class Result, auto operation, class... Operands>
-struct Apply {
-  using Type = Result;
-
-  static Values<Type> at(const auto& access) {
-    return cast<Result>(operation(Operands::at(access)...));
-  }
-};
+}
 
 namespace formula {
 
