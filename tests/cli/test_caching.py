@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -22,19 +23,48 @@ def test_three_fresh_processes_compile_a_neighbourhood_median_once(cold):
     assert listings[0] == listings[1] == listings[2]
 
 
-def test_a_warm_run_starts_no_process_and_opens_no_llvm(cold):
+def test_processes_that_start_together_each_get_their_own_element_type(cold):
+    types = ["int8", "uint16", "int64", "float16", "float32", "float64"]
+    for dtype in types:
+        np.save(dtype, np.arange(40).astype(dtype))
+    for _ in range(2):
+        with ThreadPoolExecutor(2 * len(types)) as pool:
+            results = list(pool.map(lambda dtype: cold.reduce("max", f"{dtype}.npy"), 2 * types))
+        assert [(result.dtype.name, result) for result in results] == [(t, 39) for t in 2 * types]
+        assert len(cold.events("compile")) == len(cold.entries()) == len(types)
+
+
+def test_a_key_does_not_depend_on_the_directory_or_the_environment(cold, tmp_path):
+    cold.reduce("sum", VALUES)
+    (tmp_path / "elsewhere").mkdir()
+    other = {"LC_ALL": "de_DE.UTF-8", "TZ": "Asia/Tokyo", "CPATH": "/usr/include", "HOME": "/"}
+    assert cold.reduce("sum", "../argument2.npy", cwd="elsewhere", env=other) == VALUES.sum()
+    assert [hit["key"] for hit in cold.events("hit")] == [cold.events("compile")[0]["key"]]
+
+
+def system_calls(kk, *arguments):
+    """What `kernkeep reduce` asks of the system, with the path of each descriptor."""
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
     np.save("a.npy", VALUES)
+    trace = ["strace", "-f", "-y", "-o", "trace", "-e", "trace=%process,%file,%desc"]
+    env = kk.env | {"ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace itself.
+    subprocess.run([*trace, kk.program, "reduce", *arguments, "a.npy"], env=env, check=True)
+    return Path("trace").read_text()
 
-    def calls():
-        trace = ["strace", "-f", "-o", "trace", "-e", "trace=%process,%file"]
-        env = cold.env | {"ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace itself.
-        subprocess.run([*trace, cold.program, "reduce", "sum", "a.npy"], env=env, check=True)
-        return Path("trace").read_text()
 
-    assert "kernkeep-jit" in calls()
-    warm = calls()
+def test_each_further_hit_makes_at_most_six_calls_on_the_cache(cold):
+    def on_cache(operations):
+        calls = system_calls(cold, operations).splitlines()
+        return sum(str(cold.cache) in call for call in calls)
+
+    on_cache("sum,median,nanmedian")
+    assert 0 < on_cache("sum,median,nanmedian") - on_cache("sum") <= 2 * 6
+
+
+def test_a_warm_run_starts_no_process_and_opens_no_llvm(cold):
+    assert "kernkeep-jit" in system_calls(cold, "sum")
+    warm = system_calls(cold, "sum")
     assert warm.count("execve(") == 1
     for word in ("kernkeep-jit", "libLLVM", "libclang-cpp", "fork(", "clone(", "clone3("):
         assert word not in warm

@@ -14,7 +14,7 @@ kernkeep_host_code(kernkeep_checks)
 target_compile_definitions(kernkeep_checks PRIVATE KERNKEEP_TEST_KERNELS="${KERNKEEP_TEST_KERNELS}")
 target_link_libraries(kernkeep_checks PUBLIC kernkeep_oracle GTest::gmock)
 
-kernkeep_test(reduce LINK kernkeep_checks SOURCES
+kernkeep_test(reduce LINK kernkeep_checks TBB::tbb SOURCES
   arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
   user_code_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)

@@ -84,7 +84,7 @@ TEST(Views, DropOnlyTheCastsThatChangeNothing) {
 TEST(Views, RefuseBadArguments) {
   EXPECT_REFUSED(invalid_argument, "-3", View(counting, {-3}));
   EXPECT_REFUSED(invalid_argument, "strides", View(counting, float64, {3, 4}, {8}));
-  EXPECT_REFUSED(invalid_argument, "null", View(nullptr, float64, {3}));
+  EXPECT_REFUSED(invalid_argument, "null", result_of(Op::sum, View(nullptr, float64, {3})));
   EXPECT_REFUSED(invalid_argument, "step", table().slice(0, {.step = 0}));
   EXPECT_REFUSED(invalid_axis, "2", table().slice(2, {}));
   EXPECT_REFUSED(invalid_axis, "-3", table().select(-3, 0));
@@ -129,7 +129,7 @@ TEST(Arrays, GiveTheirElementsOnlyAsTheirOwnType) {
   const Array array(float32, {2});
   EXPECT_EQ(array.values<float>().size(), 2U);
   EXPECT_EQ(Array(array).data(), array.data());
-  EXPECT_REFUSED(invalid_argument, "float32", array.values<double>());
+  EXPECT_REFUSED(unsupported_type, "float32", array.values<double>());
   EXPECT_REFUSED(invalid_argument, "2", array.item<float>());
 }
 
@@ -183,6 +183,8 @@ TEST(Groups, NameTheBadArgumentAndItsValue) {
   EXPECT_TRUE(blames("offsets", "", [&] { Groups(Indices{}, two); }));
   EXPECT_TRUE(blames("offsets", "float64", [&] { Groups(std::vector{0.0, 2.0}, two); }));
   EXPECT_TRUE(blames("offsets", "4294967296", [&] { Groups(Indices{0, Index{1} << 32}); }));
+  EXPECT_TRUE(blames("offsets", "float64", [&] { Groups(View(counting).cast(int64)); }));
+  EXPECT_TRUE(blames("indices", "-8", [&] { Groups(two, Indices{0, 1, -8}); }));  // In no group.
   EXPECT_TRUE(blames("indices", "-9", [&] { Groups(two, Indices{0, -9}); }));
   EXPECT_TRUE(blames("indices", "4294967296", [&] { Groups(two, Indices{0, Index{1} << 32}); }));
   EXPECT_TRUE(blames("indices", "18446744073709551615", [&] { Groups(two, huge); }));
@@ -326,7 +328,7 @@ TEST(Outputs, MustMatchTheResultTypes) {
   EXPECT_REFUSED(invalid_argument, "output", into({}));
   EXPECT_REFUSED(invalid_argument, "output", into({{memory, {4}}, {memory, {4}}}));
   EXPECT_REFUSED(invalid_argument, "(3", into({{memory, {3}}}));
-  EXPECT_REFUSED(invalid_argument, "float32", into({{memory, float32, {4}}}));
+  EXPECT_REFUSED(unsupported_type, "float32", into({{memory, float32, {4}}}));
   EXPECT_THAT(memory, testing::Each(0));
 }
 

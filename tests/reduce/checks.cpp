@@ -14,6 +14,10 @@ const Runtime& shared_runtime() {
   return runtime;
 }
 
+std::uint64_t seed_for(std::uint64_t number) {
+  return number + 1'000'003 * static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed));
+}
+
 Execution on_plain_threads(int threads) {
   return {threads, [threads](std::size_t count, const std::function<void(std::size_t)>& task) {
             // From the last task to the first, since the order must not matter.
@@ -119,7 +123,7 @@ Index LoopShapeTest::length_near(Index wanted) {
 }
 
 std::uint64_t LoopShapeTest::seed() {
-  return std::ranges::find(loop_shapes, GetParam()) - loop_shapes.begin();
+  return seed_for(std::ranges::find(loop_shapes, GetParam()) - loop_shapes.begin());
 }
 
 std::string loop_shape_name(const testing::TestParamInfo<std::string_view>& info) {

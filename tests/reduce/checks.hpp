@@ -17,6 +17,9 @@ namespace kernkeep::test {
 Settings shared_settings();
 const Runtime& shared_runtime();
 
+/// The seed of draw number `number`. `--gtest_random_seed=N` moves them all.
+std::uint64_t seed_for(std::uint64_t number);
+
 /// Runs a reduction's blocks on threads that a race detector can follow, which oneTBB's are not.
 Execution on_plain_threads(int threads);
 

@@ -37,10 +37,12 @@ class Nist : public NeedsData<LoopShapeTest> {
   static Dataset dataset(const std::string& name) {
     const std::string text = read("nist/" + name + ".dat");
     const auto after = [&](const std::string& label) {
-      return std::stod(text.substr(text.find(label) + label.size()));
+      return std::stod(text.substr(text.find(':', text.find(label)) + 1));
     };
     std::istringstream values(text.substr(text.rfind("---") + 3));
-    Dataset set{{std::istream_iterator<double>(values), {}}, after(" ybar:"), after("  s:")};
+    Dataset set{{std::istream_iterator<double>(values), {}},
+                after("Sample Mean"),
+                after("Sample Standard Deviation")};
     // Rounding these inputs to float64 moves the exact result away from the certified one.
     if (name == "NumAcc3") set.deviation = 0.1000000000349246;
     if (name == "NumAcc4") set.deviation = 0.10000000055879354;

@@ -1,5 +1,8 @@
 // How a reduction runs: which kernels, on which threads and Target, whole or in pieces.
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +13,7 @@
 #include "reduce/fingerprints.hpp"
 #include "support/child.hpp"
 #include "support/effort.hpp"
+#include "support/scratch.hpp"
 #include "support/threads.hpp"
 
 namespace kernkeep::test {
@@ -82,6 +86,41 @@ TEST(Kernels, DependOnNoOptionShapeOrStride) {
       ASSERT_EQ(std::ranges::count(all, recipe), 1) << problem.describe();
     }
   }
+}
+
+// Bundles match by key, so a change to this text strands them: it needs a new kernel ABI revision.
+TEST(Kernels, HaveTheSameRecipeInEveryRelease) {
+  const View view(nullptr, DType::float32, {0}, swapped_order);
+  const Input input = Input::expression("2 * x", {{"x", view.cast(DType::int16)}});
+  const Recipe recipe = reduction_of({Op::nanstd, Op::argmax})
+                            .recipes(input.where(view.cast(DType::boolean)), Cover::every_layout)
+                            .front();
+  EXPECT_EQ(recipe.source, R"(#include <kernkeep/kernels/reduction.hpp>
+namespace kernkeep::kernels {
+using View0 = Cast<i16, Load<0, f32, true>>;
+using View1 = Cast<Bool, Load<1, f32, true>>;
+struct Formula {
+using Type = i16;
+[[gnu::always_inline]] static Values<Type> at(const auto& access) {
+const auto t0 = View0::at(access);
+const auto t1 = cast<i16>(formula::multiply(literal<i16>(0x2ULL), t0));
+return t1;
+}
+};
+using Input = Source<3, Formula, View1, Absent, Position<2>>;
+}
+namespace kernkeep::kernels {
+using Reducer = Fused<Statistic<0, Input, ArgMax<Input>, i64, Nan::keep>,
+  Statistic<1, Input, Deviation<Input, Nan::skip>, f64, Nan::skip>>;
+extern "C" constexpr Table kernkeep_reduction = table<Shape::along, Input, Reducer>();
+}
+)");
+  const Recipe pinned{.name = "argmax+nanstd-int16-expression-masked-along",
+                      .source = recipe.source,
+                      .defines = {{"KERNKEEP_KERNEL_ABI", "1"}},
+                      .options = {"-Ovector"},
+                      .entries = {"kernkeep_reduction"}};
+  EXPECT_TRUE(recipe == pinned) << recipe.name;
 }
 
 TEST(Kernels, OncePreparedAreNotLookedForAgain) {
@@ -203,11 +242,25 @@ TEST(Threads, AreStartedOnlyForLargeInputsAndWithinTheLimit) {
   }
 }
 
-TEST(Threads, OfTheHostMayEachRunAParallelReductionOnAColdKernel) {
-  const Runtime cold(Settings{});
-  on_threads(8, [&](int) {
-    for (int round = 0; round < 5; ++round) EXPECT_TRUE(sums_many_ones({}, cold));
+TEST(Threads, OfTheHostShareOneCompileAndFiftyNewReductionsNeedNone) {
+  const Scratch cache;
+  const Runtime cold({.cache_dir = cache.path()});
+  on_threads(12, [&](int) {
+    for (int round = 0; round < 3; ++round) EXPECT_TRUE(sums_many_ones({}, cold));
   });
+  EXPECT_EQ(cold.statistics().compiles, 1U);
+  for (int round = 0; round < 50; ++round) {
+    const Runtime warm({.cache_dir = cache.path()});
+    EXPECT_EQ(reduce(Op::sum, many_ones().slice(0, {0, 99}), {}, warm).item<double>(), 99);
+    EXPECT_EQ(warm.statistics().compiles, 0U);
+  }
+}
+
+TEST(Threads, OfTheHostsOwnArenaMayEachRunAParallelReductionOnAColdKernel) {
+  const Runtime cold(Settings{});
+  const tbb::global_control even_on_few_cores(tbb::global_control::max_allowed_parallelism, 4);
+  tbb::task_arena(4).execute(
+      [&] { tbb::parallel_for(0, 24, [&](int) { EXPECT_TRUE(sums_many_ones({}, cold)); }); });
   EXPECT_EQ(cold.statistics().compiles, 1U);
 }
 
@@ -252,7 +305,7 @@ TEST(Pieces, MergeToTheResultOfTheWhole) {
                          .values = {DType::float32},
                          .masked = true};
   for (int trial = 0; trial < effort(100, 1000); ++trial) {
-    Random random(trial);
+    Random random(seed_for(trial));
     const Signature signature = trial % 2 == 0 ? masked : Signature{common_ops};
     const Dims shape{random.edge(1, 300), random.edge(1, 70)};
     const bool all_axes = random.chance(0.4);

@@ -1,4 +1,5 @@
 // Random reductions against the oracle. Every input and output lies against a guard page.
+// `--gtest_random_seed=N` draws other ones.
 
 #include <fmt/core.h>
 
@@ -109,21 +110,21 @@ TEST_P(RandomReductions, OrderStatisticsAgreeWithTheOracle) {
 // These take whatever loop shapes come: 0-d and empty arrays, no axes, groups of mixed sizes.
 
 TEST(RandomLayouts, FusedOperationsAgreeWithTheOracle) {
-  check_signature({common_ops}, {}, 1, effort(300, 3000));
+  check_signature({common_ops}, {}, seed_for(1), effort(300, 3000));
 }
 
 TEST(RandomLayouts, MaskedNanSkippingOperationsAgreeWithTheOracle) {
   const Signature signature{.ops = {Op::nansum, Op::nanprod, Op::nanstd, Op::nanargmin, Op::count},
                             .values = {DType::float32},
                             .masked = true};
-  check_signature(signature, {}, 2, effort(200, 2000));
+  check_signature(signature, {}, seed_for(2), effort(200, 2000));
 }
 
 TEST(RandomLayouts, OrderStatisticsBesideMergeableOperationsAgreeWithTheOracle) {
   Signature signature{common_ops};
   signature.ops.insert(signature.ops.begin() + 1, Op::nanquantile);
   signature.ops.push_back(Op::median);
-  check_signature(signature, {}, 3, effort(150, 1500));
+  check_signature(signature, {}, seed_for(3), effort(150, 1500));
 }
 
 TEST(RandomLayouts, ReachEveryLoopShape) {

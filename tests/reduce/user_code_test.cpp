@@ -39,7 +39,7 @@ std::string repeat(const std::string& text, int times) {
 TEST(Expressions, DrawnAtRandomHaveNumpysTypesAndValues) {
   constexpr Index length = 203;
   for (int trial = 0; trial < effort(1000, 10'000); ++trial) {
-    Random random(trial);
+    Random random(seed_for(trial));
     std::vector<Field> fields;
     std::vector<Term> names;
     Views views;
@@ -158,7 +158,9 @@ TEST(Expressions, TakeUpTo32Views) {
 
 TEST(Expressions, TakeUpTo1000TermsAnd64Levels) {
   EXPECT_THAT(elements_of(over_xyz("x" + repeat("+x", 499))), are({1500, -500}));
+  EXPECT_REFUSED(invalid_argument, "1000", over_xyz("-x" + repeat("+x", 499) + "+x"));
   EXPECT_REFUSED(invalid_argument, "1000", over_xyz("x" + repeat("+x", 1'000'000)));
+  EXPECT_THAT(elements_of(over_xyz(repeat("y-(", 64) + "x" + repeat(")", 64))), are({3, -1}));
   EXPECT_EQ(over_xyz(repeat("(", 63) + "x" + repeat(")", 63)).dtype(), float64);
   for (const char* opening : {"(", "-", "abs(", "x**"}) {
     EXPECT_REFUSED(invalid_argument, "64", over_xyz(repeat(opening, 1'000'000) + "x")) << opening;
@@ -308,6 +310,12 @@ TEST(CustomReducers, MayUseTheSameNamesAsEachOther) {
   EXPECT_EQ(results[2].item<std::int64_t>(), 47);
 }
 
+TEST(CustomReducers, ShareTheMathematicalFunctionsWithAnExpression) {
+  const CustomReducer first{.source = "double reduce(T* v, Index) { return log(v[0]) + expf(0); }",
+                            .kind = CustomReducer::Kind::gathered};
+  EXPECT_NEAR(static_cast<double>(result_of(first, over_xyz("exp(x)"))[0]), 4, 1e-14);
+}
+
 TEST(CustomReducers, SeeFloat16AsFloatAndHaveTheirResultCast) {
   const CustomReducer scaled{.source =
                                  "static_assert(sizeof(T) == 4);\r\n"
@@ -340,10 +348,13 @@ TEST(CustomReducers, AreCheckedBeforeAnyCompile) {
                  result_of(mean_distance(), numbers, {.parameters = {1}}));
   EXPECT_REFUSED(invalid_argument, "weights",
                  result_of(with_state(""), Input(numbers).weighted(numbers)));
-  for (const char* name : {"", "a\"b", "a\nb", "../up"}) {
-    CustomReducer reducer = with_state("");
+}
+
+TEST(CustomReducers, MayHaveAnyName) {
+  for (const std::string& name : {std::string(), "../a\"\n#error é" + repeat("x", 300)}) {
+    CustomReducer reducer = with_state("int bins[2];");
     reducer.name = name;
-    EXPECT_REFUSED(invalid_argument, "name", result_of(reducer, numbers)) << name;
+    EXPECT_THAT(result_of(reducer, numbers), are({4})) << name;
   }
 }
 
