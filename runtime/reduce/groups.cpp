@@ -41,7 +41,7 @@ GroupLists with_indices(const View& view, Index origin) {
       highest = std::max(highest, static_cast<std::uint64_t>(value));
       *out++ = static_cast<Member>(value);
     }
-    if (highest < static_cast<std::uint64_t>(lists.extent)) return;
+    if (std::cmp_less(highest, lists.extent)) return;
     const auto value = static_cast<std::int64_t>(highest);
     farthest = position + (std::ranges::find(values, value) - values.begin());
     if (value < 0) indices.refuse(farthest, value, too_low(indices));

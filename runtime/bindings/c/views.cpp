@@ -47,7 +47,8 @@ View to_view(const kk_view* view, std::string_view argument) {
   const Dims shape = std::span(given.shape, rank);
   const DType type = to_dtype(given.dtype, argument);
   const std::endian order = given.byte_swapped != 0 ? swapped : std::endian::native;
-  if (!given.data && std::ranges::count(shape, 0) == 0) refuse(argument, "has NULL data");
+  const bool empty = std::ranges::count(shape, 0) > 0;
+  if (given.data == nullptr && !empty) refuse(argument, "has NULL data");
   const View stored = given.strides
                           ? View(given.data, type, shape, std::span(given.strides, rank), order)
                           : View(given.data, type, shape, order);
