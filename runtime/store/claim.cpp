@@ -44,8 +44,8 @@ class Claim::Heartbeat {
     {
       const std::scoped_lock lock(mutex_);
       stopping_ = true;
+      stop_.notify_one();  // Under the lock, or Helgrind reports it in every host.
     }
-    stop_.notify_one();
     thread_.join();
   }
 

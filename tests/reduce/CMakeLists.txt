@@ -21,9 +21,11 @@ kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL thr
 
 find_program(KERNKEEP_VALGRIND valgrind)
 if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
-  add_test(NAME helgrind.reduce COMMAND
-    "${KERNKEEP_VALGRIND}" -q --tool=helgrind --error-exitcode=1 $<TARGET_FILE:test_reduce_races>)
-  set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900)
+  add_test(NAME helgrind.reduce COMMAND "${KERNKEEP_VALGRIND}" -q --tool=helgrind --error-exitcode=1
+    "--suppressions=${CMAKE_CURRENT_SOURCE_DIR}/glibc.supp" $<TARGET_FILE:test_reduce_races>)
+  # glibc hands the stacks of finished threads to new ones under a lock that Helgrind cannot see.
+  set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900
+    ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)
   kernkeep_label(helgrind test_reduce_races)
 endif()
 

@@ -13,7 +13,8 @@ target_link_libraries(print_fingerprints PRIVATE kernkeep_oracle)
 
 # A build tree has one compiler, so these are custom commands. They need no AArch64 library but the
 # compiler's own: fmt comes from its headers, and oneTBB, which one thread never calls, is left out.
-get_property(layers GLOBAL PROPERTY KERNKEEP_LAYERS)
+set(layers cachekey os jit store resolve reduce)
+list(TRANSFORM layers PREPEND kernkeep_)
 set(flags -std=c++20 -ffp-contract=off)
 set(common "${CMAKE_CURRENT_BINARY_DIR}/common.hpp")
 file(CONFIGURE OUTPUT "${common}" CONTENT
