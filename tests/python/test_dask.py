@@ -48,6 +48,13 @@ def test_chunks_of_unknown_size_are_reduced():
     assert computed(kk.mean(LAZY[0][LAZY[0] > 5])) == pytest.approx(A[0][A[0] > 5].mean())
 
 
+def test_groups_and_indices_refuse_chunks_of_unknown_size():
+    unknown = LAZY[0][LAZY[0] > 5]
+    for call in (lambda: kk.Groups([0, 2]).mean(unknown), lambda: kk.reduce(unknown, FUSED)):
+        with pytest.raises(ValueError, match="compute_chunk_sizes"):
+            call()
+
+
 def test_no_values_give_nan():
     assert_same(computed(kk.mean(LAZY[:0], axis=0)), np.full(20, np.nan))
 

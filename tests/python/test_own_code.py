@@ -1,6 +1,7 @@
 """Fused lists, reducers, expressions and `compile`."""
 
 import ctypes
+import doctest
 import pickle
 import runpy
 
@@ -128,6 +129,12 @@ def test_a_missing_entry_or_language_is_named():
         kk.compile("int f(void) { return 0; }", "absent", language="c")
     with pytest.raises(ValueError, match="fortran"):
         kk.compile("end", "f", language="fortran")
+
+
+@pytest.mark.parametrize("documented", [kk.reduce, kk.expression, kk.Groups])
+def test_the_example_in_a_docstring_is_right(documented):
+    example = doctest.DocTestParser().get_doctest(documented.__doc__, vars(kk), "", None, None)
+    assert tuple(doctest.DocTestRunner().run(example)) == (0, 1)
 
 
 def test_the_example_runs(capsys):

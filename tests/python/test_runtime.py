@@ -118,11 +118,11 @@ def test_the_gil_is_released_while_a_kernel_runs():
     assert answered.result() == 1
 
 
-@pytest.mark.parametrize("compiler", ["this thread", "another thread"])
+@pytest.mark.parametrize("compiler", ["this thread", "another thread", "another process"])
 def test_ctrl_c_ends_a_wait_for_a_compile(host, compiler):
     (host.folder / "endless.cpp").write_text(ENDLESS + 'extern "C" void f() {}')
     program = """
-        import os, signal, sys, threading, time, kernkeep as kk
+        import multiprocessing, os, signal, sys, threading, time, kernkeep as kk
         signal.signal(signal.SIGINT, signal.default_int_handler)
         compile = lambda: kk.compile(open("endless.cpp").read(), "f")
 
@@ -135,8 +135,10 @@ def test_ctrl_c_ends_a_wait_for_a_compile(host, compiler):
             time.sleep(0.2)
             print("waiting", flush=True)
 
-        if sys.argv[1] == "another thread":
-            threading.Thread(target=compile, daemon=True).start()
+        others = {"another thread": threading.Thread,
+                  "another process": multiprocessing.get_context("fork").Process}
+        if sys.argv[1] in others:
+            others[sys.argv[1]](target=compile, daemon=True).start()
             when_compiling()
         threading.Thread(target=announce).start()
         try:

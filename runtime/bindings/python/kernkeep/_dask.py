@@ -36,6 +36,9 @@ def build_graph(plan: Plan, arrays: Sequence[Any]) -> list[Any]:
     axes = plan.axes
     if axes is None:
         axes = tuple(range(rank)) if plan.groups is None else (rank - 1,)
+    lazy = _aligned(arrays)
+    if plan.groups is not None and rank:
+        _require_known(lazy[0], axes)
     # Dask has threads of its own, so each task runs on one.
     task_plan = plan._replace(axes=axes, keepdims=True, threads=1)
     reduction = task_plan.reduction()
@@ -43,7 +46,6 @@ def build_graph(plan: Plan, arrays: Sequence[Any]) -> list[Any]:
     reduction.prepare(like)  # For every layout, since a block's strides are not known yet.
     samples = task_plan.conclude([np.zeros(_emptied(s, rank), dtype) for s, dtype in types])
 
-    lazy = _aligned(arrays)
     mergeable = all(native_reducer(op).mergeable for op in plan.ops)
     if mergeable and plan.groups is None and axes and all(like.shape[axis] for axis in axes):
         blocks = _by_tree(task_plan, lazy, axes)
@@ -69,6 +71,11 @@ def _aligned(arrays: Sequence[Any]) -> list[Any]:
     """Dask arrays of one shape and the same chunks."""
     lazy = [da.asarray(array) for array in arrays]
     return list(da.broadcast_arrays(*lazy)) if len(lazy) > 1 else lazy
+
+
+def _require_known(array: Any, axes: Sequence[int]) -> None:
+    if any(math.isnan(array.shape[axis]) for axis in axes):
+        raise ValueError("groups and indices need known chunk sizes; call compute_chunk_sizes()")
 
 
 def _types(lazy: list[Any]) -> Types:
@@ -115,10 +122,9 @@ def _by_tree(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
         # Positions count in C order, so those of a block are consecutive only if the inner axes
         # are whole.
         outer, *inner = sorted(axes)
+        _require_known(lazy[0], axes)
         lazy = _gathered(lazy, inner)
         chunks = lazy[0].chunks[outer]
-        if math.isnan(sum(chunks) + math.prod(lazy[0].shape[i] for i in inner)):
-            raise ValueError("an index needs known chunk sizes; call compute_chunk_sizes() first")
         starts = np.cumsum((0, *chunks[:-1])) * math.prod(lazy[0].shape[i] for i in inner)
         first_indices = (da.from_array(starts, chunks=1), (outer,))
 
