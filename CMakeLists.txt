@@ -7,6 +7,7 @@ if(PROJECT_IS_TOP_LEVEL)
 elseif(NOT DEFINED BUILD_SHARED_LIBS)
   set(BUILD_SHARED_LIBS ON) # Not in the cache, where it would change the parent's libraries.
 endif()
+option(KERNKEEP_JIT "Build the compiler, which needs LLVM; without it, kernels come from bundles" ON)
 option(KERNKEEP_INSTALL "Give kernkeep install rules" ${PROJECT_IS_TOP_LEVEL})
 set(KERNKEEP_TESTS OFF CACHE STRING "Build the tests: ON, OFF, or ON_DEMAND to leave them out of `all`")
 option(KERNKEEP_BENCHMARKS "Build the benchmarks" OFF)

@@ -4,6 +4,7 @@ find_package(benchmark REQUIRED)
 add_executable(kernkeep-bench
   harness.cpp
   startup.cpp  # First, since it forks, which is slower once the large inputs exist.
+  bundles.cpp
   data.cpp
   plain_loops.cpp
   throughput.cpp
@@ -13,7 +14,9 @@ add_executable(kernkeep-bench
 )
 kernkeep_host_code(kernkeep-bench)
 target_include_directories(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+add_dependencies(kernkeep-bench kernkeep_command)
 target_compile_definitions(kernkeep-bench PRIVATE
+  KERNKEEP_BENCH_COMMAND="$<TARGET_FILE:kernkeep_command>"
   KERNKEEP_BENCH_KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 target_link_libraries(kernkeep-bench PRIVATE kernkeep fmt::fmt benchmark::benchmark)
 set_source_files_properties(plain_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

@@ -1,12 +1,20 @@
 option(KERNKEEP_STATIC_LLVM "Link the worker with LLVM's archives where they exist" ON)
 set(KERNKEEP_WORKER "" CACHE FILEPATH "A kernkeep-jit built from the same sources, to use as it is")
 
-include(cmake/FindCompiler.cmake)
-include(cmake/Toolchain.cmake)
+if(KERNKEEP_JIT)
+  include(cmake/FindCompiler.cmake)
+  include(cmake/Toolchain.cmake)
+endif()
 
 set(stamp_dir "${CMAKE_CURRENT_BINARY_DIR}")
 set(worker_dir "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep")
-if(KERNKEEP_WORKER)
+if(NOT KERNKEEP_JIT)
+  string(APPEND stamp_dir /none)
+  file(CONFIGURE OUTPUT "${stamp_dir}/toolchain.cpp" CONTENT [[
+#include "jit/toolchain.hpp"
+std::string_view kernkeep::jit::toolchain_identity() noexcept { return "none"; }
+]])
+elseif(KERNKEEP_WORKER)
   add_custom_target(kernkeep-jit ALL
     COMMAND "${CMAKE_COMMAND}" "-DWORKER=${KERNKEEP_WORKER}" -DEXPECTED=toolchain.txt
             "-DDESTINATION=${worker_dir}/kernkeep-jit" -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/Borrow.cmake"
@@ -21,7 +29,9 @@ kernkeep_layer(jit
     check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp module.cpp options.cpp
     "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
-add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
+if(KERNKEEP_JIT)
+  add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
+endif()
 
 set(installed "${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkeep")
 file(RELATIVE_PATH from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${installed}")

@@ -9,6 +9,9 @@
 
 namespace kernkeep::inline v1::jit {
 
+/// False in a build with KERNKEEP_JIT off.
+bool has_compiler() noexcept;
+
 /// The worker that `settings` name, or else the one installed with this library. Throws Error with
 /// the places tried.
 std::string find_worker(const Settings& settings);

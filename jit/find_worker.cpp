@@ -4,11 +4,14 @@
 #include <vector>
 
 #include "jit/compiler.hpp"
+#include "jit/toolchain.hpp"
 #include "kernkeep/error.hpp"
 #include "os/call.hpp"
 #include "os/shared_object.hpp"
 
 namespace kernkeep::inline v1::jit {
+
+bool has_compiler() noexcept { return toolchain_identity() != "none"; }
 
 std::string find_worker(const Settings& settings) {
   if (!settings.worker.empty()) return settings.worker;

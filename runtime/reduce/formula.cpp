@@ -54,6 +54,48 @@ bool is_name_part(char c) {
   throw Error(ErrorCode::invalid_argument, message);
 }
 
+/// Writes an expression out again from its operands and operators, which it takes in postfix order.
+class Speller {
+ public:
+  void leaf(std::string_view text) { stack_.push_back({std::string(text), atom}); }
+
+  void unary(char sign) { stack_.push_back({sign + pop(prefix), prefix}); }
+
+  void binary(const Infix& infix) {
+    const std::string right = pop(infix.precedence + 1);
+    const std::string left = pop(std::max(infix.precedence, comparison + 1));
+    stack_.push_back({fmt::format("{} {} {}", left, infix.symbol, right), infix.precedence});
+  }
+
+  void power() {
+    const std::string exponent = pop(prefix);
+    stack_.push_back({pop(atom) + " ** " + exponent, prefix});
+  }
+
+  void call(std::string_view name, std::size_t arguments) {
+    std::string list = pop();
+    while (--arguments > 0) list.insert(0, pop() + ", ");
+    leaf(fmt::format("{}({})", name, list));
+  }
+
+  /// The last operand, in brackets if it binds more loosely than this.
+  std::string pop(int precedence = comparison) {
+    const Part part = std::move(stack_.back());
+    stack_.pop_back();
+    return part.precedence < precedence ? "(" + part.text + ")" : part.text;
+  }
+
+ private:
+  static constexpr int prefix = infixes.back().precedence + 1;
+  static constexpr int atom = prefix + 1;
+
+  struct Part {
+    std::string text;
+    int precedence;
+  };
+  std::vector<Part> stack_;
+};
+
 class Parser {
  public:
   Parser(std::string_view text, const NamedViews& views) : rest_(text), views_(views) {}
@@ -63,7 +105,8 @@ class Parser {
     if (peek() != '\0' || !rest_.empty()) unexpected("an operator");
     if (used_.empty()) refuse("it uses none of the views");
     const Term& term = std::get<Term>(whole);
-    return {term.type, fmt::format("{}return {};\n", statements_, term.text), used_};
+    return {term.type, fmt::format("{}return {};\n", statements_, term.text), used_,
+            speller_.pop()};
   }
 
   std::size_t unread() const { return rest_.size(); }
@@ -116,6 +159,7 @@ class Parser {
       }
       accept(infix->symbol);
       left = step(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
+      speller_.binary(*infix);
     }
   }
 
@@ -123,10 +167,15 @@ class Parser {
     const auto inner = [&] { return nested([&] { return factor(); }); };
     if (const char sign = peek(); sign == '-' || sign == '+' || sign == '~') {
       rest_.remove_prefix(1);
-      return step(apply_unary(sign, inner()));
+      const Operand operand = inner();
+      speller_.unary(sign);
+      return step(apply_unary(sign, operand));
     }
     Operand base = atom();
-    return accept("**") ? step(apply_binary("**", base, inner())) : base;
+    if (!accept("**")) return base;
+    const Operand exponent = inner();
+    speller_.power();
+    return step(apply_binary("**", base, exponent));
   }
 
   Operand enclosed() {
@@ -148,6 +197,7 @@ class Parser {
     std::vector<Operand> arguments{enclosed()};
     while (accept(",")) arguments.push_back(enclosed());
     if (!accept(")")) unexpected("',' or ')'");
+    speller_.call(name, arguments.size());
     return step(apply_function(name, arguments));
   }
 
@@ -160,6 +210,7 @@ class Parser {
     const bool is_whole = as_whole.ptr == as_real.ptr;
     if ((is_whole ? as_whole : as_real).ec != std::errc{})
       unexpected("a number of at most 64 bits");
+    speller_.leaf({rest_.data(), as_real.ptr});
     rest_ = {as_real.ptr, end};
     return is_whole ? Operand(__int128_t{whole}) : Operand(real);
   }
@@ -170,6 +221,7 @@ class Parser {
     const auto given = static_cast<std::size_t>(found - views_.begin());
     const auto number = std::ranges::find(used_, given) - used_.begin();
     if (number == std::ssize(used_)) used_.push_back(given);
+    speller_.leaf(fmt::format("x{}", number));
     return {found->second.dtype(), fmt::format("View{}::at(access)", number)};
   }
 
@@ -178,6 +230,7 @@ class Parser {
   std::vector<std::size_t> used_;
   std::map<std::string, std::size_t> variables_;
   std::string statements_;
+  Speller speller_;
   int terms_ = 0;
   int nesting_ = 0;
 };

@@ -11,7 +11,7 @@ namespace kernkeep::inline v1::engine {
 
 inline constexpr std::size_t max_formula_views = 32;
 
-/// An expression as statements of a kernel. None of the user's text is in it.
+/// An expression as statements of a kernel. None of the user's names is in it.
 struct Formula {
   DType type;
   /// They return the values at `access`, and call the views `View0`, `View1` and so on, in the
@@ -19,6 +19,8 @@ struct Formula {
   std::string statements;
   /// Which of the user's views each of those is.
   std::vector<std::size_t> views;
+  /// The expression with the fewest brackets, and with those views named `x0`, `x1` and so on.
+  std::string spelling;
 };
 
 /// Throws Error, with the column of the mistake.

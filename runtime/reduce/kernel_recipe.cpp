@@ -7,8 +7,10 @@
 
 #include "cachekey/bytes.hpp"
 #include "reduce/formula.hpp"
+#include "reduce/kernel_entry.hpp"
 #include "reduce/operations.hpp"
 #include "reduce/types.hpp"
+#include "resolve/manifest_entry.hpp"
 
 // Bundles match by key, so every character that this file writes into a recipe is a stored format.
 namespace kernkeep::inline v1::engine {
@@ -120,7 +122,8 @@ void add_custom(Recipe& recipe, const Reducer& reducer, std::size_t slot) {
 
 Recipe kernel_recipe(const Pass& pass, const Input& input, Shape shape) {
   Recipe recipe{.name = kernel_name(pass, input, shape),
-                .defines = {{"KERNKEEP_KERNEL_ABI", std::to_string(kernels::abi_revision)}},
+                .headers = {{resolve::entry_header, kernel_entry(pass, input)}},
+                .defines = {{resolve::abi_define, std::to_string(kernels::abi_revision)}},
                 .options = {"-Ovector"},
                 .entries = {std::string(table_symbol)}};
   recipe.source = fmt::format(
@@ -160,7 +163,7 @@ Key kernel_alias(const Pass& pass, const Input& input, Shape shape) {
       put(*pass[slot].op());
     }
   }
-  if (input.formula()) bytes += input.formula()->statements;
+  if (input.formula()) bytes += input.formula()->spelling;
   return Key::of(bytes);
 }
 

@@ -1,1 +1,3 @@
-kernkeep_layer(resolve SOURCES relay.cpp resolver.cpp runtime.cpp table.cpp tiers.cpp BELOW store jit)
+kernkeep_layer(resolve BELOW store jit SOURCES
+  bundles.cpp difference.cpp explanation.cpp inventory.cpp manifest_entry.cpp relay.cpp resolver.cpp
+  runtime.cpp table.cpp tiers.cpp)

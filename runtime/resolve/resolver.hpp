@@ -45,6 +45,8 @@ class Resolver {
   /// Objects for any Target, without loading them.
   const Tiers& tiers() const noexcept { return tiers_; }
 
+  void add_bundle(const std::string& path) { tiers_.add_bundle(path); }
+
   const Settings& settings() const noexcept { return tiers_.settings(); }
   Target target() const noexcept { return target_; }
   Statistics statistics() const noexcept { return tally_.read(); }

@@ -31,6 +31,8 @@ std::vector<Kernel> Runtime::compile(std::span<const Recipe> recipes) const {
   return kernels;
 }
 
+void Runtime::add_bundle(const std::string& path) const { resolver_->add_bundle(path); }
+
 const Settings& Runtime::settings() const noexcept { return resolver_->settings(); }
 
 Target Runtime::target() const noexcept { return resolver_->target(); }

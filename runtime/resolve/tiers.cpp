@@ -2,14 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "cachekey/identity.hpp"
 #include "cachekey/spelling.hpp"
+#include "cachekey/targets.hpp"
 #include "jit/check.hpp"
 #include "jit/compiler.hpp"
 #include "jit/options.hpp"
 #include "jit/toolchain.hpp"
+#include "resolve/explanation.hpp"
+#include "resolve/manifest_entry.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -33,12 +38,43 @@ store::Product compile(jit::Compiler& compiler, const Order& order) {
   return {std::move(object.bytes), ours};
 }
 
+Settings within_this_build(Settings settings) {
+  settings.no_compile = settings.no_compile || !jit::has_compiler();
+  return settings;
+}
+
+/// What a bundle may answer with, best first.
+std::vector<std::string> acceptable_identities(const Order& order, const Settings& settings) {
+  std::vector<std::string> identities;
+  const auto add = [&](bool debug) {
+    for (const Target level : all_targets | std::views::reverse) {
+      if (runs_on(level, order.target)) {
+        identities.push_back(Order(*order.recipe, level, debug).identity);
+      }
+    }
+  };
+  if (settings.debug) add(true);
+  if (!settings.debug || settings.no_compile) add(false);
+  return identities;
+}
+
+bool is_plain_absence(store::Miss miss) {
+  return miss == store::Miss::absent || miss == store::Miss::no_cache;
+}
+
+void append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
 Error not_cached(const Order& order, const store::Outcome& outcome) {
   std::vector<std::string> causes = outcome.causes;
   if (outcome.miss == store::Miss::no_cache) causes.emplace_back("there is no cache directory");
+  append(causes, advice_on_covering(*order.recipe));
   return {ErrorCode::not_cached,
-          fmt::format("the kernel {} for {} (key {}) is in no cache, and compiling is switched off",
-                      quote(order.recipe->name), name_of(order.target), order.key.hex()),
+          fmt::format("the kernel {} for {} (key {}) is in no cache, and {}",
+                      quote(order.recipe->name), name_of(order.target), order.key.hex(),
+                      jit::has_compiler() ? "compiling is switched off"
+                                          : "this kernkeep was built without a compiler"),
           causes};
 }
 
@@ -46,8 +82,17 @@ Delivery deliver(const Order& order, store::Outcome outcome) {
   if (outcome.kind == Kind::missed) return not_cached(order, outcome);
   if (outcome.kind != Kind::failed) return std::move(outcome.payload);
   std::vector<std::string> causes = outcome.error->causes();
-  causes.insert(causes.end(), outcome.causes.begin(), outcome.causes.end());
+  append(causes, outcome.causes);
   return Error(outcome.error->code(), outcome.error->summary(), causes);
+}
+
+void warn_of_churn(const Identity& kernel, std::span<const StoredKernel> relatives) {
+  const auto churn = find_churn(kernel, relatives);
+  if (!churn) return;
+  os::warn_once(
+      "churn " + family_of(kernel.recipe.name),
+      fmt::format("the kernel {} keeps getting a new key, so it is compiled every time: {}",
+                  quote(kernel.recipe.name), churn->change.describe()));
 }
 
 }  // namespace
@@ -60,12 +105,24 @@ Order::Order(const Recipe& its_recipe, Target its_target, bool debug)
       key(Key::of(identity)) {}
 
 struct Tiers::Attempt {
+  /// Takes what the cache has to say, after the bundles had nothing.
+  void follow_with(store::Outcome later) {
+    later.faults.insert(later.faults.begin(), outcome.faults.begin(), outcome.faults.end());
+    later.causes.insert(later.causes.begin(), outcome.causes.begin(), outcome.causes.end());
+    if (is_plain_absence(later.miss) && !is_plain_absence(outcome.miss)) later.miss = outcome.miss;
+    outcome = std::move(later);
+  }
+
   store::Outcome outcome;
+  /// The level of a hit in a bundle.
+  std::optional<Target> bundled{};
+  std::optional<Nearest> nearest{};
   os::Clock::duration compile_time{};
 };
 
 Tiers::Tiers(Settings settings, Tally& tally)
-    : cache_(std::move(settings), store::Space::of_kernels(jit::toolchain_identity())),
+    : cache_(within_this_build(std::move(settings)), own_space()),
+      bundles_(cache_.settings().path),
       tally_(&tally) {}
 
 std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
@@ -82,6 +139,7 @@ std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
     }
   }
   std::vector<Attempt> attempts = find_or_compile(open);
+  explain(open, attempts);
   for (std::size_t i = 0; i < open.size(); ++i) {
     account_for(*open[i], attempts[i]);
     *places[i] = deliver(*open[i], std::move(attempts[i].outcome));
@@ -91,7 +149,8 @@ std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
 
 std::optional<std::string> Tiers::find(const Order& order) const {
   const auto start = os::Clock::now();
-  Attempt attempt{cache_.find({order.recipe->name, order.identity})};
+  Attempt attempt = search_bundles(order);
+  if (!attempt.bundled) attempt.follow_with(cache_.find({order.recipe->name, order.identity}));
   if (attempt.outcome.kind != Kind::hit) {
     tally_->faults += attempt.outcome.faults.size();
     return std::nullopt;
@@ -101,11 +160,45 @@ std::optional<std::string> Tiers::find(const Order& order) const {
   return std::move(attempt.outcome.payload);
 }
 
+Tiers::Attempt Tiers::search_bundles(const Order& order) const {
+  Attempt attempt;
+  const std::vector<const store::Bundle*> bundles = bundles_.all();
+  if (bundles.empty()) return attempt;
+  const std::vector<std::string> identities = acceptable_identities(order, settings());
+  store::Outcome& outcome = attempt.outcome;
+  for (const store::Bundle* bundle : bundles) {
+    store::Bundle::Search search = bundle->find(identities);
+    for (const std::string& fault : search.faults) {
+      log().record("fault", order.recipe->name, order.key, {{"message", fault}});
+      os::warn_once(bundle->name(), fault + "; going on, and not warning about this bundle again");
+    }
+    append(outcome.faults, search.faults);
+    append(outcome.causes, search.faults);
+    if (search.payload) {
+      outcome.kind = Kind::hit;
+      outcome.payload = std::move(*search.payload);
+      attempt.bundled = decode_identity(identities[search.position])->target;
+      break;
+    }
+    if (search.miss == store::Miss::absent) {
+      outcome.causes.push_back(fmt::format("the bundle {} has no such entry", bundle->name()));
+    } else {
+      outcome.miss = search.miss;
+    }
+  }
+  return attempt;
+}
+
 std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const> orders) const {
   const auto start = os::Clock::now();
-  std::vector<Attempt> attempts(orders.size());
+  std::vector<Attempt> attempts;
+  std::vector<std::size_t> unbundled;
   std::vector<store::Request> requests;
-  for (const Order* order : orders) requests.push_back({order->recipe->name, order->identity});
+  for (const Order* order : orders) {
+    if (attempts.emplace_back(search_bundles(*order)).bundled) continue;
+    unbundled.push_back(attempts.size() - 1);
+    requests.push_back({order->recipe->name, order->identity});
+  }
 
   std::vector<store::Outcome> outcomes;
   if (settings().no_compile) {
@@ -114,38 +207,62 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
     jit::Compiler compiler(settings());
     outcomes = cache_.get_or_create(requests, [&](std::size_t i) {
       const auto compile_start = os::Clock::now();
-      store::Product product = compile(compiler, *orders[i]);
-      attempts[i].compile_time = os::Clock::now() - compile_start;
+      store::Product product = compile(compiler, *orders[unbundled[i]]);
+      attempts[unbundled[i]].compile_time = os::Clock::now() - compile_start;
       return product;
     });
   }
 
   bool only_read = true;
-  for (std::size_t i = 0; i < orders.size(); ++i) {
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
     only_read = only_read && outcomes[i].kind == Kind::hit && !outcomes[i].waited;
-    attempts[i].outcome = std::move(outcomes[i]);
+    attempts[unbundled[i]].follow_with(std::move(outcomes[i]));
   }
   if (only_read) Tally::add(tally_->load_nanoseconds, os::Clock::now() - start);
   return attempts;
 }
 
+void Tiers::explain(std::span<const Order* const> orders, std::span<Attempt> attempts) const {
+  std::optional<Inventory> inventory;
+  for (std::size_t i = 0; i < orders.size(); ++i) {
+    store::Outcome& outcome = attempts[i].outcome;
+    // A file system that has just failed is not asked more: each call may cost a time-out.
+    if (outcome.kind == Kind::hit || !is_plain_absence(outcome.miss) || !outcome.faults.empty()) {
+      continue;
+    }
+    if (!inventory) inventory.emplace(settings(), bundles_.all());
+    const Identity wanted = *decode_identity(orders[i]->identity);
+    const std::vector<StoredKernel> relatives = inventory->relatives(wanted.recipe.name);
+    attempts[i].nearest = find_nearest(wanted, relatives);
+    if (outcome.kind == Kind::produced) warn_of_churn(wanted, relatives);
+    if (outcome.kind == Kind::missed && attempts[i].nearest) {
+      append(outcome.causes, attempts[i].nearest->describe());
+    }
+  }
+}
+
 void Tiers::account_for(const Order& order, const Attempt& attempt) const {
   const store::Outcome& outcome = attempt.outcome;
+  const std::string_view name = order.recipe->name;
+  const std::string reason =
+      attempt.nearest ? attempt.nearest->reason() : std::string(name_of(outcome.miss));
   tally_->faults += outcome.faults.size();
   if (outcome.waited) ++tally_->waits;
   if (outcome.kind == Kind::hit) {
     ++tally_->hits;
-    log().record("hit", order.recipe->name, order.key, {{"tier", name_of(outcome.tier)}});
+    log().record("hit", name, order.key,
+                 {{"tier", attempt.bundled ? "bundle" : name_of(outcome.tier)},
+                  {"target", name_of(attempt.bundled.value_or(order.target))}});
   } else if (outcome.kind == Kind::produced) {
     ++tally_->compiles;
     Tally::add(tally_->compile_nanoseconds, attempt.compile_time);
-    log().record("compile", order.recipe->name, order.key,
-                 {{"reason", name_of(outcome.miss)},
+    log().record("compile", name, order.key,
+                 {{"reason", reason},
                   {"target", name_of(order.target)},
                   {"seconds", std::chrono::duration<double>(attempt.compile_time).count()}});
   } else {
-    log().record(outcome.kind == Kind::missed ? "miss" : "failure", order.recipe->name, order.key,
-                 {{"reason", name_of(outcome.miss)}});
+    log().record(outcome.kind == Kind::missed ? "miss" : "failure", name, order.key,
+                 {{"reason", reason}});
   }
 }
 

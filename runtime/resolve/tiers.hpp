@@ -10,6 +10,7 @@
 #include "kernkeep/error.hpp"
 #include "kernkeep/recipe.hpp"
 #include "kernkeep/settings.hpp"
+#include "resolve/bundles.hpp"
 #include "resolve/tally.hpp"
 #include "store/cache.hpp"
 
@@ -29,8 +30,9 @@ struct Order {
 /// A kernel's object, or why there is none.
 using Delivery = std::variant<std::string, Error>;
 
-/// Where objects come from, in order: `Settings::path`, the cache directory, the compiler. It deals
-/// in bytes and loads nothing, so it serves any Target. Thread-safe and free of locks.
+/// Where objects come from, in order: bundles, the directories of `Settings::path`, the cache
+/// directory, the compiler. A bundle may answer with a lower level than the order's. It deals in
+/// bytes and loads nothing, so it serves any Target. Thread-safe and free of locks.
 class Tiers {
  public:
   /// `tally` must outlive it.
@@ -42,16 +44,22 @@ class Tiers {
   /// Only looks. A hit is logged and counted as above; a miss is left for a later `fetch` to log.
   std::optional<std::string> find(const Order& order) const;
 
+  /// Throws Error unless its index is sound.
+  void add_bundle(const std::string& path) { bundles_.add(path); }
+
   const Settings& settings() const noexcept { return cache_.settings(); }
   const os::EventLog& log() const noexcept { return cache_.log(); }
 
  private:
   struct Attempt;
 
+  Attempt search_bundles(const Order& order) const;
   std::vector<Attempt> find_or_compile(std::span<const Order* const> orders) const;
+  void explain(std::span<const Order* const> orders, std::span<Attempt> attempts) const;
   void account_for(const Order& order, const Attempt& attempt) const;
 
   store::Cache cache_;
+  Bundles bundles_;
   Tally* tally_;
 };
 

@@ -7,6 +7,7 @@
 #include "cachekey/spelling.hpp"
 #include "os/directory.hpp"
 #include "os/quantity.hpp"
+#include "store/bundle.hpp"
 #include "store/prune.hpp"
 #include "store/upkeep.hpp"
 
@@ -66,6 +67,7 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
     outcome_.payload = std::move(*found.entry).take_payload();
     return true;
   }
+  if (tier == Tier::path && !found.outage && names_bundle(directory.root())) return false;
   outcome_.miss = found.miss;
   if (tier == Tier::cache) outage_ = found.outage;
   if (!found.fault.empty()) {

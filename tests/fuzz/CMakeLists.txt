@@ -45,3 +45,6 @@ kernkeep_fuzzer(entry SOURCES entry.cpp "${store}/entry.cpp" LINK kernkeep_store
 kernkeep_fuzzer(claim
   SOURCES claim.cpp "${store}/claim_record.cpp" "${store}/names.cpp"
   LINK kernkeep_store SEEDS seeds/claim)
+kernkeep_fuzzer(bundle
+  SOURCES bundle.cpp "${store}/bundle.cpp" "${store}/bundle_format.cpp"
+  LINK kernkeep_store SEEDS seeds/bundle)

@@ -8,7 +8,7 @@ if(TARGET kernkeep_mpi)
   kernkeep_label(install kernkeep_mpi)
 endif()
 
-kernkeep_pytest(install FILES test_package.py test_subdirectory.py
+kernkeep_pytest(install FILES test_linked_kernels.py test_package.py test_subdirectory.py
   ENVIRONMENT
     "KERNKEEP_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNKEEP_TEST_CMAKE=${CMAKE_COMMAND}"
     "CC=${CMAKE_C_COMPILER}" "CXX=${CMAKE_CXX_COMPILER}")

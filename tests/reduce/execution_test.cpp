@@ -115,8 +115,15 @@ using Reducer = Fused<Statistic<0, Input, ArgMax<Input>, i64, Nan::keep>,
 extern "C" constexpr Table kernkeep_reduction = table<Shape::along, Input, Reducer>();
 }
 )");
+  const std::string entry = R"([[reduction]]
+ops = [["argmax", "nanstd"]]
+expression = "2 * x0"
+views.x0 = "big-endian float32 as int16"
+mask = "big-endian float32 as bool"
+)";
   const Recipe pinned{.name = "argmax+nanstd-int16-expression-masked-along",
                       .source = recipe.source,
+                      .headers = {{"entry.toml", entry}},
                       .defines = {{"KERNKEEP_KERNEL_ABI", "1"}},
                       .options = {"-Ovector"},
                       .entries = {"kernkeep_reduction"}};

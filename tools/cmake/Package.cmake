@@ -38,12 +38,12 @@ install(DIRECTORY runtime/bindings/fortran/ DESTINATION "${fortran_dir}"
   COMPONENT kernkeep_development FILES_MATCHING PATTERN "*.f90" PATTERN "*.inc")
 
 configure_package_config_file(tools/cmake/kernkeep-config.cmake.in "${generated}/kernkeep-config.cmake"
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS worker_dir fortran_dir NO_SET_AND_CHECK_MACRO
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_BINDIR worker_dir fortran_dir NO_SET_AND_CHECK_MACRO
   NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file("${generated}/kernkeep-config-version.cmake"
   COMPATIBILITY SameMajorVersion)
 install(FILES "${generated}/kernkeep-config.cmake" "${generated}/kernkeep-config-version.cmake"
-  runtime/bindings/fortran/FortranModule.cmake
+  runtime/bindings/fortran/FortranModule.cmake tools/cmake/AddKernels.cmake
   DESTINATION "${package_dir}" COMPONENT kernkeep_development)
 
 # pkg-config: every directory is spelled from that of the .pc file.

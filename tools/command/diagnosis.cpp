@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "cachekey/identity.hpp"
-#include "command/cache_report.hpp"
+#include "command/bundle_report.hpp"
 #include "jit/compiler.hpp"
 #include "jit/toolchain.hpp"
 #include "kernkeep/error.hpp"
@@ -94,7 +95,24 @@ void examine_cache(const Settings& settings, Findings& findings) {
   findings.push_back(contents(settings));
 }
 
+Finding examine_bundle(const std::string& path) {
+  try {
+    const BundleContents bundle = read_bundle(path);
+    bundle.require_sound();
+    const auto usable = std::ranges::count_if(bundle.kernels, [](const auto& kernel) {
+      return runs_on(kernel.identity.target, host_target());
+    });
+    const std::string detail =
+        fmt::format("{}: {} of its {} kernels can run here", path, usable, bundle.kernels.size());
+    if (usable > 0) return {"path", ok, detail};
+    return {"path", warning, detail, "build it for this machine's Target too"};
+  } catch (const Error& error) {
+    return {"path", warning, error.what(), "correct KERNKEEP_PATH, or build the bundle again"};
+  }
+}
+
 Finding examine_path(const std::string& path) {
+  if (store::names_bundle(path)) return examine_bundle(path);
   if (::access(path.c_str(), R_OK) == 0) return {"path", ok, path};
   const std::string why = os::error_text(errno);
   return {"path", warning, fmt::format("{}: {}", path, why), "correct KERNKEEP_PATH"};
@@ -146,6 +164,10 @@ void examine_compiler(const Settings& settings, Findings& findings) {
   // A site that forbids compiling has no use for the worker.
   const Finding::Status if_it_fails = settings.no_compile ? warning : problem;
   findings.push_back(examine_target(settings));
+  if (!jit::has_compiler()) {
+    findings.push_back({"worker", ok, "none: this build runs kernels from bundles only"});
+    return;
+  }
   const bool can_run = findings.back().status == ok;
   try {
     const std::string worker = jit::find_worker(settings);

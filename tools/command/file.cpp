@@ -98,6 +98,16 @@ std::string InputFile::read(std::size_t size) {
   return bytes;
 }
 
+std::string InputFile::read_rest(std::size_t most) {
+  std::string bytes;
+  while (bytes.size() <= most) {
+    const std::string more = read(1 << 16);
+    if (more.empty()) return bytes;
+    bytes += more;
+  }
+  throw Error(ErrorCode::io, "it is over the limit of " + std::to_string(most >> 20) + " MiB");
+}
+
 std::optional<std::uint64_t> InputFile::remaining() const {
   struct stat status{};
   if (::fstat(::fileno(stream_.get()), &status) != 0 || !S_ISREG(status.st_mode)) return {};
@@ -204,6 +214,15 @@ void OutputFile::finish() {
 
 void OutputFile::commit() {
   if (temporary_) temporary_->rename(destination_);
+}
+
+std::string plain_text(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (!text.starts_with("\r\n")) plain += text.front() == '\r' ? '\n' : text.front();
+  }
+  return plain;
 }
 
 void print(std::string_view text) {

@@ -29,6 +29,8 @@ class InputFile {
   /// Fills `buffer`, and returns less than `size` only at the end of the file.
   std::size_t read(void* buffer, std::size_t size);
   std::string read(std::size_t size);
+  /// All that is left, which must be at most `most` bytes, a whole number of MiB.
+  std::string read_rest(std::size_t most);
   /// The bytes still to come, where that can be known without reading them.
   std::optional<std::uint64_t> remaining() const;
 
@@ -67,6 +69,9 @@ class OutputFile {
   std::unique_ptr<Temporary> temporary_;
   Stream stream_;
 };
+
+/// `text` however an editor saved it: with no byte-order mark, and with "\n" for each line end.
+std::string plain_text(std::string_view text);
 
 /// Writes to standard output, and flushes it.
 void print(std::string_view text);

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cachekey/identity.hpp"
-#include "command/cache_report.hpp"
+#include "command/bundle_report.hpp"
 #include "command/failure.hpp"
 #include "command/file.hpp"
 #include "command/subcommands.hpp"
@@ -56,7 +56,8 @@ std::string claims_text(const std::vector<store::StoredClaim>& claims) {
   return fmt::format("Claims:\n{}\n", table_text(rows, "<<><<"));
 }
 
-void run_ls(const CacheArguments& arguments) {
+void run_ls(const CacheOrBundles& arguments) {
+  if (!arguments.bundles.empty()) return list_bundles(arguments);
   const std::string root = arguments.settings_with_cache().cache_dir;
   const store::Survey found = store::survey(root);
   if (arguments.json) {

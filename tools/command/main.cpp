@@ -14,6 +14,10 @@ constexpr int exit_usage = 2;
 std::vector<SubcommandDefinition> subcommands() {
   return {
       {"reduce", "Reduce an array in a .npy file", declare_reduce},
+      {"precompile", "Build the kernels of a manifest, as a bundle or into the cache",
+       declare_precompile},
+      {"explain", "Say why a kernel was compiled, or would be", declare_explain},
+      {"cache-key", "Print a key for a CI system's cache", declare_cache_key},
       {"ls", "List the entries of the cache, and who is building what", declare_ls},
       {"stats", "Show how full the cache is", declare_stats},
       {"verify", "Check every entry, and with --repair remove the bad ones", declare_verify},

@@ -30,22 +30,6 @@ std::vector<double> reals(const List& list, std::string_view option) {
   return values;
 }
 
-std::string read_source(const std::string& path) {
-  std::string source = InputFile(path).read(longest_source + 1);
-  if (source.find('\0') != std::string::npos) {
-    throw Error(ErrorCode::io, "not C++ source in UTF-8, as the file of a reducer must be");
-  }
-  if (source.size() > longest_source) throw Error(ErrorCode::io, "a reducer may be at most 1 MiB");
-  // However an editor saved it, it is the same reducer with the same key.
-  if (source.starts_with("\xef\xbb\xbf")) source.erase(0, 3);
-  std::string text;
-  for (std::size_t i = 0; i < source.size(); ++i) {
-    if (source[i] == '\r' && source[i + 1] == '\n') continue;
-    text += source[i] == '\r' ? '\n' : source[i];
-  }
-  return text;
-}
-
 /// Whether the identifier `name` occurs outside the comments of `source`.
 bool mentions(std::string_view source, std::string_view name) {
   const auto in_word = [](char c) { return c == '_' || std::isalnum(c & 0xff) != 0; };
@@ -62,14 +46,26 @@ bool mentions(std::string_view source, std::string_view name) {
 Reducer custom_reducer(const std::string& path, CustomReducer custom) {
   return concerning(shown(path), [&] {
     custom.name = std::filesystem::path(path).stem();
-    custom.source = read_source(path);
-    custom.kind = mentions(custom.source, "State") ? CustomReducer::Kind::mergeable
-                                                   : CustomReducer::Kind::gathered;
+    custom.source = read_reducer_source(path);
+    custom.kind = reducer_kind(custom.source);
     return Reducer(std::move(custom));
   });
 }
 
 }  // namespace
+
+std::string read_reducer_source(const std::string& path) {
+  const std::string source = InputFile(path).read(longest_source + 1);
+  if (source.find('\0') != std::string::npos) {
+    throw Error(ErrorCode::io, "not C++ source in UTF-8, as the file of a reducer must be");
+  }
+  if (source.size() > longest_source) throw Error(ErrorCode::io, "a reducer may be at most 1 MiB");
+  return plain_text(source);
+}
+
+CustomReducer::Kind reducer_kind(std::string_view source) {
+  return mentions(source, "State") ? CustomReducer::Kind::mergeable : CustomReducer::Kind::gathered;
+}
 
 Options parse_options(const ReduceArguments& arguments) {
   Options options{.keepdims = arguments.keepdims};

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "command/cache_report.hpp"
+#include "command/bundle_report.hpp"
 #include "command/failure.hpp"
 #include "command/file.hpp"
 #include "command/subcommands.hpp"
 #include "command/table.hpp"
 #include "command/units.hpp"
-#include "jit/toolchain.hpp"
 #include "os/quantity.hpp"
+#include "resolve/explanation.hpp"
 #include "store/prune.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -19,9 +19,7 @@ std::uint64_t entries_in(const store::Survey& found, const store::Space& space) 
   return std::ranges::count(found.entries, space, &store::StoredFile::space);
 }
 
-bool is_this_toolchains(const store::Space& space) {
-  return space == store::Space::of_kernels(jit::toolchain_identity());
-}
+bool is_this_toolchains(const store::Space& space) { return space == resolve::own_space(); }
 
 std::uint64_t live_claims(const store::Survey& found) {
   return std::ranges::count(found.claims, false, &store::StoredClaim::abandoned);
@@ -29,6 +27,24 @@ std::uint64_t live_claims(const store::Survey& found) {
 
 std::uint64_t leftovers(const store::Survey& found) {
   return store::plan_pruning(found, {}).leftovers.size();
+}
+
+std::vector<resolve::Churn> churn_in(const Settings& settings) {
+  return resolve::find_all_churn({{.cache_dir = settings.cache_dir}, {}});
+}
+
+Json churn_json(const resolve::Churn& churn) {
+  return Json::object(
+      {{"name", churn.name}, {"variants", churn.variants}, {"change", churn.change.describe()}});
+}
+
+std::string churn_text(const Settings& settings) {
+  std::string text;
+  for (const resolve::Churn& churn : churn_in(settings)) {
+    text += fmt::format("  {}, at least {} times: {}\n", shown(churn.name), churn.variants,
+                        shown(churn.change.describe()));
+  }
+  return text.empty() ? "" : "\nKernels that keep getting a new key:\n" + text;
 }
 
 Json stats_json(const Settings& settings, const store::Survey& found) {
@@ -47,6 +63,7 @@ Json stats_json(const Settings& settings, const store::Survey& found) {
                        {"claims", live_claims(found)},
                        {"leftovers", leftovers(found)},
                        {"spaces", Json::array(found.spaces, space_json)},
+                       {"changing", Json::array(churn_in(settings), churn_json)},
                        {"faults", Json::array(found.faults)}});
 }
 
@@ -74,10 +91,11 @@ std::string stats_text(const Settings& settings, const store::Survey& found) {
                       os::format_size(found.size(space)),
                       is_this_toolchains(space) ? "this toolchain" : ""});
   }
-  return table_text(rows, "<<") + '\n' + table_text(spaces, "<>><");
+  return table_text(rows, "<<") + '\n' + table_text(spaces, "<>><") + churn_text(settings);
 }
 
-void run_stats(const CacheArguments& arguments) {
+void run_stats(const CacheOrBundles& arguments) {
+  if (!arguments.bundles.empty()) return total_bundles(arguments);
   const Settings settings = arguments.settings_with_cache();
   const store::Survey found = store::survey(settings.cache_dir);
   print(arguments.json ? stats_json(settings, found).line() : stats_text(settings, found));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "command/cache_report.hpp"
+#include "command/bundle_report.hpp"
 #include "command/failure.hpp"
 #include "command/file.hpp"
 #include "command/subcommands.hpp"
@@ -13,7 +13,7 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-struct VerifyArguments : CacheArguments {
+struct VerifyArguments : CacheOrBundles {
   bool repair = false;
   bool read_only = false;
 };
@@ -43,6 +43,10 @@ std::string verification_text(const std::string& root, const store::Verification
 void run_verify(const VerifyArguments& arguments) {
   if (arguments.repair && arguments.read_only) {
     throw UsageError("--repair and --read-only do not go together");
+  }
+  if (!arguments.bundles.empty()) {
+    if (arguments.repair) throw UsageError("a bundle cannot be repaired; copy or build it again");
+    return verify_bundles(arguments);
   }
   const Settings settings = arguments.settings_with_cache();
   const store::Verification result = arguments.read_only

@@ -1,1 +1,1 @@
-kernkeep_layer(c SOURCES boundary.cpp reduce.cpp runtime.cpp views.cpp BELOW cachekey)
+kernkeep_layer(c SOURCES boundary.cpp reduce.cpp runtime.cpp views.cpp BELOW resolve)

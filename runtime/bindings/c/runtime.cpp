@@ -7,6 +7,7 @@
 #include "c/boundary.hpp"
 #include "cachekey/spelling.hpp"
 #include "kernkeep/store.hpp"
+#include "resolve/bundles.hpp"
 
 struct kk_bytes {  // NOLINT(readability-identifier-naming)
   std::string content;
@@ -121,6 +122,16 @@ kk_status kk_runtime_statistics(const kk_runtime* runtime, kk_statistics* statis
                               now.faults, now.compile_seconds, now.load_seconds};
     std::memset(statistics, 0, size);
     std::memcpy(statistics, &known, std::min(size, sizeof known));
+  });
+}
+
+kk_status kk_runtime_add_bundle(const kk_runtime* runtime, const char* path, kk_error** error) {
+  return guard(error, [&] { runtime_of(runtime).add_bundle(required(path, "path")); });
+}
+
+kk_status kk_link_bundle(const char* name, const void* bytes, size_t size, kk_error** error) {
+  return guard(error, [&] {
+    resolve::Bundles::link(required(name, "name"), to_bytes(bytes, size, "bytes"));
   });
 }
 

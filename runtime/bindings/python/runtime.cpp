@@ -80,6 +80,12 @@ std::vector<std::uintptr_t> compile(const Runtime& runtime, std::string name, bo
   return addresses;
 }
 
+void add_bundle(const Runtime& runtime, const nb::bytes& name) {
+  const std::string path = path_of(name);
+  const WithoutGil released;
+  runtime.add_bundle(path);
+}
+
 nb::tuple statistics(const Runtime& runtime) {
   const Statistics so_far = runtime.statistics();
   return nb::make_tuple(so_far.compiles, so_far.hits, so_far.waits, so_far.faults,
@@ -100,6 +106,7 @@ void bind_runtime(nb::module_& module) {
   bind_settings(module);
   nb::class_<Runtime>(module, "Runtime")
       .def_prop_ro("target", [](const Runtime& self) { return name_of(self.target()); })
+      .def("add_bundle", add_bundle)
       .def("statistics", statistics)
       .def("compile", compile, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
            "options"_a, "entries"_a, "include_dirs"_a);

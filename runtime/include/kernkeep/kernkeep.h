@@ -94,6 +94,14 @@ KERNKEEP_API void kk_runtime_free(kk_runtime* runtime);
 /** Fills in `statistics`, whose `size` the caller has set. */
 KERNKEEP_API kk_status kk_runtime_statistics(const kk_runtime* runtime, kk_statistics* statistics,
                                              kk_error** error);
+/** Has the runtime search this file of `kernkeep precompile` too. It fails if the file is missing,
+ * or is not a bundle that this release can read. */
+KERNKEEP_API kk_status kk_runtime_add_bundle(const kk_runtime* runtime, const char* path,
+                                             kk_error** error);
+/** Has every runtime search a bundle in memory, as `kernkeep_add_kernels` arranges. The bytes are
+ * not read yet, and must stay until the process ends. `name` is for messages. */
+KERNKEEP_API kk_status kk_link_bundle(const char* name, const void* bytes, size_t size,
+                                      kk_error** error);
 
 /* ---- Your own kernels ---- */
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -62,6 +63,10 @@ class KERNKEEP_API Runtime {
   Kernel compile(const Recipe& recipe) const;
   /// The same for several recipes, whose misses share one compiler process.
   std::vector<Kernel> compile(std::span<const Recipe> recipes) const;
+
+  /// Searches this file of `kernkeep precompile` too, after the bundles of `Settings::path`. Throws
+  /// Error if it is missing, or is not a bundle that this release can read.
+  void add_bundle(const std::string& path) const;
 
   const Settings& settings() const noexcept;
   Target target() const noexcept;

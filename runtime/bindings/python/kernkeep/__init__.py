@@ -41,11 +41,12 @@ from ._functions import (
 from ._groups import Groups
 from ._reduce import reduce
 from ._reducer import Reducer
-from ._runtime import Runtime, Statistics, set_num_threads, stats
+from ._runtime import Runtime, Statistics, add_bundle, set_num_threads, stats
 
 __all__ = [
     "CompileError", "Error", "Expression", "Groups", "Kernel", "NotCachedError", "Reducer",
-    "Runtime", "Statistics", "__version__", "all", "any", "argmax", "argmin", "compile", "count",
+    "Runtime", "Statistics", "__version__", "add_bundle", "all", "any", "argmax", "argmin",
+    "compile", "count",
     "expression", "max", "mean", "median", "min", "nanargmax", "nanargmin", "nanmax", "nanmean",
     "nanmedian", "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar",
     "percentile", "prod", "ptp", "quantile", "reduce", "set_num_threads", "stats", "std", "sum",

@@ -127,6 +127,15 @@ def native_runtime(runtime: Runtime | None) -> _core.Runtime:
     return runtime._native
 
 
+def add_bundle(path: Path) -> None:
+    """Have the default runtime search this file of `kernkeep precompile` too.
+
+    Raises OSError if it is missing, or is not a bundle that this release can read. A `Runtime` of
+    your own takes its bundles as `path=`.
+    """
+    _core.default_runtime().add_bundle(os.fsencode(path))
+
+
 def stats() -> Statistics:
     """What the default runtime has done so far in this process."""
     return Statistics(*_core.default_runtime().statistics())

@@ -1,0 +1,54 @@
+#include "resolve/bundles.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "resolve/publication.hpp"
+
+namespace kernkeep::inline v1::resolve {
+
+Bundles::Bundles(const std::vector<std::string>& path) {
+  for (const std::string& place : path) path_.emplace_back(place);
+}
+
+Bundles::~Bundles() {
+  for (const Node* node = acquire(added_); node;) delete std::exchange(node, node->next);
+}
+
+void Bundles::push(List& list, std::unique_ptr<Node> node) {
+  Node* const first = node.release();
+  do {
+    first->next = acquire(list);
+  } while (!publish<const Node>(list, first->next, first));
+}
+
+void Bundles::add(const std::string& path) {
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    throw Error(ErrorCode::invalid_argument, "the path of a bundle is empty or has a NUL");
+  }
+  std::error_code error;
+  const std::string whole = std::filesystem::absolute(path, error);  // The host may chdir later.
+  std::unique_ptr<Node> fresh(new Node{store::Bundle(error ? path : whole)});
+  fresh->bundle.open([](const store::OpenBundle&) {});
+  for (const Node* node = acquire(added_); node; node = node->next) {
+    if (node->bundle.name() == fresh->bundle.name()) return;
+  }
+  push(added_, std::move(fresh));
+}
+
+void Bundles::link(std::string name, std::string_view bytes) {
+  push(linked, std::unique_ptr<Node>(new Node{store::Bundle(std::move(name), bytes)}));
+}
+
+std::vector<const store::Bundle*> Bundles::all() const {
+  std::vector<const store::Bundle*> bundles;
+  for (const store::Bundle& place : path_) {
+    if (store::names_bundle(place.name())) bundles.push_back(&place);
+  }
+  for (const Node* node : {acquire(added_), acquire(linked)}) {
+    for (; node; node = node->next) bundles.push_back(&node->bundle);
+  }
+  return bundles;
+}
+
+}  // namespace kernkeep::inline v1::resolve

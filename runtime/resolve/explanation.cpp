@@ -1,0 +1,112 @@
+#include "resolve/explanation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "jit/toolchain.hpp"
+
+namespace kernkeep::inline v1::resolve {
+namespace {
+
+/// Twice may be an edit.
+constexpr std::size_t least_churn = 3;
+constexpr std::size_t most_churn_examined = 64;
+constexpr std::size_t most_differences_shown = 8;
+
+bool is_circumstance(const Difference& difference) {
+  return difference.what == "target" || difference.what == "toolchain" ||
+         difference.what == "kernel ABI";
+}
+
+/// The same recipe for another Target or toolchain is nearer than any other recipe.
+std::pair<std::size_t, std::size_t> distance(const std::vector<Difference>& differences) {
+  std::pair<std::size_t, std::size_t> total;
+  for (const Difference& difference : differences) {
+    (is_circumstance(difference) ? total.second : total.first) += difference.extent;
+  }
+  return total;
+}
+
+std::span<const Difference> shown_of(std::span<const Difference> differences) {
+  return differences.first(std::min(differences.size(), most_differences_shown));
+}
+
+}  // namespace
+
+store::Space own_space() { return store::Space::of_kernels(jit::toolchain_identity()); }
+
+std::string Nearest::reason() const {
+  std::string text;
+  for (const Difference& difference : shown_of(differences)) {
+    text.append(text.empty() ? "" : ", ").append(difference.what);
+  }
+  return differences.size() > most_differences_shown ? text + ", ..." : text;
+}
+
+std::vector<std::string> Nearest::describe() const {
+  std::vector<std::string> lines{fmt::format("the nearest stored kernel, in {}, differs:", place)};
+  for (const Difference& difference : shown_of(differences)) {
+    lines.push_back("  " + difference.describe());
+  }
+  if (differences.size() > most_differences_shown) {
+    lines.push_back(fmt::format("  and in {} more", differences.size() - most_differences_shown));
+  }
+  if (std::ranges::count(differences, "kernel ABI", &Difference::what) != 0) {
+    lines.emplace_back("  `kernkeep precompile OLD.kkb -o NEW.kkb` brings a bundle up to date");
+  }
+  return lines;
+}
+
+std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
+                                    const store::Space& space) {
+  std::optional<Nearest> nearest;
+  for (const StoredKernel& kernel : stored) {
+    std::vector<Difference> differences = compare(kernel.identity, wanted);
+    if (!kernel.space.empty() && kernel.space != space.directory()) {
+      differences.push_back({"toolchain", 0, kernel.space, space.directory()});
+    }
+    if (differences.empty()) continue;
+    if (nearest && distance(nearest->differences) <= distance(differences)) continue;
+    nearest = Nearest{kernel.key, kernel.place, std::move(differences)};
+  }
+  return nearest;
+}
+
+std::optional<Churn> find_churn(const Identity& kernel, std::span<const StoredKernel> stored) {
+  std::optional<Difference> change;
+  std::set<Key> variants;
+  for (const StoredKernel& other : stored) {
+    const std::vector<Difference> differences = compare(other.identity, kernel);
+    if (other.space.empty() || !looks_generated(differences)) continue;
+    if (!change) change = differences.front();
+    if (differences.front().what == change->what && differences.front().line == change->line) {
+      variants.insert(other.key);
+    }
+  }
+  if (!change || variants.size() + 1 < least_churn) return std::nullopt;
+  return Churn{kernel.recipe.name, variants.size() + 1, *change};
+}
+
+std::vector<Churn> find_all_churn(const Inventory& inventory) {
+  std::vector<Churn> found;
+  for (const std::string& name : inventory.crowded_names(least_churn)) {
+    // One name, such as the default, may serve several kernels.
+    std::vector<StoredKernel> rest = inventory.relatives(name, most_churn_examined);
+    while (!rest.empty()) {
+      const StoredKernel latest = std::move(rest.front());
+      rest.erase(rest.begin());
+      const auto churn = find_churn(latest.identity, rest);
+      if (!churn) continue;
+      found.push_back(*churn);
+      std::erase_if(rest, [&](const StoredKernel& other) {
+        return looks_generated(compare(other.identity, latest.identity));
+      });
+    }
+  }
+  return found;
+}
+
+}  // namespace kernkeep::inline v1::resolve

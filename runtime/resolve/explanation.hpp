@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "resolve/difference.hpp"
+#include "resolve/inventory.hpp"
+
+// Why a kernel is not among those that are stored.
+namespace kernkeep::inline v1::resolve {
+
+/// The subdirectory of a cache that holds this toolchain's kernels.
+store::Space own_space();
+
+/// The stored kernel that is most like a wanted one.
+struct Nearest {
+  Key key;
+  std::string place;
+  /// Never empty.
+  std::vector<Difference> differences;
+
+  /// What differs, such as "header 'a.h', define 'N'".
+  std::string reason() const;
+  /// For people: where it is, then each difference, indented.
+  std::vector<std::string> describe() const;
+};
+
+/// Of equally near kernels, the first. Nothing if there is none but `wanted` itself, in `space`.
+std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
+                                    const store::Space& space = own_space());
+
+/// A kernel that is stored again and again, with a change in the same place each time.
+struct Churn {
+  std::string name;
+  /// How many times, the kernel in hand included.
+  std::size_t variants = 0;
+  /// The latest change.
+  Difference change;
+};
+
+/// `stored` is newest first.
+std::optional<Churn> find_churn(const Identity& kernel, std::span<const StoredKernel> stored);
+
+/// Every such kernel, going by the latest few dozen of each name.
+std::vector<Churn> find_all_churn(const Inventory& inventory);
+
+}  // namespace kernkeep::inline v1::resolve

@@ -1,0 +1,96 @@
+#include "resolve/inventory.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/directory.hpp"
+#include "resolve/difference.hpp"
+
+namespace kernkeep::inline v1::resolve {
+namespace {
+
+/// Asking about more files of one name would cost more than the compile that is being explained.
+constexpr std::size_t most_files_dated = 1000;
+
+/// As a file's name has it: cut short and made safe.
+std::string stored_name(std::string_view name) {
+  return store::parse_file_name(store::entry_file(name, {})).value_or(store::FileName{}).name;
+}
+
+void add_named(std::vector<StoredKernel>& kernels, const store::Bundle& bundle,
+               std::string_view name, std::size_t most) {
+  const std::uint64_t digest = store::name_digest(name);
+  bundle.open([&](const store::OpenBundle& opened) {
+    for (const store::BundleIndex::Row& row : opened.index().rows()) {
+      if (row.name_digest != digest || most == 0) continue;
+      --most;
+      os::best_effort([&] {
+        kernels.push_back(
+            {decode_identity(opened.read(row).identity()).value(), row.key, bundle.name()});
+      });
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<StoredKernel> read_kernel(const store::StoredFile& file) {
+  const auto entry = store::peek(file);
+  if (!entry || Key::of(entry->identity()) != file.key) return std::nullopt;
+  auto identity = decode_identity(entry->identity());
+  if (!identity) return std::nullopt;
+  return StoredKernel{std::move(*identity), file.key, file.path, file.space.directory(),
+                      file.info.modified};
+}
+
+Inventory::Inventory(const Settings& settings, std::vector<const store::Bundle*> bundles)
+    : bundles_(std::move(bundles)) {
+  for (const std::string& root : settings.path) os::best_effort([&] { list(root); });
+  if (!settings.cache_dir.empty()) os::best_effort([&] { list(settings.cache_dir); });
+}
+
+// Not store::survey, which asks about every file: on NFS that would cost more than the compile.
+void Inventory::list(const std::string& root) {
+  for (const std::string& directory : os::list_directory(root)) {
+    const auto space = store::Space::from_directory(directory);
+    if (!space || !space->holds_kernels() || !space->is_current_format()) continue;
+    const std::string path = root + '/' + directory;
+    for (const std::string& file : os::list_directory(path)) {
+      const auto parsed = store::parse_file_name(file);
+      if (!parsed || parsed->kind != store::FileKind::entry) continue;
+      families_[family_of(parsed->name)].push_back(
+          {*space, file, path + '/' + file, parsed->name, parsed->key});
+    }
+  }
+}
+
+std::vector<std::string> Inventory::crowded_names(std::size_t least) const {
+  std::vector<std::string> names;
+  for (const auto& [family, files] : families_) {
+    if (files.size() >= least) names.push_back(files.front().name);
+  }
+  return names;
+}
+
+std::vector<StoredKernel> Inventory::relatives(std::string_view name, std::size_t most) const {
+  const auto family = families_.find(family_of(stored_name(name)));
+  auto files = family == families_.end() ? std::vector<store::StoredFile>{} : family->second;
+  if (files.size() > most_files_dated) files.erase(files.begin() + most_files_dated, files.end());
+  for (store::StoredFile& file : files) {
+    os::best_effort([&] { file.info = os::info_of(file.path).value_or(os::FileInfo{}); });
+  }
+  std::ranges::sort(files, std::greater{}, [](const store::StoredFile& file) {
+    return std::tie(file.info.modified, file.path);
+  });
+
+  std::vector<StoredKernel> kernels;
+  for (const store::StoredFile& file : std::span(files).first(std::min(most, files.size()))) {
+    if (auto kernel = read_kernel(file)) kernels.push_back(std::move(*kernel));
+  }
+  for (const store::Bundle* bundle : bundles_) {
+    os::best_effort([&] { add_named(kernels, *bundle, name, most); });
+  }
+  return kernels;
+}
+
+}  // namespace kernkeep::inline v1::resolve

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernkeep/recipe.hpp"
+
+namespace kernkeep::inline v1::command {
+
+inline constexpr std::size_t largest_manifest = 16 << 20;
+
+/// The kernels that a manifest lists. docs/precompiling.md specifies it.
+struct Manifest {
+  struct Kernel {
+    Recipe recipe;
+    /// Such as "kernels.toml:3".
+    std::string place;
+  };
+
+  std::vector<Kernel> kernels;
+  /// The sources and headers that were read.
+  std::vector<std::string> files;
+};
+
+/// Paths are relative to `directory`. Throws Error, with `name` and the line.
+Manifest parse_manifest(std::string_view bytes, const std::string& name,
+                        const std::filesystem::path& directory);
+
+}  // namespace kernkeep::inline v1::command
