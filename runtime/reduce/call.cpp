@@ -107,7 +107,7 @@ void Call::check_not_empty(const Pass& pass) const {
 
 Index Call::work(const Pass& pass, Index values) const {
   // Selecting a value takes several times as long as adding it, and so does gathering it.
-  const Index weight = (pass.mergeable() ? 1 : 8) * (options_.groups ? 4 : 1);
+  const Index weight = Index{pass.mergeable() ? 1 : 8} * (options_.groups ? 4 : 1);
   return std::min(values, INT64_MAX / weight) * weight;
 }
 
@@ -201,6 +201,7 @@ std::vector<Array> Call::finish(const View& states) const {
     results.emplace_back(result_dtype(reducer, input_), records.shape_of(states));
   }
   std::vector<const Array*> by_slot;
+  by_slot.reserve(pass.size());
   for (std::size_t slot = 0; slot < pass.size(); ++slot) {
     by_slot.push_back(&results[pass.result_of(slot)]);
   }

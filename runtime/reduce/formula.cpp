@@ -204,9 +204,9 @@ class Parser {
   Operand number() {
     double real = 0;
     std::uint64_t whole = 0;
-    const char* const end = rest_.data() + rest_.size();
-    const auto as_real = std::from_chars(rest_.data(), end, real);
-    const auto as_whole = std::from_chars(rest_.data(), end, whole);
+    const char* const end = rest_.end();
+    const auto as_real = std::from_chars(rest_.begin(), end, real);
+    const auto as_whole = std::from_chars(rest_.begin(), end, whole);
     const bool is_whole = as_whole.ptr == as_real.ptr;
     if ((is_whole ? as_whole : as_real).ec != std::errc{})
       unexpected("a number of at most 64 bits");

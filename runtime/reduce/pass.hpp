@@ -25,7 +25,7 @@ class Pass {
   bool mergeable() const { return (*this)[0].mergeable(); }
   bool needs_positions() const;
   /// Whether the values must come in C order.
-  bool needs_order() const { return !mergeable() && (*this)[0].custom(); }
+  bool needs_order() const { return !mergeable() && (*this)[0].custom() != nullptr; }
 
  private:
   std::span<const Reducer> reducers_;

@@ -94,7 +94,10 @@ void Reduction::run(const Input& input, std::span<const Output> outputs) const {
     check_output(outputs[i], call.result_type(i), reducers_[i].name());
     for (const View& view : input.views()) overlaps |= engine::may_overlap(view, outputs[i].view());
   }
-  if (!overlaps) return call.run([&](std::size_t i) -> const Output& { return outputs[i]; });
+  if (!overlaps) {
+    call.run([&](std::size_t i) -> const Output& { return outputs[i]; });
+    return;
+  }
 
   const std::vector<Array> aside = run(input);
   for (std::size_t i = 0; i < outputs.size(); ++i)

@@ -68,7 +68,7 @@ void StateRecords::write(const kernels::Block& block, std::size_t inputs) const 
 Dims StateRecords::shape_of(const View& states) const {
   const Dims& shape = states.shape();
   if (states.stored_dtype() != DType::uint8 || !states.casts().empty() || shape.empty() ||
-      shape[shape.size() - 1] != record_size_ || (!states.data() && states.size() > 0)) {
+      shape[shape.size() - 1] != record_size_ || (states.data() == nullptr && states.size() > 0)) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("states of these reducers are uint8 with a last axis of {}, not {} of "
                             "shape {}",

@@ -236,9 +236,11 @@ Operand apply_binary(std::string_view symbol, const Operand& left, const Operand
 }
 
 Operand apply_function(std::string_view name, std::span<const Operand> arguments) {
+  constexpr int types = static_cast<int>(float64) + 1;
   std::vector<std::string_view> names;
+  names.reserve(functions.size() + types);
   for (const Operation& function : functions) names.push_back(function.spelling);
-  for (int type = 0; type <= static_cast<int>(float64); ++type) {
+  for (int type = 0; type < types; ++type) {
     names.push_back(name_of(static_cast<DType>(type)));
   }
   const std::size_t which = choose_name(name, names, "function");
