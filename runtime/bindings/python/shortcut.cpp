@@ -111,6 +111,15 @@ bool read_groups(PyObject* value, Options& options) {
   return true;
 }
 
+bool read_keyword(Op op, const PyObject* name, PyObject* value, View& view, Options& options) {
+  if (name == names().groups) return read_groups(value, options);
+  if (name == names().ddof) return takes_ddof(op) && read_real(value, options.ddof);
+  if (name == names().dtype) return takes_dtype(op) && read_dtype(value, view);
+  if (name != names().keepdims) return false;
+  options.keepdims = value == Py_True;
+  return options.keepdims || value == Py_False;
+}
+
 /// Those after the array, which is `view`.
 bool read_arguments(Op op, PyObject* const* arguments, Py_ssize_t positional, PyObject* keywords,
                     View& view, Options& options) {
@@ -126,18 +135,12 @@ bool read_arguments(Op op, PyObject* const* arguments, Py_ssize_t positional, Py
       axis = value;
     } else if (name == names().q && takes_q(op) && !q) {
       q = value;
-    } else if (name == names().keepdims && PyBool_Check(value)) {
-      options.keepdims = value == Py_True;
-    } else if (name == names().ddof && takes_ddof(op)) {
-      if (!read_real(value, options.ddof)) return false;
-    } else if (name == names().dtype && takes_dtype(op)) {
-      if (!read_dtype(value, view)) return false;
-    } else if (name != names().groups || !read_groups(value, options)) {
+    } else if (!read_keyword(op, name, value, view, options)) {
       return false;
     }
   }
   if (takes_q(op) && !(q && read_real(q, options.q.emplace<double>()))) return false;
-  return !axis || read_axis(axis, options);
+  return axis == nullptr || read_axis(axis, options);
 }
 
 nb::object run(Op op, const View& view, const Options& options) {
