@@ -23,14 +23,18 @@ Prepared along(Index axis, const std::vector<Op>& ops) {
 }
 
 template <class T>
-void define_sum(Index axis) {
-  const std::string title = fmt::format("Sum of {} along axis {}", name_of(dtype_of<T>()), axis);
-  const std::string name = fmt::format("sum/{}/axis{}", name_of(dtype_of<T>()), axis);
-  measure(name + "/read", [](benchmark::State& state) {
+void define_read(const std::string& name) {
+  measure(name, [](benchmark::State& state) {
     const auto memory = std::as_bytes(elements<T>());
     while (state.KeepRunning()) benchmark::DoNotOptimize(read_all(memory));
     state.SetBytesProcessed(state.iterations() * bytes);
   });
+}
+
+template <class T>
+void define_sum(Index axis) {
+  const std::string title = fmt::format("Sum of {} along axis {}", name_of(dtype_of<T>()), axis);
+  const std::string name = fmt::format("sum/{}/axis{}", name_of(dtype_of<T>()), axis);
   measure(name, [=](benchmark::State& state) {
     along<T>(axis, {Op::sum}).time(state);
     state.SetBytesProcessed(state.iterations() * bytes);
@@ -42,8 +46,26 @@ void define_sum(Index axis) {
     while (state.KeepRunning()) loop(elements<T>(), sums);
     require_agreement<T>(sums, ours.result());
   });
-  compare(title + ", share of the memory bandwidth", name + "/read", {name}, at_least(0.85));
   compare(title + ", speed over a plain loop", name + "/plain", {name});
+}
+
+/// Each is set against a read just before it, since the bandwidth of a shared machine drifts.
+template <class T>
+void define_share(Op op, Index axis, double target) {
+  const std::string name =
+      fmt::format("share/{}/{}/axis{}", name_of(op), name_of(dtype_of<T>()), axis);
+  define_read<T>(name + "/read");
+  measure(name, [=](benchmark::State& state) { along<T>(axis, {op}).time(state); });
+  compare(fmt::format("{} of {} along axis {}, share of the memory bandwidth", name_of(op),
+                      name_of(dtype_of<T>()), axis),
+          name + "/read", {name}, at_least(target));
+}
+
+void define_shares(std::initializer_list<Op> ops, double target) {
+  for (const Op op : ops) {
+    for (const Index axis : {0, 1}) define_share<double>(op, axis, target);
+    for (const Index axis : {0, 1}) define_share<float>(op, axis, target);
+  }
 }
 
 void define_fused(Index axis) {
@@ -60,7 +82,10 @@ void define_fused(Index axis) {
 }
 
 const Suite suite([] {
-  report("Reading 256 MiB of memory, ms", "sum/float64/axis0/read", 1e3);
+  report("Reading 256 MiB of memory, ms", "share/sum/float64/axis0/read", 1e3);
+  define_shares({Op::sum, Op::mean, Op::min, Op::max, Op::argmax}, 0.9);
+  define_shares({Op::nansum, Op::nanmean, Op::nanmin, Op::nanmax, Op::nanargmax}, 0.9);
+  define_shares({Op::var, Op::std}, 0.7);
   for (const Index axis : {0, 1}) define_sum<double>(axis);
   for (const Index axis : {0, 1}) define_sum<float>(axis);
   for (const Index axis : {0, 1}) define_fused(axis);

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# What tools/quickstart and tools/check share: installing packages, choosing an LLVM, building.
+# What tools/quickstart, check and bench share: installing packages, choosing an LLVM, building.
 # It is sourced at the top of the repository.
 
 oldest_llvm=19
 apt_updated=''
+venv=$PWD/build/venv
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { printf '\n==> %s\n' "$*"; }
@@ -61,6 +62,16 @@ install_packages() {
   say "Installing ${missing[*]}"
   apt_get install -y --no-remove --no-install-recommends "${missing[@]}" >/dev/null ||
     die 'the packages could not be installed'
+}
+
+# Installs the packages of a requirements file in build/venv, unless that has been done.
+install_python_packages() {
+  local receipt=$venv/${1//\//-}
+  ! cmp -s "$1" "$receipt" || return 0
+  say "Installing the Python packages of $1 in build/venv"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
+  cp "$1" "$receipt"
 }
 
 # Keeps the versions of the llvm-N-dev packages on standard input that are new enough, lowest first.
