@@ -10,14 +10,17 @@ namespace {
 using kernels::lanes;
 using kernels::short_length;
 
-// These three and the rules of `choose_shape` fix the order of additions: they are kernel ABI.
-constexpr Index leaf_values = 16384;
+// These two and the rules of `choose_shape` fix the order of additions: they are kernel ABI.
+constexpr Index leaf_values = 65536;
 constexpr Index leaf_runs = 256;
-/// Rows read side by side. The processor's prefetcher follows this many streams with ease.
+
+/// Rows read side by side: a multiple of 4, so that it changes no result.
 constexpr Index sweep_rows = 8;
 
 /// The states of a tile, which should stay in the first-level cache.
-constexpr Index tile_bytes = 32768;
+constexpr Index tile_bytes = 16 << 10;
+/// Over several sweeps, long runs of memory count for more, and the second level will do.
+constexpr Index swept_tile_bytes = 256 << 10;
 /// The least values that make a task worth handing out.
 constexpr Index task_values = 32768;
 /// Enough for threads of unequal speed to finish together.
@@ -42,7 +45,9 @@ Shape choose_shape(Layout& layout, const Pass& pass) {
 
   if ((short_rows || outputs_closer) && fills_lanes &&
       (pass.mergeable() || size <= longest_column)) {
-    return layout.contiguous(outputs) ? Shape::across : Shape::across_strided;
+    if (layout.contiguous(outputs)) return Shape::across;
+    const bool one_row = layout.reduced.all().size() == 1 && layout.packed(run);
+    return one_row ? Shape::across_rows : Shape::across_strided;
   }
   return layout.contiguous(run) ? Shape::along : Shape::along_strided;
 }
@@ -71,8 +76,7 @@ class AxisJob::Tile {
              .output_strides = axis.strides,
              .last_pack = job.across() ? std::max<Index>(outputs - lanes, 0) : (packs - 1) * lanes,
              .strides = run.strides};
-    if (job.across())
-      block.sweep = layout.spread(axis) < layout.spread(run) ? sweep_rows : leaf_runs;
+    if (job.across()) block.sweep = job.sweep();
     states_size = packs * job.table_.pack_size;
   }
   Tile(const Tile&) = delete;
@@ -100,10 +104,18 @@ AxisJob::AxisJob(const Layout& layout, const Addresses& origin, const Fiber& fib
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
 }
 
+Index AxisJob::sweep() const {
+  const bool outputs_closer =
+      layout_.spread(layout_.kept.inner()) < layout_.spread(fiber_.axes.back());
+  return outputs_closer ? sweep_rows : leaf_runs;
+}
+
 Index AxisJob::preferred_width() const {
   const Index for_a_task = divide_up(task_values, std::max<Index>(whole_.size, 1));
   if (!mergeable()) return across() ? whole_packs(for_a_task) : for_a_task;
-  const Index in_cache = divide_up(tile_bytes, table_.pack_size) * lanes;
+  const bool sweeps = across() && whole_.size > sweep();
+  const Index in_cache =
+      divide_up(sweeps ? swept_tile_bytes : tile_bytes, table_.pack_size) * lanes;
   return across() ? in_cache : std::min(in_cache, whole_packs(for_a_task));
 }
 

@@ -44,10 +44,11 @@ class AxisJob {
   class Tile;
 
   bool mergeable() const { return table_.pack_size != 0; }
-  bool across() const { return shape_ == Shape::across || shape_ == Shape::across_strided; }
+  bool across() const { return shape_ >= Shape::across; }
   Index run_length(Span span) const;
   bool is_leaf(Span span) const;
   std::pair<Span, Span> halves(Span span) const;
+  Index sweep() const;
   Index preferred_width() const;
   void set_width(Index width);
 

@@ -32,6 +32,7 @@ GroupJob::GroupJob(Layout& layout, const GroupPlan& plan, const Pass& pass)
       plan_(plan),
       mergeable_(pass.mergeable()),
       layers_(element_count(layout.kept.all())) {
+  if (!layout.packed(layout.reduced.inner())) short_shape_ = Shape::groups_strided;
   if (layout.kept.inner().length < least_stack) layout.kept.turn_to_longest();
   const Axis& layers = layout.kept.inner();
   if (layers.length < least_stack || plan.batches().empty()) return;
@@ -113,7 +114,7 @@ void GroupJob::run(const KernelSet& kernels, const kernels::Arguments& arguments
   run_each(std::ssize(plan_.long_groups()), [&](Index i) { return plan_.long_groups()[i]; });
   if (plan_.batches().empty()) return;
   if (short_shape_ == Shape::stack) return run_windows(kernels[Shape::stack], common, team);
-  run_batches(kernels[Shape::groups], common, team);
+  run_batches(kernels[short_shape_], common, team);
 }
 
 void GroupJob::run_batches(const kernels::Table& table, const kernels::Block& common,

@@ -1,6 +1,8 @@
 #include "reduce/group_plan.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -24,6 +26,17 @@ Members without_needless_list(const Members& members) {
   const auto jumps = [](Member a, Member b) { return b != a + 1; };
   if (std::ranges::adjacent_find(list, jumps) != list.end()) return members;
   return {nullptr, list.front(), members.size};
+}
+
+/// Writes four members of four lists, from `first`, as four rows of a batch.
+void transpose(const std::array<const Member*, 4>& lists, Index first, Member* rows) {
+  using Four [[gnu::vector_size(4 * sizeof(Member))]] = Member;
+  Four from[4];
+  for (int i = 0; i < 4; ++i) std::memcpy(&from[i], lists[i] + first, sizeof(Four));
+  for (Index i = 0; i < 4; ++i) {
+    const Four row{from[0][i], from[1][i], from[2][i], from[3][i]};
+    std::memcpy(rows + i * lanes, &row, sizeof row);
+  }
 }
 
 }  // namespace
@@ -78,9 +91,16 @@ void GroupPlan::add_batches(std::span<const Member> groups, Index& slots) {
 void GroupPlan::interleave(const kernels::Batch& batch) {
   Member* const slots = batch_members_.get() + batch.first;
   const Members longest = members(batch.groups[lanes - 1]);
+  // All groups are as long as the first, which makes a matrix to transpose in blocks.
+  const Index blocked = lists_.indices ? batch.sizes[0] / 4 * 4 : 0;
+  for (Index lane = 0; lane < lanes && blocked > 0; lane += 4) {
+    const auto list = [&](Index i) { return members(batch.groups[lane + i]).list; };
+    const std::array lists{list(0), list(1), list(2), list(3)};
+    for (Index i = 0; i < blocked; i += 4) transpose(lists, i, slots + i * lanes + lane);
+  }
   for (Index lane = 0; lane < lanes; ++lane) {
     const Members own = members(batch.groups[lane]);
-    for (Index i = 0; i < own.size; ++i) slots[i * lanes + lane] = own[i];
+    for (Index i = blocked; i < own.size; ++i) slots[i * lanes + lane] = own[i];
     for (Index i = own.size; i < longest.size; ++i) slots[i * lanes + lane] = longest[i];
   }
 }

@@ -30,19 +30,25 @@ void check_length(std::string_view name, Index length, Index most = max_grouped)
   if (length > most) refuse(fmt::format("{} has {} entries: the limit is {}", name, length, most));
 }
 
+/// Copies `values`, and says whether any is negative or reaches `extent`. SSE2 can do all of this.
+bool narrow(Stretch values, Member* out, Index extent) {
+  std::uint64_t signs = 0;
+  for (const std::int64_t value : values) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    signs |= bits | (static_cast<std::uint64_t>(extent - 1) - bits);
+    *out++ = static_cast<Member>(value);
+  }
+  return signs >> 63 != 0;
+}
+
 GroupLists with_indices(const View& view, Index origin) {
   const Integers indices(view, "indices", origin);
   GroupLists lists{.indices = engine::allocate<Member>(indices.size())};
   Index farthest = 0;
   indices.scan([&](Index position, Stretch values) {
-    std::uint64_t highest = 0;  // A negative one is higher still.
-    Member* out = lists.indices.get() + position;
-    for (const std::int64_t value : values) {
-      highest = std::max(highest, static_cast<std::uint64_t>(value));
-      *out++ = static_cast<Member>(value);
-    }
-    if (std::cmp_less(highest, lists.extent)) return;
-    const auto value = static_cast<std::int64_t>(highest);
+    if (!narrow(values, lists.indices.get() + position, lists.extent)) return;
+    const auto bits = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+    const std::int64_t value = std::ranges::max(values, {}, bits);  // A negative one is highest.
     farthest = position + (std::ranges::find(values, value) - values.begin());
     if (value < 0) indices.refuse(farthest, value, too_low(indices));
     if (value >= max_grouped) indices.refuse(farthest, value, "out of range for any grouped axis");

@@ -18,7 +18,13 @@ View fit(const View& view, const Dims& shape, std::string_view what) {
 
 }  // namespace
 
-Input::Input(const View& values) { views_.push_back(values); }
+Input Input::with_view(std::size_t position, const View& view) const {
+  std::vector<View> all(views().begin(), views().end());
+  all.insert(all.begin() + static_cast<std::ptrdiff_t>(position), view);
+  Input input = *this;
+  input.views_ = std::move(all);
+  return input;
+}
 
 Input Input::expression(std::string_view formula,
                         const std::vector<std::pair<std::string, View>>& views) {
@@ -27,7 +33,7 @@ Input Input::expression(std::string_view formula,
   Dims shape;
   for (const auto& [name, view] : views) shape = engine::broadcast_together(shape, view.shape());
   for (const std::size_t used : input.formula_->views) {
-    input.views_.push_back(views[used].second.broadcast_to(shape));
+    std::get<std::vector<View>>(input.views_).push_back(views[used].second.broadcast_to(shape));
   }
   return input;
 }
@@ -38,20 +44,18 @@ Input Input::where(const View& mask) const {
     throw Error(ErrorCode::unsupported_type,
                 fmt::format("a mask must be bool, not {}", name_of(mask.dtype())));
   }
-  Input input = *this;
-  input.views_.insert(input.views_.end() - (has_weights_ ? 1 : 0), fit(mask, shape(), "the mask"));
+  Input input = with_view(views().size() - (has_weights_ ? 1 : 0), fit(mask, shape(), "the mask"));
   input.has_mask_ = true;
   return input;
 }
 
 Input Input::weighted(const View& weights) const {
   if (has_weights_) throw Error(ErrorCode::invalid_argument, "the input already has weights");
-  Input input = *this;
-  input.views_.push_back(fit(weights, shape(), "the weights"));
+  Input input = with_view(views().size(), fit(weights, shape(), "the weights"));
   input.has_weights_ = true;
   return input;
 }
 
-DType Input::dtype() const noexcept { return formula_ ? formula_->type : views_.front().dtype(); }
+DType Input::dtype() const noexcept { return formula_ ? formula_->type : views().front().dtype(); }
 
 }  // namespace kernkeep::inline v1

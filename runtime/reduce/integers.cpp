@@ -14,6 +14,10 @@ namespace {
 
 template <class Word>
 void read_words(const char* first, std::int64_t stride, std::span<std::int64_t> values) {
+  if (sizeof(Word) == sizeof values[0] && stride == sizeof(Word)) {
+    std::memcpy(values.data(), first, values.size_bytes());
+    return;
+  }
   for (std::int64_t& value : values) {
     Word word = 0;
     std::memcpy(&word, first, sizeof word);

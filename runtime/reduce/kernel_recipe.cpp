@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -17,7 +18,8 @@ namespace kernkeep::inline v1::engine {
 namespace {
 
 constexpr std::array<std::string_view, kernels::shape_count> shape_names{
-    "along", "along_strided", "along_listed", "across", "across_strided", "groups", "stack"};
+    "along",       "along_strided", "along_listed",   "across", "across_strided",
+    "across_rows", "groups",        "groups_strided", "stack"};
 
 constexpr std::size_t longest_name = 48;
 
@@ -34,7 +36,7 @@ std::string label_of(const Reducer& reducer) {
 
 std::string kernel_name(const Pass& pass, const Input& input, Shape shape) {
   std::string name = label_of(pass[0]);
-  for (std::size_t slot = 1; slot < pass.size(); ++slot) name += "+" + label_of(pass[slot]);
+  for (std::size_t slot = 1; slot < pass.size(); ++slot) (name += '+') += label_of(pass[slot]);
   name.resize(std::min(name.size(), longest_name));
   name += fmt::format("-{}{}{}{}-{}", name_of(input.dtype()), input.formula() ? "-expression" : "",
                       input.has_mask() ? "-masked" : "", input.has_weights() ? "-weighted" : "",
@@ -42,6 +44,21 @@ std::string kernel_name(const Pass& pass, const Input& input, Shape shape) {
   const auto shape_name = name.end() - std::ssize(shape_names[static_cast<std::size_t>(shape)]);
   std::replace(shape_name, name.end(), '_', '-');
   return name;
+}
+
+std::string include_lines(const Pass& pass, const Input& input, Shape shape) {
+  const std::string_view shape_name = shape_names[static_cast<std::size_t>(shape)];
+  std::set<std::string_view> headers{"reduction", shape_name.substr(0, shape_name.find('_'))};
+  if (input.formula()) headers.insert("formula");
+  if (pass.mergeable()) headers.insert("fused");
+  for (std::size_t slot = 0; slot < pass.size(); ++slot) {
+    headers.insert(pass[slot].custom() ? "custom" : template_of(*pass[slot].op()).header);
+  }
+  std::string lines = "#pragma clang attribute push([[gnu::always_inline]], apply_to = function)\n";
+  for (const std::string_view header : headers) {
+    lines += fmt::format("#include <kernkeep/kernels/{}.hpp>\n", header);
+  }
+  return lines + "#pragma clang attribute pop\n";
 }
 
 std::string view_term(const View& view, std::size_t stream) {
@@ -88,16 +105,16 @@ std::string reducer_type(const Reducer& reducer, std::size_t slot, const Input& 
     if (reducer.custom()) {
       return fmt::format("Gathered<Input, {}, {}, ::reducer{}::reduce>", result, nan, slot);
     }
-    return fmt::format("{}<Input, {}, {}>", template_of(*reducer.op()), result, nan);
+    return fmt::format("{}<Input, {}, {}>", template_of(*reducer.op()).name, result, nan);
   }
   std::string state;
   if (reducer.custom()) {
     state = fmt::format("Custom<Input, {0}::State, {0}::init, {0}::step, {0}::merge, {0}::finish>",
                         fmt::format("::reducer{}", slot));
   } else if (plain_op(reducer) == Op::var || plain_op(reducer) == Op::std) {
-    state = fmt::format("{}<Input, {}>", template_of(*reducer.op()), nan);
+    state = fmt::format("{}<Input, {}>", template_of(*reducer.op()).name, nan);
   } else {
-    state = fmt::format("{}<Input>", template_of(*reducer.op()));
+    state = fmt::format("{}<Input>", template_of(*reducer.op()).name);
   }
   return fmt::format("Statistic<{}, Input, {}, {}, {}>", slot, state, result, nan);
 }
@@ -126,10 +143,8 @@ Recipe kernel_recipe(const Pass& pass, const Input& input, Shape shape) {
                 .defines = {{resolve::abi_define, std::to_string(kernels::abi_revision)}},
                 .options = {"-Ovector"},
                 .entries = {std::string(table_symbol)}};
-  recipe.source = fmt::format(
-      "#include <kernkeep/kernels/reduction.hpp>\n"
-      "namespace kernkeep::kernels {{\n{}}}\n",
-      source_lines(pass, input));
+  recipe.source = fmt::format("{}namespace kernkeep::kernels {{\n{}}}\n",
+                              include_lines(pass, input, shape), source_lines(pass, input));
 
   std::string reducers;
   for (std::size_t slot = 0; slot < pass.size(); ++slot) {

@@ -98,11 +98,11 @@ void Layout::simplify(Axes& axes, bool may_reorder) {
   axes.truncate(last + 1);
 }
 
-bool Layout::contiguous(const Axis& axis) const {
+bool Layout::packed(const Axis& axis) const {
   for (std::size_t s = 0; s < views_.size(); ++s) {
     if (axis.strides[s] != static_cast<Index>(size_of(views_[s].stored_dtype()))) return false;
   }
-  return axis.length >= kernels::lanes;
+  return true;
 }
 
 std::uint64_t Layout::spread(const Axis& axis) const {

@@ -76,8 +76,10 @@ class Layout {
   std::size_t streams() const { return streams_; }
   const Addresses& origin() const { return origin_; }
 
-  /// Whether every view's elements are adjacent along `axis`, for at least one vector.
-  bool contiguous(const Axis& axis) const;
+  /// Whether every view's elements are adjacent along `axis`.
+  bool packed(const Axis& axis) const;
+  /// The same, for at least one vector.
+  bool contiguous(const Axis& axis) const { return axis.length >= kernels::lanes && packed(axis); }
   /// How far apart the views' elements are. Those of a broadcast axis are best taken last.
   std::uint64_t spread(const Axis& axis) const;
 

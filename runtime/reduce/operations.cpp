@@ -15,7 +15,7 @@ using engine::OfNothing;
 enum class Yields : std::uint8_t { total, real, same, index, truth };
 
 struct Traits {
-  std::string_view kernel_template;
+  engine::KernelTemplate kernel_template;
   Yields yields;
   OfNothing of_nothing;
   bool takes_weights = false;
@@ -23,22 +23,22 @@ struct Traits {
 
 // In the order of Op, as are the two lists below.
 constexpr auto plain_traits = std::to_array<Traits>({
-    {"Sum", Yields::total, OfNothing::identity, true},
-    {"Product", Yields::total, OfNothing::identity},
-    {"Mean", Yields::real, OfNothing::nan, true},
-    {"Variance", Yields::real, OfNothing::nan, true},
-    {"Deviation", Yields::real, OfNothing::nan, true},
-    {"Min", Yields::same, OfNothing::missing},
-    {"Max", Yields::same, OfNothing::missing},
-    {"Range", Yields::same, OfNothing::missing},
-    {"Count", Yields::index, OfNothing::identity},
-    {"Any", Yields::truth, OfNothing::identity},
-    {"All", Yields::truth, OfNothing::identity},
-    {"ArgMin", Yields::index, OfNothing::missing},
-    {"ArgMax", Yields::index, OfNothing::missing},
-    {"Median", Yields::real, OfNothing::nan},
-    {"Quantiles", Yields::real, OfNothing::nan},
-    {"Quantiles", Yields::real, OfNothing::nan},
+    {{"sums", "Sum"}, Yields::total, OfNothing::identity, true},
+    {{"sums", "Product"}, Yields::total, OfNothing::identity},
+    {{"sums", "Mean"}, Yields::real, OfNothing::nan, true},
+    {{"moments", "Variance"}, Yields::real, OfNothing::nan, true},
+    {{"moments", "Deviation"}, Yields::real, OfNothing::nan, true},
+    {{"extremes", "Min"}, Yields::same, OfNothing::missing},
+    {{"extremes", "Max"}, Yields::same, OfNothing::missing},
+    {{"extremes", "Range"}, Yields::same, OfNothing::missing},
+    {{"counts", "Count"}, Yields::index, OfNothing::identity},
+    {{"counts", "Any"}, Yields::truth, OfNothing::identity},
+    {{"counts", "All"}, Yields::truth, OfNothing::identity},
+    {{"positions", "ArgMin"}, Yields::index, OfNothing::missing},
+    {{"positions", "ArgMax"}, Yields::index, OfNothing::missing},
+    {{"quantiles", "Median"}, Yields::real, OfNothing::nan},
+    {{"quantiles", "Quantiles"}, Yields::real, OfNothing::nan},
+    {{"quantiles", "Quantiles"}, Yields::real, OfNothing::nan},
 });
 
 constexpr std::array with_nan_form{Op::sum,    Op::prod,   Op::mean,     Op::var,
@@ -115,7 +115,7 @@ OfNothing of_nothing(const Reducer& reducer) {
   return reducer.op() ? traits(*reducer.op()).of_nothing : OfNothing::missing;
 }
 
-std::string_view template_of(Op op) { return traits(op).kernel_template; }
+KernelTemplate template_of(Op op) { return traits(op).kernel_template; }
 
 DType result_dtype(const Reducer& reducer, const Input& input) {
   const DType type = input.dtype();

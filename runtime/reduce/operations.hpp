@@ -23,8 +23,12 @@ bool takes_q(const Reducer& reducer);
 bool needs_positions(const Reducer& reducer);
 OfNothing of_nothing(const Reducer& reducer);
 
-/// The name of a built-in's class template in kernels/.
-std::string_view template_of(Op op);
+/// A built-in's class template in kernels/.
+struct KernelTemplate {
+  std::string_view header;
+  std::string_view name;
+};
+KernelTemplate template_of(Op op);
 
 /// Throws Error if the reducer does not take such an input.
 DType result_dtype(const Reducer& reducer, const Input& input);

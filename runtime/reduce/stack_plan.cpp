@@ -1,5 +1,6 @@
 #include "reduce/stack_plan.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace kernkeep::inline v1::engine {
@@ -21,18 +22,20 @@ class Slots {
     table_.fill({vacant, 0});
   }
 
-  unsigned short slot_of(Member node) {
-    std::size_t at = (node * 0x9e3779b1U) >> (32 - bits);
-    while (table_[at].node != node) {
-      if (table_[at].node == vacant) {
-        table_[at] = {node, static_cast<unsigned short>(size())};
-        nodes_.push_back(node);
-        break;
-      }
-      at = (at + 1) % table_.size();
+  /// Numbers the nodes anew, in ascending order.
+  void sort() {
+    std::sort(nodes_.begin() + first_, nodes_.end());
+    for (Index slot = 0; slot < size(); ++slot) {
+      entry_of(nodes_[first_ + slot]).slot = static_cast<unsigned short>(slot);
     }
-    return table_[at].slot;
   }
+
+  void add(Member node) {
+    Entry& entry = entry_of(node);
+    if (entry.node == vacant) nodes_.push_back(entry.node = node);
+  }
+
+  unsigned short slot_of(Member node) { return entry_of(node).slot; }
 
  private:
   static constexpr int bits = 12;
@@ -43,6 +46,12 @@ class Slots {
     Member node;
     unsigned short slot;
   };
+
+  Entry& entry_of(Member node) {
+    std::size_t at = (node * 0x9e3779b1U) >> (32 - bits);
+    while (table_[at].node != node && table_[at].node != vacant) at = (at + 1) % table_.size();
+    return table_[at];
+  }
 
   std::vector<Member>& nodes_;
   Index first_ = 0;
@@ -59,8 +68,12 @@ StackPlan::StackPlan(const GroupPlan& plan)
   std::vector<Member> open;
 
   const auto close = [&] {
-    windows_.push_back(
-        {nullptr, slots.size(), groups_.data() + groups_.size(), std::ssize(open), next_slot});
+    windows_.push_back({.node_count = slots.size(),
+                        .next_group = Index{open.back()} + 1,
+                        .groups = groups_.data() + groups_.size(),
+                        .group_count = std::ssize(open),
+                        .slots = next_slot});
+    slots.sort();
     sort_by_size(open, plan);  // So that the branch predictor learns the loops' lengths.
     for (const Member group : open) {
       const Members members = plan.members(group);
@@ -74,12 +87,13 @@ StackPlan::StackPlan(const GroupPlan& plan)
   for (Index group = 0; group < plan.size(); ++group) {
     const Members members = plan.members(group);
     if (members.size > kernels::short_length) continue;
-    for (Index i = 0; i < members.size; ++i) slots.slot_of(members[i]);
+    for (Index i = 0; i < members.size; ++i) slots.add(members[i]);
     open.push_back(static_cast<Member>(group));
     if (std::ssize(open) == window_groups || slots.size() >= window_nodes) close();
   }
   if (!open.empty()) close();
 
+  nodes_.resize(nodes_.size() + kernels::node_lookahead);
   const Member* nodes = nodes_.data();
   for (kernels::Window& window : windows_) {
     window.nodes = nodes;

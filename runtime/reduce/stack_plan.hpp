@@ -14,7 +14,7 @@ class StackPlan {
 
   std::span<const kernels::Window> windows() const { return windows_; }
   /// The nodes of all windows: what is gathered, in place of every member.
-  Index node_count() const { return std::ssize(nodes_); }
+  Index node_count() const { return std::ssize(nodes_) - kernels::node_lookahead; }
 
  private:
   std::vector<kernels::Window> windows_;

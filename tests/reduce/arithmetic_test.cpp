@@ -114,6 +114,20 @@ TEST(Arithmetic, NanIsTrueAndIsFoundUnlessSkipped) {
               ElementsAre(are({1}), are({2}), are({0}), are({1})));
 }
 
+TEST(Arithmetic, TiesGoToTheLowestIndexThoughMemoryIsReadInAnotherOrder) {
+  Random random(seed_for(1));
+  for (int trial = 0; trial < 200; ++trial) {
+    const Dims shape{random.between(64, 150), random.between(2, 9), random.pick({1, 17})};
+    Numbers values(shape[0] * shape[1] * shape[2]);
+    for (Number& value : values)
+      value = random.chance(0.01) ? random.pick<Number>({-1, 1, 1, nan}) : 0;
+    Layout layout;
+    layout.order = shape[2] == 1 ? Dims{2, 1, 0} : Dims{1, 0, 2};  // Along, and across.
+    ASSERT_TRUE(
+        agrees_with_oracle(common_ops, {Field({}, shape, values, layout), {.axes = Dims{0, 1}}}));
+  }
+}
+
 TEST(Arithmetic, TooFewDegreesOfFreedomGiveInfinityOrNan) {
   const double values[] = {1, 2, 3, 3};
   EXPECT_THAT(results_of({Op::var, Op::nanvar}, View(values, {2, 2}), {.axes = Dims{1}, .ddof = 2}),
@@ -165,7 +179,8 @@ KERNKEEP_IN_EVERY_LOOP_SHAPE(HardValues);
 TEST_P(HardValues, VarianceFarFromZeroLosesNoDigits) {
   Random random(seed());
   for (const Index wanted : {4, 36, 260, 20'000}) {
-    const Index length = (length_near(wanted) + 3) / 4 * 4;
+    const Index length =
+        std::min((length_near(wanted) + 3) / 4, lengths_for(GetParam()).most / 4) * 4;
     std::vector<Numbers> rows(24, cycle({1e9 + 4, 1e9 + 7, 1e9 + 13, 1e9 + 16}, length));
     for (Numbers& row : rows) random.shuffle(row);
     std::ranges::sort(rows.front());

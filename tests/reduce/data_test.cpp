@@ -53,7 +53,9 @@ class Nist : public NeedsData<LoopShapeTest> {
   /// each of which is held to the oracle's exact result.
   static void check_in_parts(const Numbers& values) {
     std::vector<Numbers> rows(16);
-    for (std::size_t i = 0; i < 16 * 250; ++i) rows[i / 250].push_back(values[i % values.size()]);
+    const auto length = static_cast<std::size_t>(length_near(250));
+    for (std::size_t i = 0; i < 16 * length; ++i)
+      rows[i / length].push_back(values[i % values.size()]);
     Problem problem = arranged(rows);
     problem.options.ddof = 1;
     const auto results = results_of(common_ops, problem.input(), problem.options);

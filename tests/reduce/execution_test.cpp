@@ -95,7 +95,15 @@ TEST(Kernels, HaveTheSameRecipeInEveryRelease) {
   const Recipe recipe = reduction_of({Op::nanstd, Op::argmax})
                             .recipes(input.where(view.cast(DType::boolean)), Cover::every_layout)
                             .front();
-  EXPECT_EQ(recipe.source, R"(#include <kernkeep/kernels/reduction.hpp>
+  EXPECT_EQ(recipe.source,
+            R"(#pragma clang attribute push([[gnu::always_inline]], apply_to = function)
+#include <kernkeep/kernels/along.hpp>
+#include <kernkeep/kernels/formula.hpp>
+#include <kernkeep/kernels/fused.hpp>
+#include <kernkeep/kernels/moments.hpp>
+#include <kernkeep/kernels/positions.hpp>
+#include <kernkeep/kernels/reduction.hpp>
+#pragma clang attribute pop
 namespace kernkeep::kernels {
 using View0 = Cast<i16, Load<0, f32, true>>;
 using View1 = Cast<Bool, Load<1, f32, true>>;

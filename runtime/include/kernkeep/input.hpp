@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "kernkeep/export.h"
@@ -21,7 +22,7 @@ struct Formula;
 /// immutable value that owns none of the elements. Bad arguments throw Error.
 class KERNKEEP_API Input {
  public:
-  Input(const View& values);
+  Input(const View& values) : views_(values) {}
   template <std::ranges::contiguous_range Range>
     requires Element<std::ranges::range_value_t<Range>>
   Input(const Range& values) : Input(View(values)) {}
@@ -37,19 +38,23 @@ class KERNKEEP_API Input {
   Input weighted(const View& weights) const;
 
   DType dtype() const noexcept;
-  const Dims& shape() const noexcept { return views_.front().shape(); }
+  const Dims& shape() const noexcept { return views().front().shape(); }
 
   /// For kernkeep's own components: the value views, then any mask, then any weights, all
   /// broadcast to `shape()`.
-  std::span<const View> views() const noexcept { return views_; }
+  std::span<const View> views() const noexcept {
+    if (const View* only = std::get_if<View>(&views_)) return {only, 1};
+    return *std::get_if<std::vector<View>>(&views_);
+  }
   const engine::Formula* formula() const noexcept { return formula_.get(); }
   bool has_mask() const noexcept { return has_mask_; }
   bool has_weights() const noexcept { return has_weights_; }
 
  private:
   Input() = default;
+  Input with_view(std::size_t position, const View& view) const;
 
-  std::vector<View> views_;
+  std::variant<std::vector<View>, View> views_;  // One view alone costs no allocation.
   std::shared_ptr<const engine::Formula> formula_;
   bool has_mask_ = false;
   bool has_weights_ = false;

@@ -26,10 +26,12 @@ enum class Shape : unsigned char {
   along_listed,    ///< The same, by a list of indices.
   across,          ///< One value each of neighbouring results.
   across_strided,  ///< The same, at any stride.
+  across_rows,     ///< The same, where each result's values are adjacent.
   groups,          ///< One member each of groups of about equal size.
+  groups_strided,  ///< The same, where the grouped axis has any stride.
   stack,           ///< One member of one group, in each of several layers.
 };
-inline constexpr int shape_count = 7;
+inline constexpr int shape_count = 9;
 
 /// What to do for a result that has too few values.
 struct Shortage {
@@ -58,14 +60,18 @@ struct Batch {
   Member longest;
 };
 
+inline constexpr Index node_lookahead = 128;
+
 /// Groups that share many members. Those are read once, as `nodes`, and then named by their slots.
 struct Window {
   struct Group {
     Member group;
     Member size;
   };
+  /// Ascending. Any `node_lookahead` more may be read, which are those of the next windows.
   const Member* nodes;
   Index node_count;
+  Index next_group;  ///< The lowest of the next window.
   const Group* groups;
   Index group_count;
   const unsigned short* slots;  ///< Of each group's members in turn.

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "access.hpp"
 #include "pack.hpp"
+#include "spacing.hpp"
+#include "steps.hpp"
 
 namespace kernkeep::kernels {
 
@@ -9,6 +10,7 @@ namespace kernkeep::kernels {
 template <Shape shape, class Source, class Reducer>
 class Along {
   static constexpr int streams = Source::streams;
+  static constexpr Index bytes_ahead = 4096;
 
  public:
   static Index workspace_size(const Block& block) {
@@ -56,13 +58,21 @@ class Along {
     const auto read = [&](Index i) {
       if constexpr (shape == Shape::along_listed) {
         return Source::read(Listed<streams>{first, spacing.strides, members + i});
+      } else if constexpr (shape == Shape::along) {
+        return Source::read(
+            Contiguous<streams>{first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
       } else {
-        const auto from = first.moved(spacing.strides, i);
-        return Source::read(evenly_from<shape == Shape::along>(from, spacing));
+        spacing.prefetch(first.moved(spacing.strides, i + lanes * lanes), Source::views);
+        return Source::read(Strided<streams>{first.moved(spacing.strides, i), spacing});
       }
     };
-    in_chunks(reducer, 0, length / lanes,
-              [&](Index i) { reducer.step(read(i * lanes), every_lane, arguments); });
+    const auto vector = [&](Index i, int later = 0) { return read((i + later) * lanes); };
+    if constexpr (shape == Shape::along && Source::light) {
+      take_rows<Lanes::one_result>(reducer, 0, length / lanes, arguments, vector, vector);
+    } else {
+      in_chunks(reducer, 0, length / lanes,
+                [&](Index i) { reducer.step(vector(i), every_lane, arguments); });
+    }
 
     // The last vector reaches back over values already taken, so nothing past the end is read.
     if (const auto rest = static_cast<i32>(length % lanes); rest != 0) {

@@ -57,6 +57,14 @@ class Custom : public State {
     }
   }
 
+  /// One copy of the user's code is enough.
+  template <Lanes>
+  void leap(const typename Source::Row (&rows)[4], const Mask (&keep)[4],
+            const Arguments& arguments) {
+#pragma nounroll
+    for (int i = 0; i < 4; ++i) step(rows[i], keep[i], arguments);
+  }
+
   void merge(const Custom& later, const Arguments& arguments) {
     for (int l = 0; l < lanes; ++l) {
       Own other = later.states_.lane[l];
@@ -92,6 +100,7 @@ class Gathered {
 
  public:
   static constexpr bool mergeable = false;
+  static constexpr bool settles = false;
 
   static Index workspace_size(Index steps, const Arguments&) {
     return steps * Index{sizeof(Row) + lanes * sizeof(T)};

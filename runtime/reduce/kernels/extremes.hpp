@@ -68,42 +68,4 @@ class Range : public State {
   Max<Source> max_;
 };
 
-/// Ties go to the lowest position, in whatever order the values come.
-template <class Source, bool high>
-class ArgExtreme : public State {
-  using T = Lane<typename Source::Type>;
-  using Goal = End<T, high>;
-  using Key = typename Goal::Key;
-
- public:
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
-    Vec<Key> keys = Goal::key(row.value + T{0});                       // The two zeros tie,
-    keys = select(is_nan(row.value), splat<Key>(~Goal::worst), keys);  // and so do all NaNs.
-    offer(keys, row.position, keep);
-  }
-
-  void merge(const ArgExtreme& later, const Arguments&) { offer(later.best_, later.position_, -1); }
-  Vec<Index> finish(Vec<Index>, const Arguments&) const { return position_; }
-
-  static void fields(auto visit, auto&... extremes) {
-    visit(extremes.position_...);
-    visit(extremes.best_...);
-  }
-
- private:
-  void offer(Vec<Key> keys, Vec<Index> positions, Mask keep) {
-    const Mask earlier_tie = mask(keys == best_) & mask(positions < position_);
-    position_ = select(keep & (Goal::beats(keys, best_) | earlier_tie), positions, position_);
-    best_ = select(keep, Goal::better(best_, keys), best_);
-  }
-
-  Vec<Index> position_ = highest<Index>;
-  Vec<Key> best_ = Goal::worst;
-};
-
-template <class Source>
-using ArgMin = ArgExtreme<Source, false>;
-template <class Source>
-using ArgMax = ArgExtreme<Source, true>;
-
 }  // namespace kernkeep::kernels

@@ -9,10 +9,24 @@ namespace kernkeep::kernels {
 template <int slot, class Source, class Kind, class Result, Nan nan>
 class Statistic {
  public:
+  static constexpr bool settles = Kind::settles;
+
   void start(const Arguments& arguments) { state_.start(arguments); }
 
   void step(const typename Source::Row& row, Mask present, const Arguments& arguments) {
     state_.step(row, tally_.admit(row, present), arguments);
+  }
+
+  template <Lanes kind>
+  void leap(const typename Source::Row (&rows)[4], const Arguments& arguments) {
+    const auto admit = [&](int i) { return tally_.admit(rows[i], every_lane); };
+    const Mask keep[4] = {admit(0), admit(1), admit(2), admit(3)};
+    if constexpr (requires { state_.template leap<kind>(rows, keep, arguments); }) {
+      state_.template leap<kind>(rows, keep, arguments);
+    } else {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) state_.step(rows[i], keep[i], arguments);
+    }
   }
 
   void settle() { state_.settle(); }
@@ -42,6 +56,7 @@ class Statistic {
 template <class... Statistics>
 struct Fused : Statistics... {
   static constexpr bool mergeable = true;
+  static constexpr bool settles = (Statistics::settles || ...);
 
   static Index workspace_size(Index /*steps*/, const Arguments&) { return 0; }
 
@@ -51,6 +66,11 @@ struct Fused : Statistics... {
 
   void step(const auto& row, Mask present, const Arguments& arguments) {
     (Statistics::step(row, present, arguments), ...);
+  }
+
+  template <Lanes kind>
+  void leap(const auto& rows, const Arguments& arguments) {
+    (Statistics::template leap<kind>(rows, arguments), ...);
   }
 
   void settle() { (Statistics::settle(), ...); }

@@ -2,30 +2,7 @@
 
 #include "results.hpp"
 
-// What the loop shapes do with a reducer. That is a Fused, a Quantiles or a Gathered: it is
-// started, takes a row of `lanes` values at each step, and finishes as one result for each lane.
 namespace kernkeep::kernels {
-
-/// Steps between two calls of `settle`.
-inline constexpr Index chunk = 16;
-
-inline constexpr Mask every_lane = -1;
-
-template <class Reducer>
-Reducer start(const Arguments& arguments, void* workspace) {
-  Reducer reducer;
-  reducer.start(arguments, workspace);
-  return reducer;
-}
-
-/// Calls `step(i)` from `begin` up to `end`, and settles `reducer` before all chunks but the one at
-/// 0.
-void in_chunks(auto& reducer, Index begin, Index end, auto step) {
-  for (Index i = begin; i < end;) {
-    if (i != 0) reducer.settle();
-    for (const Index stop = lesser(end, i + chunk); i < stop; ++i) step(i);
-  }
-}
 
 /// A mergeable reducer between kernel calls.
 template <class Reducer>

@@ -28,6 +28,7 @@ class Quantiles {
 
  public:
   static constexpr bool mergeable = false;
+  static constexpr bool settles = false;
 
   static Index workspace_size(Index steps, const Arguments& arguments) {
     return 2 * ((steps + 1) * Index{sizeof(Vec<Key>)} +

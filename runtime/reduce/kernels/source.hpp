@@ -5,9 +5,14 @@
 // Where values come from. A *term* has an element `Type`, and `at(access)` gives a vector of it.
 namespace kernkeep::kernels {
 
+/// Whether a term is a view, and so no more than a few instructions.
+template <class Term>
+inline constexpr bool is_view = requires { requires Term::view; };
+
 template <int stream, class Stored, bool swapped = false>
 struct Load {
   using Type = Stored;
+  static constexpr bool view = true;
 
   static Values<Type> at(const auto& access) {
     const Bits<Type> bits = access.template read<Unsigned<Type>>(stream);
@@ -18,6 +23,7 @@ struct Load {
 template <class To, class Term>
 struct Cast {
   using Type = To;
+  static constexpr bool view = is_view<Term>;
 
   static Values<Type> at(const auto& access) { return cast<To>(Term::at(access)); }
 };
@@ -42,6 +48,10 @@ struct Source {
   static constexpr bool masked = !__is_same(Where, Absent);
   static constexpr bool weighted = !__is_same(Weight, Absent);
   static constexpr bool positioned = !__is_same(Place, Absent);
+  /// Whether it is worth the time that four copies of `read` take to compile.
+  static constexpr bool light = is_view<Value>;
+  /// The streams that lie in memory. They come first.
+  static constexpr int views = streams - int{positioned};
 
   /// One vector of every term.
   struct Row {

@@ -4,6 +4,14 @@
 
 namespace kernkeep::kernels {
 
+/// What the lanes are. Positions rise through the rows of a leap at `one_result`.
+enum class Lanes : unsigned char { own_results, one_result };
+
+/// The sum of `term(0)` to `term(3)`, in which no addition waits for an earlier leap.
+inline Vec<f64> sum_of_four(auto term) {
+  return add_aside(term(0), term(1)) + add_aside(term(2), term(3));
+}
+
 /// The base of a mergeable reducer's state, which is `lanes` independent states side by side. A new
 /// one stands for no values. Beside these defaults it has:
 ///
@@ -11,10 +19,16 @@ namespace kernkeep::kernels {
 ///     void merge(const State& later, const Arguments&);
 ///     Vec<any number> finish(Vec<Index> count, const Arguments&) const;
 ///     static void fields(auto visit, auto&... states);  // visit(states.member...) for each member
+///
+/// If it has a faster way to take four steps, that is:
+///
+///     template <Lanes> void leap(const Row (&rows)[4], const Mask (&keep)[4], const Arguments&);
 struct State {
   void start(const Arguments&) {}
   /// Called after every few steps, to move what they added to where it loses no accuracy.
   void settle() {}
+  /// Whether that does anything.
+  static constexpr bool settles = false;
 };
 
 enum class Nan : unsigned char { keep, skip };

@@ -58,11 +58,19 @@ class CompensatedTotal {
 /// The sum of the values, times any weights, as a `Number`.
 template <class Source, class Number>
 class SumAs : public State {
+  static constexpr bool wide = sizeof(typename Source::Type) == 8 || Source::weighted;
+  using Total = Either<is_float<Number> && wide, CompensatedTotal, PlainTotal<Number>>;
+
  public:
+  static constexpr bool settles = __is_same(Total, CompensatedTotal);
+
   void step(const typename Source::Row& row, Mask keep, const Arguments&) {
-    Vec<Number> terms = convert<Number>(row.value);
-    if constexpr (Source::weighted) terms *= row.weight;
-    total_.add(terms, keep);
+    total_.add(terms(row), keep);
+  }
+  template <Lanes>
+    requires is_float<Number>
+  void leap(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
+    total_.add(sum_of_four([&](int i) { return select(keep[i], terms(rows[i]), {}); }), every_lane);
   }
   void settle() { total_.settle(); }
   void merge(const SumAs& later, const Arguments&) { total_.merge(later.total_); }
@@ -70,8 +78,10 @@ class SumAs : public State {
   static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
 
  private:
-  static constexpr bool wide = sizeof(typename Source::Type) == 8 || Source::weighted;
-  using Total = Either<is_float<Number> && wide, CompensatedTotal, PlainTotal<Number>>;
+  static Vec<Number> terms(const typename Source::Row& row) {
+    if constexpr (Source::weighted) return convert<Number>(row.value) * row.weight;
+    return convert<Number>(row.value);
+  }
 
   Total total_;
 };
@@ -89,6 +99,8 @@ struct PlainMean : SumAs<Source, f64> {
 template <class Source>
 class WeightedMean : public State {
  public:
+  static constexpr bool settles = true;
+
   void step(const typename Source::Row& row, Mask keep, const Arguments&) {
     terms_.add(convert<f64>(row.value) * row.weight, keep);
     weights_.add(row.weight, keep);
@@ -134,35 +146,5 @@ class Product : public State {
  private:
   Vec<Number> product_ = 1;
 };
-
-/// The Tally beside it does the work.
-template <class Source>
-struct Count : State {
-  void step(const typename Source::Row&, Mask, const Arguments&) {}
-  void merge(const Count&, const Arguments&) {}
-  Vec<Index> finish(Vec<Index> count, const Arguments&) const { return count; }
-  static void fields(auto, auto&...) {}
-};
-
-/// Looks for a value whose truth is `sought`.
-template <class Source, bool sought>
-class Search : public State {
- public:
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
-    const Mask truth = mask(row.value != 0);
-    found_ |= keep & (sought ? truth : ~truth);
-  }
-  void merge(const Search& later, const Arguments&) { found_ |= later.found_; }
-  Mask finish(Vec<Index>, const Arguments&) const { return sought ? found_ : ~found_; }
-  static void fields(auto visit, auto&... searches) { visit(searches.found_...); }
-
- private:
-  Mask found_{};
-};
-
-template <class Source>
-using Any = Search<Source, true>;
-template <class Source>
-using All = Search<Source, false>;
 
 }  // namespace kernkeep::kernels

@@ -2,6 +2,9 @@
 
 #include "abi.hpp"
 
+// No vector crosses a call, so the calling convention for wide ones does not matter.
+#pragma clang diagnostic ignored "-Wpsabi"
+
 // Vectors of `lanes` elements, on Clang's extensions alone: <immintrin.h> or any header of the
 // standard library would take longer to parse than a kernel takes to compile.
 namespace kernkeep::kernels {
@@ -45,6 +48,7 @@ using Vec = T __attribute__((ext_vector_type(lanes)));
 /// -1 where true, 0 where false. Once all is inlined, it lives in the Target's own kind of mask.
 using Mask = Vec<i8>;
 
+inline constexpr Mask every_lane = -1;
 inline constexpr Vec<i32> lane_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 template <class T>
@@ -89,6 +93,17 @@ inline Mask is_finite(Vec<f64> values) {
   return mask(__builtin_elementwise_abs(values) < __builtin_inf());
 }
 
+/// Exactly `a + b`, but on the multipliers, which on some processors idle while the adders queue.
+inline Vec<f64> add_aside(Vec<f64> a, Vec<f64> b) {
+#ifdef __FMA__
+  f64 one = 1;
+  asm("" : "+x"(one));  // Or LLVM makes it an addition again.
+  return __builtin_elementwise_fma(a, splat(one), b);
+#else
+  return a + b;
+#endif
+}
+
 template <class T>
 T lesser(T a, T b) {
   return b < a ? b : a;
@@ -115,6 +130,9 @@ template <class T>
 void store(Index address, T value) {
   __builtin_memcpy(reinterpret_cast<char*>(address), &value, sizeof value);
 }
+
+/// Any address will do.
+inline void prefetch(Index address) { __builtin_prefetch(reinterpret_cast<const char*>(address)); }
 // NOLINTEND(performance-no-int-to-ptr)
 
 template <class T>

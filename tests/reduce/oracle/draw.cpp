@@ -140,7 +140,8 @@ Geometry draw_axes(Random& random, std::string_view loop_shape, Index size) {
   const Index inner = random.edge(1, size);
   if (random.chance(0.9)) axes.push_back({random.edge(1, size / inner), !along});
   random.shuffle(axes);
-  const bool short_rows = loop_shape == "across-strided" && random.chance(0.5);
+  const bool short_rows =
+      loop_shape == "across-rows" || (loop_shape == "across-strided" && random.chance(0.5));
   axes.push_back({inner, along});
   if (short_rows) axes.push_back({random.edge(2, 31), true});
   return lay_out(random, axes, short_rows || !loop_shape.ends_with("strided"));

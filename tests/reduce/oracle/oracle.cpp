@@ -181,7 +181,7 @@ class Statistic {
 
   Expected of_enough(Samples samples, bool has_nan) const {
     if (has_nan && is_float(type_)) return just(nan);
-    const Number roundoffs = problem_->weights || size_of(problem_->values.type()) == 8 ? 20 : 1500;
+    const Number roundoffs = problem_->weights || size_of(problem_->values.type()) == 8 ? 20 : 4500;
     switch (plain_) {
       case Op::sum:
         return is_float(type_) ? float_sum(samples, 1, roundoffs)

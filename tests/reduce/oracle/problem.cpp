@@ -141,6 +141,7 @@ Lengths lengths_for(std::string_view loop_shape) {
   constexpr Index any = std::numeric_limits<Index>::max();
   if (loop_shape.ends_with("listed")) return {small_group + 1, any};
   if (loop_shape.starts_with("along")) return {32, any};
+  if (loop_shape == "across-rows") return {2, 31};
   if (loop_shape.starts_with("across")) return {2, any};
   return {2, small_group};
 }
@@ -159,8 +160,10 @@ Problem arrange(std::string_view loop_shape, const Format& format, const std::ve
   };
 
   Members members;
-  if (loop_shape == "along-listed" || loop_shape == "groups") {  // One layer; a group for each row.
+  if (loop_shape == "along-listed" ||
+      loop_shape.starts_with("groups")) {  // One layer; a group for each row.
     for (Index row = 0; row < count; ++row) members.push_back(backwards(row * length));
+    if (loop_shape.ends_with("strided")) place.steps = {2};
     Problem problem{Field(format, {count * length}, values, place)};
     problem.group_by(members);
     return problem;
@@ -168,7 +171,7 @@ Problem arrange(std::string_view loop_shape, const Format& format, const std::ve
   if (loop_shape == "stack") {  // One group; a layer for each row.
     for (Index row = count; row-- > 0;) members = {backwards(row * length)};
   }
-  if (loop_shape.starts_with("across")) place.order = {1, 0};
+  if (loop_shape.starts_with("across") && !loop_shape.ends_with("rows")) place.order = {1, 0};
   if (loop_shape == "along-strided") place.steps = {1, 2};
   if (loop_shape == "across-strided") place.steps = {2, 1};
   Problem problem{Field(format, {count, length}, values, place), {.axes = Dims{1}}};

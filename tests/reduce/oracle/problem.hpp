@@ -43,8 +43,9 @@ struct Problem {
 };
 
 /// The loop shapes of the engine. A recipe's name ends in one.
-inline constexpr std::array<std::string_view, 7> loop_shapes{
-    "along", "along-strided", "along-listed", "across", "across-strided", "groups", "stack"};
+inline constexpr std::array<std::string_view, 9> loop_shapes{
+    "along",       "along-strided", "along-listed",   "across", "across-strided",
+    "across-rows", "groups",        "groups-strided", "stack"};
 
 std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes);
 

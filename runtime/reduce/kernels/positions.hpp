@@ -1,0 +1,94 @@
+#pragma once
+
+#include "extremes.hpp"
+
+namespace kernkeep::kernels {
+
+/// Ties go to the lowest position, in whatever order the values come.
+template <class Source, bool high>
+class ArgExtreme : public State {
+  using T = Lane<typename Source::Type>;
+  using Goal = End<T, high>;
+  using Key = typename Goal::Key;
+  using Rows = typename Source::Row[4];
+
+ public:
+  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+    Vec<Key> keys = Goal::key(row.value + T{0});                       // The two zeros tie,
+    keys = select(is_nan(row.value), splat<Key>(~Goal::worst), keys);  // and so do all NaNs.
+    offer(keys, row.position, keep);
+  }
+
+  template <Lanes kind>
+  void leap(const Rows& rows, const Mask (&keep)[4], const Arguments& arguments) {
+    const auto rises = [&](int i) { return rows[i].position[0] < rows[i + 1].position[0]; };
+    if constexpr (kind == Lanes::one_result) {
+      if (dismisses(rows, keep)) [[likely]]
+        return;
+    } else if (!rises(0) || !rises(1) || !rises(2)) [[unlikely]] {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) step(rows[i], keep[i], arguments);
+      return;
+    }
+    const auto entrant = [&](int i) { return Entrant{rows[i], keep[i]}; };
+    const Entrant winner = duel(duel(entrant(0), entrant(1)), duel(entrant(2), entrant(3)));
+    step(winner.row, winner.keep, arguments);
+    if constexpr (kind == Lanes::one_result) share_record();
+  }
+
+  void merge(const ArgExtreme& later, const Arguments&) { offer(later.best_, later.position_, -1); }
+  Vec<Index> finish(Vec<Index>, const Arguments&) const { return position_; }
+
+  static void fields(auto visit, auto&... extremes) {
+    visit(extremes.position_...);
+    visit(extremes.best_...);
+  }
+
+ private:
+  struct Entrant {
+    typename Source::Row row;
+    Mask keep;
+  };
+
+  /// True also where either is NaN.
+  static Mask challenges(Vec<T> a, Vec<T> b) { return ~mask(high ? a <= b : a >= b); }
+
+  static Entrant duel(Entrant first, const Entrant& later) {
+    const Mask beats = challenges(later.row.value, first.row.value) & ~is_nan(first.row.value);
+    const Mask wins = later.keep & (beats | ~first.keep);
+    first.row.value = select(wins, later.row.value, first.row.value);
+    first.row.position = select(wins, later.row.position, first.row.position);
+    return {first.row, first.keep | later.keep};
+  }
+
+  /// Few values set a record, so one comparison dismisses most rows.
+  bool dismisses(const Rows& rows, const Mask (&keep)[4]) const {
+    if (any(mask(position_ > rows[0].position[0]))) return false;  // They may win a tie.
+    const Vec<T> record = Goal::value(best_);
+    const auto rivals = [&](int i) { return keep[i] & challenges(rows[i].value, record); };
+    return !any(rivals(0) | rivals(1) | rivals(2) | rivals(3)) || any(is_nan(record));
+  }
+
+  /// Puts the best of all lanes in each, which makes it harder to beat.
+  void share_record() {
+    const Key best = high ? __builtin_reduce_max(best_) : __builtin_reduce_min(best_);
+    position_ = __builtin_reduce_min(select(mask(best_ == best), position_, splat(highest<Index>)));
+    best_ = best;
+  }
+
+  void offer(Vec<Key> keys, Vec<Index> positions, Mask keep) {
+    const Mask earlier_tie = mask(keys == best_) & mask(positions < position_);
+    position_ = select(keep & (Goal::beats(keys, best_) | earlier_tie), positions, position_);
+    best_ = select(keep, Goal::better(best_, keys), best_);
+  }
+
+  Vec<Index> position_ = highest<Index>;
+  Vec<Key> best_ = Goal::worst;
+};
+
+template <class Source>
+using ArgMin = ArgExtreme<Source, false>;
+template <class Source>
+using ArgMax = ArgExtreme<Source, true>;
+
+}  // namespace kernkeep::kernels

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "state.hpp"
+
+// What the loop shapes do with a reducer. That is a Fused, a Quantiles or a Gathered: it is
+// started, takes a row of `lanes` values at each step, and finishes as one result for each lane.
+namespace kernkeep::kernels {
+
+/// Steps between two calls of `settle`.
+inline constexpr Index chunk = 16;
+
+template <class Reducer>
+Reducer start(const Arguments& arguments, void* workspace) {
+  Reducer reducer;
+  reducer.start(arguments, workspace);
+  return reducer;
+}
+
+/// Settles `reducer` if a chunk ends at step `i`, and returns where the next one ends.
+template <class Reducer>
+Index next_chunk(Reducer& reducer, Index i, Index end) {
+  if constexpr (Reducer::settles) {
+    if (i != 0 && i % chunk == 0) reducer.settle();
+    return lesser(end, (i | (chunk - 1)) + 1);
+  }
+  return end;
+}
+
+/// Calls `step(i)` from `begin` up to `end`, and settles `reducer` between chunks.
+void in_chunks(auto& reducer, Index begin, Index end, auto step) {
+  for (Index i = begin; i < end;) {
+    for (const Index stop = next_chunk(reducer, i, end); i < stop; ++i) step(i);
+  }
+}
+
+/// The same for whole rows, four at a time: `of_four(i, later)` is like `read(i + later)`.
+template <Lanes kind, class Reducer>
+void take_rows(Reducer& reducer, Index begin, Index end, const Arguments& arguments, auto read,
+               auto of_four) {
+  for (Index i = begin; i < end;) {
+    const Index stop = next_chunk(reducer, i, end);
+    for (; i + 4 <= stop; i += 4) {
+      const decltype(read(i)) rows[4] = {of_four(i, 0), of_four(i, 1), of_four(i, 2),
+                                         of_four(i, 3)};
+      if constexpr (Reducer::mergeable) {
+        reducer.template leap<kind>(rows, arguments);
+      } else {
+#pragma unroll
+        for (const auto& row : rows) reducer.step(row, every_lane, arguments);
+      }
+    }
+    for (; i < stop; ++i) reducer.step(read(i), every_lane, arguments);
+  }
+}
+
+}  // namespace kernkeep::kernels
