@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import kernkeep as kk
 import numpy as np
 import pytest
-from conftest import FULL
+from conftest import FULL, ROOT
 
 X = np.arange(8.0)
 # It takes the compiler about a minute, in little memory.
@@ -213,3 +213,17 @@ def test_numba_works_in_the_same_process_and_calls_a_kernel(host, order):
         a = np.ones(2_000_000)
         assert 2 * kernkeep.sum(a) == doubled_sum(a) == 2 * kernkeep.sum(a) == 4e6
     """)
+
+
+def test_an_added_bundle_serves_a_process_that_may_not_compile(host):
+    host.env["KERNKEEP_NO_COMPILE"] = "1"
+    program = """
+        import sys, kernkeep as kk, numpy as np, pytest
+        with pytest.raises(kk.NotCachedError, match='ops = ."mean".'):
+            kk.mean(np.arange(8.0))
+        with pytest.raises(OSError, match="absent.kkb"):
+            kk.add_bundle("absent.kkb")
+        kk.add_bundle(sys.argv[1])
+        print(kk.mean(np.arange(8.0)), kk.stats().compiles)
+    """
+    assert host.run(program, ROOT / "tests/bundle/pinned/fixture.kkb") == "3.5 0"
