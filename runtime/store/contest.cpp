@@ -31,7 +31,7 @@ std::unique_ptr<Claim> Contest::try_acquire() {
   note(text.value_or(""), os::Clock::now());
   const bool abandoned =
       now - last_change_ >= timing_->lease || (record_ && record_->holder_is_dead());
-  return abandoned ? take_over(now) : nullptr;
+  return abandoned ? take_over() : nullptr;
 }
 
 /// A claim that cannot be read counts as a silent one.
@@ -47,21 +47,22 @@ void Contest::note(const std::string& text, os::Clock::time_point now) {
   if (first_seen_ && text == text_) return;
   if (!first_seen_) first_seen_ = now;
   last_change_ = now;
-  outrun_since_.reset();
+  succession_.reset();
   text_ = text;
   record_ = ClaimRecord::parse(text);
   if (record_ && std::exchange(last_token_, record_->token) != record_->token) ++holders_;
 }
 
-std::unique_ptr<Claim> Contest::take_over(os::Clock::time_point now) {
+std::unique_ptr<Claim> Contest::take_over() {
   // Every waiter gets here at about the same time, and a slow one would remove the claim that a
-  // quick one has just made. So they first compete for a marker that is named after what they saw.
-  const std::string marker = temporary_file(entry_, Key::of(text_));
-  if (!directory_->create(marker)) {
-    if (!outrun_since_) outrun_since_ = now;
-    if (now - *outrun_since_ < timing_->lease) return nullptr;  // Else its maker has died too.
+  // quick one has just made. So they first compete for a claim that is named after what they saw.
+  // It needs its heartbeat: NFSv4 can hold up the removal until it has given up on the old holder.
+  if (!succession_) {
+    succession_ = std::make_unique<Contest>(
+        *directory_, entry_file("take-over", Key::of(entry_ + '\n' + text_)), *timing_);
   }
-  const ScopedRemoval removal(directory_->path_of(marker));
+  const std::unique_ptr<Claim> right = succession_->try_acquire();
+  if (!right) return nullptr;
   if (read().value_or("") != text_) return nullptr;
   os::remove_file(directory_->path_of(claim_file(entry_)));
   if (record_) {

@@ -30,7 +30,7 @@ class Contest {
  private:
   std::optional<std::string> read() const;
   void note(const std::string& text, os::Clock::time_point now);
-  std::unique_ptr<Claim> take_over(os::Clock::time_point now);
+  std::unique_ptr<Claim> take_over();
 
   const Directory* directory_;
   std::string entry_;
@@ -39,11 +39,12 @@ class Contest {
   std::optional<os::Clock::time_point> first_seen_;
   os::Clock::time_point last_read_;
   os::Clock::time_point last_change_;
-  std::optional<os::Clock::time_point> outrun_since_;
   std::string text_;
   std::optional<ClaimRecord> record_;
   std::optional<Key> last_token_;
   int holders_ = 0;
+  /// For the right to remove the claim as it was last seen.
+  std::unique_ptr<Contest> succession_;
 };
 
 }  // namespace kernkeep::inline v1::store

@@ -117,6 +117,23 @@ TEST_F(Claims, OfAVanishedHostAreTakenOver) {
   EXPECT_EQ(builds_among_waiters([] {}), 1);
 }
 
+TEST_F(Claims, WhoseRemovalTheServerHoldsUpAreStillTakenOverByOneWaiter) {
+  use_short_lease();
+  plant_claim([](store::ClaimRecord& record) { record.host = "gone"; });
+  const std::string claim = store::claim_file(path_of("a"));
+  const std::string planted = read_file(claim);
+  const Shared<> removers;
+  const Interception slow([&](os::Call call, std::string_view file) {
+    if (call == os::Call::unlink && file == claim && read_file(claim) == planted) {
+      ++*removers;
+      std::this_thread::sleep_for(2 * timing.lease);
+    }
+    return os::Injection{};
+  });
+  EXPECT_EQ(builds_among_waiters([] {}), 1);
+  EXPECT_EQ(*removers, 1);
+}
+
 TEST_F(Claims, FromAnotherHostBootOrContainerAreNotJudgedByProcessIdOrDate) {
   timing.deadline = 30ms;
   for (const auto field : {&store::ClaimRecord::host, &store::ClaimRecord::boot_id,
