@@ -14,11 +14,15 @@
 namespace kernkeep::inline v1::os {
 
 FileInfo FileInfo::from(const struct stat& status) noexcept {
+  // Just after an exclusive create, an NFS server keeps the request's verifier in the seconds of
+  // the modification time, which would make a new claim look decades old.
+  const bool maybe_verifier = status.st_size == 0 && status.st_mtim.tv_nsec == 0;
+  const timespec& stamp = maybe_verifier ? status.st_ctim : status.st_mtim;
   // A file can carry any date, but the clock's nanoseconds reach only to the year 2262.
-  const std::chrono::seconds seconds(std::clamp<time_t>(status.st_mtim.tv_sec, 0, 9'000'000'000));
+  const std::chrono::seconds seconds(std::clamp<time_t>(stamp.tv_sec, 0, 9'000'000'000));
   return {static_cast<std::uint64_t>(status.st_size), status.st_mode, status.st_uid, status.st_gid,
           WallClock::time_point(std::chrono::duration_cast<WallClock::duration>(
-              seconds + std::chrono::nanoseconds(status.st_mtim.tv_nsec)))};
+              seconds + std::chrono::nanoseconds(stamp.tv_nsec)))};
 }
 
 File::File(Descriptor descriptor, std::string path) noexcept

@@ -119,6 +119,18 @@ TEST_F(Pruning, RemovesOnlyWhatKernkeepNamedAndNoLiveClaim) {
   EXPECT_TRUE(fs::exists(store::claim_file(path_of("busy"))));
 }
 
+TEST_F(Pruning, LeavesFilesWhoseTimeIsStillTheVerifierOfAnNfsCreate) {
+  get("other");
+  const timespec verifier[] = {{4242, 0}, {123'456, 0}};
+  for (const std::string& file :
+       {store::claim_file(path_of("a")), store::temporary_file(path_of("a"), store::new_token())}) {
+    write_file(file, "");
+    ASSERT_EQ(::utimensat(AT_FDCWD, file.c_str(), verifier, 0), 0);
+  }
+  store::prune(settings.cache_dir, {});
+  EXPECT_EQ(files().size(), 3);
+}
+
 TEST_F(Pruning, ReportsWhatItCouldNotRemove) {
   get("a");
   const Interception read_only(Call::unlink, EROFS);
