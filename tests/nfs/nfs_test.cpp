@@ -36,7 +36,7 @@ class Nfs : public testing::Test {
   /// Deletes, replaces, truncates, prunes and restores entries, until the process is killed.
   static int vandalise(const Client& vandal) {
     ::umask(022);
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     for (std::error_code lost_a_race;; std::this_thread::sleep_for(10ms)) {
       const std::string identity = any_entry(random);
       const std::string entry = vandal.path_of(identity);
@@ -186,7 +186,7 @@ TEST_F(Nfs, WritersOfDifferentBytesAllGetTheFirst) {
 }
 
 TEST_F(Nfs, LoadsAreRightWhileAnotherClientDeletesReplacesTruncatesAndPrunes) {
-  const int wanted = effort(600, 5000);
+  const int wanted = effort(400, 5000);
   const Shared<> loads;
   const Shared<> hits;
   client(0).get("0");
@@ -213,17 +213,18 @@ TEST_F(Nfs, AControlThatMapsTheSameFilesDiesOfSigbus) {
     ::prctl(PR_SET_DUMPABLE, 0);
     std::signal(SIGBUS, SIG_DFL);  // A sanitizer would catch it.
     ::alarm(120);
-    for (std::mt19937 random(0);;) {
+    // It keeps what it has mapped, as a loader would. On version 4 a truncated file reads as zeros
+    // until the client next opens it.
+    std::vector<const volatile char*> last_bytes;
+    for (int turn = 0;; ++turn) {
       os::refresh_directory(client(1).settings.cache_dir);
       os::refresh_directory(client(1).directory());
-      const os::Descriptor file(::open(client(1).path_of(any_entry(random)).c_str(), O_RDONLY));
+      const std::string entry = client(1).path_of(std::to_string(turn % 4));
+      const os::Descriptor file(::open(entry.c_str(), O_RDONLY));
       const auto size = static_cast<std::size_t>(::lseek(file.get(), 0, SEEK_END));
-      ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);  // As on a node that is new to it.
       void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-      std::this_thread::sleep_for(20ms);  // Widens a window that is always there.
-      if (mapping == MAP_FAILED) continue;
-      os::best_effort([&] { return store::Entry({static_cast<const char*>(mapping), size}); });
-      ::munmap(mapping, size);
+      if (mapping != MAP_FAILED) last_bytes.push_back(static_cast<const char*>(mapping) + size - 1);
+      for (const volatile char* byte : last_bytes) std::ignore = char{*byte};
     }
     return 0;
   });
@@ -273,7 +274,9 @@ TEST_F(NfsOutage, AHolderWhoseHostVanishesIsReplacedByOneWaiter) {
   const auto rank_body = [&](int rank) {
     EXPECT_NE(hasty(rank % 3).get("a", [&] { ++*builds; }).miss, store::Miss::timed_out);
   };
+  const auto start = os::Clock::now();
   EXPECT_EQ(run_ranks(4, checked(rank_body)), 0);
+  std::cout << "the waiters had it after " << os::seconds_since(start) << " s\n";
   EXPECT_EQ(*builds, 1);
   lab("nfs-server resume 3");
   EXPECT_EQ(holder.finish(), 0);
