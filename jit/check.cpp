@@ -62,8 +62,9 @@ bool is_header_name(std::string_view name) {
   if (!is_one_line(name) || name.size() > 1024) return false;
   for (int i = 0; i < most_parent_steps && name.starts_with("../"); ++i) name.remove_prefix(3);
   const std::string path = fmt::format("/{}/", name);
-  return std::ranges::none_of(std::initializer_list<const char*>{"//", "/./", "/../"},
-                              [&](const char* part) { return path.find(part) != path.npos; });
+  return std::ranges::none_of(
+      std::initializer_list<const char*>{"//", "/./", "/../"},
+      [&](const char* part) { return path.find(part) != std::string::npos; });
 }
 
 void check_recipe(const Recipe& recipe) {

@@ -77,19 +77,26 @@ class Collector {
     if (include.quoted && jit::is_header_name(beside)) {
       if (recipe_->headers.contains(beside)) return;
       const Path path = from.path.parent_path() / include.name;
-      if (!from.path.empty() && is_file(path)) return add(beside, path);
+      if (!from.path.empty() && is_file(path)) {
+        add(beside, path);
+        return;
+      }
     }
     if (!jit::is_header_name(name) || recipe_->headers.contains(name)) return;
     for (const Path directory : *directories_) {
       const Path path = directory / include.name;
       if (!is_file(path)) continue;
       if (include.quoted && beside != name) passed_over_.emplace_back(beside, path);
-      return add(name, path);
+      add(name, path);
+      return;
     }
   }
 
   void add(const std::string& name, const Path& path) {
-    if (!paths_.emplace(name, path).second) return require_same(name, path);
+    if (!paths_.emplace(name, path).second) {
+      require_same(name, path);
+      return;
+    }
     // A file that has two names must still be one file to `#pragma once`.
     const auto [first, is_new] = names_.emplace(std::filesystem::canonical(path), name);
     if (!is_new) {

@@ -52,7 +52,7 @@ void* load_for_debugging(const Recipe& recipe, std::string_view object) {
   std::string reason;
   std::vector<std::string> places = os::temporary_directories();
   // These files stay, so memory is the last place for them.
-  std::rotate(places.begin(), places.begin() + 1, places.end());
+  std::ranges::rotate(places, places.begin() + 1);
   for (const std::string& place : places) {
     const std::string directory = os::unique_path(place, "debug-" + file_stem(recipe));
     bool made = false;

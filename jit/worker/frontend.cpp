@@ -15,6 +15,8 @@
 #include <llvm/Passes/PassPlugin.h>
 #endif
 
+#include <tuple>
+
 #include "jit/source_names.hpp"
 #include "jit/worker/embedded.hpp"
 
@@ -43,7 +45,9 @@ FileSystem files_of(const Recipe& recipe) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   // Clang wants a zero after each text. Looking for it now would page in every embedded header.
   const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
-    files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path.str(), false));
+    // Where names clash the first text stays, and an `#include` of the other is the error.
+    std::ignore =
+        files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path.str(), false));
   };
   std::string directory = "/recipe";
   for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";

@@ -31,7 +31,7 @@ class Failures {
 
  private:
   struct Failure {
-    ErrorCode code{};
+    ErrorCode code = ErrorCode::internal;
     std::string summary;
     std::vector<std::string> causes;
 

@@ -14,7 +14,7 @@ struct Tree {
   bool is_root() const noexcept { return rank == 0; }
   int parent() const noexcept { return rank & (rank - 1); }
   int children() const noexcept {
-    const int fitting = std::bit_width(static_cast<unsigned>(size - 1 - rank));
+    const auto fitting = static_cast<int>(std::bit_width(static_cast<unsigned>(size - 1 - rank)));
     return std::min(fitting, std::countr_zero(static_cast<unsigned>(rank)));
   }
   /// The rank of child number `branch`.

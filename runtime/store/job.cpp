@@ -137,7 +137,7 @@ void Cache::Job::publish(const Claim* claim) {
     return;
   }
   // Looked at once more, since a holder that was slow may have been taken over and outrun.
-  if (claim && outcome_.miss == Miss::damaged &&
+  if (claim != nullptr && outcome_.miss == Miss::damaged &&
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
     os::remove_file(directory.path_of(file_));
   }

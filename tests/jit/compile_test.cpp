@@ -86,7 +86,7 @@ TEST(Compile, SeesNoFileOfTheMachineAndNoClock) {
   write_file(scratch / "a.h", "");
   expect_rejected(c_kernel("#include \"" + scratch / "a.h\"\nint f;"), "file not found");
   expect_rejected(c_kernel("#include <unistd.h>\nint f;"), "file not found");
-  expect_rejected(c_kernel("int f; asm(\".incbin \\\"" + scratch / "a.h\\\"\");"), "incbin file");
+  expect_rejected(c_kernel(R"(int f; asm(".incbin \")" + scratch / R"(a.h\"");)"), "incbin file");
   for (const std::string macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"}) {
     expect_rejected(with_options(c_kernel("char f[] = " + macro + ";"), {"-Wno-date-time"}),
                     "not reproducible");

@@ -104,7 +104,7 @@ TEST_F(Worker, OneThatIsMissingOrForeignIsNamed) {
 TEST_F(Worker, GetsOnlyTheEnvironmentThatItNeedsAndOneServesABatch) {
   in_own_process([&] {
     ::setenv("CPATH", "/secret", 1);  // NOLINT(concurrency-mt-unsafe)
-    const Runtime runtime(scripted("echo \"start$CPATH\" >>\"$0.log\"; exec \"$real\" \"$@\""));
+    const Runtime runtime(scripted(R"(echo "start$CPATH" >>"$0.log"; exec "$real" "$@")"));
     runtime.compile(std::vector{numbered_kernel(1), numbered_kernel(2), numbered_kernel(3)});
     EXPECT_EQ(runtime.statistics().compiles, 3);
     EXPECT_EQ(read_file(scratch / "worker.log"), "start\n");
@@ -131,7 +131,7 @@ TEST_F(Worker, AnInterruptEndsACompileAndTheNextCallStartsAfresh) {
   in_own_process([&] {
     bool interrupt = true;
     Settings settings =
-        scripted("[ -e \"$0.ran\" ] && exec \"$real\" \"$@\"; : >\"$0.ran\"; cat >/dev/null");
+        scripted(R"([ -e "$0.ran" ] && exec "$real" "$@"; : >"$0.ran"; cat >/dev/null)");
     settings.interrupted = [&] { return interrupt; };
     const Runtime runtime(settings);
     EXPECT_THAT([&] { runtime.compile(numbered_kernel(5)); },
@@ -145,7 +145,7 @@ TEST_F(Worker, AnInterruptEndsACompileAndTheNextCallStartsAfresh) {
 TEST_F(Worker, EndsThoughAForkOfTheHostHoldsItsSocket) {
   in_own_process([&] {
     std::optional<Child> holder;
-    Settings settings = scripted("sleep 0.2; \"$real\" \"$@\"; echo $? >\"$0.status\"");
+    Settings settings = scripted(R"(sleep 0.2; "$real" "$@"; echo $? >"$0.status")");
     settings.interrupted = [&] {
       if (!holder) holder.emplace(::pause);
       return false;

@@ -114,8 +114,8 @@ TEST(Table, BuildsEachKeyOnceForBatchesInAnyOrder) {
   std::vector<int> values(count);
   Count builds;
   on_threads(8, [&](int thread) {
-    std::vector<Key> keys;
-    for (std::uint64_t i = 0; i < 2 * std::uint64_t{count}; ++i) keys.push_back({0, i % count});
+    std::vector<Key> keys(2 * std::size_t{count});
+    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = {0, i % count};
     std::ranges::shuffle(keys, std::mt19937(thread));
     for (std::span rest(keys); !rest.empty(); rest = rest.subspan(4)) {
       const Results results = table.get_or_build(rest.first(4), [&](auto positions) {

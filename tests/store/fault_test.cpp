@@ -34,7 +34,7 @@ void leave_claim(const Client& client, const std::string& identity, const std::s
   write_file(store::temporary_file(client.path_of(identity), record.token), "half");
 }
 
-const Scene scenes[] = {
+constexpr Scene scenes[] = {
     {"Cold", [](Client&) {}, Call::mkdir},
     {"Shared", [](Client& client) { client.settings.shared = true; }, Call::chmod},
     {"NoHardLinks", [](Client&) {}, Call::rename, false},
@@ -78,6 +78,7 @@ const Scene scenes[] = {
      Call::rmdir},
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): as GoogleTest asks.
 class EveryCall : public StoreTest, public testing::WithParamInterface<Scene> {
  protected:
   EveryCall() { timing = {.heartbeat = 1ms, .lease = 3ms, .longest_pause = 2ms}; }
@@ -185,7 +186,9 @@ TEST_F(Heartbeats, GoOnAfterAnyOfTheirCallsFails) {
     const std::string claim = store::claim_file(path_of(identity));
     std::atomic<int> failures_left = 0;
     const Interception seam([&](Call call, std::string_view) {
-      return Injection{call == failing && failures_left > 0 && failures_left-- > 0 ? EIO : 0};
+      if (call != failing || failures_left <= 0) return Injection{};
+      --failures_left;
+      return Injection{EIO};
     });
     get(identity, [&] {
       failures_left = 3;

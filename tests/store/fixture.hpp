@@ -111,6 +111,7 @@ class Holder : Shared<> {
 };
 
 /// A client of a cache directory that does not exist yet.
+// NOLINTNEXTLINE(misc-multiple-inheritance): so that tests can say `get` and `path`.
 class StoreTest : public testing::Test, protected Scratch, protected Client {
  protected:
   StoreTest() : Client(path() + "/cache") {}
