@@ -49,6 +49,7 @@ double seconds_for_cold_start(int ranks) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   measure("store/hit/10", [](auto& state) { time_hits(state, 10); });
   measure("store/hit/10000", [](auto& state) { time_hits(state, 10'000); });

@@ -19,7 +19,7 @@ Recipe recipe_of(std::string_view request) {
 }  // namespace
 
 std::optional<std::string> Relay::request(const Recipe& recipe) const {
-  if (resolver_->find(resolver_->order(recipe))) return std::nullopt;
+  if (resolver_->find(resolver_->order(recipe)) != nullptr) return std::nullopt;
   jit::check_recipe(recipe);
   return encode_identity(recipe, resolver_->target());
 }

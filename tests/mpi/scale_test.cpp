@@ -51,7 +51,7 @@ Error error_from(const std::string& encoded) {
 TEST(Tree, ReachesEveryRankOnceInOrderAndIsShallow) {
   for (const int size : {1, 2, 3, 4, 5, 63, 64, 65, many}) {
     std::vector<int> order;
-    const int levels = std::bit_width(static_cast<unsigned>(size - 1));
+    const auto levels = static_cast<int>(std::bit_width(static_cast<unsigned>(size - 1)));
     EXPECT_LE(walk({0, size}, order), levels);
     EXPECT_EQ((Tree{0, size}.children()), levels);
     std::vector<int> ranks(size);

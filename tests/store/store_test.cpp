@@ -41,7 +41,7 @@ TEST_F(PublicStore, PassesOnWhatTheProducerThrowsAndForgetsIt) {
     using Error::Error;
   };
   const Store store(settings);
-  const auto throwing = [](auto thrown) { return [=]() -> std::string { throw thrown; }; };
+  const auto throwing = [](const auto& thrown) { return [=]() -> std::string { throw thrown; }; };
   EXPECT_THROW(store.get_or_create("jit", "a", throwing(42)), int);
   EXPECT_THROW(store.get_or_create("jit", "a", throwing(Custom(ErrorCode::io, "x"))), Custom);
   settings.interrupted = [] { return true; };  // A claim left behind would mean a wait.
