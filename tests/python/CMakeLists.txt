@@ -1,3 +1,7 @@
+# Only the interpreter that the package was built for can import it.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+set(KERNKEEP_TEST_PYTHON "${Python_EXECUTABLE}")
+
 kernkeep_label(python kernkeep_python kernkeep_command)
 kernkeep_label(install kernkeep_python kernkeep_command)
 
