@@ -84,6 +84,15 @@ def test_no_compile_fails_on_a_miss_and_works_from_the_path(cold, tmp_path):
     assert cold.reduce(*MEDIAN, env=forbidden | elsewhere).tolist() == [36, 4]
 
 
+def test_every_loop_shape_compiles_for_avx512_on_any_host(cold):
+    # Selection has code of its own there, for each width of key.
+    Path("kernels.toml").write_text('[[reduction]]\nops = ["median"]\ndtypes = ["f32", "f64"]\n')
+    cold.run("precompile", "kernels.toml", "--target", "x86-64-v4", "-o", "app.kkb")
+    (bundle,) = cold.json("ls", "app.kkb")["bundles"]
+    assert {entry["target"] for entry in bundle["entries"]} == {"x86-64-v4"}
+    assert {"median-float32-along", "median-float64-stack"} < {e["name"] for e in bundle["entries"]}
+
+
 def test_a_cache_that_cannot_be_made_costs_one_warning(cold):
     cold.cache.write_text("a file is in the way")
     done = cold.run("reduce", "sum", VALUES)

@@ -39,6 +39,7 @@ def over_neighbours(ocean, function, values, **keywords):
     return result
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, for a node that stands alone.
 @pytest.mark.parametrize(("name", "keywords"), NINE)
 def test_neighbourhoods_match_numpy(kk, ocean, name, keywords):
     file = ocean / "temperature.npy"

@@ -19,10 +19,10 @@ Problem problem_for(const Signature& signature, std::string_view loop_shape) {
   const Lengths lengths = lengths_for(loop_shape);
   const Index length = std::min<Index>(loop_shape.starts_with("along") ? 8300 : 600, lengths.most);
   Random random(length);
-  std::vector<Numbers> rows;
-  for (int row = 0; row < 21; ++row) {
-    rows.push_back(row < 10 ? random.rough(length)
-                            : random.values(signature.values.stored, length, length));
+  std::vector<Numbers> rows(21);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows[row] =
+        row < 10 ? random.rough(length) : random.values(signature.values.stored, length, length);
   }
   Problem problem = arrange(loop_shape, signature.values, rows);
   if (signature.weights) {

@@ -66,7 +66,7 @@ Grouping draw_labels(Random& random, const std::vector<Index>& sizes) {
 /// Lists that overlap, repeat indices and are not sorted: as on a mesh, or from anywhere.
 Grouping draw_lists(Random& random, const std::vector<Index>& sizes, Index total) {
   Grouping grouping{.length = random.edge(1, total)};
-  const Index reach = random.pick<Index>({4, 40, grouping.length});
+  const auto reach = random.pick<Index>({4, 40, grouping.length});
   const bool by_starts = random.chance(0.5);
   std::vector<Index> indices;
   std::vector<Index> starts;

@@ -13,6 +13,7 @@
 namespace kernkeep::test {
 
 /// Tests that need no particular operations use these on float64, and so share their kernels.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a test may end if this cannot be made.
 inline const std::vector<Op> common_ops{Op::sum, Op::mean, Op::var,   Op::std,
                                         Op::min, Op::max,  Op::argmax};
 

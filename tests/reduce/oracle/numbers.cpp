@@ -17,7 +17,7 @@ Number round_to_half(Number value) {
   if (!std::isfinite(value) || value == 0) return value;
   const int shift = half_fraction_bits - half_exponent(value);
   const Number rounded = std::scalbn(std::rint(std::scalbn(value, shift)), -shift);
-  return std::abs(rounded) > half_max ? std::copysign(Number{inf}, value) : rounded;
+  return std::abs(rounded) > half_max ? std::copysign(HUGE_VALL, value) : rounded;
 }
 
 std::uint64_t encode_half(Number value) {

@@ -105,7 +105,7 @@ void Problem::for_each_result(const std::function<void(std::span<const Sample>)>
     }
     return;
   }
-  const Index grouped = std::find(reduced.begin(), reduced.end(), true) - reduced.begin();
+  const Index grouped = std::ranges::find(reduced, true) - reduced.begin();
   const auto inner = elements_along(shape, [&](Index axis) { return axis > grouped; });
   for (const Index outer : elements_along(shape, [&](Index axis) { return axis < grouped; })) {
     for (const auto& group : members) {

@@ -47,8 +47,8 @@ Number Random::special(DType type) {
   Number tiny = std::numeric_limits<double>::denorm_min();
   if (type != DType::float64) tiny = type == DType::float32 ? 0x1p-149 : 0x1p-24;
   // The powers of two are where casts to integers begin to saturate.
-  const Number size =
-      pick<Number>({0, 0, inf, inf, highest(type), tiny, 0x1p31, 0x1p32, 0x1p63, 0x1p64});
+  const auto size = pick<Number>(
+      {0, 0, HUGE_VALL, HUGE_VALL, highest(type), tiny, 0x1p31, 0x1p32, 0x1p63, 0x1p64});
   return chance(0.5) ? size : -size;
 }
 
