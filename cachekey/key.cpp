@@ -20,8 +20,9 @@ std::optional<Key> Key::from_hex(std::string_view text) noexcept {
     return std::nullopt;
   }
   Key key;
-  std::from_chars(text.data(), text.data() + 16, key.high, 16);
-  std::from_chars(text.data() + 16, text.data() + 32, key.low, 16);
+  const char* const digits = text.data();
+  std::from_chars(digits, digits + 16, key.high, 16);
+  std::from_chars(digits + 16, digits + 32, key.low, 16);
   return key;
 }
 
