@@ -210,7 +210,7 @@ class Parser {
     const bool is_whole = as_whole.ptr == as_real.ptr;
     if ((is_whole ? as_whole : as_real).ec != std::errc{})
       unexpected("a number of at most 64 bits");
-    speller_.leaf({rest_.data(), as_real.ptr});
+    speller_.leaf({rest_.begin(), as_real.ptr});
     rest_ = {as_real.ptr, end};
     return is_whole ? Operand(__int128_t{whole}) : Operand(real);
   }
