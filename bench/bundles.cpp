@@ -12,8 +12,8 @@
 namespace kernkeep::bench {
 namespace {
 
-constexpr int bundle_size = 2000;
-constexpr int kernels_of_a_reduction = 7;
+constexpr std::size_t bundle_size = 2000;
+constexpr double values[1000] = {};
 
 double seconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -43,7 +43,8 @@ const std::string& large_bundle() {
   static const test::Scratch scratch;
   static const std::string path = [] {
     std::string text = "[[reduction]]\nops = 'mean'\ndtypes = 'float64'\n";
-    for (int i = kernels_of_a_reduction; i < bundle_size; ++i) {
+    const auto means = reduction_of({Op::mean}).recipes(values, Cover::every_layout);
+    for (std::size_t i = means.size(); i < bundle_size; ++i) {
       text += fmt::format("[[kernel]]\nname = 'k{}'\nentries = 'x'\nsource = 'int x;'\n", i);
     }
     return precompile(scratch, text, std::thread::hardware_concurrency(),
@@ -54,11 +55,11 @@ const std::string& large_bundle() {
 
 double seconds_to_open_and_load() {
   const Settings production{.path = {large_bundle()}, .no_compile = true};
-  const std::vector<double> values(1000);
   const Recipe recipe = reduction_of({Op::mean}).recipes(values).front();
   return seconds_of([&] { Runtime(production).compile(recipe); });
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   measure_once("bundle/open", seconds_to_open_and_load);
   report("Opening a bundle of 2,000 kernels and loading one, ms", "bundle/open", 1e3, at_most(1));
@@ -69,7 +70,7 @@ const Suite suite([] {
       const char* const text = "[[reduction]]\nops = ['mean', 'max']\ndtypes = ['f32', 'f64']";
       return seconds_of([&] { precompile({}, text, jobs, "off"); });
     });
-    report(fmt::format("Precompiling 28 kernels with -j {}, s", jobs), name, 1);
+    report(fmt::format("Precompiling mean and max for two types with -j {}, s", jobs), name, 1);
     if (jobs > 1) compare("  speed over -j 1", "bundle/precompile/1", {name});
   }
 });

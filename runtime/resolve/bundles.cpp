@@ -28,7 +28,7 @@ void Bundles::add(const std::string& path) {
   }
   std::error_code error;
   const std::string whole = std::filesystem::absolute(path, error);  // The host may chdir later.
-  std::unique_ptr<Node> fresh(new Node{store::Bundle(error ? path : whole)});
+  auto fresh = std::make_unique<Node>(error ? path : whole);
   fresh->bundle.open([](const store::OpenBundle&) {});
   for (const Node* node = acquire(added_); node; node = node->next) {
     if (node->bundle.name() == fresh->bundle.name()) return;
@@ -37,7 +37,7 @@ void Bundles::add(const std::string& path) {
 }
 
 void Bundles::link(std::string name, std::string_view bytes) {
-  push(linked, std::unique_ptr<Node>(new Node{store::Bundle(std::move(name), bytes)}));
+  push(linked, std::make_unique<Node>(std::move(name), bytes));
 }
 
 std::vector<const store::Bundle*> Bundles::all() const {

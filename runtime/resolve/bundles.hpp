@@ -30,6 +30,9 @@ class Bundles {
 
  private:
   struct Node {
+    explicit Node(std::string path) : bundle(std::move(path)) {}
+    Node(std::string name, std::string_view bytes) : bundle(std::move(name), bytes) {}
+
     store::Bundle bundle;
     const Node* next = nullptr;
   };

@@ -76,12 +76,13 @@ bool changes_like_a_stamp(const Difference& difference) {
   if (!difference.stored || !difference.wanted) return false;
   const std::size_t at = common_start(*difference.stored, *difference.wanted);
   const std::string_view start = std::string_view(*difference.wanted).substr(0, at);
-  if (start.find("//") != start.npos || start.find("/*") != start.npos) return true;
+  if (start.find("//") != std::string_view::npos || start.find("/*") != std::string_view::npos)
+    return true;
   const auto is_in_stamp = [&](std::string_view line) {
     constexpr std::string_view separators = " \t\n\"'(){}[]<>,;=+*";
     const std::size_t from = start.find_last_of(separators) + 1;
     const std::string_view word = line.substr(from, line.find_first_of(separators, at) - from);
-    const bool is_number = word.find_first_not_of("0123456789.-eEfFuUlL") == word.npos;
+    const bool is_number = word.find_first_not_of("0123456789.-eEfFuUlL") == std::string_view::npos;
     return is_stamp(word) &&
            (!is_number || word.substr(0, word.find('.')).size() >= digits_of_a_time);
   };
@@ -108,7 +109,7 @@ std::vector<Part> parts_of(const Identity& identity) {
 }
 
 std::string Difference::describe() const {
-  return fmt::format("{}{}: {} -> {}{}", what, line ? fmt::format(", line {}", line) : "",
+  return fmt::format("{}{}: {} -> {}{}", what, line > 0 ? fmt::format(", line {}", line) : "",
                      excerpt(stored, wanted), excerpt(wanted, stored),
                      extent > 1 ? fmt::format(" ({} lines differ)", extent) : "");
 }

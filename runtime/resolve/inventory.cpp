@@ -1,5 +1,7 @@
 #include "resolve/inventory.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -54,12 +56,12 @@ void Inventory::list(const std::string& root) {
   for (const std::string& directory : os::list_directory(root)) {
     const auto space = store::Space::from_directory(directory);
     if (!space || !space->holds_kernels() || !space->is_current_format()) continue;
-    const std::string path = root + '/' + directory;
+    const std::string path = fmt::format("{}/{}", root, directory);
     for (const std::string& file : os::list_directory(path)) {
       const auto parsed = store::parse_file_name(file);
       if (!parsed || parsed->kind != store::FileKind::entry) continue;
       families_[family_of(parsed->name)].push_back(
-          {*space, file, path + '/' + file, parsed->name, parsed->key});
+          {*space, file, fmt::format("{}/{}", path, file), parsed->name, parsed->key});
     }
   }
 }

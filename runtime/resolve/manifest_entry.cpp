@@ -33,7 +33,8 @@ std::string kernel_entry(const Recipe& recipe) {
 
 /// TOML must be UTF-8, which is what `json_string` replaces nothing of.
 bool can_be_pasted(std::string_view entry) {
-  return entry.size() <= longest_entry && os::json_string(entry).find("\\ufffd") == entry.npos;
+  return entry.size() <= longest_entry &&
+         os::json_string(entry).find("\\ufffd") == std::string_view::npos;
 }
 
 }  // namespace

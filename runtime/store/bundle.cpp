@@ -41,7 +41,10 @@ Entry OpenBundle::read(const BundleIndex::Row& row) const {
 }
 
 void Bundle::open_or_fail(const std::function<void(const OpenBundle&)>& use) const {
-  if (bytes_) return use(OpenBundle(*bytes_));
+  if (bytes_) {
+    use(OpenBundle(*bytes_));
+    return;
+  }
   const auto use_file = [&](const os::File& file, const os::FileInfo& info) {
     use(OpenBundle(file, info.size));
   };

@@ -33,12 +33,9 @@ Key take_key(ByteReader& reader) {
 
 }  // namespace
 
-std::string encode_bundle(std::vector<BundleItem> items, std::string_view toolchain) {
-  std::map<Key, BundleItem> sorted;
-  for (BundleItem& item : items) {
-    const Key key = Key::of(item.identity);
-    sorted.try_emplace(key, std::move(item));
-  }
+std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view toolchain) {
+  std::map<Key, const BundleItem*> sorted;
+  for (const BundleItem& item : items) sorted.try_emplace(Key::of(item.identity), &item);
   if (sorted.size() > most_bundle_entries) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("a bundle holds at most {} entries", most_bundle_entries));
@@ -49,11 +46,11 @@ std::string encode_bundle(std::vector<BundleItem> items, std::string_view toolch
   bytes.append(toolchain).resize(bundle_header_size);
   for (const auto& [key, item] : sorted) {
     put_key(bytes, key);
-    put_integer(bytes, name_digest(item.name));
-    put_integer(bytes, entry_size(item.identity, item.payload));
+    put_integer(bytes, name_digest(item->name));
+    put_integer(bytes, entry_size(item->identity, item->payload));
   }
   put_key(bytes, Key::of(bytes));
-  for (const auto& [key, item] : sorted) bytes += encode_entry(item.identity, item.payload);
+  for (const auto& [key, item] : sorted) bytes += encode_entry(item->identity, item->payload);
   return bytes;
 }
 

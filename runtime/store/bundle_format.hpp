@@ -24,7 +24,7 @@ struct BundleItem {
 
 /// The same bytes whatever the order of `items`, of which equal identities count once. `toolchain`
 /// is for people, and is cut to 64 bytes. Throws Error if there are too many.
-std::string encode_bundle(std::vector<BundleItem> items, std::string_view toolchain);
+std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view toolchain);
 
 /// Whether a file that starts so is meant to be a bundle, of any version.
 bool looks_like_bundle(std::string_view start) noexcept;

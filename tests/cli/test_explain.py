@@ -40,7 +40,8 @@ def test_it_explains_the_latest_compiles_by_what_came_before_each(cold, build):
 def test_it_says_why_the_kernels_of_a_manifest_would_miss(cold, build):
     def verdict(*options, **variables):
         (kernel,) = cold.json("explain", "k.toml", *options, env=variables)["kernels"]
-        return kernel["state"] if kernel["state"] != "missing" else kernel["reason"]
+        assert (kernel["state"] == "stored") == (kernel["reason"] is None)
+        return kernel["reason"] or "stored"
 
     build(options=["--target", "x86-64", "-o", "app.kkb"])
     assert verdict("--target", "x86-64") == "stored"

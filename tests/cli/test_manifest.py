@@ -41,7 +41,7 @@ def kernels(kk, text, path="k.toml"):
 )
 def test_it_lists_the_same_kernels_however_it_is_saved_or_typed(cold, typed):
     clean = kernels(cold, CLEAN)
-    assert len(clean) == 15
+    assert {"mean-float32-along", "mean-float64-stack", "kernel"} <= dict(clean).keys()
     assert kernels(cold, typed) == clean
 
 

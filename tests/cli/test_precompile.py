@@ -40,7 +40,7 @@ def test_bundles_are_the_same_bytes_from_any_directory_order_and_number_of_jobs(
         write(f"{place}/kernels.toml", *order)
         env = {"KERNKEEP_CACHE_DIR": "off"}
         cold.run("precompile", f"{place}/kernels.toml", "-j", jobs, "-o", f"{jobs}.kkb", env=env)
-    assert len(cold.events("compile")) == 20
+    assert len(cold.events("compile")) == 2 * len(listed(cold, "1.kkb"))
     assert Path("1.kkb").read_bytes() == Path("3.kkb").read_bytes()
 
 

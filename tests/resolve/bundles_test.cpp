@@ -77,6 +77,7 @@ TEST_F(Bundles, GiveTheBestLevelThatCanRunAndNeverAHigherOne) {
 
 TEST_F(Bundles, ALookupReadsOnlyTheIndexAndItsOwnEntryAndMapsNothing) {
   std::vector<store::BundleItem> items;
+  items.reserve(100);
   for (int i = 0; i < 100; ++i) items.push_back(item(numbered_kernel(i), host_target(), "x"));
   write_file(path, store::encode_bundle(items, ""));
   int reads = 0;

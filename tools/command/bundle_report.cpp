@@ -149,9 +149,9 @@ BundleContents read_bundle(const std::string& path) {
   return contents;
 }
 
-void CacheOrBundles::declare(Subcommand& command) {
+void CacheOrBundles::declare_with_bundles(Subcommand& command) {
   command.operands("BUNDLE", bundles, 0, "Look at these bundles, not at the cache");
-  CacheArguments::declare(command);
+  declare(command);
 }
 
 void list_bundles(const CacheOrBundles& arguments) {

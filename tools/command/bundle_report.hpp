@@ -40,7 +40,7 @@ BundleContents read_bundle(const std::string& path);
 struct CacheOrBundles : CacheArguments {
   std::vector<std::string> bundles;
 
-  void declare(Subcommand& command);
+  void declare_with_bundles(Subcommand& command);
 };
 
 /// Each prints its report, and then throws Error if an entry is damaged.

@@ -39,13 +39,16 @@ struct Explanation {
   /// Nothing if it is damaged.
   std::optional<Identity> identity{};
   std::optional<resolve::Nearest> nearest{};
+  /// Whether a nearest kernel was looked for, which it is not for one that would simply hit.
+  bool compared = false;
 
   std::string_view state_name() const {
     constexpr std::string_view names[] = {"stored", "missing", "damaged"};
     return names[static_cast<std::size_t>(state)];
   }
-  std::string reason() const {
+  std::optional<std::string> reason() const {
     if (state == State::damaged) return "damaged";
+    if (!compared) return std::nullopt;
     return nearest ? nearest->reason() : "absent";
   }
 };
@@ -61,12 +64,14 @@ class Explainer {
     if (!settings.cache_dir.empty()) roots.push_back(settings.cache_dir);
     for (const std::string& root : roots) {
       for (store::StoredFile& file : store::survey(root).entries) {
-        if (file.space.holds_kernels() && file.space.is_current_format())
+        if (file.space.holds_kernels() && file.space.is_current_format()) {
           files_.push_back(std::move(file));
+        }
       }
     }
-    std::ranges::stable_sort(files_, std::greater{},
-                             [](const store::StoredFile& file) { return file.info.modified; });
+    std::ranges::sort(files_, std::greater{}, [](const store::StoredFile& file) {
+      return std::tie(file.info.modified, file.path);
+    });
     for (const store::Bundle* bundle : bundles_.all()) {
       try {
         bundled_.push_back(read_bundle(bundle->name()));
@@ -77,8 +82,9 @@ class Explainer {
   }
 
   void add_latest() {
-    for (const auto& file : std::span(files_).first(std::min(files_.size(), latest_shown)))
+    for (const auto& file : std::span(files_).first(std::min(files_.size(), latest_shown))) {
       add_file(file);
+    }
   }
 
   void add_matching(const std::string& word) {
@@ -88,14 +94,16 @@ class Explainer {
     };
     const std::size_t before = found.size();
     for (const store::StoredFile& file : files_) {
-      if (matches(file.name, file.key) || store::entry_file(word, file.key) == file.file)
+      if (matches(file.name, file.key) || store::entry_file(word, file.key) == file.file) {
         add_file(file);
+      }
     }
     for (const BundleContents& bundle : bundled_) {
       for (const StoredKernel& kernel : bundle.kernels) {
         const std::string& name = kernel.identity.recipe.name;
-        if (matches(name, kernel.key))
+        if (matches(name, kernel.key)) {
           found.push_back({stored, name, kernel.key, bundle.path, kernel.identity});
+        }
       }
       for (const auto& entry : bundle.damaged) {
         if (matches("", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
@@ -121,6 +129,7 @@ class Explainer {
       if (result.state == stored) return;
     }
     if (result.state != missing) return;
+    result.compared = true;
     result.nearest =
         resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
   }
@@ -146,13 +155,16 @@ class Explainer {
   /// Compares it with what was there before it.
   void add_file(const store::StoredFile& file) {
     const auto kernel = resolve::read_kernel(file);
-    if (!kernel) return found.push_back({damaged, file.name, file.key, file.path});
+    if (!kernel) {
+      found.push_back({damaged, file.name, file.key, file.path});
+      return;
+    }
     const Identity& identity = kernel->identity;
     std::vector<StoredKernel> earlier = inventory_.relatives(identity.recipe.name, most_relatives);
     std::erase_if(earlier,
                   [&](const StoredKernel& other) { return other.written > kernel->written; });
     found.push_back({stored, identity.recipe.name, file.key, file.path, identity,
-                     resolve::find_nearest(identity, earlier, file.space)});
+                     resolve::find_nearest(identity, earlier, file.space), true});
   }
 
   resolve::Bundles bundles_;
@@ -200,9 +212,10 @@ std::string explanation_text(const Explanation& kernel, bool with_recipe) {
       kernel.identity ? name_of(kernel.identity->target) : "", kernel.key.hex(),
       kernel.state_name(), kernel.state == missing ? "and listed at" : "in", shown(kernel.place));
   if (kernel.nearest) {
-    for (const std::string& line : kernel.nearest->describe())
+    for (const std::string& line : kernel.nearest->describe()) {
       text += fmt::format("  {}\n", shown(line));
-  } else if (kernel.state != damaged) {
+    }
+  } else if (kernel.compared) {
     text += "  there is no earlier kernel of this name to compare it with\n";
   }
   if (!with_recipe) return text;

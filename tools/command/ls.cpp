@@ -57,7 +57,10 @@ std::string claims_text(const std::vector<store::StoredClaim>& claims) {
 }
 
 void run_ls(const CacheOrBundles& arguments) {
-  if (!arguments.bundles.empty()) return list_bundles(arguments);
+  if (!arguments.bundles.empty()) {
+    list_bundles(arguments);
+    return;
+  }
   const std::string root = arguments.settings_with_cache().cache_dir;
   const store::Survey found = store::survey(root);
   if (arguments.json) {
@@ -77,7 +80,7 @@ void run_ls(const CacheOrBundles& arguments) {
 }  // namespace
 
 void declare_ls(Subcommand& command) {
-  command.runs(run_ls).declare(command);
+  command.runs(run_ls).declare_with_bundles(command);
   command.footer("USED is right to within a day, since most hits write nothing.");
 }
 

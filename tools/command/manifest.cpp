@@ -76,8 +76,9 @@ View parse_type(const std::string& text) {
 std::vector<Input> combine(const std::vector<Input>& inputs, std::span<const TomlValue> choices,
                            const char* usual_type, Input (Input::*attach)(const View&) const) {
   if (choices.empty()) return inputs;
-  if (inputs.size() * choices.size() > most_kernels)
+  if (inputs.size() * choices.size() > most_kernels) {
     choices[0].refuse("there are too many combinations");
+  }
   std::vector<Input> combined;
   for (const TomlValue& choice : choices) {
     const bool is_truth = choice.kind == Kind::truth;
@@ -96,15 +97,18 @@ std::vector<Input> inputs_of(const TomlValue& table, const Fields& fields) {
   std::vector<Input> inputs;
   if (const TomlValue* const expression = find(fields, "expression")) {
     std::vector<std::pair<std::string, View>> views;
-    for (const TomlValue& view : members(fields, "views"))
+    for (const TomlValue& view : members(fields, "views")) {
       views.emplace_back(view.key, view.as(parse_type));
+    }
     inputs.push_back(
         expression->as([&](const std::string& text) { return Input::expression(text, views); }));
   } else {
-    if (const TomlValue* const views = find(fields, "views"))
+    if (const TomlValue* const views = find(fields, "views")) {
       views->refuse("'views' needs an 'expression'");
-    for (const TomlValue& type : required(table, fields, "dtypes"))
+    }
+    for (const TomlValue& type : required(table, fields, "dtypes")) {
       inputs.emplace_back(type.as(parse_type));
+    }
   }
   inputs = combine(inputs, items(fields, "mask"), "bool", &Input::where);
   return combine(inputs, items(fields, "weights"), "float64", &Input::weighted);
@@ -168,8 +172,9 @@ class Reader {
     const TomlValue* const kind = find(fields, "kind");
     custom.kind = kind ? kind->as(parse_kind) : reducer_kind(custom.source);
     if (const TomlValue* const name = find(fields, "name")) custom.name = name->text();
-    if (const TomlValue* const result = find(fields, "result"))
+    if (const TomlValue* const result = find(fields, "result")) {
       custom.result = result->as(parse_dtype);
+    }
     if (const TomlValue* const skip = find(fields, "skip_nan")) custom.skip_nan = skip->truth();
     return concerning(op.place, [&] { return Reducer(std::move(custom)); });
   }
@@ -207,19 +212,24 @@ class Reader {
       recipe.source = fields.at("source")->text();
     }
     if (const TomlValue* const name = find(fields, "name")) recipe.name = name->text();
-    if (const TomlValue* const language = find(fields, "language"))
+    if (const TomlValue* const language = find(fields, "language")) {
       recipe.language = language->as(parse_language);
-    for (const TomlValue& entry : required(table, fields, "entries"))
+    }
+    for (const TomlValue& entry : required(table, fields, "entries")) {
       recipe.entries.insert(entry.text());
-    for (const TomlValue& option : items(fields, "options"))
+    }
+    for (const TomlValue& option : items(fields, "options")) {
       recipe.options.push_back(option.text());
-    for (const TomlValue& header : members(fields, "headers"))
+    }
+    for (const TomlValue& header : members(fields, "headers")) {
       recipe.headers[header.key] = header.text();
+    }
     for (const TomlValue& define : members(fields, "defines")) {
       recipe.defines[define.key] = define.kind == Kind::integer ? define.spelling : define.text();
     }
-    for (const TomlValue& each : items(fields, "include_dirs"))
+    for (const TomlValue& each : items(fields, "include_dirs")) {
       directories.push_back(path_of(each));
+    }
     const auto headers = concerning(table.place, [&] { return add_includes(recipe, directories); });
     manifest_.files.insert(manifest_.files.end(), headers.begin(), headers.end());
     add(std::move(recipe), table);

@@ -40,8 +40,9 @@ class Queue {
 
  private:
   void show() const {
-    if (on_terminal_)
+    if (on_terminal_) {
       std::fputs(fmt::format("\r{} of {} kernels", finished_, size_).c_str(), stderr);
+    }
   }
 
   std::size_t size_;
@@ -89,7 +90,7 @@ Build build_in_parallel(std::span<const WantedKernel> kernels, const Settings& s
       build.objects.push_back(std::get<std::string>(std::move(deliveries[i])));
       continue;
     }
-    const bool repeats = last && last->causes() == error->causes();
+    const bool repeats = last != nullptr && last->causes() == error->causes();
     lines.push_back(kernels[i].label() + (repeats ? ": the same" : ":"));
     last = error;
     if (repeats) continue;

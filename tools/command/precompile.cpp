@@ -37,8 +37,9 @@ std::size_t jobs_of(const PrecompileArguments& arguments) {
     return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   }
   const std::int64_t jobs = parse_integer(*arguments.jobs, "-j");
-  if (jobs < 1 || jobs > most_jobs)
+  if (jobs < 1 || jobs > most_jobs) {
     throw expected(fmt::format("1 to {}", most_jobs), *arguments.jobs, "-j");
+  }
   return jobs;
 }
 
@@ -124,13 +125,15 @@ void write_bundle(const PrecompileArguments& arguments, const Selection& selecti
   Build build = build_in_parallel(selection.kernels, compiling_settings(), jobs);
 
   std::vector<store::BundleItem> items;
+  items.reserve(selection.kernels.size());
   for (const WantedKernel& kernel : selection.kernels) {
     items.push_back({kernel.recipe.name, encode_identity(kernel.recipe, kernel.target),
                      std::move(build.objects[items.size()])});
   }
-  const std::string bytes = store::encode_bundle(std::move(items), jit::toolchain_identity());
-  if (depfile)
+  const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
+  if (depfile) {
     write_whole(*depfile, *arguments.depfile, dependency_rule(*arguments.output, selection.files));
+  }
   write_whole(*output, *arguments.output, bytes);
   if (output->destination().empty()) return;
   print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(build),
@@ -157,7 +160,10 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
                       (nearest ? "; it differs in " + shown(nearest->reason()) : ""));
   }
   const std::string all = counted(wanted.size(), "kernel");
-  if (missing.empty()) return print(fmt::format("{} covers all of {}\n", shown(bundle.path), all));
+  if (missing.empty()) {
+    print(fmt::format("{} covers all of {}\n", shown(bundle.path), all));
+    return;
+  }
   throw Error(ErrorCode::not_cached,
               fmt::format("{} lacks {} of {}", shown(bundle.path), missing.size(), all), missing);
 }
@@ -171,19 +177,27 @@ void run_precompile(const PrecompileArguments& typed) {
     arguments.output = arguments.inputs.back();
     arguments.inputs.pop_back();
   }
-  if (arguments.inputs.empty() && arguments.caches.empty())
+  if (arguments.inputs.empty() && arguments.caches.empty()) {
     throw UsageError("give a manifest, a bundle or --from-cache");
+  }
   if (arguments.output == "") throw UsageError("-o: the name is empty");
-  if (std::ranges::count(arguments.caches, "") > 0)
+  if (std::ranges::count(arguments.caches, "") > 0) {
     throw UsageError("--from-cache: the name is empty");
+  }
   if (arguments.depfile && !arguments.output) throw UsageError("--depfile needs -o");
   const std::set<Target> targets = parse_targets(arguments.targets);
   const std::size_t jobs = jobs_of(arguments);
-  if (arguments.check) return check_coverage(arguments, targets);
+  if (arguments.check) {
+    check_coverage(arguments, targets);
+    return;
+  }
 
   const Selection selection = select_kernels(arguments.inputs, arguments.caches, targets,
                                              target_of(Settings::from_environment()));
-  if (arguments.output) return write_bundle(arguments, selection, jobs);
+  if (arguments.output) {
+    write_bundle(arguments, selection, jobs);
+    return;
+  }
   fill_cache(selection, jobs);
 }
 

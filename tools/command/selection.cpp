@@ -24,15 +24,19 @@ class Selector {
 
   void add_file(const std::string& path) {
     if (path != "-") selection.files.insert(path);
-    if (is_bundle_file(path)) return add_bundle(path);
+    if (is_bundle_file(path)) {
+      add_bundle(path);
+      return;
+    }
     const std::string name = InputFile::name(path);
     const std::string bytes =
         concerning(name, [&] { return InputFile(path).read_rest(largest_manifest); });
     const Manifest manifest =
         parse_manifest(bytes, name, std::filesystem::path(path).parent_path());
     require_some(manifest.kernels.size(), name);
-    for (const Manifest::Kernel& kernel : manifest.kernels)
+    for (const Manifest::Kernel& kernel : manifest.kernels) {
       add({kernel.recipe, usual_}, kernel.place);
+    }
     selection.files.insert(manifest.files.begin(), manifest.files.end());
   }
 
@@ -63,13 +67,17 @@ class Selector {
     const BundleContents contents = read_bundle(path);
     contents.require_sound();
     require_some(contents.kernels.size(), shown(path));
-    for (const BundleContents::Kernel& kernel : contents.kernels)
+    for (const BundleContents::Kernel& kernel : contents.kernels) {
       add_stored(kernel.identity, shown(path));
+    }
   }
 
   /// Under another kernel ABI the same call may take other loop shapes, so all are made.
   void add_stored(const Identity& stored, const std::string& place) {
-    if (!is_outdated(stored.recipe)) return add(stored, place);
+    if (!is_outdated(stored.recipe)) {
+      add(stored, place);
+      return;
+    }
     const std::string& entry = stored.recipe.headers.at(resolve::entry_header);
     for (const Manifest::Kernel& kernel : parse_manifest(entry, place, {}).kernels) {
       add({kernel.recipe, stored.target}, place);
@@ -79,8 +87,9 @@ class Selector {
   void add(const Identity& identity, const std::string& place) {
     for (const Target target : targets_->empty() ? std::set{identity.target} : *targets_) {
       const Key key = Key::of(encode_identity(identity.recipe, target));
-      if (seen_.insert(key).second)
+      if (seen_.insert(key).second) {
         selection.kernels.push_back({{identity.recipe, target}, key, place});
+      }
     }
   }
 

@@ -95,7 +95,10 @@ std::string stats_text(const Settings& settings, const store::Survey& found) {
 }
 
 void run_stats(const CacheOrBundles& arguments) {
-  if (!arguments.bundles.empty()) return total_bundles(arguments);
+  if (!arguments.bundles.empty()) {
+    total_bundles(arguments);
+    return;
+  }
   const Settings settings = arguments.settings_with_cache();
   const store::Survey found = store::survey(settings.cache_dir);
   print(arguments.json ? stats_json(settings, found).line() : stats_text(settings, found));
@@ -105,7 +108,7 @@ void run_stats(const CacheOrBundles& arguments) {
 }  // namespace
 
 void declare_stats(Subcommand& command) {
-  command.runs(run_stats).declare(command);
+  command.runs(run_stats).declare_with_bundles(command);
   command.footer("The cache keeps no count of hits and misses; KERNKEEP_LOG records each.");
 }
 

@@ -49,8 +49,9 @@ void check_dots(std::string_view text, const std::string& name) {
   for (const char c : text) {
     if (c == '\n') ++line;
     if (c == '\n' || c == '=' || c == ',') dots = 0;
-    if (c == '.' && ++dots > most_dots)
+    if (c == '.' && ++dots > most_dots) {
       refuse_at(fmt::format("{}:{}", name, line), "it nests too deeply");
+    }
   }
 }
 
@@ -70,8 +71,9 @@ TomlValue convert(const toml::node& node, std::string_view key, const std::strin
     value.spelling = truth->get() ? "true" : "false";
   } else if (const auto* const list = node.as_array()) {
     value.kind = Kind::list;
-    for (const toml::node& item : *list)
+    for (const toml::node& item : *list) {
       value.children.push_back(convert(item, key, name, depth + 1));
+    }
   } else if (const auto* const table = node.as_table()) {
     value.kind = Kind::table;
     for (const auto& [its_key, member] : *table) {

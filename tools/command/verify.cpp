@@ -46,7 +46,8 @@ void run_verify(const VerifyArguments& arguments) {
   }
   if (!arguments.bundles.empty()) {
     if (arguments.repair) throw UsageError("a bundle cannot be repaired; copy or build it again");
-    return verify_bundles(arguments);
+    verify_bundles(arguments);
+    return;
   }
   const Settings settings = arguments.settings_with_cache();
   const store::Verification result = arguments.read_only
@@ -81,7 +82,7 @@ void declare_verify(Subcommand& command) {
   command.flag("--repair", arguments.repair, "Remove damaged and untrusted entries, and leftovers");
   command.flag("--read-only", arguments.read_only,
                "Trust any owner, as for a directory in KERNKEEP_PATH");
-  arguments.declare(command);
+  arguments.declare_with_bundles(command);
   command.footer("The exit status is 1 if a bad entry remains.");
 }
 

@@ -3,6 +3,7 @@
 #include <kernkeep/kernkeep.h>
 #include <stdio.h>
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is written through a view. */
 int climate_normals(const double* readings, int64_t days, int64_t stations, double* normals) {
   const kk_input input = {sizeof input, .values = KK_VIEW(readings, KK_FLOAT64, days, stations)};
   const kk_options over_days = {sizeof over_days, .axes = (int64_t[]){0}, .axis_count = 1};
