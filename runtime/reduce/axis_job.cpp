@@ -37,7 +37,8 @@ Shape choose_shape(Layout& layout, const Pass& pass) {
   const Index size = element_count(layout.reduced.all());
 
   // A short row is cheaper to read across than to fold, or to sort beside others than to select in.
-  const bool short_rows = run.length < 2 * lanes || (!pass.mergeable() && size <= short_length);
+  const bool short_rows =
+      run.length < Index{2} * lanes || (!pass.mergeable() && size <= short_length);
   if (short_rows && layout.kept.inner().length < lanes / 2) layout.kept.turn_to_longest();
   const Axis& outputs = layout.kept.inner();
   const bool outputs_closer = layout.spread(outputs) < layout.spread(run);
@@ -151,10 +152,15 @@ void AxisJob::run(Worker& worker) {
 }
 
 void AxisJob::run(Team& team) {
-  if (team.size() == 1) return run(team.leader());
+  if (team.size() == 1) {
+    run(team.leader());
+    return;
+  }
   const Index wanted = team.size() * tasks_for_a_thread;
   if (tiles_ < wanted && !is_leaf(whole_)) {
-    return run_subtrees(team, std::bit_width(static_cast<std::uint64_t>((wanted - 1) / tiles_)));
+    const auto parts = static_cast<std::uint64_t>((wanted - 1) / tiles_);
+    run_subtrees(team, 64 - std::countl_zero(parts));
+    return;
   }
   if (tiles_ < wanted && mergeable()) set_width(whole_packs(divide_up(width_ * tiles_, wanted)));
 
@@ -168,7 +174,10 @@ void AxisJob::run(Team& team) {
 
 void AxisJob::run_tile(Index number, Worker& worker) const {
   Tile tile(*this, number);
-  if (mergeable()) return finish(tile, reduce_subtree(tile, whole_, worker), worker);
+  if (mergeable()) {
+    finish(tile, reduce_subtree(tile, whole_, worker), worker);
+    return;
+  }
   reduce_leaf(tile, whole_, worker);
 }
 
@@ -194,7 +203,10 @@ void AxisJob::run_subtrees(Team& team, int depth) const {
 }
 
 void AxisJob::list_subtrees(Span span, int depth, std::vector<Span>& subtrees) const {
-  if (depth == 0 || is_leaf(span)) return subtrees.push_back(span);
+  if (depth == 0 || is_leaf(span)) {
+    subtrees.push_back(span);
+    return;
+  }
   const auto [first, second] = halves(span);
   list_subtrees(first, depth - 1, subtrees);
   list_subtrees(second, depth - 1, subtrees);
@@ -222,7 +234,8 @@ char* AxisJob::reduce_subtree(Tile& tile, Span span, Worker& worker) const {
 void AxisJob::reduce_span(Tile& tile, Span span, char* states, Worker& worker) const {
   if (is_leaf(span)) {
     tile.block.states = states;
-    return reduce_leaf(tile, span, worker);
+    reduce_leaf(tile, span, worker);
+    return;
   }
   const auto [first, second] = halves(span);
   reduce_span(tile, first, states, worker);
@@ -267,7 +280,10 @@ void AxisJob::list_runs(Span span, Index runs, Index* offsets) const {
 void AxisJob::finish(Tile& tile, char* states, Worker& worker) const {
   tile.block.states = states;
   tile.block.first_refused = &worker.first_refused;
-  if (records_) return records_->write(tile.block, layout_.inputs());
+  if (records_) {
+    records_->write(tile.block, layout_.inputs());
+    return;
+  }
   table_.finish(tile.block);
 }
 

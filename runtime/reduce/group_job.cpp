@@ -108,13 +108,16 @@ void GroupJob::run(const KernelSet& kernels, const kernels::Arguments& arguments
   };
 
   if (short_shape_ == Shape::across) {
-    return run_each(plan_.size(),
-                    [&](Index group) { return std::pair(group, plan_.members(group)); });
+    run_each(plan_.size(), [&](Index group) { return std::pair(group, plan_.members(group)); });
+    return;
   }
   run_each(std::ssize(plan_.long_groups()), [&](Index i) { return plan_.long_groups()[i]; });
   if (plan_.batches().empty()) return;
-  if (short_shape_ == Shape::stack) return run_windows(kernels[Shape::stack], common, team);
-  run_batches(kernels[short_shape_], common, team);
+  if (short_shape_ == Shape::stack) {
+    run_windows(kernels[short_shape_], common, team);
+  } else {
+    run_batches(kernels[short_shape_], common, team);
+  }
 }
 
 void GroupJob::run_batches(const kernels::Table& table, const kernels::Block& common,

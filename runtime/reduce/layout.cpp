@@ -1,11 +1,21 @@
 #include "reduce/layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernkeep::inline v1::engine {
 namespace {
 
 constexpr Addresses no_strides{};
+
+/// Positions count in C order over the reduced axes.
+Index position_stride(const Dims& shape, AxisSet reduced, std::size_t axis) {
+  Index stride = contains(reduced, axis) ? 1 : 0;
+  for (std::size_t later = axis + 1; later < shape.size(); ++later) {
+    if (contains(reduced, later)) stride *= shape[later];
+  }
+  return stride;
+}
 
 }  // namespace
 
@@ -49,12 +59,7 @@ Layout::Layout(const Pass& pass, const Input& input, const Spec& spec,
     const bool is_reduced = contains(spec.reduced, axis);
     for (std::size_t s = 0; s < views_.size(); ++s) row[s] = views_[s].strides()[axis];
 
-    Index& position_stride = row[views_.size()];
-    position_stride = is_reduced ? 1 : 0;
-    for (std::size_t later = axis + 1; later < shape.size(); ++later) {
-      if (contains(spec.reduced, later)) position_stride *= shape[later];
-    }
-
+    row[views_.size()] = position_stride(shape, spec.reduced, axis);
     for (std::size_t r = 0; r < results.size(); ++r) {
       row[inputs_ + r] = !is_reduced || spec.grouped ? results[r].strides[result_axis] : 0;
     }
@@ -68,7 +73,7 @@ Layout::Layout(const Pass& pass, const Input& input, const Spec& spec,
   simplify(reduced, !pass.needs_order());
 }
 
-void Layout::simplify(Axes& axes, bool may_reorder) {
+void Layout::simplify(Axes& axes, bool may_reorder) const {
   const std::span<Axis> all = axes.all();
   if (all.size() == 1) return;
   if (const Index count = element_count(all); count <= 1) {
@@ -100,7 +105,7 @@ void Layout::simplify(Axes& axes, bool may_reorder) {
 
 bool Layout::packed(const Axis& axis) const {
   for (std::size_t s = 0; s < views_.size(); ++s) {
-    if (axis.strides[s] != static_cast<Index>(size_of(views_[s].stored_dtype()))) return false;
+    if (std::cmp_not_equal(axis.strides[s], size_of(views_[s].stored_dtype()))) return false;
   }
   return true;
 }

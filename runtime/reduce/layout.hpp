@@ -87,7 +87,7 @@ class Layout {
   Axes reduced;  ///< The inner one is that of a run.
 
  private:
-  void simplify(Axes& axes, bool may_reorder);
+  void simplify(Axes& axes, bool may_reorder) const;
 
   std::span<const View> views_;
   std::size_t inputs_;

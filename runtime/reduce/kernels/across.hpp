@@ -11,6 +11,8 @@ namespace kernkeep::kernels {
 template <Shape shape, class Source, class Reducer>
 class Across {
   static constexpr int streams = Source::streams;
+  /// How many packs on the prefetching is.
+  static constexpr Index most_lead = shape == Shape::across ? 16 : 4;
   using Offsets = Cursor<streams>;
 
  public:
@@ -23,54 +25,24 @@ class Across {
     const auto origin = Offsets::from(block.origin);
     const Spacing<streams> spacing(block.output_strides, block.outputs);
     const Index rows = block.runs;
-    const Index* row_offsets = block.run_offsets;
-    const auto offsets_of = [&](Index row) { return Offsets::from(row_offsets + row * streams); };
     const Index packs = pack_count(block);
     const Index last_pack = block.last_pack;
-    const Index lead = lesser<Index>(packs, shape == Shape::across ? 16 : 4);
+    const auto lead = lesser(packs, most_lead);
     auto* states = static_cast<Pack<Reducer>*>(block.states);
+    Columns columns{spacing, block.run_offsets};
 
     Index end = 0;
     do {  // Even with no rows, there are results.
       const Index begin = end;
       end = Reducer::mergeable ? lesser(rows, begin + block.sweep) : rows;
-      // What is prefetched is `lead` packs on, which at the last ones is in the next sweep.
-      Offsets ahead = Offsets{}.moved(spacing.strides, lead * lanes);
-      const Index wrap = end < rows ? packs - lead : packs;
+      columns.ahead = Offsets{}.moved(spacing.strides, lead * lanes);
+      const Index turn = end < rows ? packs - lead : packs;
       for (Index p = 0; p < packs; ++p) {
-        if (p == wrap) [[unlikely]] {
-          ahead = ahead.moved(spacing.strides, -packs * lanes)
-                      .moved(offsets_of(end))
-                      .moved(offsets_of(begin), -1);
-        }
+        if (p == turn) columns.look_into_next_sweep(packs, begin, end);
+        columns.first = origin.moved(spacing.strides, lesser(p * lanes, last_pack));
         auto reducer = start<Reducer>(arguments, block.workspace);
         if (Reducer::mergeable && begin != 0) reducer = states[p].reducer;
-
-        const auto column = origin.moved(spacing.strides, lesser(p * lanes, last_pack));
-        const auto read = [&](Index row) {
-          const auto first = column.moved(offsets_of(row));
-          if constexpr (shape == Shape::across) {
-            return Source::read(Contiguous<streams>{first, 0, spacing.strides, ahead});
-          } else {
-            if (shape == Shape::across_strided) spacing.prefetch(first.moved(ahead), Source::views);
-            return Source::read(Strided<streams>{first, spacing});
-          }
-        };
-        if constexpr (shape == Shape::across_rows && Source::light) {
-          take_rows<Lanes::own_results>(
-              reducer, begin, end, arguments, read, [&](Index row, int i) {
-                const auto first = column.moved(offsets_of(row));
-                if (i == 0 && row % 8 == 0) spacing.prefetch(first.moved(ahead), Source::views);
-                return Source::read(Transposed<streams>{first, spacing, i});
-              });
-        } else if constexpr (shape == Shape::across && Source::light) {
-          take_rows<Lanes::own_results>(reducer, begin, end, arguments, read,
-                                        [&](Index row, int i) { return read(row + i); });
-        } else {
-          in_chunks(reducer, begin, end,
-                    [&](Index row) { reducer.step(read(row), every_lane, arguments); });
-        }
-
+        take(reducer, columns, begin, end, arguments);
         if constexpr (Reducer::mergeable) {
           states[p].reducer = reducer;
           if (begin == 0) states[p].offered = rows;
@@ -79,6 +51,62 @@ class Across {
         }
       }
     } while (end < rows);
+  }
+
+ private:
+  /// Those of one pack.
+  struct Columns {
+    const Spacing<streams>& spacing;
+    const Index* row_offsets;
+    Offsets first{};
+    Offsets ahead{};
+
+    Offsets offsets_of(Index row) const { return Offsets::from(row_offsets + row * streams); }
+
+    void look_into_next_sweep(Index packs, Index begin, Index end) {
+      ahead = ahead.moved(spacing.strides, -packs * lanes);
+      ahead = ahead.moved(offsets_of(end)).moved(offsets_of(begin), -1);
+    }
+
+    /// Prefetches for `row`, and gives its start. Eight rows of adjacent values share their cache
+    /// lines.
+    Offsets visit(Index row) const {
+      const Offsets at = first.moved(offsets_of(row));
+      if (shape == Shape::across_strided || (shape == Shape::across_rows && row % 8 == 0)) {
+        spacing.prefetch(at.moved(ahead), Source::views);
+      }
+      return at;
+    }
+
+    typename Source::Row read(Index row) const {
+      if constexpr (shape == Shape::across) {
+        return Source::read(Contiguous<streams>{visit(row), 0, spacing.strides, ahead});
+      } else {
+        return Source::read(Strided<streams>{visit(row), spacing});
+      }
+    }
+
+    typename Source::Row read_of_four(Index row, int later) const {
+      if constexpr (shape == Shape::across) {
+        return read(row + later);
+      } else {
+        const Offsets at = later == 0 ? visit(row) : first.moved(offsets_of(row));
+        return Source::read(Transposed<streams>{at, spacing, later});
+      }
+    }
+  };
+
+  static void take(Reducer& reducer, const Columns& columns, Index begin, Index end,
+                   const Arguments& arguments) {
+    const auto read = [&](Index row) { return columns.read(row); };
+    if constexpr (shape != Shape::across_strided && Source::light) {
+      take_rows<Lanes::own_results>(
+          reducer, begin, end, arguments, read,
+          [&](Index row, int later) { return columns.read_of_four(row, later); });
+    } else {
+      in_chunks(reducer, begin, end,
+                [&](Index row) { reducer.step(read(row), every_lane, arguments); });
+    }
   }
 };
 

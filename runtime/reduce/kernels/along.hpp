@@ -10,7 +10,9 @@ namespace kernkeep::kernels {
 template <Shape shape, class Source, class Reducer>
 class Along {
   static constexpr int streams = Source::streams;
+  // How far on the prefetching is.
   static constexpr Index bytes_ahead = 4096;
+  static constexpr Index vectors_ahead = 16;  // Of strided ones.
 
  public:
   static Index workspace_size(const Block& block) {
@@ -33,7 +35,9 @@ class Along {
         auto reducer = start<Reducer>(arguments, block.workspace);
         const auto row = origin.moved(output_strides, place.first_output + r);
         for (Index run = 0; run < block.runs; ++run) {
-          if (run != 0) reducer.settle();
+          if constexpr (Reducer::settles) {
+            if (run != 0) reducer.settle();
+          }
           const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
           take_run(reducer, block, arguments, first, spacing);
         }
@@ -62,7 +66,7 @@ class Along {
         return Source::read(
             Contiguous<streams>{first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
       } else {
-        spacing.prefetch(first.moved(spacing.strides, i + lanes * lanes), Source::views);
+        spacing.prefetch(first.moved(spacing.strides, i + vectors_ahead * lanes), Source::views);
         return Source::read(Strided<streams>{first.moved(spacing.strides, i), spacing});
       }
     };

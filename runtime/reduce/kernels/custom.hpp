@@ -115,8 +115,6 @@ class Gathered {
     ++steps_;
   }
 
-  void settle() {}
-
   template <bool /*any_length*/>
   void finish(const Place& place, Vec<Index> /*offered*/) const {
     for (Index lane = 0; lane < place.count; ++lane) {

@@ -11,7 +11,9 @@ class Statistic {
  public:
   static constexpr bool settles = Kind::settles;
 
-  void start(const Arguments& arguments) { state_.start(arguments); }
+  void start(const Arguments& arguments) {
+    if constexpr (requires { state_.start(arguments); }) state_.start(arguments);
+  }
 
   void step(const typename Source::Row& row, Mask present, const Arguments& arguments) {
     state_.step(row, tally_.admit(row, present), arguments);
@@ -29,7 +31,9 @@ class Statistic {
     }
   }
 
-  void settle() { state_.settle(); }
+  void settle() {
+    if constexpr (settles) state_.settle();
+  }
 
   void merge(const Statistic& later, const Arguments& arguments) {
     state_.merge(later.state_, arguments);

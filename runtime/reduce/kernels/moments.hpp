@@ -47,10 +47,8 @@ class Variance : public State {
   }
 
   void settle() {
-    if constexpr (!Source::weighted) {
-      // A centre near the mean will do, and this way the next step does not wait for a division.
-      move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
-    }
+    // A centre near the mean will do, and this way the next step does not wait for a division.
+    move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
   }
 
   void merge(Variance later, const Arguments&) {

@@ -44,8 +44,6 @@ class Quantiles {
     if constexpr (nan == Nan::keep) spoilt_ |= keep & is_nan(row.value);
   }
 
-  void settle() {}
-
   /// Each lane is a result.
   template <bool any_length>
   void finish(const Place& place, Vec<Index> offered) const {

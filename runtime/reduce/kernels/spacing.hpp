@@ -45,7 +45,8 @@ struct Spacing {
       for (Index l = 0; l < lanes; ++l) offsets[s][l] = lesser(l, elements - 1) * lane_strides[s];
       const Index stride = lane_strides[s];
       const Index gap = stride < 0 ? -stride : stride;
-      line_strides.at[s] = gap >= cache_line ? stride : stride < 0 ? -cache_line : cache_line;
+      const Index next_line = stride < 0 ? -cache_line : cache_line;
+      line_strides.at[s] = gap >= cache_line ? stride : next_line;
       lines.at[s] = (lesser(gap, cache_line) * lanes + cache_line - 1) / cache_line;
     }
   }

@@ -13,21 +13,18 @@ inline Vec<f64> sum_of_four(auto term) {
 }
 
 /// The base of a mergeable reducer's state, which is `lanes` independent states side by side. A new
-/// one stands for no values. Beside these defaults it has:
+/// one stands for no values. It has:
 ///
 ///     void step(const Row& row, Mask keep, const Arguments&);  // Lanes not kept do not change.
 ///     void merge(const State& later, const Arguments&);
 ///     Vec<any number> finish(Vec<Index> count, const Arguments&) const;
 ///     static void fields(auto visit, auto&... states);  // visit(states.member...) for each member
 ///
-/// If it has a faster way to take four steps, that is:
+/// And it may have a `start(const Arguments&)`, and a faster way to take four steps:
 ///
 ///     template <Lanes> void leap(const Row (&rows)[4], const Mask (&keep)[4], const Arguments&);
 struct State {
-  void start(const Arguments&) {}
-  /// Called after every few steps, to move what they added to where it loses no accuracy.
-  void settle() {}
-  /// Whether that does anything.
+  /// Whether to call `settle()` every few steps, to move what they added to where it is safe.
   static constexpr bool settles = false;
 };
 

@@ -9,7 +9,6 @@ template <class T>
 class PlainTotal {
  public:
   void add(Vec<T> values, Mask keep) { total_ = select(keep, total_ + values, total_); }
-  void settle() {}
   void merge(const PlainTotal& later) { total_ += later.total_; }
   Vec<T> value() const { return total_; }
   static void fields(auto visit, auto&... totals) { visit(totals.total_...); }

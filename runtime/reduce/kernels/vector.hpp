@@ -79,6 +79,7 @@ Vec<T> select(Mask which, Vec<T> if_true, Vec<T> if_false) {
   // On GCC's kind of vector, ?: is one select. On Clang's own it is three bitwise operations.
   using Condition [[gnu::vector_size(sizeof(Vec<T>))]] = Signed<T>;
   using Plain [[gnu::vector_size(sizeof(Vec<T>))]] = T;
+  // NOLINTNEXTLINE(modernize-avoid-c-style-cast): a bit cast would go through memory.
   return (Vec<T>)((Condition)convert<Signed<T>>(which) ? (Plain)if_true : (Plain)if_false);
 }
 
