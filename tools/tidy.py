@@ -2,12 +2,17 @@
 
 Unlike run-clang-tidy it also covers what no CMake target compiles: the examples, and the headers
 that only the JIT reads. Any other header is checked through the files that include it.
+
+A file that has passed is skipped until something that it reads has changed.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +21,41 @@ from pathlib import Path
 BUILD = Path("build/tidy")
 KERNELS = Path("runtime/reduce/kernels")
 KERNEL_LIBRARY = Path("jit/headers")
+CONFIGS = [Path(".clang-tidy"), KERNEL_LIBRARY / ".clang-tidy"]
 NOISE = re.compile(r"^\d+ warnings? (and \d+ errors? )?generated\.\n", re.MULTILINE)
+
+
+class Run:
+    """One call of clang-tidy, and its record of having passed."""
+
+    def __init__(self, program: str, arguments: list[str], compile_command: str = "") -> None:
+        self.command = [program, "--quiet", *arguments]
+        self.compile_command = compile_command
+        name = hashlib.sha256(repr((self.command, compile_command)).encode()).hexdigest()
+        self.record = (BUILD / "passed" / name).resolve()
+        self.depfile = self.record.with_suffix(".d")
+
+    def has_passed(self) -> bool:
+        # By ctime, because a package manager gives new files old modification times.
+        try:
+            _, *read = shlex.split(self.depfile.read_text().replace("\\\n", " "))
+            inputs = [*read, *CONFIGS, self.command[0]]
+            return max(os.stat(file).st_ctime for file in inputs) < self.record.stat().st_mtime
+        except (OSError, ValueError):
+            return False
+
+    def passes(self) -> bool:
+        self.record.parent.mkdir(exist_ok=True)
+        self.record.unlink(missing_ok=True)
+        start = self.record.with_suffix(".start")
+        start.touch()
+        program, *arguments = self.command
+        command = [program, f"--extra-arg=-Wp,-MD,{self.depfile}", *arguments]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        print(NOISE.sub("", done.stdout), end="", flush=True)
+        if done.returncode == 0:
+            start.rename(self.record)
+        return done.returncode == 0
 
 
 def compile_commands() -> dict[Path, dict[str, str]]:
@@ -71,6 +110,10 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
 
+    program = shutil.which(arguments.clang_tidy)
+    if not program:
+        parser.error(f"{arguments.clang_tidy} is not installed")
+
     commands = compile_commands()
     database = BUILD / "once"
     database.mkdir(exist_ok=True)
@@ -80,16 +123,17 @@ def main() -> int:
     files: list[Path] = sorted(arguments.files, key=os.path.getsize, reverse=True)
     runs = []
     for file in files:
-        if file.resolve() in commands:
-            runs.append([str(file), f"-p={database}"])
+        if entry := commands.get(file.resolve()):
+            runs.append(Run(program, [str(file), f"-p={database}"], entry["command"]))
         elif file.is_relative_to(KERNELS):
-            runs.append([str(file), "--", *kernel_flags()])
+            runs.append(Run(program, [str(file), "--", *kernel_flags()]))
         elif file.suffix in (".c", ".cpp"):
-            runs.append([str(file), "--", *example_flags(file)])
+            runs.append(Run(program, [str(file), "--", *example_flags(file)]))
     if library := sorted(file for file in files if file.is_relative_to(KERNEL_LIBRARY)):
-        runs.append(kernel_library_arguments(library))
+        runs.append(Run(program, kernel_library_arguments(library)))
 
-    used = " ".join(commands[f.resolve()]["command"] for f in files if f.resolve() in commands)
+    due = [run for run in runs if not run.has_passed()]
+    used = " ".join(run.compile_command for run in due)
     headers = [
         entry
         for entry in commands.values()
@@ -97,16 +141,12 @@ def main() -> int:
         and entry["file"].removesuffix(".cxx") in used
     ]
 
-    def passes(run: list[str]) -> bool:
-        command = [arguments.clang_tidy, "--quiet", *run]
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        print(NOISE.sub("", done.stdout), end="", flush=True)
-        return done.returncode == 0
-
     with ThreadPoolExecutor(arguments.jobs) as pool:
         list(pool.map(precompile, headers))
-        failures = list(pool.map(passes, runs)).count(False)
-    print(f"clang-tidy: {len(runs)} translation units, {failures} with findings")
+        failures = list(pool.map(Run.passes, due)).count(False)
+    print(
+        f"clang-tidy: {len(runs)} files, {len(runs) - len(due)} unchanged, {failures} with findings"
+    )
     return 1 if failures else 0
 
 
