@@ -39,8 +39,8 @@ class Run:
         # By ctime, because a package manager gives new files old modification times.
         try:
             _, *read = shlex.split(self.depfile.read_text().replace("\\\n", " "))
-            inputs = [*read, *CONFIGS, self.command[0]]
-            return max(os.stat(file).st_ctime for file in inputs) < self.record.stat().st_mtime
+            inputs = [*map(Path, read), *CONFIGS, Path(self.command[0])]
+            return max(file.stat().st_ctime for file in inputs) < self.record.stat().st_mtime
         except (OSError, ValueError):
             return False
 
