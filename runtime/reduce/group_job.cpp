@@ -57,7 +57,10 @@ Shape GroupJob::shape_alone(const Members& members) const {
 ShapeSet GroupJob::shapes() const {
   ShapeSet shapes;
   if (!plan_.batches().empty()) shapes.add(short_shape_);
-  for (const auto& [group, members] : plan_.long_groups()) shapes.add(shape_alone(members));
+  for (const auto& [group, members] : plan_.long_groups()) {
+    // Across, `run` takes every group with its list, even one whose members are consecutive.
+    shapes.add(shape_alone(short_shape_ == Shape::across ? plan_.members(group) : members));
+  }
   return shapes;
 }
 

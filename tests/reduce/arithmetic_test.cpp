@@ -153,6 +153,16 @@ TEST(Arithmetic, AnEmptyGroupDoesNotTakeTheNextElement) {
   EXPECT_THAT(results[1], are({1.5, nan, 3}));
 }
 
+TEST(Arithmetic, AVeryLongClassOfWideRowsHasAMedianBesideAShortOne) {
+  std::vector<int> labels(70'000);
+  labels.back() = 1;
+  const Numbers row = cycle({3, 1, 4, 1, 5}, 256);
+  const Field field({float32}, {256}, row);
+  EXPECT_THAT(result_of(Op::median, field.view().broadcast_to({std::ssize(labels), 256}),
+                        {.axes = Dims{0}, .groups = Groups::from_labels(labels)}),
+              are(cycle(row, 512)));
+}
+
 TEST(Arithmetic, VarianceFarFromZeroSurvivesEverySplitIntoPieces) {
   std::vector<double> values{1e9 + 4, 1e9 + 7, 1e9 + 13, 1e9 + 16};
   const View view(values);
