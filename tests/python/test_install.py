@@ -100,6 +100,21 @@ def test_it_needs_only_the_c_and_cxx_run_times(staged):
         assert not foreign, binary
 
 
+@pytest.mark.skipif(not Path("/usr/share/doc/libtbb-dev/copyright").exists(), reason="no texts")
+@pytest.mark.parametrize(
+    ("project", "words"),
+    [
+        ("LLVM", "TERMS AND CONDITIONS FOR USE"),
+        ("oneTBB", "TERMS AND CONDITIONS FOR USE"),
+        ("fmt", "Permission is hereby granted"),
+        ("nanobind", "Redistribution and use"),
+    ],
+)
+def test_it_has_the_licences_of_what_it_redistributes(staged, project, words):
+    texts = (staged.packages / "kernkeep/licenses" / project).iterdir()
+    assert any(words in text.read_text() for text in texts)
+
+
 @pytest.mark.parametrize("first", ["theirs", "ours"])
 def test_it_lives_beside_another_onetbb(staged, first):
     program = """if True:

@@ -41,6 +41,19 @@ foreach(library TBB::tbb fmt::fmt)
     list(APPEND libraries "$<TARGET_SONAME_FILE:${library}>")
   endif()
 endforeach()
+
+# Others' code in the wheel: each project's name, and then a file of its package.
+set(third_parties LLVM "${KERNKEEP_LLVM_CONFIG}")
+foreach(project oneTBB:oneapi/tbb.h fmt:fmt/core.h xxHash:xxhash.h CLI11:CLI/CLI.hpp
+    nlohmann-json:nlohmann/json.hpp tomlplusplus:toml++/toml.h zlib:zlib.h zstd:zstd.h glibc:stdio.h)
+  string(REPLACE ":" ";" project "${project}")
+  list(POP_FRONT project name header)
+  unset(found)
+  find_file(found "${header}" NO_CACHE)
+  list(APPEND third_parties "${name}" "${found}")
+endforeach()
+list(APPEND third_parties nanobind "${nanobind_DIR}")
+
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "
   set(modules [[${modules}]])
@@ -48,5 +61,7 @@ install(CODE "
   set(extension [[$<TARGET_FILE:kernkeep_python>]])
   set(libraries [[${libraries}]])
   set(python_programs [[${python_programs}]])
-  include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])"
+  set(third_parties [[${third_parties}]])
+  include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])
+  include([[${CMAKE_CURRENT_SOURCE_DIR}/Licences.cmake]])"
   COMPONENT python EXCLUDE_FROM_ALL)
