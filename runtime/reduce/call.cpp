@@ -16,6 +16,14 @@ const std::vector<double>* q_list(const Reducer& reducer, const Options& options
   return takes_q(reducer) ? std::get_if<std::vector<double>>(&options.q) : nullptr;
 }
 
+/// All that `choose_shape`, or with groups `GroupJob`, may pick.
+ShapeSet possible_shapes(const Options& options) {
+  using enum Shape;
+  if (!options.groups) return {along, along_strided, across, across_strided, across_rows};
+  if (options.groups->plan().long_groups().empty()) return {across, groups, groups_strided, stack};
+  return {along, along_strided, along_listed, across, groups, groups_strided, stack};
+}
+
 }  // namespace
 
 /// The results of one pass, as streams.
@@ -83,6 +91,12 @@ ShapeSet Call::shapes(const Pass& pass) const {
   const Dims strides = c_strides(shape_, DType::uint8);
   Layout layout(pass, input_, spec(), {{{nullptr, strides.begin()}}});
   return GroupJob(layout, options_.groups->plan(), pass).shapes();
+}
+
+void Call::prepare_any_layout() const {
+  for_each_pass(reducers_, [&](const Pass& pass) {
+    const KernelSet loaded(runtime_, pass, input_, possible_shapes(options_));
+  });
 }
 
 void Call::check_readable() const {

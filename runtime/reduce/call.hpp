@@ -19,6 +19,8 @@ class Call {
   ResultType result_type(std::size_t result) const;
   /// The kernels that `pass` needs, if its results are in C order.
   ShapeSet shapes(const Pass& pass) const;
+  /// Loads or compiles the kernels that these options can need, whatever the shape and strides.
+  void prepare_any_layout() const;
 
   /// Writes to `output_at(result)`, which must have that result's type and overlap no input.
   void run(const std::function<const Output&(std::size_t)>& output_at) const;

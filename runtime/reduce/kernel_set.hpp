@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bitset>
+#include <initializer_list>
 #include <vector>
 
 #include "kernkeep/runtime.hpp"
@@ -13,6 +14,9 @@ class ShapeSet {
  public:
   ShapeSet() = default;
   ShapeSet(Shape only) { add(only); }
+  ShapeSet(std::initializer_list<Shape> shapes) {
+    for (const Shape shape : shapes) add(shape);
+  }
   static ShapeSet all() {
     ShapeSet set;
     set.members_.set();

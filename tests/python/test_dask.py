@@ -1,4 +1,4 @@
-"""Dask and xarray. A lazy reduction prepares every loop shape, so few operations are used."""
+"""Dask and xarray. A lazy reduction prepares several loop shapes, so few operations are used."""
 
 import pickle
 
@@ -134,6 +134,33 @@ def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, s
     while_building = int(host.run(program, scheduler))
     keys = host.compiled_keys()
     assert len(keys) == len(set(keys)) == while_building > 0
+
+
+@pytest.mark.parametrize(
+    ("groups", "shapes"),
+    [
+        (None, 5),
+        (kk.Groups(np.arange(0, 601, 3), np.arange(600)[::-1]), 4),
+        (kk.Groups([0, 3, 600], np.arange(600)[::-1]), 7),
+    ],
+    ids=["axes", "short groups", "long groups"],
+)
+def test_a_graph_prepares_only_the_loop_shapes_that_its_blocks_can_need(groups, shapes):
+    runtime = kk.Runtime()
+
+    def kernels():
+        return runtime.stats().compiles + runtime.stats().hits
+
+    kk.mean(da.ones((40, 600)), axis=1, groups=groups, runtime=runtime)
+    assert kernels() == shapes
+    wide = np.ones((80, 1200))
+    for whole in (wide, np.asfortranarray(wide)):
+        for rows in (slice(1), slice(40), slice(None, None, 2)):
+            for block in (whole[rows, :600], whole[rows, ::2]):
+                kk.mean(block, axis=1, groups=groups, runtime=runtime)
+                if groups is None:
+                    kk.mean(block[:, :4], axis=1, runtime=runtime)
+    assert kernels() == shapes
 
 
 def test_tasks_start_no_threads(host):

@@ -11,6 +11,7 @@
 #include "gil.hpp"
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
+#include "reduce/call.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -162,7 +163,9 @@ nb::list result_types(const Reduction& self, const HeldInput& like) {
 }
 
 void prepare(const Reduction& self, const HeldInput& like) {
-  without_gil([&] { self.prepare(like.input, Cover::every_layout); });
+  without_gil([&] {
+    engine::Call(self.reducers(), self.options(), self.runtime(), like.input).prepare_any_layout();
+  });
 }
 
 void run(const Reduction& self, const HeldInput& held, const std::vector<nb::object>& results) {
