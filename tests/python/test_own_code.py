@@ -131,6 +131,11 @@ def test_a_missing_entry_or_language_is_named():
         kk.compile("end", "f", language="fortran")
 
 
+def test_defines_as_on_a_command_line_are_refused():
+    with pytest.raises(TypeError, match="defines must be a mapping"):
+        kk.compile("", "f", defines=["N=4"])
+
+
 @pytest.mark.parametrize("documented", [kk.reduce, kk.expression, kk.Groups])
 def test_the_example_in_a_docstring_is_right(documented):
     example = doctest.DocTestParser().get_doctest(documented.__doc__, vars(kk), "", None, None)

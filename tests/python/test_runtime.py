@@ -43,6 +43,25 @@ def test_a_bad_setting_is_refused(keywords):
         kk.Runtime(**keywords)
 
 
+def test_a_text_is_refused_as_a_switch():
+    with pytest.raises(TypeError, match="shared must be True or False"):
+        kk.Runtime(shared="0")
+
+
+def test_off_and_a_tilde_mean_what_they_do_in_the_variables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home").mkdir()
+    for keywords in (
+        {"cache_dir": "off", "log": "off"},
+        {"cache_dir": "~/cache", "log": "~/log"},
+        {"cache_dir": "OFF", "path": "~/cache", "no_compile": True},
+    ):
+        kk.compile("void f(void) {}", "f", language="c", runtime=kk.Runtime(**keywords))
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert {path.name for path in (tmp_path / "home").iterdir()} == {"cache", "log"}
+
+
 def test_import_starts_no_thread_touches_no_cache_and_loads_only_numpy(host):
     host.run("""
         import os, sys

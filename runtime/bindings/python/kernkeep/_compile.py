@@ -83,6 +83,8 @@ def compile(
         raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
     if language.lower() not in ("c", "c++"):
         raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
+    if defines and not hasattr(defines, "items"):
+        raise TypeError(f"defines must be a mapping such as {{'N': 4}}, not {defines!r}")
     entries = _words(entry)
     addresses = native_runtime(runtime).compile(
         name=name,

@@ -30,12 +30,22 @@ class Statistics(NamedTuple):
 
 
 def encode_paths(paths: Path | Iterable[Path]) -> list[bytes]:
-    """One path or several, as the file system spells them."""
+    """One path or several, as the file system spells them, with `~` expanded."""
     several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
     names = [os.fsencode(path) for path in several]
     if any(b"\0" in name for name in names):
         raise ValueError("a path holds a null character")
-    return names
+    return [os.path.expanduser(name) for name in names]
+
+
+def _checked_destination(value: Any, _: str) -> bytes:
+    return b"" if isinstance(value, str) and value.lower() == "off" else encode_paths([value])[0]
+
+
+def _checked_switch(value: Any, name: str) -> bool:
+    if isinstance(value, str | bytes):  # "0" and "off" are true.
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def checked_count(value: Any, name: str, bits: int = 31) -> int:
@@ -50,7 +60,7 @@ class Runtime:
     """Settings and a table of loaded kernels, apart from those that calls use by default.
 
     Pass one as `runtime=` to any reduction or to `compile`. Each keyword overrides the variable of
-    its name, such as KERNKEEP_CACHE_DIR; `cache_dir=""` means no cache, and sizes are in bytes.
+    its name, such as KERNKEEP_CACHE_DIR; `cache_dir="off"` means no cache, and sizes are in bytes.
     Making one touches no file. Threads may share it, and it pickles as its keywords.
     """
 
@@ -81,10 +91,10 @@ class Runtime:
                     self._keywords[name] = convert(value, name)
                     setattr(settings, name, self._keywords[name])
 
-        choose(lambda value, _: encode_paths([value])[0], cache_dir=cache_dir, log=log)
+        choose(_checked_destination, cache_dir=cache_dir, log=log)
         choose(lambda value, _: tuple(encode_paths(value)), path=path)
         choose(lambda value, _: str(value), target=target)
-        choose(lambda value, _: bool(value), no_compile=no_compile, shared=shared, debug=debug)
+        choose(_checked_switch, no_compile=no_compile, shared=shared, debug=debug)
         choose(checked_count, threads=threads)
         choose(
             lambda value, name: checked_count(value, name, bits=63),
@@ -133,7 +143,7 @@ def add_bundle(path: Path) -> None:
     Raises OSError if it is missing, or is not a bundle that this release can read. A `Runtime` of
     your own takes its bundles as `path=`.
     """
-    _core.default_runtime().add_bundle(os.fsencode(path))
+    _core.default_runtime().add_bundle(encode_paths([path])[0])
 
 
 def stats() -> Statistics:
