@@ -128,6 +128,19 @@ def test_a_reducer_is_one_kernel_however_an_editor_saved_it(cold, field):
     assert len(cold.events("compile")) == 1
 
 
+def test_a_reducer_is_not_run_without_the_parameters_that_it_reads(kk, field):
+    Path("rms.cpp").write_text(RMS)
+    assert b"takes 1 parameters, but got 0" in kk.run("reduce", "rms.cpp", field, status=2).stderr
+    Path("rms.cpp").write_text(RMS.replace("p[0]", "p[0] * p [ 1 ] /* p[2] */"))
+    message = kk.run("reduce", "rms.cpp", field, "--param", 1, status=2).stderr
+    assert b"takes 2 parameters, but got 1" in message
+
+
+def test_a_reducers_own_array_is_not_taken_for_its_parameters(kk):
+    Path("own.cpp").write_text("double reduce(T* v, Index) { T p[2] = {v[1], 0}; return p[0]; }")
+    same(kk.reduce("own.cpp", np.array([1.0, 7.0])), np.float64(7))
+
+
 def test_a_reducer_of_gathered_values(kk):
     Path("last.cpp").write_text("/* No State. */ double reduce(T* v, Index n) { return v[n - 1]; }")
     result = kk.reduce("last.cpp", np.array([1, 7, np.nan]), "--skip-nan", "--result-type", "i16")

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <filesystem>
 #include <limits>
 
@@ -30,17 +32,44 @@ std::vector<double> reals(const List& list, std::string_view option) {
   return values;
 }
 
-/// Whether the identifier `name` occurs outside the comments of `source`.
-bool mentions(std::string_view source, std::string_view name) {
+/// The words and the signs of `source`, outside its comments.
+std::vector<std::string_view> tokens_of(std::string_view source) {
   const auto in_word = [](char c) { return c == '_' || std::isalnum(c & 0xff) != 0; };
+  std::vector<std::string_view> tokens;
   while (!source.empty()) {
-    std::size_t length = std::ranges::find_if_not(source, in_word) - source.begin();
-    if (source.substr(0, length) == name) return true;
-    if (source.starts_with("//")) length = source.find('\n');
-    if (source.starts_with("/*")) length = source.find("*/", 2);
-    source.remove_prefix(std::clamp<std::size_t>(length, 1, source.size()));
+    std::size_t length = 1;
+    if (source.starts_with("//")) {
+      length = source.find('\n');
+    } else if (source.starts_with("/*")) {
+      length = std::min(source.find("*/", 2), source.size()) + 2;
+    } else if (std::isspace(source.front() & 0xff) == 0) {
+      if (in_word(source.front())) {
+        length = std::ranges::find_if_not(source, in_word) - source.begin();
+      }
+      tokens.push_back(source.substr(0, length));
+    }
+    source.remove_prefix(std::min(length, source.size()));
   }
-  return false;
+  return tokens;
+}
+
+/// One more than the highest `p[N]` in `source`, since a file has no other way to say how many
+/// parameters it reads. An array or a member of its own that is named `p` does not count.
+int parameters_read(std::string_view source) {
+  const std::vector<std::string_view> tokens = tokens_of(source);
+  constexpr std::array<std::string_view, 3> last_argument{"*", "p", ")"};
+  if (std::ranges::search(tokens, last_argument).empty()) return 0;
+  int count = 0;
+  for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
+    if (tokens[i] != "p" || tokens[i + 1] != "[") continue;
+    if (tokens[i - 1] == "." || tokens[i - 1] == "double") continue;
+    const std::string number(tokens[i + 2]);
+    std::uint16_t index = 0;
+    if (std::from_chars(number.data(), number.data() + number.size(), index).ec == std::errc{}) {
+      count = std::max(count, index + 1);
+    }
+  }
+  return count;
 }
 
 Reducer custom_reducer(const std::string& path, CustomReducer custom) {
@@ -48,6 +77,7 @@ Reducer custom_reducer(const std::string& path, CustomReducer custom) {
     custom.name = std::filesystem::path(path).stem();
     custom.source = read_reducer_source(path);
     custom.kind = reducer_kind(custom.source);
+    custom.parameters = parameters_read(custom.source);
     return Reducer(std::move(custom));
   });
 }
@@ -64,7 +94,8 @@ std::string read_reducer_source(const std::string& path) {
 }
 
 CustomReducer::Kind reducer_kind(std::string_view source) {
-  return mentions(source, "State") ? CustomReducer::Kind::mergeable : CustomReducer::Kind::gathered;
+  const bool has_state = std::ranges::count(tokens_of(source), "State") != 0;
+  return has_state ? CustomReducer::Kind::mergeable : CustomReducer::Kind::gathered;
 }
 
 Options parse_options(const ReduceArguments& arguments) {
@@ -94,8 +125,7 @@ Options parse_options(const ReduceArguments& arguments) {
 }
 
 std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Options& options) {
-  CustomReducer custom{.parameters = static_cast<int>(options.parameters.size()),
-                       .skip_nan = arguments.skip_nan};
+  CustomReducer custom{.skip_nan = arguments.skip_nan};
   if (arguments.result_type) {
     custom.result = as_usage([&] { return parse_dtype(*arguments.result_type); });
   }
