@@ -14,13 +14,17 @@ using kernels::short_length;
 constexpr Index leaf_values = 65536;
 constexpr Index leaf_runs = 256;
 
-/// Rows read side by side: a multiple of 4, so that it changes no result.
-constexpr Index sweep_rows = 8;
+/// Rows read side by side: more suit memory less. Any multiple of 4 gives the same results.
+constexpr Index sweep_rows = 4;
+/// Prefetched and not yet used: enough to hide the latency, and few enough to stay in cache.
+constexpr Index bytes_in_flight = 9 << 10;
 
 /// The states of a tile, which should stay in the first-level cache.
 constexpr Index tile_bytes = 16 << 10;
 /// Over several sweeps, long runs of memory count for more, and the second level will do.
 constexpr Index swept_tile_bytes = 256 << 10;
+/// A thread holds a tile's states once for each level of the tree, so deep trees get narrow tiles.
+constexpr Index most_state_bytes = 1 << 20;
 /// The least values that make a task worth handing out.
 constexpr Index task_values = 32768;
 /// Enough for threads of unequal speed to finish together.
@@ -77,7 +81,10 @@ class AxisJob::Tile {
              .output_strides = axis.strides,
              .last_pack = job.across() ? std::max<Index>(outputs - lanes, 0) : (packs - 1) * lanes,
              .strides = run.strides};
-    if (job.across()) block.sweep = job.sweep();
+    if (job.across()) {
+      block.sweep = job.sweep();
+      block.lead = job.lead();
+    }
     states_size = packs * job.table_.pack_size;
   }
   Tile(const Tile&) = delete;
@@ -111,12 +118,22 @@ Index AxisJob::sweep() const {
   return outputs_closer ? sweep_rows : leaf_runs;
 }
 
+Index AxisJob::lead() const {
+  const auto bytes = [&](const Axis& axis, Index count) {
+    return static_cast<Index>(std::min<std::uint64_t>(layout_.spread(axis), 64)) * count;
+  };
+  const Index rows = std::clamp<Index>(whole_.size, 1, sweep());
+  const Index lines_of_a_lane = divide_up(bytes(fiber_.axes.back(), rows), 64);
+  return divide_up(bytes_in_flight, bytes(layout_.kept.inner(), lanes) * lines_of_a_lane);
+}
+
 Index AxisJob::preferred_width() const {
   const Index for_a_task = divide_up(task_values, std::max<Index>(whole_.size, 1));
   if (!mergeable()) return across() ? whole_packs(for_a_task) : for_a_task;
   const bool sweeps = across() && whole_.size > sweep();
-  const Index in_cache =
-      divide_up(sweeps ? swept_tile_bytes : tile_bytes, table_.pack_size) * lanes;
+  const Index bytes =
+      sweeps ? std::min(swept_tile_bytes, most_state_bytes / levels(whole_)) : tile_bytes;
+  const Index in_cache = divide_up(bytes, table_.pack_size) * lanes;
   return across() ? in_cache : std::min(in_cache, whole_packs(for_a_task));
 }
 
@@ -145,6 +162,12 @@ std::pair<AxisJob::Span, AxisJob::Span> AxisJob::halves(Span span) const {
   Index first = divide_up(span.size / unit, 2) * unit;
   if (unit == 1) first = whole_packs(first);
   return {{span.begin, first}, {span.begin + first, span.size - first}};
+}
+
+Index AxisJob::levels(Span span) const {
+  Index count = 1;
+  for (; !is_leaf(span); span = halves(span).first) ++count;
+  return count;
 }
 
 void AxisJob::run(Worker& worker) {
@@ -224,9 +247,7 @@ char* AxisJob::merge_subtrees(const Tile& tile, Span span, int depth, char* stat
 
 /// Returns the states, which are the worker's.
 char* AxisJob::reduce_subtree(Tile& tile, Span span, Worker& worker) const {
-  Index levels = 1;
-  for (Span part = span; !is_leaf(part); part = halves(part).first) ++levels;
-  auto* const states = static_cast<char*>(worker.states.reserve(levels * tile.states_size));
+  auto* const states = static_cast<char*>(worker.states.reserve(levels(span) * tile.states_size));
   reduce_span(tile, span, states, worker);
   return states;
 }

@@ -48,7 +48,9 @@ class AxisJob {
   Index run_length(Span span) const;
   bool is_leaf(Span span) const;
   std::pair<Span, Span> halves(Span span) const;
+  Index levels(Span span) const;
   Index sweep() const;
+  Index lead() const;
   Index preferred_width() const;
   void set_width(Index width);
 

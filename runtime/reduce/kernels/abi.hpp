@@ -92,6 +92,7 @@ struct Block {
   const Index* strides;      ///< Within a run, or along the grouped axis.
   const Member* members;     ///< Of the listed run, or of the batches.
   Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
+  Index lead;                ///< Packs by which prefetching is ahead, across.
 
   const Batch* batches;
   Index batch_count;

@@ -11,8 +11,6 @@ namespace kernkeep::kernels {
 template <Shape shape, class Source, class Reducer>
 class Across {
   static constexpr int streams = Source::streams;
-  /// How many packs on the prefetching is.
-  static constexpr Index most_lead = shape == Shape::across ? 16 : 4;
   using Offsets = Cursor<streams>;
 
  public:
@@ -27,26 +25,35 @@ class Across {
     const Index rows = block.runs;
     const Index packs = pack_count(block);
     const Index last_pack = block.last_pack;
-    const auto lead = lesser(packs, most_lead);
     auto* states = static_cast<Pack<Reducer>*>(block.states);
     Columns columns{spacing, block.run_offsets};
+
+    // Past the last pack, prefetching goes on in later sweeps, as if all rows were evenly spaced.
+    Offsets ahead = Offsets{}.moved(spacing.strides, block.lead * lanes);
+    Offsets wrap{};
+    Index turn = packs;
+    if (Reducer::mergeable && rows > block.sweep) {
+      wrap = columns.offsets_of(block.sweep)
+                 .moved(columns.offsets_of(0), -1)
+                 .moved(spacing.strides, -packs * lanes);
+      ahead = ahead.moved(wrap, block.lead / packs);
+      turn = packs - block.lead % packs;
+    }
 
     Index end = 0;
     do {  // Even with no rows, there are results.
       const Index begin = end;
       end = Reducer::mergeable ? lesser(rows, begin + block.sweep) : rows;
-      columns.ahead = Offsets{}.moved(spacing.strides, lead * lanes);
-      const Index turn = end < rows ? packs - lead : packs;
+      columns.ahead = ahead;
       for (Index p = 0; p < packs; ++p) {
-        if (p == turn) columns.look_into_next_sweep(packs, begin, end);
+        if (p == turn) columns.ahead = ahead.moved(wrap);
         columns.first = origin.moved(spacing.strides, lesser(p * lanes, last_pack));
-        auto reducer = start<Reducer>(arguments, block.workspace);
-        if (Reducer::mergeable && begin != 0) reducer = states[p].reducer;
-        take(reducer, columns, begin, end, arguments);
         if constexpr (Reducer::mergeable) {
-          states[p].reducer = reducer;
-          if (begin == 0) states[p].offered = rows;
+          if (begin == 0) states[p] = {start<Reducer>(arguments, nullptr), rows};
+          take(states[p].reducer, columns, begin, end, arguments);
         } else {
+          auto reducer = start<Reducer>(arguments, block.workspace);
+          take(reducer, columns, begin, end, arguments);
           reducer.template finish<true>(Place::of_pack(block, p), rows);
         }
       }
@@ -62,11 +69,6 @@ class Across {
     Offsets ahead{};
 
     Offsets offsets_of(Index row) const { return Offsets::from(row_offsets + row * streams); }
-
-    void look_into_next_sweep(Index packs, Index begin, Index end) {
-      ahead = ahead.moved(spacing.strides, -packs * lanes);
-      ahead = ahead.moved(offsets_of(end)).moved(offsets_of(begin), -1);
-    }
 
     /// Prefetches for `row`, and gives its start. Eight rows of adjacent values share their cache
     /// lines.
@@ -96,7 +98,8 @@ class Across {
     }
   };
 
-  static void take(Reducer& reducer, const Columns& columns, Index begin, Index end,
+  /// In place, so that members which these rows do not touch are neither loaded nor stored.
+  static void take(Reducer& __restrict reducer, const Columns& columns, Index begin, Index end,
                    const Arguments& arguments) {
     const auto read = [&](Index row) { return columns.read(row); };
     if constexpr (shape != Shape::across_strided && Source::light) {
