@@ -75,6 +75,12 @@ def test_paths_are_relative_to_the_manifest_and_files_equal_their_texts(cold):
     assert kernels(cold, by_file, "project/k.toml") == kernels(cold, inline)
 
 
+def test_true_and_false_may_be_in_quotes(cold):
+    table = "[[reduction]]\nops = 'sum'\ndtypes = 'f32'\nmask = {}\nweights = {}\n"
+    bare = kernels(cold, table.format("true", "false"))
+    assert kernels(cold, table.format("'True'", "'false'")) == bare
+
+
 REDUCTION = "# Comment\n[[reduction]]\n"
 KERNEL = "# Comment\n[[kernel]]\n"
 
@@ -95,6 +101,12 @@ KERNEL = "# Comment\n[[kernel]]\n"
         (REDUCTION + "dtypes = 'f32'\nmask = 'f32'", ":4: a mask must be bool"),
         (REDUCTION + "expression = 'x + y'\nviews.x = 'f32'", "no view is named 'y'"),
         (REDUCTION + "ops = [mean]", ":3: not valid TOML"),
+        (REDUCTION + "ops = [nanmean]", "text needs straight quotes"),
+        (REDUCTION + "dtypes = f32", "text needs straight quotes"),
+        (REDUCTION + "ops = \u201cmean\u201d", "text needs straight quotes"),
+        (REDUCTION + "dtypes = 'f32'\nops = 'mean,std'", ":4: 'mean,std' has a comma; write"),
+        (REDUCTION + "dtypes = 'f32, f64'", ":3: 'f32, f64' has a comma; write"),
+        (KERNEL + "source = ''\nentries = 'f'\ndefines = ['N=3']", "such as { name = value }"),
         (KERNEL + "file = 'absent.c'", ":3: ./absent.c: cannot open"),
         (KERNEL + "file = '/dev/zero'", "over the limit of 256 MiB"),
         (KERNEL + "source = ''\nentries = 'f'\noptions = '-march=native'", ":2: the recipe"),

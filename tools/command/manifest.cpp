@@ -47,10 +47,23 @@ void require_one_of(const TomlValue& table, const Fields& fields, std::string_vi
   table.refuse(fmt::format("this table needs either '{}' or '{}'", one, other));
 }
 
+/// The command line and the C API take several names in one text, so people try that here.
+void refuse_commas(const std::string& text) {
+  if (text.find(',') == std::string::npos) return;
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format(R"({} has a comma; write several as a list: ["a", "b"])", quote(text)));
+}
+
+Op parse_one_op(const std::string& text) {
+  refuse_commas(text);
+  return parse_op(text);
+}
+
 /// A view with no elements, from a text such as "big-endian int16 as float32".
 View parse_type(const std::string& text) {
   constexpr std::string_view orders[] = {"little-endian", "big-endian"};
   constexpr std::string_view as[] = {"as"};
+  refuse_commas(text);
   std::istringstream words(text);
   const auto next = [&] {
     std::string word;
@@ -81,7 +94,7 @@ std::vector<Input> combine(const std::vector<Input>& inputs, std::span<const Tom
   }
   std::vector<Input> combined;
   for (const TomlValue& choice : choices) {
-    const bool is_truth = choice.kind == Kind::truth;
+    const bool is_truth = choice.is_truth();
     const std::string type = is_truth ? usual_type : choice.text();
     for (const Input& input : inputs) {
       combined.push_back(is_truth && !choice.truth() ? input : concerning(choice.place, [&] {
@@ -159,7 +172,7 @@ class Reader {
   }
 
   Reducer reducer_of(const TomlValue& op) {
-    if (op.kind != Kind::table) return op.as(parse_op);
+    if (op.kind != Kind::table) return op.as(parse_one_op);
     const Fields fields = op.fields({"name", "file", "source", "kind", "result", "skip_nan"});
     require_one_of(op, fields, "file", "source");
     CustomReducer custom;

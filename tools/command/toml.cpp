@@ -20,6 +20,10 @@ using Kind = TomlValue::Kind;
 
 constexpr int most_depth = 16;
 constexpr int most_dots = 1000;
+constexpr std::string_view bare_word_complaints[] = {"Error while parsing value",
+                                                     "Error while parsing boolean",
+                                                     "Error while parsing floating-point"};
+constexpr std::string_view truths[] = {"false", "true"};
 
 [[noreturn]] void refuse_at(std::string_view place, std::string_view problem) {
   throw Error(ErrorCode::invalid_argument, fmt::format("{}: {}", place, problem));
@@ -92,8 +96,9 @@ const std::string& TomlValue::text() const {
   return spelling;
 }
 
+bool TomlValue::is_truth() const { return find_name(spelling, truths).has_value(); }
+
 bool TomlValue::truth() const {
-  constexpr std::string_view truths[] = {"false", "true"};
   const auto found = find_name(spelling, truths);
   if (!found) refuse(quote(key) + " takes true or false");
   return *found == 1;
@@ -104,7 +109,7 @@ std::span<const TomlValue> TomlValue::items() const {
 }
 
 std::span<const TomlValue> TomlValue::members() const {
-  if (kind != Kind::table) refuse(quote(key) + " takes a table");
+  if (kind != Kind::table) refuse(quote(key) + " takes a table, such as { name = value }");
   return children;
 }
 
@@ -127,9 +132,14 @@ TomlValue parse_toml(std::string_view bytes, const std::string& name) {
     return convert(toml::parse(text), "", name, 0);
   } catch (const toml::parse_error& error) {
     const toml::source_position& at = error.source().begin;
+    // toml++ takes a bare word for whichever kind of value starts with its first letter.
+    const bool in_value = std::ranges::any_of(bare_word_complaints, [&](std::string_view start) {
+      return error.description().starts_with(start);
+    });
     refuse_at(
         fmt::format("{}:{}", name, at.line),
-        fmt::format("not valid TOML, at column {}: {}", at.column, shown(error.description())));
+        fmt::format("not valid TOML, at column {}: {}{}", at.column, shown(error.description()),
+                    in_value ? "; text needs straight quotes, and true is in lower case" : ""));
   }
 }
 

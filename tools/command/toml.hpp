@@ -30,6 +30,8 @@ struct TomlValue {
   std::vector<TomlValue> children;
 
   const std::string& text() const;
+  /// True or false, with or without quotes.
+  bool is_truth() const;
   bool truth() const;
   /// Anything that is not a list is a list of one.
   std::span<const TomlValue> items() const;
