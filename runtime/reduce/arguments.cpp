@@ -112,7 +112,14 @@ PassArguments::PassArguments(const Pass& pass, const Input& input, const Options
   if (takes_q(pass[0])) {
     for (const double q : q_values(options)) fractions_.push_back(q / q_scale(pass[0]));
   }
-  arguments_ = {shortages_.data(), options.ddof,           options.parameters.data(),
+  for (std::size_t slot = 0; slot < pass.size() && parameters_.empty(); ++slot) {
+    if (!pass[slot].custom()) continue;
+    // A reducer that reads a parameter which it forgot to declare must not crash the host.
+    constexpr std::size_t spare = 64;
+    parameters_ = options.parameters;
+    parameters_.resize(parameters_.size() + spare, std::numeric_limits<double>::quiet_NaN());
+  }
+  arguments_ = {shortages_.data(), options.ddof,           parameters_.data(),
                 fractions_.data(), std::ssize(fractions_), fraction_stride};
 }
 

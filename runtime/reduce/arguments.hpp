@@ -13,7 +13,7 @@ namespace kernkeep::inline v1::engine {
 /// Throws Error unless the options suit the reducers, whatever the input.
 void check_options(std::span<const Reducer> reducers, const Options& options);
 
-/// The options, as the kernels of one pass take them. It refers to `options`.
+/// The options, as the kernels of one pass take them. It refers to `pass`.
 class PassArguments {
  public:
   /// Throws Error if `fill` does not fit a result.
@@ -31,6 +31,7 @@ class PassArguments {
   const Pass& pass_;
   std::array<kernels::Shortage, max_reducers> shortages_;
   std::vector<double> fractions_;
+  std::vector<double> parameters_;
   kernels::Arguments arguments_;
 };
 

@@ -155,6 +155,7 @@ bool looks_generated(const std::vector<Difference>& differences) {
   std::size_t lines = 0;
   for (const Difference& difference : differences) lines += difference.extent;
   return lines > 0 && lines <= most_generated_lines &&
+         std::ranges::none_of(differences, &Difference::is_circumstance) &&
          std::ranges::all_of(differences, changes_like_a_stamp);
 }
 

@@ -34,6 +34,10 @@ struct Difference {
   /// How many lines differ.
   std::size_t extent = 1;
 
+  /// Whether it is about where the kernel runs or what built it, and not about its code.
+  bool is_circumstance() const {
+    return what == "target" || what == "toolchain" || what == "kernel ABI";
+  }
   /// Such as "header 'a.h', line 3: 'return 2;' -> 'return 3;'".
   std::string describe() const;
 };

@@ -16,16 +16,11 @@ constexpr std::size_t least_churn = 3;
 constexpr std::size_t most_churn_examined = 64;
 constexpr std::size_t most_differences_shown = 8;
 
-bool is_circumstance(const Difference& difference) {
-  return difference.what == "target" || difference.what == "toolchain" ||
-         difference.what == "kernel ABI";
-}
-
 /// The same recipe for another Target or toolchain is nearer than any other recipe.
 std::pair<std::size_t, std::size_t> distance(const std::vector<Difference>& differences) {
   std::pair<std::size_t, std::size_t> total;
   for (const Difference& difference : differences) {
-    (is_circumstance(difference) ? total.second : total.first) += difference.extent;
+    (difference.is_circumstance() ? total.second : total.first) += difference.extent;
   }
   return total;
 }

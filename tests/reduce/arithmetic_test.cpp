@@ -98,6 +98,11 @@ TEST(Arithmetic, NegativeZeroOrdersBelowPositiveZero) {
   }
 }
 
+TEST(Arithmetic, QIsANumberOrAListAsPeopleTypeThem) {
+  EXPECT_THAT(reduce_all(Op::percentile, float64, {0, 10}, {.q = 90}), are({9}));
+  EXPECT_THAT(reduce_all(Op::percentile, float64, {0, 10}, {.q = {10, 50.0}}), are({1, 5}));
+}
+
 TEST(Arithmetic, QuantilesNearInfinitiesAndLargeValuesAreNotNan) {
   const Options options{.q = std::vector{0.0, 0.25, 0.5, 0.75, 1.0}};
   EXPECT_THAT(reduce_all(Op::quantile, float64, {inf, 1, -inf}, options),

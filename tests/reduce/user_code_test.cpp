@@ -358,6 +358,15 @@ TEST(CustomReducers, MayHaveAnyName) {
   }
 }
 
+TEST(CustomReducers, ReadNanForAParameterThatTheyDidNotDeclare) {
+  const CustomReducer forgetful{
+      .name = "forgetful",
+      .source = "double reduce(T*, Index, const double* p) { return p[1]; }",
+      .kind = CustomReducer::Kind::gathered};
+  EXPECT_TRUE(std::isnan(result_of(forgetful, numbers).front()));
+  EXPECT_THAT(result_of(forgetful, numbers, {.parameters = {1, 2}}), are({2}));
+}
+
 TEST(CustomReducers, AreCachedByTheirSourceAndNotTheirParameters) {
   const Scratch scratch;
   const auto run = [&](const CustomReducer& reducer, double first) {

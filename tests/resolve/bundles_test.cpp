@@ -206,6 +206,12 @@ TEST_F(Reasons, NameWhatDiffersFromTheNearestStoredKernel) {
   EXPECT_THAT(reason(), HasSubstr(R"("reason":"toolchain")"));
 }
 
+TEST(Churn, IsNotOneKernelForSeveralTargets) {
+  const Recipe recipe = c_kernel("int f;");
+  EXPECT_FALSE(resolve::looks_generated(
+      resolve::compare({recipe, Target::x86_64_v3}, {recipe, Target::x86_64_v4})));
+}
+
 TEST(Churn, IsAStampOrACommentThatChangesAndNotASizeOrACoefficient) {
   const auto generated = [](const std::string& before, const std::string& after) {
     return resolve::looks_generated(resolve::compare({c_kernel(before)}, {c_kernel(after)}));

@@ -40,7 +40,8 @@ KERNKEEP_API DType parse_dtype(std::string_view name);
 
 /// A C++ type that is an element type. float16 has none; name it by its DType.
 template <class T>
-concept Element = std::is_arithmetic_v<T> && sizeof(T) <= 8;
+concept Element =
+    sizeof(T) <= 8 && (std::is_integral_v<T> || (std::is_floating_point_v<T> && sizeof(T) >= 4));
 
 template <Element T>
 constexpr DType dtype_of() noexcept {

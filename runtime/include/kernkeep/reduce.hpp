@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <variant>
@@ -16,6 +17,14 @@
 
 namespace kernkeep::inline v1 {
 
+/// Nothing, one number, or a list: `.q = 90` or `.q = {0.1, 0.9}`.
+struct Quantiles : std::variant<std::monostate, double, std::vector<double>> {
+  using variant::variant;
+  Quantiles() = default;
+  Quantiles(int q) : variant(static_cast<double>(q)) {}
+  Quantiles(std::initializer_list<double> list) : variant(std::vector<double>(list)) {}
+};
+
 /// The arguments of a reduction. None of them is compiled into a kernel.
 struct Options {
   /// The axes to reduce. By default all, or with groups the last.
@@ -27,7 +36,7 @@ struct Options {
   /// var and std divide by the count, or the sum of weights, less this.
   double ddof = 0;
   /// For quantile (0 to 1) and percentile (0 to 100). A list adds a first axis to the result.
-  std::variant<std::monostate, double, std::vector<double>> q{};
+  Quantiles q{};
   /// A result from fewer values than this is missing: `fill`, or NaN, or else an error.
   std::int64_t min_count = 0;
   /// The result where there are no values, or fewer than `min_count`.
