@@ -75,7 +75,7 @@ void define_orders(Index length) {
     return fmt::format("median/{}/{}", length, order);
   };
   for (const auto& [order, rearrange] : orders) {
-    measure(name(order), [=, rearrange = rearrange](benchmark::State& state) {
+    measure(name(order), [=](benchmark::State& state) {
       std::vector<double> values(noise<double>().begin(), noise<double>().begin() + rows * length);
       for (Index row = 0; row < rows; ++row) rearrange(Row(values).subspan(row * length, length));
       Prepared(reduction_of({Op::median}, {.axes = Dims{1}}), View(values.data(), {rows, length}))
