@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -17,8 +18,16 @@ class Dims {
   using const_iterator = const std::int64_t*;
   static constexpr std::size_t capacity = 64;
 
+  /// An integer of any type, so that `{rows, columns}` never narrows.
+  struct Integer {
+    constexpr Integer(std::integral auto given) noexcept
+        : value(static_cast<std::int64_t>(given)) {}
+    constexpr explicit operator std::int64_t() const noexcept { return value; }
+    std::int64_t value;
+  };
+
   Dims() noexcept {}  // NOLINT(modernize-use-equals-default): `Dims{}` must not clear 512 bytes.
-  Dims(std::initializer_list<std::int64_t> values) { append(values); }
+  Dims(std::initializer_list<Integer> values) { append(values); }
   template <std::ranges::input_range Range>
     requires std::integral<std::ranges::range_value_t<Range>>
   Dims(const Range& values) {
