@@ -137,19 +137,21 @@ void bind_input(nb::module_& module) {
       .def_prop_ro("shape", [](const HeldInput& self) { return to_tuple(self.input.shape()); });
 }
 
+using AnyQ = std::variant<std::monostate, double, std::vector<double>>;
+
 void make_reduction(Reduction* self, std::vector<Reducer> reducers, const Runtime& runtime,
                     const std::optional<std::vector<std::int64_t>>& axes,
-                    std::optional<Groups> groups, bool keepdims, double ddof,
-                    decltype(Options::q) q, std::int64_t min_count, decltype(Options::fill) fill,
+                    std::optional<Groups> groups, bool keepdims, double ddof, AnyQ q,
+                    std::int64_t min_count, decltype(Options::fill) fill,
                     std::vector<double> parameters, int threads) {
   Options options{.groups = std::move(groups),
                   .keepdims = keepdims,
                   .ddof = ddof,
-                  .q = std::move(q),
                   .min_count = min_count,
                   .fill = fill,
                   .parameters = std::move(parameters),
                   .execution = {.threads = threads != 0 ? threads : default_threads()}};
+  static_cast<AnyQ&>(options.q) = std::move(q);
   if (axes) options.axes = Dims(*axes);
   new (self) Reduction(std::move(reducers), std::move(options), runtime);
 }
