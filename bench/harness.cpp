@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <map>
 
@@ -99,6 +100,26 @@ void measure_amount(const std::string& name, const std::function<double()>& amou
     while (state.KeepRunning()) state.counters["amount"] = amount();
   };
   add(name, body)->Iterations(1)->Repetitions(1);
+}
+
+double speed_over(const std::function<void()>& work, const std::function<void()>& baseline) {
+  using Clock = std::chrono::steady_clock;
+  const auto seconds_each = [](const std::function<void()>& call) {
+    const auto start = Clock::now();
+    double calls = 0;
+    for (int batch = 1; Clock::now() - start < std::chrono::milliseconds(2); batch *= 2) {
+      for (int i = 0; i < batch; ++i) call();
+      calls += batch;
+    }
+    return std::chrono::duration<double>(Clock::now() - start).count() / calls;
+  };
+  double ours = std::numeric_limits<double>::infinity();
+  double theirs = ours;
+  for (int turn = 0; turn < 25; ++turn) {
+    ours = std::min(ours, seconds_each(work));
+    theirs = std::min(theirs, seconds_each(baseline));
+  }
+  return theirs / ours;
 }
 
 void report(const std::string& title, const std::string& name, double scale, Bounds target) {

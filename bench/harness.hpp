@@ -29,6 +29,10 @@ void measure_once(const std::string& name, const std::function<double()>& second
 /// Registers a benchmark whose figure is what `amount` returns, such as a number of bytes.
 void measure_amount(const std::string& name, const std::function<double()>& amount);
 
+/// The best time of `baseline` over that of `work`. They run in turns, so that both meet the same
+/// machine: on a shared one, speed drifts by more than the margin of a target near 1.
+double speed_over(const std::function<void()>& work, const std::function<void()>& baseline);
+
 /// The default is no target: the figure is only shown.
 struct Bounds {
   double least = -std::numeric_limits<double>::infinity();

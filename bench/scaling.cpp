@@ -87,15 +87,15 @@ void define_orders(Index length) {
   }
 }
 
-void define_threads(Index count) {
-  const auto name = [&](int threads) { return fmt::format("threads/{}/{}", count, threads); };
-  for (const int threads : {1, 2}) {
-    measure(name(threads), [=](benchmark::State& state) {
-      Prepared(reduction_of({Op::std}, {}, threads), first(count)).time(state);
-    });
-  }
-  compare(fmt::format("Std of {} values, speed of two threads over one", count), name(1), {name(2)},
-          at_least(0.9));
+void define_threads(Op op, Index count) {
+  const std::string name = fmt::format("threads/{}/{}", name_of(op), count);
+  measure_amount(name, [=] {
+    const Prepared one(reduction_of({op}, {}, 1), first(count));
+    const Prepared two(reduction_of({op}, {}, 2), first(count));
+    return speed_over([&] { two.run(); }, [&] { one.run(); });
+  });
+  report(fmt::format("{} of {} values, speed of two threads over one", name_of(op), count), name, 1,
+         at_least(0.9));
 }
 
 const Suite suite([] {
@@ -105,7 +105,7 @@ const Suite suite([] {
   define_tenfold(Op::median, 1'000'000);
   for (const Index length : {1000, 1 << 20}) define_orders(length);
   for (const Index count : {8, 1000, 100'000, 300'000, 1'000'000, 10'000'000, 100'000'000}) {
-    define_threads(count);
+    for (const Op op : {Op::max, Op::std}) define_threads(op, count);
   }
 });
 

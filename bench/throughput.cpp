@@ -23,12 +23,8 @@ Prepared along(Index axis, const std::vector<Op>& ops) {
 }
 
 template <class T>
-void define_read(const std::string& name) {
-  measure(name, [](benchmark::State& state) {
-    const auto memory = std::as_bytes(elements<T>());
-    while (state.KeepRunning()) benchmark::DoNotOptimize(read_all(memory));
-    state.SetBytesProcessed(state.iterations() * bytes);
-  });
+void read_elements() {
+  benchmark::DoNotOptimize(read_all(std::as_bytes(elements<T>())));
 }
 
 template <class T>
@@ -49,16 +45,17 @@ void define_sum(Index axis) {
   compare(title + ", speed over a plain loop", name + "/plain", {name});
 }
 
-/// Each is set against a read just before it, since the bandwidth of a shared machine drifts.
 template <class T>
 void define_share(Op op, Index axis, double target) {
-  const std::string name =
-      fmt::format("share/{}/{}/axis{}", name_of(op), name_of(dtype_of<T>()), axis);
-  define_read<T>(name + "/read");
-  measure(name, [=](benchmark::State& state) { along<T>(axis, {op}).time(state); });
-  compare(fmt::format("{} of {} along axis {}, share of the memory bandwidth", name_of(op),
-                      name_of(dtype_of<T>()), axis),
-          name + "/read", {name}, at_least(target));
+  const std::string_view type = name_of(dtype_of<T>());
+  const std::string name = fmt::format("share/{}/{}/axis{}", name_of(op), type, axis);
+  measure_amount(name, [=] {
+    const Prepared ours = along<T>(axis, {op});
+    return speed_over([&] { ours.run(); }, read_elements<T>);
+  });
+  report(
+      fmt::format("{} of {} along axis {}, share of the memory bandwidth", name_of(op), type, axis),
+      name, 1, at_least(target));
 }
 
 void define_shares(std::initializer_list<Op> ops, double target) {
@@ -82,7 +79,11 @@ void define_fused(Index axis) {
 }
 
 const Suite suite([] {
-  report("Reading 256 MiB of memory, ms", "share/sum/float64/axis0/read", 1e3);
+  measure("read", [](benchmark::State& state) {
+    elements<double>();  // Made on first use.
+    while (state.KeepRunning()) read_elements<double>();
+  });
+  report("Reading 256 MiB of memory, ms", "read", 1e3);
   define_shares({Op::sum, Op::mean, Op::min, Op::max, Op::argmax}, 0.9);
   define_shares({Op::nansum, Op::nanmean, Op::nanmin, Op::nanmax, Op::nanargmax}, 0.9);
   define_shares({Op::var, Op::std}, 0.7);
