@@ -131,19 +131,22 @@ Geometry lay_out(Random& random, const std::vector<Axis>& axes, bool dense) {
 }
 
 Geometry draw_axes(Random& random, std::string_view loop_shape, Index size) {
+  const bool along = loop_shape.starts_with("along");
+  const bool one_row = loop_shape == "across-rows";
+  const bool short_rows = one_row || (loop_shape == "across-strided" && random.chance(0.5));
+  const Index row = short_rows ? random.edge(2, 31) : 1;
+  size = std::max<Index>(size / row, 16);
+
   std::vector<Axis> axes;
   for (int extra = random.pick({0, 0, 1, 2, 3}); extra > 0; --extra) {
-    axes.push_back({random.between(1, 4), random.chance(0.5)});
+    axes.push_back({random.between(1, 4), !one_row && random.chance(0.5)});
     size /= axes.back().length;
   }
-  const bool along = loop_shape.starts_with("along");
   const Index inner = random.edge(1, size);
-  if (random.chance(0.9)) axes.push_back({random.edge(1, size / inner), !along});
+  if (random.chance(0.9)) axes.push_back({random.edge(1, size / inner), !along && !one_row});
   random.shuffle(axes);
-  const bool short_rows =
-      loop_shape == "across-rows" || (loop_shape == "across-strided" && random.chance(0.5));
   axes.push_back({inner, along});
-  if (short_rows) axes.push_back({random.edge(2, 31), true});
+  if (short_rows) axes.push_back({row, true});
   return lay_out(random, axes, short_rows || !loop_shape.ends_with("strided"));
 }
 
