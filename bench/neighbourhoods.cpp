@@ -60,6 +60,7 @@ void define(Op op, int neighbours) {
           name + "/plain", {name}, at_least(op == Op::mean ? 2 : 4));
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   for (const Op op : {Op::mean, Op::median}) {
     for (const int neighbours : {7, 30}) {

@@ -98,6 +98,7 @@ void define_threads(Op op, Index count) {
          at_least(0.9));
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   define_memory();
   define_tenfold(Op::sum, 10'000'000);

@@ -60,6 +60,7 @@ double seconds_to_load_many() {
   });
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   define_first_result("mean", Op::mean, {});
   define_first_result("grouped median", Op::median, {.groups = Groups(std::vector{0, 7, 30})});

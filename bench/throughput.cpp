@@ -78,6 +78,7 @@ void define_fused(Index axis) {
           name, alone, at_most(1.5));
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   measure("read", [](benchmark::State& state) {
     elements<double>();  // Made on first use.

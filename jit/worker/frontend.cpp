@@ -51,7 +51,8 @@ FileSystem files_of(const Recipe& recipe) {
   };
   std::string directory = "/recipe";
   for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";
-  files->setCurrentWorkingDirectory(directory);
+  if (const auto error = files->setCurrentWorkingDirectory(directory))
+    throw std::system_error(error);
   for (const EmbeddedFile& file : embedded_files()) add(file.path, {file.text, file.size});
   add(jit::source_name(recipe), recipe.source);
   for (const auto& [name, text] : recipe.headers) add(name, text);
