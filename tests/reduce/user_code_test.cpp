@@ -63,6 +63,13 @@ TEST(Expressions, DrawnAtRandomHaveNumpysTypesAndValues) {
   }
 }
 
+TEST(Expressions, PutMinusZeroBelowZero) {
+  const std::vector<double> x{-0.0, 0.0};
+  const Views views{{"x", x}, {"y", View(x).slice(0, {.step = -1})}};
+  EXPECT_THAT(elements_of(Input::expression("minimum(x, y)", views)), are({-0.0, -0.0}));
+  EXPECT_THAT(elements_of(Input::expression("maximum(x, y)", views)), are({0.0, 0.0}));
+}
+
 TEST(Expressions, BindAsPythonDoes) {
   const std::pair<std::string, std::string> pairs[] = {
       {"x + y * z", "x + (y * z)"},     {"x - y - z", "(x - y) - z"},

@@ -49,6 +49,16 @@ Mask compare(Vec<A> a, Vec<B> b, auto holds) {
   }
 }
 
+/// As in min and max, -0 comes before +0.
+template <class T>
+Mask precedes(Vec<T> a, Vec<T> b) {
+  if constexpr (is_float<T>) {
+    return mask(a < b) | (mask(a == b) & mask(reinterpret<Signed<T>>(a) < 0));
+  } else {
+    return mask(a < b);
+  }
+}
+
 // These must agree with <math.h>, which a user's reducer brings into the same kernel.
 extern "C" {
 f32 expf(f32) noexcept, logf(f32) noexcept, powf(f32, f32) noexcept;
@@ -108,10 +118,10 @@ inline constexpr auto nan_test = [](auto a) { return is_nan(a); };
 inline constexpr auto finite_test = [](auto a) { return is_finite(convert<f64>(a)); };
 
 inline constexpr auto minimum = [](auto a, auto b) {
-  return select(mask(a < b) | is_nan(a), a, b);
+  return select(precedes(a, b) | is_nan(a), a, b);
 };
 inline constexpr auto maximum = [](auto a, auto b) {
-  return select(mask(a > b) | is_nan(a), a, b);
+  return select(precedes(b, a) | is_nan(a), a, b);
 };
 inline constexpr auto where = [](auto which, auto a, auto b) {
   return select(mask(which != 0), a, b);
