@@ -134,7 +134,9 @@ def test_a_function_gives_what_numpy_gives(kernels, data):
     try:
         want = numpy_result(kernels.op, a, keywords)
     except (ValueError, TypeError) as error:
-        with pytest.raises(ValueError if isinstance(error, ValueError) else TypeError):
+        # An empty bool array is wrong for ptp in two ways, and we look at the type first.
+        bad_type = isinstance(error, TypeError) or (kernels.op == "ptp" and a.dtype == bool)
+        with pytest.raises(TypeError if bad_type else ValueError):
             function(a, **keywords)
         return
 
