@@ -139,7 +139,9 @@ def test_no_installed_text_or_run_path_names_where_it_came_from(prefix):
 
 def test_the_headers_need_no_other_library(prefix):
     headers = [path for path in (prefix / "include").rglob("*.h*") if "mpi" not in path.name]
-    read = run(os.environ["CXX"], "-std=c++20", "-M", "-xc++", f"-I{prefix}/include", *headers)
+    # Line markers, since Clang's -M also lists the oneTBB header that libstdc++ only looks for.
+    text = run(os.environ["CXX"], "-std=c++20", "-E", "-xc++", f"-I{prefix}/include", *headers)
+    read = "\n".join(set(re.findall(r'^# \d+ "(.*)"', text, re.MULTILINE)))
     assert "/kernkeep/reduce.hpp" in read
     assert not re.search(r"/(fmt|tbb|oneapi|llvm|lld|nlohmann)/|xxhash", read)
 
