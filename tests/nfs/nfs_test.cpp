@@ -195,8 +195,9 @@ TEST_F(Nfs, LoadsAreRightWhileAnotherClientDeletesReplacesTruncatesAndPrunes) {
     const auto rank_body = [&](int rank) {
       load_while(client(1 + rank % (mounts.count() - 1)), rank, [&](Kind kind) {
         *hits += kind == Kind::hit ? 1 : 0;
+        const auto done = ++*loads;
         // On a fast machine, a short run can be over before the vandal has done much.
-        return ++*loads < wanted || (*loads - *hits <= 8 && *loads < 50 * wanted);
+        return done < wanted || (done - *hits <= 8 && done / 50 < wanted);
       });
     };
     EXPECT_EQ(run_ranks(2, checked(rank_body)), 0);
