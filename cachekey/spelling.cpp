@@ -73,4 +73,13 @@ std::string quote(std::string_view text) {
   return out + (text.size() > longest_quote ? "...'" : "'");
 }
 
+std::vector<std::string> pieces_of(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    pieces.emplace_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
+  }
+  return pieces;
+}
+
 }  // namespace kernkeep::inline v1

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernkeep/error.hpp"
 
@@ -23,5 +24,8 @@ std::size_t choose_name(std::string_view typed, std::span<const std::string_view
 
 /// `text` in quotes for a one-line message: control characters escaped, and cut if it is long.
 std::string quote(std::string_view text);
+
+/// What lies between the separators, untrimmed. A separator at the end starts no further piece.
+std::vector<std::string> pieces_of(std::string_view text, char separator);
 
 }  // namespace kernkeep::inline v1

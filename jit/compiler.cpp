@@ -44,15 +44,6 @@ std::vector<std::string> worker_environment() {
   return environment;
 }
 
-std::vector<std::string> lines_of(std::string_view text) {
-  std::vector<std::string> lines;
-  while (!text.empty()) {
-    lines.emplace_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
-  return lines;
-}
-
 }  // namespace
 
 Object Compiler::compile(std::string_view name, std::string_view identity) {
@@ -68,7 +59,8 @@ Object Compiler::compile(std::string_view name, std::string_view identity) {
     throw Error(error.code(), summary, causes);
   }
   const Reply reply = decode_reply(message);
-  if (!reply.succeeded) throw Error(ErrorCode::compile_failed, summary, lines_of(reply.content));
+  if (!reply.succeeded)
+    throw Error(ErrorCode::compile_failed, summary, pieces_of(reply.content, '\n'));
   return {std::string(reply.content), std::string(reply.toolchain)};
 }
 

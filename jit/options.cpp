@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "cachekey/spelling.hpp"
+
 namespace kernkeep::inline v1::jit {
 namespace {
 
@@ -52,15 +54,6 @@ constexpr auto translations = std::to_array<Translation>({
     {"-pedantic", "-pedantic"},
 });
 
-std::vector<std::string> words(std::string_view text) {
-  std::vector<std::string> result;
-  while (!text.empty()) {
-    result.emplace_back(text.substr(0, text.find(' ')));
-    text.remove_prefix(std::min(text.size(), result.back().size() + 1));
-  }
-  return result;
-}
-
 /// Whether `option` is `prefix` and then a word, such as a warning's or a standard's name.
 bool names_a_word(std::string_view option, std::string_view prefix) {
   return option.starts_with(prefix) && option.size() > prefix.size() &&
@@ -72,7 +65,7 @@ bool names_a_word(std::string_view option, std::string_view prefix) {
 
 std::optional<std::vector<std::string>> translate_option(std::string_view option) {
   const auto* const found = std::ranges::find(translations, option, &Translation::option);
-  if (found != translations.end()) return words(found->arguments);
+  if (found != translations.end()) return pieces_of(found->arguments, ' ');
   if (names_a_word(option, "-std=") || names_a_word(option, "-W")) {
     return std::vector{std::string(option)};
   }
