@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "reduce/shapes.hpp"
+#include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

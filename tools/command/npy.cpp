@@ -9,7 +9,7 @@
 
 #include "cachekey/bytes.hpp"
 #include "command/failure.hpp"
-#include "reduce/shapes.hpp"
+#include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "cachekey/bytes.hpp"
 #include "cachekey/spelling.hpp"
-#include "reduce/shapes.hpp"
+#include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

@@ -14,7 +14,7 @@
 #include "command/reducers.hpp"
 #include "command/units.hpp"
 #include "os/quantity.hpp"
-#include "reduce/shapes.hpp"
+#include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

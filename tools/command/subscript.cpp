@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "command/notation.hpp"
-#include "reduce/shapes.hpp"
+#include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

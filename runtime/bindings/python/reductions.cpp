@@ -11,7 +11,7 @@
 #include "gil.hpp"
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
-#include "reduce/call.hpp"
+#include "reduce/run/call.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {

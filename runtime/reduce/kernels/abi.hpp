@@ -20,7 +20,7 @@ inline constexpr Index short_length = 256;
 inline constexpr Index alignment = 128;
 
 /// What the lanes of a vector hold, and how they are read.
-enum class Shape : unsigned char {
+enum class LoopShape : unsigned char {
   along,           ///< Neighbouring values of one result.
   along_strided,   ///< The same, at any stride.
   along_listed,    ///< The same, by a list of indices.
@@ -31,10 +31,10 @@ enum class Shape : unsigned char {
   groups_strided,  ///< The same, where the grouped axis has any stride.
   stack,           ///< One member of one group, in each of several layers.
 };
-inline constexpr int shape_count = 9;
+inline constexpr int loop_shape_count = 9;
 
 /// What to do for a result that has too few values.
-struct Shortage {
+struct FillRule {
   Index least_count;
   __UINT64_TYPE__ fill;  ///< The bits of the result.
   bool refuse;           ///< There is no fill: report it.
@@ -42,7 +42,7 @@ struct Shortage {
 
 /// The options of one call.
 struct Arguments {
-  const Shortage* shortages;  ///< One for each result.
+  const FillRule* fill_rules;  ///< One for each result.
   double ddof;
   const double* parameters;
   const double* fractions;  ///< The quantiles wanted.
@@ -63,15 +63,15 @@ struct Batch {
 inline constexpr Index node_lookahead = 128;
 
 /// Groups that share many members. Those are read once, as `nodes`, and then named by their slots.
-struct Window {
+struct Patch {
   struct Group {
     Member group;
     Member size;
   };
-  /// Ascending. Any `node_lookahead` more may be read, which are those of the next windows.
+  /// Ascending. Any `node_lookahead` more may be read, which are those of the next patches.
   const Member* nodes;
   Index node_count;
-  Index next_group;  ///< The lowest of the next window.
+  Index next_group;  ///< The lowest of the next patch.
   const Group* groups;
   Index group_count;
   const unsigned short* slots;  ///< Of each group's members in turn.
@@ -96,7 +96,7 @@ struct Block {
 
   const Batch* batches;
   Index batch_count;
-  const Window* window;
+  const Patch* patch;
 
   void* states;  ///< One pack for each `lanes` outputs.
   void* workspace;

@@ -8,7 +8,7 @@ namespace kernkeep::kernels {
 
 /// A result in each lane, and a row of them at each step. A few rows are swept from end to end
 /// before the next few, so that memory is read in long runs while the states stay in cache.
-template <Shape shape, class Source, class Reducer>
+template <LoopShape shape, class Source, class Reducer>
 class Across {
   static constexpr int streams = Source::streams;
   using Offsets = Cursor<streams>;
@@ -74,14 +74,14 @@ class Across {
     /// lines.
     Offsets visit(Index row) const {
       const Offsets at = first.moved(offsets_of(row));
-      if (shape == Shape::across_strided || (shape == Shape::across_rows && row % 8 == 0)) {
+      if (shape == LoopShape::across_strided || (shape == LoopShape::across_rows && row % 8 == 0)) {
         spacing.prefetch(at.moved(ahead), Source::views);
       }
       return at;
     }
 
     typename Source::Row read(Index row) const {
-      if constexpr (shape == Shape::across) {
+      if constexpr (shape == LoopShape::across) {
         return Source::read(Contiguous<streams>{visit(row), 0, spacing.strides, ahead});
       } else {
         return Source::read(Strided<streams>{visit(row), spacing});
@@ -89,7 +89,7 @@ class Across {
     }
 
     typename Source::Row read_of_four(Index row, int later) const {
-      if constexpr (shape == Shape::across) {
+      if constexpr (shape == LoopShape::across) {
         return read(row + later);
       } else {
         const Offsets at = later == 0 ? visit(row) : first.moved(offsets_of(row));
@@ -102,7 +102,7 @@ class Across {
   static void take(Reducer& __restrict reducer, const Columns& columns, Index begin, Index end,
                    const Arguments& arguments) {
     const auto read = [&](Index row) { return columns.read(row); };
-    if constexpr (shape != Shape::across_strided && Source::light) {
+    if constexpr (shape != LoopShape::across_strided && Source::light) {
       take_rows<Lanes::own_results>(
           reducer, begin, end, arguments, read,
           [&](Index row, int later) { return columns.read_of_four(row, later); });

@@ -7,7 +7,7 @@
 namespace kernkeep::kernels {
 
 /// One result at a time, with its values dealt to the lanes.
-template <Shape shape, class Source, class Reducer>
+template <LoopShape shape, class Source, class Reducer>
 class Along {
   static constexpr int streams = Source::streams;
   // How far on the prefetching is.
@@ -35,8 +35,8 @@ class Along {
         auto reducer = start<Reducer>(arguments, block.workspace);
         const auto row = origin.moved(output_strides, place.first_output + r);
         for (Index run = 0; run < block.runs; ++run) {
-          if constexpr (Reducer::settles) {
-            if (run != 0) reducer.settle();
+          if constexpr (Reducer::flushes) {
+            if (run != 0) reducer.flush();
           }
           const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
           take_run(reducer, block, arguments, first, spacing);
@@ -60,9 +60,9 @@ class Along {
     const Index length = block.length;
     const Member* members = block.members;
     const auto read = [&](Index i) {
-      if constexpr (shape == Shape::along_listed) {
+      if constexpr (shape == LoopShape::along_listed) {
         return Source::read(Listed<streams>{first, spacing.strides, members + i});
-      } else if constexpr (shape == Shape::along) {
+      } else if constexpr (shape == LoopShape::along) {
         return Source::read(
             Contiguous<streams>{first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
       } else {
@@ -71,7 +71,7 @@ class Along {
       }
     };
     const auto vector = [&](Index i, int later = 0) { return read((i + later) * lanes); };
-    if constexpr (shape == Shape::along && Source::light) {
+    if constexpr (shape == LoopShape::along && Source::light) {
       take_rows<Lanes::one_result>(reducer, 0, length / lanes, arguments, vector, vector);
     } else {
       in_chunks(reducer, 0, length / lanes,
@@ -80,7 +80,7 @@ class Along {
 
     // The last vector reaches back over values already taken, so nothing past the end is read.
     if (const auto rest = static_cast<i32>(length % lanes); rest != 0) {
-      const bool alone = shape == Shape::along_strided && length < lanes;
+      const bool alone = shape == LoopShape::along_strided && length < lanes;
       const Mask fresh = mask(alone ? lane_numbers < rest : lane_numbers >= lanes - rest);
       reducer.step(read(alone ? 0 : length - lanes), fresh, arguments);
     }

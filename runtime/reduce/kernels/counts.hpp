@@ -4,7 +4,7 @@
 
 namespace kernkeep::kernels {
 
-/// The Tally beside it does the work.
+/// The CountingFilter beside it does the work.
 template <class Source>
 struct Count : State {
   void step(const typename Source::Row&, Mask, const Arguments&) {}

@@ -59,8 +59,8 @@ class Custom : public State {
 
   /// One copy of the user's code is enough.
   template <Lanes>
-  void leap(const typename Source::Row (&rows)[4], const Mask (&keep)[4],
-            const Arguments& arguments) {
+  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4],
+             const Arguments& arguments) {
 #pragma nounroll
     for (int i = 0; i < 4; ++i) step(rows[i], keep[i], arguments);
   }
@@ -100,7 +100,7 @@ class Gathered {
 
  public:
   static constexpr bool mergeable = false;
-  static constexpr bool settles = false;
+  static constexpr bool flushes = false;
 
   static Index workspace_size(Index steps, const Arguments&) {
     return steps * Index{sizeof(Row) + lanes * sizeof(T)};
@@ -109,7 +109,7 @@ class Gathered {
   void start(const Arguments&, void* workspace) { rows_ = static_cast<Row*>(workspace); }
 
   void step(const typename Source::Row& row, Mask present, const Arguments&) {
-    const Mask keep = tally_.admit(row, present);
+    const Mask keep = filter_.admit(row, present);
     __builtin_memcpy(rows_[steps_].value, &row.value, sizeof(Row::value));
     __builtin_memcpy(rows_[steps_].keep, &keep, sizeof keep);
     ++steps_;
@@ -141,7 +141,7 @@ class Gathered {
 
   Row* rows_ = nullptr;
   Index steps_ = 0;
-  [[no_unique_address]] Tally<Source, nan> tally_;
+  [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };
 
 }  // namespace kernkeep::kernels

@@ -9,58 +9,58 @@ namespace kernkeep::kernels {
 template <int slot, class Source, class Kind, class Result, Nan nan>
 class Statistic {
  public:
-  static constexpr bool settles = Kind::settles;
+  static constexpr bool flushes = Kind::flushes;
 
   void start(const Arguments& arguments) {
     if constexpr (requires { state_.start(arguments); }) state_.start(arguments);
   }
 
   void step(const typename Source::Row& row, Mask present, const Arguments& arguments) {
-    state_.step(row, tally_.admit(row, present), arguments);
+    state_.step(row, filter_.admit(row, present), arguments);
   }
 
   template <Lanes kind>
-  void leap(const typename Source::Row (&rows)[4], const Arguments& arguments) {
-    const auto admit = [&](int i) { return tally_.admit(rows[i], every_lane); };
+  void step4(const typename Source::Row (&rows)[4], const Arguments& arguments) {
+    const auto admit = [&](int i) { return filter_.admit(rows[i], every_lane); };
     const Mask keep[4] = {admit(0), admit(1), admit(2), admit(3)};
-    if constexpr (requires { state_.template leap<kind>(rows, keep, arguments); }) {
-      state_.template leap<kind>(rows, keep, arguments);
+    if constexpr (requires { state_.template step4<kind>(rows, keep, arguments); }) {
+      state_.template step4<kind>(rows, keep, arguments);
     } else {
 #pragma unroll
       for (int i = 0; i < 4; ++i) state_.step(rows[i], keep[i], arguments);
     }
   }
 
-  void settle() {
-    if constexpr (settles) state_.settle();
+  void flush() {
+    if constexpr (flushes) state_.flush();
   }
 
   void merge(const Statistic& later, const Arguments& arguments) {
     state_.merge(later.state_, arguments);
-    tally_.merge(later.tally_);
+    filter_.merge(later.filter_);
   }
 
   void finish(const Place& place, Vec<Index> offered) const {
-    const Vec<Index> count = tally_.count(offered);
+    const Vec<Index> count = filter_.count(offered);
     const auto values = cast<Result>(state_.finish(count, *place.block.arguments));
     deliver<Source, Result>(place, slot, values, count);
   }
 
   static void fields(auto visit, auto&... statistics) {
     Kind::fields(visit, statistics.state_...);
-    Tally<Source, nan>::fields(visit, statistics.tally_...);
+    CountingFilter<Source, nan>::fields(visit, statistics.filter_...);
   }
 
  private:
   [[no_unique_address]] Kind state_;
-  [[no_unique_address]] Tally<Source, nan> tally_;
+  [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };
 
 /// The reducer that feeds any number of Statistics from one pass.
 template <class... Statistics>
 struct Fused : Statistics... {
   static constexpr bool mergeable = true;
-  static constexpr bool settles = (Statistics::settles || ...);
+  static constexpr bool flushes = (Statistics::flushes || ...);
 
   static Index workspace_size(Index /*steps*/, const Arguments&) { return 0; }
 
@@ -73,11 +73,11 @@ struct Fused : Statistics... {
   }
 
   template <Lanes kind>
-  void leap(const auto& rows, const Arguments& arguments) {
-    (Statistics::template leap<kind>(rows, arguments), ...);
+  void step4(const auto& rows, const Arguments& arguments) {
+    (Statistics::template step4<kind>(rows, arguments), ...);
   }
 
-  void settle() { (Statistics::settle(), ...); }
+  void flush() { (Statistics::flush(), ...); }
 
   void merge(const Fused& later, const Arguments& arguments) {
     (Statistics::merge(later, arguments), ...);

@@ -7,7 +7,7 @@
 namespace kernkeep::kernels {
 
 /// A short group in each lane, for one layer.
-template <Shape shape, class Source, class Reducer>
+template <LoopShape shape, class Source, class Reducer>
 struct AcrossGroups {
   static constexpr int streams = Source::streams;
 
@@ -28,7 +28,7 @@ struct AcrossGroups {
         // The indices are read once. Unless they bypass the caches, they push the values out.
         __builtin_prefetch(members + (i + 32) * lanes, 0, 0);
         const auto row = Source::read(
-            Listed<streams, shape == Shape::groups>{origin, strides, members + i * lanes});
+            Listed<streams, shape == LoopShape::groups>{origin, strides, members + i * lanes});
         reducer.step(row, mask(sizes > static_cast<i32>(i)), arguments);
       });
       const Place place{.block = block, .count = batch->count, .groups = batch->groups};

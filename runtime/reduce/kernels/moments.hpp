@@ -9,7 +9,7 @@ namespace kernkeep::kernels {
 template <class Source, Nan nan>
 class Variance : public State {
  public:
-  static constexpr bool settles = !Source::weighted;
+  static constexpr bool flushes = !Source::weighted;
 
   void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
     const Vec<f64> values = convert<f64>(row.value);
@@ -30,7 +30,7 @@ class Variance : public State {
 
   template <Lanes>
     requires(!Source::weighted)
-  void leap(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
+  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
     if (const Mask empty = mask(steps_ == 0); any(empty)) [[unlikely]] {
 #pragma unroll
       for (int i = 3; i >= 0; --i)
@@ -46,7 +46,7 @@ class Variance : public State {
     recent_squares_ += sum_of_four([&](int i) { return deviations[i] * deviations[i]; });
   }
 
-  void settle() {
+  void flush() {
     // A centre near the mean will do, and this way the next step does not wait for a division.
     move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
   }

@@ -20,7 +20,7 @@ class ArgExtreme : public State {
   }
 
   template <Lanes kind>
-  void leap(const Rows& rows, const Mask (&keep)[4], const Arguments& arguments) {
+  void step4(const Rows& rows, const Mask (&keep)[4], const Arguments& arguments) {
     const auto rises = [&](int i) { return rows[i].position[0] < rows[i + 1].position[0]; };
     if constexpr (kind == Lanes::one_result) {
       if (dismisses(rows, keep)) [[likely]]

@@ -28,7 +28,7 @@ class Quantiles {
 
  public:
   static constexpr bool mergeable = false;
-  static constexpr bool settles = false;
+  static constexpr bool flushes = false;
 
   static Index workspace_size(Index steps, const Arguments& arguments) {
     return 2 * ((steps + 1) * Index{sizeof(Vec<Key>)} +
@@ -38,7 +38,7 @@ class Quantiles {
   void start(const Arguments&, void* workspace) { rows_ = static_cast<Vec<Key>*>(workspace); }
 
   void step(const typename Source::Row& row, Mask present, const Arguments&) {
-    const Mask keep = tally_.admit(row, present);
+    const Mask keep = filter_.admit(row, present);
     const Vec<Key> keys = Order::key(convert<Either<sizeof(T) < 4, i32, T>>(row.value));
     rows_[steps_++] = select(keep, keys, splat(highest<Key>));
     if constexpr (nan == Nan::keep) spoilt_ |= keep & is_nan(row.value);
@@ -47,7 +47,7 @@ class Quantiles {
   /// Each lane is a result.
   template <bool any_length>
   void finish(const Place& place, Vec<Index> offered) const {
-    const Vec<Index> count = tally_.count(offered);
+    const Vec<Index> count = filter_.count(offered);
     if constexpr (any_length) {
       if (steps_ > short_length) return select_in_each_lane(place, count);
     }
@@ -69,7 +69,7 @@ class Quantiles {
 
   /// All lanes together are one result.
   void finish_row(const Place& place, Index offered) const {
-    select_one(place, keys(), steps_ * lanes, tally_.total(offered), any(spoilt_));
+    select_one(place, keys(), steps_ * lanes, filter_.total(offered), any(spoilt_));
   }
 
  private:
@@ -144,7 +144,7 @@ class Quantiles {
   Vec<Key>* rows_ = nullptr;
   Index steps_ = 0;
   Mask spoilt_{};
-  [[no_unique_address]] Tally<Source, nan> tally_;
+  [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };
 
 template <class Source, class Result, Nan nan>

@@ -7,28 +7,30 @@
 // theirs, since a state stays in registers only if all that touches it is inlined.
 //
 // The names that recipes spell out are part of the kernel ABI: those of the headers, `table`,
-// `Shape`, the terms, the element types and the reducers.
+// `LoopShape`, the terms, the element types and the reducers.
 namespace kernkeep::kernels {
 
-template <Shape, class Source, class Reducer>
+using Shape = LoopShape;
+
+template <LoopShape, class Source, class Reducer>
 class Along;
-template <Shape, class Source, class Reducer>
+template <LoopShape, class Source, class Reducer>
 class Across;
-template <Shape, class Source, class Reducer>
+template <LoopShape, class Source, class Reducer>
 struct AcrossGroups;
 template <class Source, class Reducer>
 struct AcrossLayers;
 template <class Reducer>
 struct Pack;
 
-template <Shape shape, class Source, class Reducer>
+template <LoopShape shape, class Source, class Reducer>
 constexpr Table table() {
   static_assert(KERNKEEP_KERNEL_ABI == abi_revision, "this recipe is for another kernel ABI");
-  constexpr bool grouped = shape >= Shape::groups;
+  constexpr bool grouped = shape >= LoopShape::groups;
   using Loop = Either<grouped,
-                      Either<shape == Shape::stack, AcrossLayers<Source, Reducer>,
+                      Either<shape == LoopShape::stack, AcrossLayers<Source, Reducer>,
                              AcrossGroups<shape, Source, Reducer>>,
-                      Either<shape >= Shape::across, Across<shape, Source, Reducer>,
+                      Either<shape >= LoopShape::across, Across<shape, Source, Reducer>,
                              Along<shape, Source, Reducer>>>;
 
   if constexpr (Reducer::mergeable && !grouped) {

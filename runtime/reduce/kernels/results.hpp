@@ -40,11 +40,11 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
              Index offset = 0) {
   using Word = Unsigned<Result>;
   const Block& block = place.block;
-  const Shortage& shortage = block.arguments->shortages[slot];
+  const FillRule& rule = block.arguments->fill_rules[slot];
   Vec<Word> bits = encode<Result>(values);
-  if (const Mask too_few = mask(count < shortage.least_count); any(too_few)) [[unlikely]] {
-    bits = select(too_few, splat(static_cast<Word>(shortage.fill)), bits);
-    if (!is_float<Result> && shortage.refuse) refuse(place, too_few);
+  if (const Mask too_few = mask(count < rule.least_count); any(too_few)) [[unlikely]] {
+    bits = select(too_few, splat(static_cast<Word>(rule.fill)), bits);
+    if (!is_float<Result> && rule.refuse) refuse(place, too_few);
   }
 
   const int stream = Source::streams + slot;

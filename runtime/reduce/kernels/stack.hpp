@@ -6,7 +6,7 @@
 
 namespace kernkeep::kernels {
 
-/// A layer in each lane, for short groups. Each node of a window is gathered from the layers once;
+/// A layer in each lane, for short groups. Each node of a patch is gathered from the layers once;
 /// after that, a member of any group costs one vector load.
 template <class Source, class Reducer>
 struct AcrossLayers {
@@ -14,7 +14,7 @@ struct AcrossLayers {
   using Row = typename Source::Row;
 
   static Index staged_size(const Block& block) {
-    return (block.window->node_count * Index{sizeof(Row)} + alignment - 1) & -alignment;
+    return (block.patch->node_count * Index{sizeof(Row)} + alignment - 1) & -alignment;
   }
 
   static Index workspace_size(const Block& block) {
@@ -30,25 +30,25 @@ struct AcrossLayers {
 
   static void reduce(const Block& block) {
     const Arguments arguments = *block.arguments;
-    const Window window = *block.window;
+    const Patch patch = *block.patch;
     const auto origin = Cursor<streams>::from(block.origin);
     const auto strides = Cursor<streams>::from(block.strides);
     const Index layers = block.outputs;
     const Spacing<streams> spacing(block.output_strides, layers);
 
     auto* staged = static_cast<Row*>(block.workspace);
-    for (Index n = 0; n < window.node_count; ++n) {
-      const auto node = origin.moved(strides, window.nodes[n]);
-      const auto later = origin.moved(strides, window.nodes[n + node_lookahead]);
+    for (Index n = 0; n < patch.node_count; ++n) {
+      const auto node = origin.moved(strides, patch.nodes[n]);
+      const auto later = origin.moved(strides, patch.nodes[n + node_lookahead]);
       for (int s = 0; s < Source::views; ++s) prefetch_in_turn(block, s, later.at[s], n);
       staged[n] = Source::read(Strided<streams, true>{node, spacing});
     }
 
     void* workspace = static_cast<char*>(block.workspace) + staged_size(block);
-    const unsigned short* slots = window.slots;
-    for (Index g = 0; g < window.group_count; ++g) {
-      const auto [group, size] = window.groups[g];
-      const Index later = block.origin[streams] + (window.next_group + g) * block.strides[streams];
+    const unsigned short* slots = patch.slots;
+    for (Index g = 0; g < patch.group_count; ++g) {
+      const auto [group, size] = patch.groups[g];
+      const Index later = block.origin[streams] + (patch.next_group + g) * block.strides[streams];
       prefetch_in_turn(block, streams, later, g);
       auto reducer = start<Reducer>(arguments, workspace);
       in_chunks(reducer, 0, size,

@@ -4,10 +4,10 @@
 
 namespace kernkeep::kernels {
 
-/// What the lanes are. Positions rise through the rows of a leap at `one_result`.
+/// What the lanes are. Positions rise through the rows of a step4 at `one_result`.
 enum class Lanes : unsigned char { own_results, one_result };
 
-/// The sum of `term(0)` to `term(3)`, in which no addition waits for an earlier leap.
+/// The sum of `term(0)` to `term(3)`, in which no addition waits for an earlier step4.
 inline Vec<f64> sum_of_four(auto term) {
   return add_aside(term(0), term(1)) + add_aside(term(2), term(3));
 }
@@ -22,17 +22,17 @@ inline Vec<f64> sum_of_four(auto term) {
 ///
 /// And it may have a `start(const Arguments&)`, and a faster way to take four steps:
 ///
-///     template <Lanes> void leap(const Row (&rows)[4], const Mask (&keep)[4], const Arguments&);
+///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4], const Arguments&);
 struct State {
-  /// Whether to call `settle()` every few steps, to move what they added to where it is safe.
-  static constexpr bool settles = false;
+  /// Whether to call `flush()` every few steps, to move what they added to where it is safe.
+  static constexpr bool flushes = false;
 };
 
 enum class Nan : unsigned char { keep, skip };
 
 /// Decides which values a reducer takes, and counts them unless it takes all.
 template <class Source, Nan nan>
-class Tally {
+class CountingFilter {
  public:
   /// Returns the lanes to take, of those that hold a value.
   Mask admit(const typename Source::Row& row, Mask present) {
@@ -42,7 +42,7 @@ class Tally {
     return present;
   }
 
-  void merge(const Tally& later) {
+  void merge(const CountingFilter& later) {
     if constexpr (counts) count_ += later.count_;
   }
 
@@ -58,8 +58,8 @@ class Tally {
     return offered;
   }
 
-  static void fields(auto visit, auto&... tallies) {
-    if constexpr (counts) visit(tallies.count_...);
+  static void fields(auto visit, auto&... filters) {
+    if constexpr (counts) visit(filters.count_...);
   }
 
  private:

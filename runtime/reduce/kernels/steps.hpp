@@ -6,7 +6,7 @@
 // started, takes a row of `lanes` values at each step, and finishes as one result for each lane.
 namespace kernkeep::kernels {
 
-/// Steps between two calls of `settle`.
+/// Steps between two calls of `flush`.
 inline constexpr Index chunk = 16;
 
 template <class Reducer>
@@ -16,17 +16,17 @@ Reducer start(const Arguments& arguments, void* workspace) {
   return reducer;
 }
 
-/// Settles `reducer` if a chunk ends at step `i`, and returns where the next one ends.
+/// Flushes `reducer` if a chunk ends at step `i`, and returns where the next one ends.
 template <class Reducer>
 Index next_chunk(Reducer& reducer, Index i, Index end) {
-  if constexpr (Reducer::settles) {
-    if (i != 0 && i % chunk == 0) reducer.settle();
+  if constexpr (Reducer::flushes) {
+    if (i != 0 && i % chunk == 0) reducer.flush();
     return lesser(end, (i | (chunk - 1)) + 1);
   }
   return end;
 }
 
-/// Calls `step(i)` from `begin` up to `end`, and settles `reducer` between chunks.
+/// Calls `step(i)` from `begin` up to `end`, and flushes `reducer` between chunks.
 void in_chunks(auto& reducer, Index begin, Index end, auto step) {
   for (Index i = begin; i < end;) {
     for (const Index stop = next_chunk(reducer, i, end); i < stop; ++i) step(i);
@@ -43,7 +43,7 @@ void take_rows(Reducer& reducer, Index begin, Index end, const Arguments& argume
       const decltype(read(i)) rows[4] = {of_four(i, 0), of_four(i, 1), of_four(i, 2),
                                          of_four(i, 3)};
       if constexpr (Reducer::mergeable) {
-        reducer.template leap<kind>(rows, arguments);
+        reducer.template step4<kind>(rows, arguments);
       } else {
 #pragma unroll
         for (const auto& row : rows) reducer.step(row, every_lane, arguments);

@@ -23,7 +23,7 @@ class CompensatedTotal {
   void add(Vec<f64> values, Mask keep) { recent_ = select(keep, recent_ + values, recent_); }
 
   /// Knuth's two-sum: `error_` gains exactly what the rounding of `total_` lost.
-  void settle() {
+  void flush() {
     const Vec<f64> sum = total_ + recent_;
     const Vec<f64> part = sum - total_;
     error_ += (total_ - (sum - part)) + (recent_ - part);
@@ -32,9 +32,9 @@ class CompensatedTotal {
   }
 
   void merge(const CompensatedTotal& later) {
-    settle();
+    flush();
     recent_ = later.total_;
-    settle();
+    flush();
     recent_ = later.recent_;
     error_ += later.error_;
   }
@@ -61,17 +61,17 @@ class SumAs : public State {
   using Total = Either<is_float<Number> && wide, CompensatedTotal, PlainTotal<Number>>;
 
  public:
-  static constexpr bool settles = __is_same(Total, CompensatedTotal);
+  static constexpr bool flushes = __is_same(Total, CompensatedTotal);
 
   void step(const typename Source::Row& row, Mask keep, const Arguments&) {
     total_.add(terms(row), keep);
   }
   template <Lanes>
     requires is_float<Number>
-  void leap(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
+  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
     total_.add(sum_of_four([&](int i) { return select(keep[i], terms(rows[i]), {}); }), every_lane);
   }
-  void settle() { total_.settle(); }
+  void flush() { total_.flush(); }
   void merge(const SumAs& later, const Arguments&) { total_.merge(later.total_); }
   Vec<Number> finish(Vec<Index>, const Arguments&) const { return total_.value(); }
   static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
@@ -98,16 +98,16 @@ struct PlainMean : SumAs<Source, f64> {
 template <class Source>
 class WeightedMean : public State {
  public:
-  static constexpr bool settles = true;
+  static constexpr bool flushes = true;
 
   void step(const typename Source::Row& row, Mask keep, const Arguments&) {
     terms_.add(convert<f64>(row.value) * row.weight, keep);
     weights_.add(row.weight, keep);
   }
 
-  void settle() {
-    terms_.settle();
-    weights_.settle();
+  void flush() {
+    terms_.flush();
+    weights_.flush();
   }
 
   void merge(const WeightedMean& later, const Arguments&) {

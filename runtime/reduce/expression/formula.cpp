@@ -1,0 +1,265 @@
+#include "reduce/expression/formula.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "cachekey/spelling.hpp"
+#include "reduce/expression/terms.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+using NamedViews = std::vector<std::pair<std::string, View>>;
+
+constexpr int max_terms = 1000;
+constexpr int max_nesting = 64;
+
+struct Infix {
+  std::string_view symbol;
+  int precedence;
+};
+
+// Python's, loosest first. A symbol stands before any that it begins with.
+constexpr int comparison = 1;
+constexpr auto infixes = std::to_array<Infix>({
+    {"<=", comparison},
+    {">=", comparison},
+    {"==", comparison},
+    {"!=", comparison},
+    {"<", comparison},
+    {">", comparison},
+    {"|", 2},
+    {"^", 3},
+    {"&", 4},
+    {"+", 5},
+    {"-", 5},
+    {"*", 6},
+    {"/", 6},
+});
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Letters beyond ASCII count too.
+bool is_name_part(char c) {
+  const int lower = c | 0x20;
+  return (lower >= 'a' && lower <= 'z') || c == '_' || is_digit(c) || (c & 0x80) != 0;
+}
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
+
+/// Writes an expression out again from its operands and operators, which it takes in postfix order.
+class Speller {
+ public:
+  void leaf(std::string_view text) { stack_.push_back({std::string(text), atom}); }
+
+  void unary(char sign) { stack_.push_back({sign + pop(prefix), prefix}); }
+
+  void binary(const Infix& infix) {
+    const std::string right = pop(infix.precedence + 1);
+    const std::string left = pop(std::max(infix.precedence, comparison + 1));
+    stack_.push_back({fmt::format("{} {} {}", left, infix.symbol, right), infix.precedence});
+  }
+
+  void power() {
+    const std::string exponent = pop(prefix);
+    stack_.push_back({pop(atom) + " ** " + exponent, prefix});
+  }
+
+  void call(std::string_view name, std::size_t arguments) {
+    std::string list = pop();
+    while (--arguments > 0) list.insert(0, pop() + ", ");
+    leaf(fmt::format("{}({})", name, list));
+  }
+
+  /// The last operand, in brackets if it binds more loosely than this.
+  std::string pop(int precedence = comparison) {
+    const Part part = std::move(stack_.back());
+    stack_.pop_back();
+    return part.precedence < precedence ? "(" + part.text + ")" : part.text;
+  }
+
+ private:
+  static constexpr int prefix = infixes.back().precedence + 1;
+  static constexpr int atom = prefix + 1;
+
+  struct Part {
+    std::string text;
+    int precedence;
+  };
+  std::vector<Part> stack_;
+};
+
+class Parser {
+ public:
+  Parser(std::string_view text, const NamedViews& views) : rest_(text), views_(views) {}
+
+  Formula parse() {
+    const Operand whole = expression();
+    if (peek() != '\0' || !rest_.empty()) unexpected("an operator");
+    if (used_.empty()) refuse("it uses none of the views");
+    const Term& term = std::get<Term>(whole);
+    return {term.type, fmt::format("{}return {};\n", statements_, term.text), used_,
+            speller_.pop()};
+  }
+
+  std::size_t unread() const { return rest_.size(); }
+
+ private:
+  char peek() {
+    rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t\r\n")));
+    return rest_.empty() ? '\0' : rest_.front();
+  }
+
+  bool accept(std::string_view symbol) {
+    peek();
+    if (!rest_.starts_with(symbol)) return false;
+    rest_.remove_prefix(symbol.size());
+    return true;
+  }
+
+  [[noreturn]] void unexpected(std::string_view wanted) const {
+    refuse(fmt::format("expected {}, not {}", wanted, rest_.empty() ? "the end" : quote(rest_)));
+  }
+
+  /// Counts a term and gives it a variable, which equal terms share. Written as one nested call or
+  /// type, a formula would take time and memory to compile in the square of its length.
+  Operand step(Operand operand) {
+    if (++terms_ > max_terms) refuse(fmt::format("it has more than {} terms", max_terms));
+    const auto* term = std::get_if<Term>(&operand);
+    if (!term) return operand;
+    const auto [variable, is_new] = variables_.emplace(term->text, variables_.size());
+    const std::string name = fmt::format("t{}", variable->second);
+    if (is_new) statements_ += fmt::format("const auto {} = {};\n", name, term->text);
+    return Term{term->type, name};
+  }
+
+  Operand nested(auto parse_inside) {
+    if (++nesting_ > max_nesting) refuse(fmt::format("it nests over {} levels", max_nesting));
+    Operand inside = parse_inside();
+    --nesting_;
+    return inside;
+  }
+
+  Operand expression(int loosest = comparison) {
+    Operand left = factor();
+    for (bool compared = false;;) {
+      peek();
+      const auto* infix = std::ranges::find_if(
+          infixes, [&](const Infix& each) { return rest_.starts_with(each.symbol); });
+      if (infix == infixes.end() || infix->precedence < loosest) return left;
+      if (infix->precedence == comparison && std::exchange(compared, true)) {
+        refuse("comparisons do not chain: write (a < b) & (b < c)");
+      }
+      accept(infix->symbol);
+      left = step(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
+      speller_.binary(*infix);
+    }
+  }
+
+  Operand factor() {
+    const auto inner = [&] { return nested([&] { return factor(); }); };
+    if (const char sign = peek(); sign == '-' || sign == '+' || sign == '~') {
+      rest_.remove_prefix(1);
+      const Operand operand = inner();
+      speller_.unary(sign);
+      return step(apply_unary(sign, operand));
+    }
+    Operand base = atom();
+    if (!accept("**")) return base;
+    const Operand exponent = inner();
+    speller_.power();
+    return step(apply_binary("**", base, exponent));
+  }
+
+  Operand enclosed() {
+    return nested([&] { return expression(); });
+  }
+
+  Operand atom() {
+    if (accept("(")) {
+      Operand inside = enclosed();
+      if (!accept(")")) unexpected("')'");
+      return inside;
+    }
+    if (is_digit(peek()) || peek() == '.') return step(number());
+    const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_part));
+    if (name.empty()) unexpected("a name, a number or '('");
+    rest_.remove_prefix(name.size());
+    if (!accept("(")) return step(view(name));
+
+    std::vector<Operand> arguments{enclosed()};
+    while (accept(",")) arguments.push_back(enclosed());
+    if (!accept(")")) unexpected("',' or ')'");
+    speller_.call(name, arguments.size());
+    return step(apply_function(name, arguments));
+  }
+
+  Operand number() {
+    double real = 0;
+    std::uint64_t whole = 0;
+    const char* const end = rest_.end();
+    const auto as_real = std::from_chars(rest_.begin(), end, real);
+    const auto as_whole = std::from_chars(rest_.begin(), end, whole);
+    const bool is_whole = as_whole.ptr == as_real.ptr;
+    if ((is_whole ? as_whole : as_real).ec != std::errc{})
+      unexpected("a number of at most 64 bits");
+    speller_.leaf({rest_.begin(), as_real.ptr});
+    rest_ = {as_real.ptr, end};
+    return is_whole ? Operand(__int128_t{whole}) : Operand(real);
+  }
+
+  Term view(std::string_view name) {
+    const auto found = std::ranges::find(views_, name, &NamedViews::value_type::first);
+    if (found == views_.end()) refuse(fmt::format("no view is named {}", quote(name)));
+    const auto given = static_cast<std::size_t>(found - views_.begin());
+    const auto number = std::ranges::find(used_, given) - used_.begin();
+    if (number == std::ssize(used_)) used_.push_back(given);
+    speller_.leaf(fmt::format("x{}", number));
+    return {found->second.dtype(), fmt::format("View{}::at(access)", number)};
+  }
+
+  std::string_view rest_;
+  const NamedViews& views_;
+  std::vector<std::size_t> used_;
+  std::map<std::string, std::size_t> variables_;
+  std::string statements_;
+  Speller speller_;
+  int terms_ = 0;
+  int nesting_ = 0;
+};
+
+void check_names(const NamedViews& views) {
+  if (views.size() > max_formula_views) {
+    refuse(fmt::format("an expression takes at most {} views", max_formula_views));
+  }
+  for (const auto& [name, view] : views) {
+    if (name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_name_part)) {
+      refuse(fmt::format("{} cannot name a view: use letters, digits and '_'", quote(name)));
+    }
+    if (std::ranges::count(views, name, &NamedViews::value_type::first) > 1) {
+      refuse(fmt::format("two views are named {}", quote(name)));
+    }
+  }
+}
+
+}  // namespace
+
+Formula parse_formula(std::string_view text, const NamedViews& views) {
+  check_names(views);
+  Parser parser(text, views);
+  try {
+    return parser.parse();
+  } catch (const Error& error) {
+    throw Error(error.code(), fmt::format("expression {}, at column {}: {}", quote(text),
+                                          text.size() - parser.unread() + 1, error.summary()));
+  }
+}
+
+}  // namespace kernkeep::inline v1::engine

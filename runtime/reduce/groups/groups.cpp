@@ -1,0 +1,196 @@
+#include "kernkeep/groups.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "reduce/groups/group_plan.hpp"
+#include "reduce/groups/integers.hpp"
+
+namespace kernkeep::inline v1 {
+namespace {
+
+using engine::GroupLists;
+using engine::Index;
+using engine::Integers;
+using engine::max_grouped;
+using engine::Member;
+using Stretch = std::span<const std::int64_t>;
+
+std::string_view too_low(const Integers& numbers) {
+  return numbers.origin() == 0 ? "which is negative" : "which is below 1";
+}
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
+
+void check_length(std::string_view name, Index length, Index most = max_grouped) {
+  if (length > most) refuse(fmt::format("{} has {} entries: the limit is {}", name, length, most));
+}
+
+/// Copies `values`, and says whether any is negative or reaches `extent`. SSE2 can do all of this.
+bool narrow(Stretch values, Member* out, Index extent) {
+  std::uint64_t signs = 0;
+  for (const std::int64_t value : values) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    signs |= bits | (static_cast<std::uint64_t>(extent - 1) - bits);
+    *out++ = static_cast<Member>(value);
+  }
+  return signs >> 63 != 0;
+}
+
+GroupLists with_indices(const View& view, Index origin) {
+  const Integers indices(view, "indices", origin);
+  GroupLists lists{.indices = engine::allocate<Member>(indices.size())};
+  Index farthest = 0;
+  indices.scan([&](Index position, Stretch values) {
+    if (!narrow(values, lists.indices.get() + position, lists.extent)) return;
+    const auto bits = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+    const std::int64_t value = std::ranges::max(values, {}, bits);  // A negative one is highest.
+    farthest = position + (std::ranges::find(values, value) - values.begin());
+    if (value < 0) indices.refuse(farthest, value, too_low(indices));
+    if (value >= max_grouped) indices.refuse(farthest, value, "out of range for any grouped axis");
+    lists.extent = value + 1;
+  });
+  lists.reason = indices.describe(farthest, lists.extent - 1);
+  return lists;
+}
+
+/// `past_limit` says what is wrong with an offset above `limit`.
+std::vector<GroupLists::Range> ranges_between(const Integers& offsets, Index limit,
+                                              std::string_view past_limit) {
+  if (offsets.size() == 0) refuse("offsets is empty: n groups have n + 1 offsets");
+  check_length("offsets", offsets.size(), max_grouped + 1);
+  std::vector<GroupLists::Range> ranges;
+  ranges.reserve(offsets.size() - 1);
+  Index previous = 0;
+  offsets.scan([&](Index position, Stretch values) {
+    for (const std::int64_t offset : values) {
+      if (offset < 0) offsets.refuse(position, offset, too_low(offsets));
+      if (offset < previous) {
+        offsets.refuse(position, offset,
+                       fmt::format("a decrease from {}", previous + offsets.origin()));
+      }
+      if (offset > limit) offsets.refuse(position, offset, past_limit);
+      if (position++ > 0) ranges.push_back({previous, offset - previous});
+      previous = offset;
+    }
+  });
+  return ranges;
+}
+
+std::string past_the_end(const View& indices) {
+  return fmt::format("past the end of the {} indices", indices.size());
+}
+
+std::shared_ptr<const engine::GroupPlan> plan_of(GroupLists lists) {
+  return std::make_shared<const engine::GroupPlan>(std::move(lists));
+}
+
+}  // namespace
+
+Groups::Groups(const View& offsets, const View& indices, std::int64_t origin) {
+  const Integers bounds(offsets, "offsets", origin);
+  GroupLists lists = with_indices(indices, origin);
+  lists.ranges = ranges_between(bounds, indices.size(), past_the_end(indices));
+  plan_ = plan_of(std::move(lists));
+}
+
+Groups::Groups(const View& offsets, std::int64_t origin) {
+  const Integers bounds(offsets, "offsets", origin);
+  GroupLists lists{ranges_between(bounds, max_grouped, "out of range for any grouped axis")};
+  if (!lists.ranges.empty()) lists.extent = lists.ranges.back().first + lists.ranges.back().size;
+  lists.reason = bounds.describe(bounds.size() - 1, lists.extent);
+  plan_ = plan_of(std::move(lists));
+}
+
+Groups Groups::from_starts(const View& indices, const View& starts, const View& counts,
+                           std::int64_t origin) {
+  const Integers firsts(starts, "starts", origin);
+  const Integers sizes(counts, "counts", origin);
+  check_length("starts", firsts.size());
+  if (sizes.size() != firsts.size()) {
+    refuse(fmt::format("counts has {} entries, but starts has {}", sizes.size(), firsts.size()));
+  }
+  GroupLists lists = with_indices(indices, origin);
+  const Index limit = indices.size();
+  lists.ranges.resize(firsts.size());
+  firsts.scan([&](Index group, Stretch values) {
+    for (const std::int64_t first : values) {
+      if (first < 0) firsts.refuse(group, first, too_low(firsts));
+      if (first > limit) firsts.refuse(group, first, past_the_end(indices));
+      lists.ranges[group++].first = first;
+    }
+  });
+  sizes.scan([&](Index group, Stretch values) {
+    for (const std::int64_t value : values) {
+      const std::int64_t size = value + origin;  // A count has no origin, though its position has.
+      if (size < 0) sizes.refuse(group, value, "which is negative");
+      if (size > limit - lists.ranges[group].first) {
+        sizes.refuse(group, value, "which reaches " + past_the_end(indices));
+      }
+      lists.ranges[group++].size = size;
+    }
+  });
+  return Groups(plan_of(std::move(lists)));
+}
+
+Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count,
+                           std::int64_t origin) {
+  const Integers source(labels, "labels", origin);
+  check_length("labels", source.size());
+  const Index limit = count.value_or(max_grouped);
+  if (limit < 0 || limit > max_grouped) {
+    refuse(fmt::format("labels cannot have {} groups: the limit is {}", limit, max_grouped));
+  }
+  // One copy, so that the two passes below agree even if the caller's memory changes.
+  const engine::Buffer<Member> copy = engine::allocate<Member>(source.size());
+  Index groups = count.value_or(0);
+  source.scan([&](Index position, Stretch values) {
+    for (const std::int64_t label : values) {
+      if (label >= limit) {
+        source.refuse(position, label, fmt::format("out of range for {} groups", limit));
+      }
+      groups = std::max(groups, label + 1);
+      copy[position++] = static_cast<Member>(label < 0 ? max_grouped : label);
+    }
+  });
+
+  GroupLists lists{.ranges = std::vector<GroupLists::Range>(groups),
+                   .extent = source.size(),
+                   .exact = true,
+                   .reason = fmt::format("labels has {} entries", source.size())};
+  for (const Member label : std::span(copy.get(), source.size())) {
+    if (label != max_grouped) ++lists.ranges[label].size;
+  }
+  Index total = 0;
+  for (GroupLists::Range& range : lists.ranges) {
+    range.first = total;
+    total += std::exchange(range.size, 0);
+  }
+  lists.indices = engine::allocate<Member>(total);
+  for (Index i = 0; i < source.size(); ++i) {
+    if (copy[i] == max_grouped) continue;
+    GroupLists::Range& range = lists.ranges[copy[i]];
+    lists.indices[range.first + range.size++] = static_cast<Member>(i);
+  }
+  return Groups(plan_of(std::move(lists)));
+}
+
+std::int64_t Groups::size() const noexcept { return plan_->size(); }
+
+std::int64_t Groups::extent() const noexcept { return plan_->extent(); }
+
+std::vector<std::int64_t> Groups::members(std::int64_t group) const {
+  if (group < 0 || group >= size()) {
+    refuse(fmt::format("group {} is out of range for {} groups", group, size()));
+  }
+  const engine::Members members = plan_->members(group);
+  std::vector<std::int64_t> indices(members.size);
+  for (Index i = 0; i < members.size; ++i) indices[i] = members[i];
+  return indices;
+}
+
+}  // namespace kernkeep::inline v1

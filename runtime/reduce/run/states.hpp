@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernkeep/array.hpp"
+#include "reduce/array/memory.hpp"
+#include "reduce/kernels/abi.hpp"
+
+namespace kernkeep::inline v1::engine {
+
+/// Reducer states outside a kernel. A kernel keeps a pack of `lanes` states, field by field, laid
+/// out as its Target likes. A *record* is one state's fields with no gaps, the same on any Target.
+class StateRecords {
+ public:
+  /// `table` must be mergeable, and for a shape along or across.
+  explicit StateRecords(const kernels::Table& table);
+
+  Index record_size() const { return record_size_; }
+
+  /// Writes the states of a block as records, to the stream that follows the `inputs`.
+  void write(const kernels::Block& block, std::size_t inputs) const;
+
+  /// Throws Error unless `states` is a list of arrays of records, of one shape.
+  Array merge(std::span<const View> states, const kernels::Arguments& arguments) const;
+
+  /// The shape of the results that `states` stand for. Throws Error unless they are records.
+  Dims shape_of(const View& states) const;
+  /// Writes one of `results` for each slot of the kernel. False if it refused one.
+  bool finish(const View& states, const kernels::Arguments& arguments, std::size_t inputs,
+              std::span<const Array* const> results) const;
+
+ private:
+  void unpack(const char* pack, Index lane, char* record) const;
+  void pack(const char* records, Index count, char* pack) const;
+
+  const kernels::Table& table_;
+  std::vector<kernels::Field> fields_;
+  Index record_size_ = 0;
+};
+
+}  // namespace kernkeep::inline v1::engine
