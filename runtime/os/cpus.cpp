@@ -1,0 +1,160 @@
+#include "os/cpus.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "cachekey/spelling.hpp"
+#include "os/descriptor.hpp"
+#include "os/host.hpp"
+
+namespace kernkeep::inline v1::os {
+namespace {
+
+constexpr int unlimited = std::numeric_limits<int>::max();
+
+/// Room for 8,192 CPUs, the most that Linux can be built for.
+using CpuMask = std::array<cpu_set_t, 8>;
+
+bool read_affinity(CpuMask& mask) noexcept {
+  return ::sched_getaffinity(::getpid(), sizeof mask, mask.data()) == 0;
+}
+
+/// Empty if it cannot be read. These files have no size, and give a page at a time.
+std::string contents(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 1024> buffer{};
+  for (ssize_t length = 0; (length = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), static_cast<std::size_t>(length));
+  }
+  return text;
+}
+
+/// Removes the text up to the first `separator`, and gives it.
+std::string_view take(std::string_view& text, char separator) {
+  const std::string_view first = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
+bool lists_cpu(std::string_view names) {
+  while (!names.empty()) {
+    if (take(names, ',') == "cpu") return true;
+  }
+  return false;
+}
+
+/// Nothing for other text, such as the `max` and `-1` that mean no quota.
+std::optional<std::int64_t> positive_number(std::string_view text) {
+  text = trim(text);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || number <= 0) return std::nullopt;
+  return number;
+}
+
+/// mountinfo writes a blank or a backslash in a path as a backslash and three octal digits.
+std::string unescaped(std::string_view path) {
+  std::string plain(take(path, '\\'));
+  while (path.size() >= 3) {
+    unsigned char code = 0;
+    std::from_chars(path.begin(), path.begin() + 3, code, 8);
+    path.remove_prefix(3);
+    plain.append(1, static_cast<char>(code)).append(take(path, '\\'));
+  }
+  return plain;
+}
+
+enum class Version : std::uint8_t { one, two };
+
+int quota_of_group(const std::string& directory, Version version) {
+  const std::string text = version == Version::two
+                               ? contents(directory + "/cpu.max")
+                               : contents(directory + "/cpu.cfs_quota_us") + ' ' +
+                                     contents(directory + "/cpu.cfs_period_us");
+  std::string_view rest = text;
+  const auto quota = positive_number(take(rest, ' '));
+  const auto period = positive_number(rest);
+  if (!quota || !period) return unlimited;
+  return static_cast<int>(std::min<std::int64_t>((*quota - 1) / *period + 1, unlimited));
+}
+
+/// Our group's path, from the lines `number:controllers:path`.
+std::optional<std::string_view> own_group(std::string_view groups, Version version) {
+  while (!groups.empty()) {
+    std::string_view line = take(groups, '\n');
+    take(line, ':');
+    const std::string_view controllers = take(line, ':');
+    if (version == Version::two ? controllers.empty() : lists_cpu(controllers)) return line;
+  }
+  return std::nullopt;
+}
+
+/// The tightest quota that a line of mountinfo leads to.
+int quota_of_mount(const std::string& root, std::string_view line, std::string_view groups) {
+  std::vector<std::string_view> fields;
+  while (!line.empty()) fields.push_back(take(line, ' '));
+  if (fields.size() < 10) return unlimited;
+  const std::string_view type = fields[fields.size() - 3];
+  if (type != "cgroup2" && (type != "cgroup" || !lists_cpu(fields.back()))) return unlimited;
+  const Version version = type == "cgroup2" ? Version::two : Version::one;
+
+  // A container may have only its own part of the tree mounted.
+  const std::string top = fields[3] == "/" ? "" : unescaped(fields[3]);
+  const auto group = own_group(groups, version);
+  if (!group || !(std::string(*group) + '/').starts_with(top + '/')) return unlimited;
+
+  std::string directory = root + unescaped(fields[4]);
+  int least = quota_of_group(directory, version);
+  for (std::string_view below = group->substr(top.size()); !below.empty();) {
+    directory.append("/").append(take(below, '/'));
+    least = std::min(least, quota_of_group(directory, version));
+  }
+  return least;
+}
+
+/// The variable is not ours, so a value that makes no sense is ignored. In a list, the first
+/// number is for the outermost level.
+int openmp_threads() {
+  const std::string value = variable("OMP_NUM_THREADS");
+  std::string_view levels = value;
+  return static_cast<int>(
+      std::min<std::int64_t>(positive_number(take(levels, ',')).value_or(unlimited), unlimited));
+}
+
+}  // namespace
+
+int default_threads() {
+  return std::min({allowed_cpus(), cpu_quota().value_or(unlimited), openmp_threads()});
+}
+
+int allowed_cpus() {
+  CpuMask mask{};
+  return read_affinity(mask) ? std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1) : 1;
+}
+
+void use_allowed_cpus() noexcept {
+  CpuMask mask{};
+  if (read_affinity(mask)) ::sched_setaffinity(0, sizeof mask, mask.data());
+}
+
+std::optional<int> cpu_quota(const std::string& root) {
+  const std::string groups = contents(root + "/proc/self/cgroup");
+  const std::string mounts = contents(root + "/proc/self/mountinfo");
+  int least = unlimited;
+  for (std::string_view lines = mounts; !lines.empty();) {
+    least = std::min(least, quota_of_mount(root, take(lines, '\n'), groups));
+  }
+  return least == unlimited ? std::nullopt : std::optional(least);
+}
+
+}  // namespace kernkeep::inline v1::os
