@@ -1,0 +1,132 @@
+"""The release's bundle, manifest and cache, used by programs compiled against its headers."""
+
+import json
+import os
+import platform
+import subprocess
+
+import pytest
+
+COMMAND = os.environ["KERNKEEP_TEST_COMMAND"]
+PROGRAMS = {"c": os.environ["TEST_PROGRAM_C"], "cpp": os.environ["TEST_PROGRAM_CPP"]}
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
+
+
+def run(*command, cwd=None, **settings):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("KERNKEEP_")}
+    settings = {"cache_dir": "off"} | settings
+    env |= {f"KERNKEEP_{name.upper()}": str(value) for name, value in settings.items()}
+    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, timeout=800)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def report(*arguments):
+    return json.loads(run(COMMAND, *arguments, "--json"))
+
+
+def lines_of(text):
+    parts = (line.split(":") for line in text.splitlines())
+    return [(label, [float(word) for word in numbers.split()]) for label, numbers in parts]
+
+
+@pytest.fixture
+def expect_as_released(release):
+    """Runs a part of each program with compiling off. Bits may change between releases."""
+
+    def expect(part, **settings):
+        for language, program in PROGRAMS.items():
+            then = lines_of((release / f"printed/{language}-{part}.txt").read_text())
+            now = lines_of(run(program, part, cwd=release, no_compile=1, **settings))
+            assert then
+            assert now == [(label, pytest.approx(values, rel=3e-7)) for label, values in then]
+
+    return expect
+
+
+@pytest.fixture(scope="session")
+def precompile(tmp_path_factory):
+    """Makes a bundle. All share one cache, so that no kernel is compiled twice."""
+    cache = tmp_path_factory.mktemp("cache")
+
+    def make(*arguments):
+        bundle = tmp_path_factory.mktemp("bundle") / "new.kkb"
+        run(COMMAND, "precompile", *arguments, "-o", bundle, cache_dir=cache)
+        return bundle
+
+    return make
+
+
+def entries_in(cache):
+    return sorted(str(path) for path in cache.glob("v1-*/*"))
+
+
+def test_an_own_kernel_hits_in_the_bundle_unchanged(made, expect_as_released):
+    expect_as_released("kernel", path=made / "app.kkb")
+
+
+def test_an_own_kernel_hits_in_the_cache_if_the_toolchain_is_the_same(made, expect_as_released):
+    """A cache keeps toolchains apart. Only the name of the folder says which one it was."""
+    (then,) = (made / "cache").glob("v1-kernels-*")
+    (checks := made / "now").mkdir()
+    (manifest := checks / "one.toml").write_text(
+        '[[kernel]]\nsource = "int x;"\nlanguage = "c"\nentries = "x"\n'
+    )
+    run(COMMAND, "precompile", manifest, cache_dir=checks / "cache")
+    (now,) = (checks / "cache").glob("v1-kernels-*")
+    then.rename(then.with_name(now.name))
+    expect_as_released("kernel", cache_dir=made / "cache", target="x86-64")
+
+
+@pytest.mark.parametrize("setting", ["cache_dir", "path"])
+def test_store_entries_hit_unchanged(made, expect_as_released, setting):
+    expect_as_released("store", **{setting: made / "cache"})
+
+
+def test_the_bundle_opens_whole(made):
+    (bundle,) = report("ls", made / "app.kkb")["bundles"]
+    assert bundle["findings"] == []
+    assert len(bundle["entries"]) == 8 * 9 + 1  # Nine loop shapes of each reduction, and a kernel.
+    run(COMMAND, "verify", made / "app.kkb")
+
+
+def test_the_rebuilt_bundle_gives_the_same_values(made, precompile, expect_as_released):
+    bundle = precompile(made / "app.kkb")
+    expect_as_released("reductions", path=bundle)
+    expect_as_released("kernel", path=bundle)
+
+
+def test_the_old_bundle_never_gives_other_values(made, precompile, expect_as_released):
+    """It is searched first, so whichever of its reductions still match are the ones that run."""
+    bundle = precompile(made / "app.kkb")
+    expect_as_released("reductions", path=f"{made / 'app.kkb'}:{bundle}")
+
+
+def test_the_manifest_builds(release, precompile, expect_as_released):
+    bundle = precompile(release / "kernels.toml", "--target", "x86-64")
+    expect_as_released("reductions", path=bundle)
+    expect_as_released("kernel", path=bundle)
+
+
+def test_a_bundle_from_the_cache_gives_the_same_values(made, precompile, expect_as_released):
+    bundle = precompile("--from-cache", made / "cache")
+    expect_as_released("reductions", path=bundle)
+    expect_as_released("kernel", path=bundle)
+
+
+def test_the_cache_opens_whole(made):
+    cache = made / "cache"
+    entries = entries_in(cache)
+    assert len(entries) > 8
+
+    listed = report("ls", "--cache-dir", cache)
+    assert sorted(entry["path"] for entry in listed["entries"]) == entries
+    assert report("stats", "--cache-dir", cache)["entries"] == len(entries)
+    verified = report("verify", "--repair", "--cache-dir", cache)
+    assert (verified["sound"], verified["skipped"], verified["findings"]) == (len(entries), 0, [])
+    assert report("prune", "--cache-dir", cache)["kept_entries"] == len(entries)
+    assert entries_in(cache) == entries
+
+    report("prune", "--all", "--cache-dir", cache)
+    assert entries_in(cache) == []
