@@ -1,7 +1,10 @@
 # A Fortran compiler cannot link another compiler's sanitizers, so this goes with the plain build.
 include(CheckLanguage)
 check_language(Fortran)
-if(NOT CMAKE_Fortran_COMPILER OR KERNKEEP_SANITIZE)
+if(KERNKEEP_SANITIZE)
+  return()
+elseif(NOT CMAKE_Fortran_COMPILER)
+  kernkeep_left_out(install fortran "there is no Fortran compiler")
   return()
 endif()
 enable_language(Fortran)

@@ -1,4 +1,5 @@
 if(NOT KERNKEEP_INSTALL)
+  kernkeep_left_out(install package "KERNKEEP_INSTALL is off")
   return()
 endif()
 

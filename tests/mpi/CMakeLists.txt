@@ -1,4 +1,5 @@
 if(NOT TARGET kernkeep_mpi)
+  kernkeep_left_out(mpi all "kernkeep was built without MPI")
   return()
 endif()
 

@@ -27,6 +27,8 @@ if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
   set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900
     ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)
   kernkeep_label(helgrind test_reduce_races)
+elseif(NOT KERNKEEP_SANITIZE)
+  kernkeep_left_out(helgrind reduce "valgrind is not installed")
 endif()
 
 find_package(OpenMP COMPONENTS CXX)
@@ -39,6 +41,8 @@ if(OpenMP_CXX_FOUND)
     LABELS install PASS_REGULAR_EXPRESSION "^mean 2000000\\.0\n$"
     ENVIRONMENT "OMP_NUM_THREADS=3;KERNKEEP_CACHE_DIR=${KERNKEEP_TEST_KERNELS}")
   kernkeep_label(install example_openmp)
+else()
+  kernkeep_left_out(install openmp "the compiler has no OpenMP")
 endif()
 
 add_subdirectory(aarch64)

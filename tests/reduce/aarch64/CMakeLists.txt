@@ -3,7 +3,10 @@
 
 find_program(KERNKEEP_AARCH64_CXX aarch64-linux-gnu-g++)
 find_program(KERNKEEP_QEMU_AARCH64 qemu-aarch64)
-if(NOT KERNKEEP_AARCH64_CXX OR NOT KERNKEEP_QEMU_AARCH64 OR KERNKEEP_SANITIZE)
+if(KERNKEEP_SANITIZE)
+  return()
+elseif(NOT KERNKEEP_AARCH64_CXX OR NOT KERNKEEP_QEMU_AARCH64)
+  kernkeep_left_out(qemu same_bits "needs aarch64-linux-gnu-g++ and qemu-aarch64")
   return()
 endif()
 
