@@ -1,6 +1,6 @@
 // Any bytes are either an array whose elements all lie in its memory, or an Error of one line.
 
-#include "command/npy.hpp"
+#include "command/npy/npy.hpp"
 
 #include <cstdint>
 #include <cstdio>

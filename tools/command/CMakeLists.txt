@@ -1,16 +1,20 @@
 find_package(CLI11 REQUIRED)
 find_path(KERNKEEP_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
-# So that its headers are "command/file.hpp", like those of a layer.
+# So that its headers are "command/cli/file.hpp", like those of a layer.
 add_library(kernkeep_command_headers INTERFACE)
 target_include_directories(kernkeep_command_headers INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
 
 add_executable(kernkeep_command
-  main.cpp command_line.cpp failure.cpp file.cpp notation.cpp table.cpp units.cpp
-  reduce.cpp reduce_arguments.cpp reducers.cpp operands.cpp subscript.cpp
-  array_text.cpp npy.cpp npy_header.cpp
-  precompile.cpp parallel_build.cpp selection.cpp manifest.cpp toml.cpp cache_key.cpp explain.cpp
-  bundle_report.cpp cache_report.cpp ls.cpp stats.cpp verify.cpp prune.cpp doctor.cpp diagnosis.cpp)
+  main.cpp
+  cli/command_line.cpp cli/failure.cpp cli/file.cpp cli/notation.cpp cli/table.cpp cli/units.cpp
+  npy/npy.cpp npy/npy_header.cpp
+  reduce/array_text.cpp reduce/operands.cpp reduce/reduce.cpp reduce/reduce_arguments.cpp
+  reduce/reducers.cpp reduce/subscript.cpp
+  bundle/bundle_report.cpp bundle/cache_key.cpp bundle/manifest.cpp bundle/parallel_build.cpp
+  bundle/precompile.cpp bundle/selection.cpp bundle/toml.cpp
+  cache/cache_report.cpp cache/diagnosis.cpp cache/doctor.cpp cache/explain.cpp cache/ls.cpp
+  cache/prune.cpp cache/stats.cpp cache/verify.cpp)
 kernkeep_host_code(kernkeep_command)
 kernkeep_precompile(kernkeep_command)
 set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)

@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <new>
 
-#include "command/failure.hpp"
-#include "command/subcommands.hpp"
+#include "command/cli/failure.hpp"
+#include "command/cli/subcommands.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

@@ -1,0 +1,263 @@
+#include "command/bundle/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <sstream>
+
+#include "cachekey/spelling.hpp"
+#include "command/bundle/toml.hpp"
+#include "command/cli/file.hpp"
+#include "command/reduce/reducers.hpp"
+#include "jit/check.hpp"
+#include "kernkeep/reduce.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+using Fields = TomlValue::Fields;
+using Kind = TomlValue::Kind;
+
+constexpr std::size_t most_kernels = 100'000;
+
+const TomlValue* find(const Fields& fields, std::string_view key) {
+  const auto found = fields.find(key);
+  return found == fields.end() ? nullptr : found->second;
+}
+
+std::span<const TomlValue> items(const Fields& fields, std::string_view key) {
+  return fields.contains(key) ? fields.at(key)->items() : std::span<const TomlValue>();
+}
+
+std::span<const TomlValue> members(const Fields& fields, std::string_view key) {
+  return fields.contains(key) ? fields.at(key)->members() : std::span<const TomlValue>();
+}
+
+std::span<const TomlValue> required(const TomlValue& table, const Fields& fields,
+                                    std::string_view key) {
+  const auto given = items(fields, key);
+  if (given.empty()) table.refuse(fmt::format("this table needs at least one of '{}'", key));
+  return given;
+}
+
+void require_one_of(const TomlValue& table, const Fields& fields, std::string_view one,
+                    std::string_view other) {
+  if (fields.contains(one) != fields.contains(other)) return;
+  table.refuse(fmt::format("this table needs either '{}' or '{}'", one, other));
+}
+
+/// The command line and the C API take several names in one text, so people try that here.
+void refuse_commas(const std::string& text) {
+  if (text.find(',') == std::string::npos) return;
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format(R"({} has a comma; write several as a list: ["a", "b"])", quote(text)));
+}
+
+Op parse_one_op(const std::string& text) {
+  refuse_commas(text);
+  return parse_op(text);
+}
+
+/// A view with no elements, from a text such as "big-endian int16 as float32".
+View parse_type(const std::string& text) {
+  constexpr std::string_view orders[] = {"little-endian", "big-endian"};
+  constexpr std::string_view as[] = {"as"};
+  refuse_commas(text);
+  std::istringstream words(text);
+  const auto next = [&] {
+    std::string word;
+    words >> word;
+    return word;
+  };
+  std::string word = next();
+  const auto order = find_name(word, orders);
+  View view(nullptr, parse_dtype(order ? next() : word), {0},
+            order == 1 ? std::endian::big : std::endian::little);
+  while (!(word = next()).empty()) {
+    if (!find_name(word, as)) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("expected a type such as 'float32' or 'int16 as float32', not {}",
+                              quote(text)));
+    }
+    view = view.cast(parse_dtype(next()));
+  }
+  return view;
+}
+
+/// Each input with each of the masks or weights in `choices`, where false is none.
+std::vector<Input> combine(const std::vector<Input>& inputs, std::span<const TomlValue> choices,
+                           const char* usual_type, Input (Input::*attach)(const View&) const) {
+  if (choices.empty()) return inputs;
+  if (inputs.size() * choices.size() > most_kernels) {
+    choices[0].refuse("there are too many combinations");
+  }
+  std::vector<Input> combined;
+  for (const TomlValue& choice : choices) {
+    const bool is_truth = choice.is_truth();
+    const std::string type = is_truth ? usual_type : choice.text();
+    for (const Input& input : inputs) {
+      combined.push_back(is_truth && !choice.truth() ? input : concerning(choice.place, [&] {
+        return (input.*attach)(parse_type(type));
+      }));
+    }
+  }
+  return combined;
+}
+
+std::vector<Input> inputs_of(const TomlValue& table, const Fields& fields) {
+  require_one_of(table, fields, "dtypes", "expression");
+  std::vector<Input> inputs;
+  if (const TomlValue* const expression = find(fields, "expression")) {
+    std::vector<std::pair<std::string, View>> views;
+    for (const TomlValue& view : members(fields, "views")) {
+      views.emplace_back(view.key, view.as(parse_type));
+    }
+    inputs.push_back(
+        expression->as([&](const std::string& text) { return Input::expression(text, views); }));
+  } else {
+    if (const TomlValue* const views = find(fields, "views")) {
+      views->refuse("'views' needs an 'expression'");
+    }
+    for (const TomlValue& type : required(table, fields, "dtypes")) {
+      inputs.emplace_back(type.as(parse_type));
+    }
+  }
+  inputs = combine(inputs, items(fields, "mask"), "bool", &Input::where);
+  return combine(inputs, items(fields, "weights"), "float64", &Input::weighted);
+}
+
+Language parse_language(std::string_view name) {
+  constexpr std::string_view other_names[] = {"cpp", "cxx"};
+  constexpr std::string_view names[] = {"c", "c++"};
+  if (find_name(name, other_names)) return Language::cxx;
+  return choose_name(name, names, "language") == 0 ? Language::c : Language::cxx;
+}
+
+CustomReducer::Kind parse_kind(std::string_view name) {
+  constexpr std::string_view names[] = {"mergeable", "gathered"};
+  return static_cast<CustomReducer::Kind>(choose_name(name, names, "kind"));
+}
+
+class Reader {
+ public:
+  explicit Reader(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  Manifest read(const TomlValue& document) && {
+    const Fields fields = document.fields({"reduction", "kernel"});
+    for (const TomlValue& table : items(fields, "reduction")) read_reduction(table);
+    for (const TomlValue& table : items(fields, "kernel")) read_kernel(table);
+    return std::move(manifest_);
+  }
+
+ private:
+  std::filesystem::path path_of(const TomlValue& value) const {
+    if (value.text().find('\0') != std::string::npos) value.refuse("a path cannot have a NUL");
+    return directory_ / value.text();
+  }
+
+  /// Applies `read` to the file that `value` names.
+  std::string read_file(const TomlValue& value, const auto& read) {
+    const std::string path = path_of(value);
+    manifest_.files.push_back(path);
+    return concerning(value.place + ": " + shown(path), [&] { return read(path); });
+  }
+
+  void add(Recipe recipe, const TomlValue& table) {
+    if (manifest_.kernels.size() == most_kernels) {
+      table.refuse(fmt::format("a manifest may list at most {} kernels", most_kernels));
+    }
+    concerning(table.place, [&] { jit::check_recipe(recipe); });
+    manifest_.kernels.push_back({std::move(recipe), table.place});
+  }
+
+  Reducer reducer_of(const TomlValue& op) {
+    if (op.kind != Kind::table) return op.as(parse_one_op);
+    const Fields fields = op.fields({"name", "file", "source", "kind", "result", "skip_nan"});
+    require_one_of(op, fields, "file", "source");
+    CustomReducer custom;
+    if (const TomlValue* const file = find(fields, "file")) {
+      custom.name = path_of(*file).stem();
+      custom.source = read_file(*file, read_reducer_source);
+    } else {
+      custom.source = fields.at("source")->text();
+    }
+    const TomlValue* const kind = find(fields, "kind");
+    custom.kind = kind ? kind->as(parse_kind) : reducer_kind(custom.source);
+    if (const TomlValue* const name = find(fields, "name")) custom.name = name->text();
+    if (const TomlValue* const result = find(fields, "result")) {
+      custom.result = result->as(parse_dtype);
+    }
+    if (const TomlValue* const skip = find(fields, "skip_nan")) custom.skip_nan = skip->truth();
+    return concerning(op.place, [&] { return Reducer(std::move(custom)); });
+  }
+
+  void read_reduction(const TomlValue& table) {
+    const Fields fields = table.fields({"ops", "dtypes", "expression", "views", "mask", "weights"});
+    const std::vector<Input> inputs = inputs_of(table, fields);
+    for (const TomlValue& fused : required(table, fields, "ops")) {
+      std::vector<Reducer> reducers;
+      for (const TomlValue& op : fused.items()) reducers.push_back(reducer_of(op));
+      for (const Input& input : inputs) {
+        const auto recipes = [&] {
+          // A quantile must have a q, which no kernel depends on.
+          return Reduction(reducers, {.q = 0.0}, idle_).recipes(input, Cover::every_layout);
+        };
+        for (Recipe& recipe : concerning(fused.place, recipes)) add(std::move(recipe), table);
+      }
+    }
+  }
+
+  void read_kernel(const TomlValue& table) {
+    const Fields fields = table.fields({"name", "language", "file", "source", "entries", "defines",
+                                        "options", "headers", "include_dirs"});
+    require_one_of(table, fields, "file", "source");
+    Recipe recipe;
+    std::vector<std::string> directories;
+    if (const TomlValue* const file = find(fields, "file")) {
+      // Byte for byte, as the program that asks for this kernel will have read it.
+      recipe.source = read_file(*file, [](const std::string& path) {
+        return InputFile(path).read_rest(jit::largest_recipe);
+      });
+      if (path_of(*file).extension() == ".c") recipe.language = Language::c;
+      if (!fields.contains("include_dirs")) directories.push_back(path_of(*file).parent_path());
+    } else {
+      recipe.source = fields.at("source")->text();
+    }
+    if (const TomlValue* const name = find(fields, "name")) recipe.name = name->text();
+    if (const TomlValue* const language = find(fields, "language")) {
+      recipe.language = language->as(parse_language);
+    }
+    for (const TomlValue& entry : required(table, fields, "entries")) {
+      recipe.entries.insert(entry.text());
+    }
+    for (const TomlValue& option : items(fields, "options")) {
+      recipe.options.push_back(option.text());
+    }
+    for (const TomlValue& header : members(fields, "headers")) {
+      recipe.headers[header.key] = header.text();
+    }
+    for (const TomlValue& define : members(fields, "defines")) {
+      recipe.defines[define.key] = define.kind == Kind::integer ? define.spelling : define.text();
+    }
+    for (const TomlValue& each : items(fields, "include_dirs")) {
+      directories.push_back(path_of(each));
+    }
+    const auto headers = concerning(table.place, [&] { return add_includes(recipe, directories); });
+    manifest_.files.insert(manifest_.files.end(), headers.begin(), headers.end());
+    add(std::move(recipe), table);
+  }
+
+  std::filesystem::path directory_;
+  Runtime idle_{Settings{}};
+  Manifest manifest_;
+};
+
+}  // namespace
+
+Manifest parse_manifest(std::string_view bytes, const std::string& name,
+                        const std::filesystem::path& directory) {
+  return Reader(directory.empty() ? "." : directory).read(parse_toml(bytes, name));
+}
+
+}  // namespace kernkeep::inline v1::command

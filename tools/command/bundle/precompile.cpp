@@ -1,0 +1,222 @@
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "command/bundle/bundle_report.hpp"
+#include "command/bundle/parallel_build.hpp"
+#include "command/cli/file.hpp"
+#include "command/cli/notation.hpp"
+#include "command/cli/subcommands.hpp"
+#include "command/cli/units.hpp"
+#include "jit/compiler.hpp"
+#include "jit/toolchain.hpp"
+#include "os/quantity.hpp"
+#include "resolve/explanation.hpp"
+#include "store/cache.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+constexpr std::int64_t most_jobs = 1024;
+
+struct PrecompileArguments {
+  std::vector<std::string> inputs;
+  std::vector<std::string> caches;
+  std::vector<std::string> targets;
+  std::optional<std::string> output;
+  std::optional<std::string> depfile;
+  std::optional<std::string> jobs;
+  bool check = false;
+};
+
+std::size_t jobs_of(const PrecompileArguments& arguments) {
+  if (!arguments.jobs) {
+    cpu_set_t allowed;
+    return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  }
+  const std::int64_t jobs = parse_integer(*arguments.jobs, "-j");
+  if (jobs < 1 || jobs > most_jobs) {
+    throw expected(fmt::format("1 to {}", most_jobs), *arguments.jobs, "-j");
+  }
+  return jobs;
+}
+
+Settings compiling_settings() {
+  if (!jit::has_compiler()) {
+    throw Error(ErrorCode::compile_failed, "this kernkeep was built without a compiler");
+  }
+  // What is made must come from this toolchain, wherever the job is told to run kernels from.
+  Settings settings = Settings::from_environment();
+  settings.path.clear();
+  settings.no_compile = false;
+  return settings;
+}
+
+std::string summary(const Build& build) {
+  return fmt::format("{} ({} compiled, {} already cached)", counted(build.objects.size(), "kernel"),
+                     build.compiles, build.objects.size() - build.compiles);
+}
+
+void fill_cache(const Selection& selection, std::size_t jobs) {
+  const Settings settings = compiling_settings();
+  if (settings.cache_dir.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
+  }
+  const Build build = build_in_parallel(selection.kernels, settings, jobs);
+  // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
+  const store::Cache cache(settings, resolve::own_space());
+  const auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
+    const std::string identity = encode_identity(kernel.recipe, kernel.target);
+    return cache.find({kernel.recipe.name, identity}).kind != store::Outcome::Kind::hit;
+  });
+  if (lost > 0) {
+    throw Error(ErrorCode::io, fmt::format("{} did not keep {} of {}; see `kernkeep doctor`",
+                                           shown(settings.cache_dir), lost,
+                                           counted(selection.kernels.size(), "kernel")));
+  }
+  print(fmt::format("{}: {}\n", shown(settings.cache_dir), summary(build)));
+}
+
+/// A rule as Make and Ninja read it.
+std::string dependency_rule(const std::string& output, const std::set<std::string>& files) {
+  const auto escaped = [](const std::string& path) {
+    std::string text;
+    for (const char c : std::filesystem::absolute(path).string()) {
+      if (c == ' ' || c == '#') text += '\\';
+      if (c == '$') text += '$';
+      text += c;
+    }
+    return text;
+  };
+  std::string rule = escaped(output) + ':';
+  for (const std::string& file : files) rule += " \\\n  " + escaped(file);
+  return rule + '\n';
+}
+
+void refuse_to_replace_source(const std::string& path, const Selection& selection) {
+  std::error_code absent;
+  for (const std::string& file : selection.files) {
+    if (std::filesystem::equivalent(file, path, absent) && !is_bundle_file(file)) {
+      throw UsageError(shown(path) + " is one of the inputs, and would be lost");
+    }
+  }
+}
+
+void write_whole(OutputFile& file, const std::string& path, std::string_view bytes) {
+  concerning(OutputFile::name(path), [&] {
+    file.write(bytes);
+    file.finish();
+    file.commit();
+  });
+}
+
+void write_bundle(const PrecompileArguments& arguments, const Selection& selection,
+                  std::size_t jobs) {
+  const auto open = [&](const std::string& path) {
+    refuse_to_replace_source(path, selection);
+    return concerning(OutputFile::name(path), [&] { return std::make_unique<OutputFile>(path); });
+  };
+  // Opened first, so that a slip in a name does not cost the whole build.
+  const auto output = open(*arguments.output);
+  const auto depfile = arguments.depfile ? open(*arguments.depfile) : nullptr;
+  Build build = build_in_parallel(selection.kernels, compiling_settings(), jobs);
+
+  std::vector<store::BundleItem> items;
+  items.reserve(selection.kernels.size());
+  for (const WantedKernel& kernel : selection.kernels) {
+    items.push_back({kernel.recipe.name, encode_identity(kernel.recipe, kernel.target),
+                     std::move(build.objects[items.size()])});
+  }
+  const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
+  if (depfile) {
+    write_whole(*depfile, *arguments.depfile, dependency_rule(*arguments.output, selection.files));
+  }
+  write_whole(*output, *arguments.output, bytes);
+  if (output->destination().empty()) return;
+  print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(build),
+                    os::format_size(bytes.size())));
+}
+
+void check_coverage(const PrecompileArguments& arguments, std::set<Target> targets) {
+  const BundleContents bundle = read_bundle(*arguments.output);
+  bundle.require_sound();
+  std::set<Key> present;
+  for (const BundleContents::Kernel& kernel : bundle.kernels) {
+    present.insert(kernel.key);
+    if (arguments.targets.empty()) targets.insert(kernel.identity.target);
+  }
+  const auto wanted =
+      select_kernels(arguments.inputs, arguments.caches, targets, host_target()).kernels;
+  const store::Bundle searched(bundle.path);
+  const resolve::Inventory inventory({}, {&searched});
+  std::vector<std::string> missing;
+  for (const WantedKernel& kernel : wanted) {
+    if (present.contains(kernel.key)) continue;
+    const auto nearest = resolve::find_nearest(kernel, inventory.relatives(kernel.recipe.name));
+    missing.push_back(kernel.label() +
+                      (nearest ? "; it differs in " + shown(nearest->reason()) : ""));
+  }
+  const std::string all = counted(wanted.size(), "kernel");
+  if (missing.empty()) {
+    print(fmt::format("{} covers all of {}\n", shown(bundle.path), all));
+    return;
+  }
+  throw Error(ErrorCode::not_cached,
+              fmt::format("{} lacks {} of {}", shown(bundle.path), missing.size(), all), missing);
+}
+
+void run_precompile(const PrecompileArguments& typed) {
+  PrecompileArguments arguments = typed;
+  if (arguments.check && !arguments.output) {
+    if (arguments.inputs.empty() || !is_bundle_file(arguments.inputs.back())) {
+      throw UsageError("--check needs the bundle, last or after -o");
+    }
+    arguments.output = arguments.inputs.back();
+    arguments.inputs.pop_back();
+  }
+  if (arguments.inputs.empty() && arguments.caches.empty()) {
+    throw UsageError("give a manifest, a bundle or --from-cache");
+  }
+  if (arguments.output == "") throw UsageError("-o: the name is empty");
+  if (std::ranges::count(arguments.caches, "") > 0) {
+    throw UsageError("--from-cache: the name is empty");
+  }
+  if (arguments.depfile && !arguments.output) throw UsageError("--depfile needs -o");
+  const std::set<Target> targets = parse_targets(arguments.targets);
+  const std::size_t jobs = jobs_of(arguments);
+  if (arguments.check) {
+    check_coverage(arguments, targets);
+    return;
+  }
+
+  const Selection selection = select_kernels(arguments.inputs, arguments.caches, targets,
+                                             target_of(Settings::from_environment()));
+  if (arguments.output) {
+    write_bundle(arguments, selection, jobs);
+    return;
+  }
+  fill_cache(selection, jobs);
+}
+
+}  // namespace
+
+void declare_precompile(Subcommand& command) {
+  PrecompileArguments& arguments = command.runs(run_precompile);
+  command.operands("INPUT", arguments.inputs, 0, "Manifests, or bundles to rebuild");
+  command.values("--from-cache", "DIR", arguments.caches, "Also the kernels in this cache");
+  declare_targets(command, arguments.targets);
+  command.value("-o,--output", "FILE", arguments.output, "Write a bundle; without, fill the cache");
+  command.value("-j,--jobs", "N", arguments.jobs, "Compile so many at once; by default one a core");
+  command.flag("--check", arguments.check, "Only say whether the bundle covers the inputs");
+  command.value("--depfile", "FILE", arguments.depfile, "Write the files read as a rule for Make");
+  command.footer(R"(A manifest is TOML:
+  [[reduction]]
+  ops = ["mean", "nanstd", "median"]
+  dtypes = ["float32", "float64"]
+Without --target, a manifest is built for this machine and a stored kernel for its own Target.)");
+}
+
+}  // namespace kernkeep::inline v1::command

@@ -1,0 +1,275 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cachekey/spelling.hpp"
+#include "command/bundle/bundle_report.hpp"
+#include "command/bundle/selection.hpp"
+#include "command/cli/failure.hpp"
+#include "command/cli/file.hpp"
+#include "command/cli/subcommands.hpp"
+#include "command/cli/units.hpp"
+#include "os/directory.hpp"
+#include "resolve/bundles.hpp"
+#include "resolve/explanation.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+using resolve::StoredKernel;
+
+constexpr std::size_t latest_shown = 10;
+constexpr std::size_t shortest_key = 4;
+constexpr std::size_t most_relatives = 256;
+
+struct ExplainArguments : CacheArguments {
+  std::vector<std::string> kernels;
+  std::vector<std::string> targets;
+  bool recipe = false;
+};
+
+struct Explanation {
+  enum class State : std::uint8_t { stored, missing, damaged };
+
+  State state{};
+  std::string name;
+  Key key;
+  /// Where it is stored, or where a missing one is listed.
+  std::string place;
+  /// Nothing if it is damaged.
+  std::optional<Identity> identity{};
+  std::optional<resolve::Nearest> nearest{};
+  /// Whether a nearest kernel was looked for, which it is not for one that would simply hit.
+  bool compared = false;
+
+  std::string_view state_name() const {
+    constexpr std::string_view names[] = {"stored", "missing", "damaged"};
+    return names[static_cast<std::size_t>(state)];
+  }
+  std::optional<std::string> reason() const {
+    if (state == State::damaged) return "damaged";
+    if (!compared) return std::nullopt;
+    return nearest ? nearest->reason() : "absent";
+  }
+};
+
+using enum Explanation::State;
+
+/// All that the settings let a lookup see, under any toolchain.
+class Explainer {
+ public:
+  explicit Explainer(const Settings& settings)
+      : bundles_(settings.path), inventory_(settings, bundles_.all()) {
+    std::vector<std::string> roots = settings.path;
+    if (!settings.cache_dir.empty()) roots.push_back(settings.cache_dir);
+    for (const std::string& root : roots) {
+      for (store::StoredFile& file : store::survey(root).entries) {
+        if (file.space.holds_kernels() && file.space.is_current_format()) {
+          files_.push_back(std::move(file));
+        }
+      }
+    }
+    std::ranges::sort(files_, std::greater{}, [](const store::StoredFile& file) {
+      return std::tie(file.info.modified, file.path);
+    });
+    for (const store::Bundle* bundle : bundles_.all()) {
+      try {
+        bundled_.push_back(read_bundle(bundle->name()));
+      } catch (const Error& error) {
+        faults.emplace_back(error.what());
+      }
+    }
+  }
+
+  void add_latest() {
+    for (const auto& file : std::span(files_).first(std::min(files_.size(), latest_shown))) {
+      add_file(file);
+    }
+  }
+
+  void add_matching(const std::string& word) {
+    const auto matches = [&](std::string_view name, const Key& key) {
+      return name == word || name.starts_with(word + '-') ||
+             (word.size() >= shortest_key && key.hex().starts_with(word));
+    };
+    const std::size_t before = found.size();
+    for (const store::StoredFile& file : files_) {
+      if (matches(file.name, file.key) || store::entry_file(word, file.key) == file.file) {
+        add_file(file);
+      }
+    }
+    for (const BundleContents& bundle : bundled_) {
+      for (const StoredKernel& kernel : bundle.kernels) {
+        const std::string& name = kernel.identity.recipe.name;
+        if (matches(name, kernel.key)) {
+          found.push_back({stored, name, kernel.key, bundle.path, kernel.identity});
+        }
+      }
+      for (const auto& entry : bundle.damaged) {
+        if (matches("", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
+      }
+    }
+    if (found.size() > before) return;
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("{} is no manifest, and no stored kernel has that name or key", quote(word)),
+        faults);
+  }
+
+  void add_wanted(const WantedKernel& kernel) {
+    Explanation& result =
+        found.emplace_back(missing, kernel.recipe.name, kernel.key, kernel.place, kernel);
+    for (const BundleContents& bundle : bundled_) {
+      if (look_in(bundle, kernel, result)) return;
+    }
+    for (const store::StoredFile& file : files_) {
+      if (file.key != kernel.key || file.space != resolve::own_space()) continue;
+      result.state = resolve::read_kernel(file) ? stored : damaged;
+      result.place = file.path;
+      if (result.state == stored) return;
+    }
+    if (result.state != missing) return;
+    result.compared = true;
+    result.nearest =
+        resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
+  }
+
+  std::vector<Explanation> found;
+  std::vector<std::string> faults;
+
+ private:
+  /// As in a lookup, a lower level will do.
+  static bool look_in(const BundleContents& bundle, const WantedKernel& wanted,
+                      Explanation& result) {
+    const bool has = std::ranges::any_of(bundle.kernels, [&](const StoredKernel& kernel) {
+      return runs_on(kernel.identity.target, wanted.target) &&
+             kernel.identity.recipe == wanted.recipe;
+    });
+    if (has || std::ranges::count(bundle.damaged, wanted.key, &BundleContents::Damaged::key) > 0) {
+      result.state = has ? stored : damaged;
+      result.place = bundle.path;
+    }
+    return has;
+  }
+
+  /// Compares it with what was there before it.
+  void add_file(const store::StoredFile& file) {
+    const auto kernel = resolve::read_kernel(file);
+    if (!kernel) {
+      found.push_back({damaged, file.name, file.key, file.path});
+      return;
+    }
+    const Identity& identity = kernel->identity;
+    std::vector<StoredKernel> earlier = inventory_.relatives(identity.recipe.name, most_relatives);
+    std::erase_if(earlier,
+                  [&](const StoredKernel& other) { return other.written > kernel->written; });
+    found.push_back({stored, identity.recipe.name, file.key, file.path, identity,
+                     resolve::find_nearest(identity, earlier, file.space), true});
+  }
+
+  resolve::Bundles bundles_;
+  resolve::Inventory inventory_;
+  /// Newest first.
+  std::vector<store::StoredFile> files_;
+  std::vector<BundleContents> bundled_;
+};
+
+std::vector<resolve::Part> parts_of(const Explanation& kernel) {
+  return kernel.identity ? resolve::parts_of(*kernel.identity) : std::vector<resolve::Part>();
+}
+
+Json nearest_json(const resolve::Nearest& nearest) {
+  const auto difference_json = [](const resolve::Difference& each) {
+    return Json::object({{"what", each.what},
+                         {"line", each.line > 0 ? Json(each.line) : Json()},
+                         {"stored", each.stored},
+                         {"wanted", each.wanted}});
+  };
+  return Json::object({{"key", nearest.key.hex()},
+                       {"place", nearest.place},
+                       {"differences", Json::array(nearest.differences, difference_json)}});
+}
+
+Json explanation_json(const Explanation& kernel, bool with_recipe) {
+  Json json =
+      Json::object({{"name", kernel.name},
+                    {"key", kernel.key.hex()},
+                    {"target", kernel.identity ? Json(name_of(kernel.identity->target)) : Json()},
+                    {"state", kernel.state_name()},
+                    {"place", kernel.place},
+                    {"reason", kernel.reason()},
+                    {"nearest", kernel.nearest ? nearest_json(*kernel.nearest) : Json()}});
+  if (!with_recipe) return json;
+  const auto part_json = [](const resolve::Part& part) {
+    return Json::object({{"what", part.label}, {"text", part.text}});
+  };
+  return std::move(json).with({{"recipe", Json::array(parts_of(kernel), part_json)}});
+}
+
+std::string explanation_text(const Explanation& kernel, bool with_recipe) {
+  std::string text = fmt::format(
+      "{}{}{}, key {}\n  {}, {} {}\n", shown(kernel.name), kernel.identity ? " for " : "",
+      kernel.identity ? name_of(kernel.identity->target) : "", kernel.key.hex(),
+      kernel.state_name(), kernel.state == missing ? "and listed at" : "in", shown(kernel.place));
+  if (kernel.nearest) {
+    for (const std::string& line : kernel.nearest->describe()) {
+      text += fmt::format("  {}\n", shown(line));
+    }
+  } else if (kernel.compared) {
+    text += "  there is no earlier kernel of this name to compare it with\n";
+  }
+  if (!with_recipe) return text;
+  for (const resolve::Part& part : parts_of(kernel)) {
+    text += part.is_file ? fmt::format("--- {}\n{}\n", shown(part.label), part.text)
+                         : fmt::format("--- {}: {}\n", shown(part.label), part.text);
+  }
+  return text;
+}
+
+bool names_manifest(const std::string& word) {
+  return word == "-" || word.ends_with(".toml") || word.ends_with(".kkb") ||
+         word.find('/') != std::string::npos;
+}
+
+void run_explain(const ExplainArguments& arguments) {
+  const std::set<Target> targets = parse_targets(arguments.targets);
+  const Settings settings =
+      arguments.directory ? arguments.settings_with_cache() : arguments.settings();
+  Explainer explainer(settings);
+  if (arguments.kernels.empty()) explainer.add_latest();
+  for (const std::string& word : arguments.kernels) {
+    if (!names_manifest(word)) {
+      explainer.add_matching(word);
+      continue;
+    }
+    for (const WantedKernel& kernel :
+         select_kernels({word}, {}, targets, target_of(settings)).kernels)
+      explainer.add_wanted(kernel);
+  }
+
+  if (arguments.json) {
+    const auto json = [&](const Explanation& each) {
+      return explanation_json(each, arguments.recipe);
+    };
+    print(Json::object({{"kernels", Json::array(explainer.found, json)},
+                        {"faults", Json::array(explainer.faults)}})
+              .line());
+  } else {
+    for (const Explanation& each : explainer.found) print(explanation_text(each, arguments.recipe));
+    if (explainer.found.empty()) print("No kernel is in the cache.\n");
+  }
+  fail_on(explainer.faults);
+}
+
+}  // namespace
+
+void declare_explain(Subcommand& command) {
+  ExplainArguments& arguments = command.runs(run_explain);
+  command.operands("KERNEL", arguments.kernels, 0, "A name, the start of a key, or a manifest");
+  declare_targets(command, arguments.targets);
+  command.flag("--recipe", arguments.recipe, "Also print all that each key is made of");
+  arguments.declare(command);
+  command.footer("With no KERNEL, it explains the ten latest compiles.");
+}
+
+}  // namespace kernkeep::inline v1::command

@@ -1,0 +1,89 @@
+#include "store/verify.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "command/bundle/bundle_report.hpp"
+#include "command/cli/failure.hpp"
+#include "command/cli/file.hpp"
+#include "command/cli/subcommands.hpp"
+#include "command/cli/units.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+struct VerifyArguments : CacheOrBundles {
+  bool repair = false;
+  bool read_only = false;
+};
+
+Json finding_json(const store::Finding& finding) {
+  return file_json(finding.entry)
+      .with({{"problem", name_of(finding.miss)},
+             {"message", finding.message},
+             {"removed", finding.removed}});
+}
+
+std::string verification_text(const std::string& root, const store::Verification& result,
+                              bool repair) {
+  std::string text;
+  for (const store::Finding& finding : result.findings) {
+    text += fmt::format("{}{}\n", finding.removed ? "removed: " : "", shown(finding.message));
+  }
+  text += fmt::format("{}: {} sound, {} bad", shown(root), result.sound, result.findings.size());
+  if (result.skipped > 0) text += fmt::format(", {} in another release's format", result.skipped);
+  if (!result.leftovers.empty()) {
+    text += fmt::format(", {}{}", counted(result.leftovers.size(), "leftover"),
+                        repair ? " removed" : " (harmless)");
+  }
+  return text + '\n';
+}
+
+void run_verify(const VerifyArguments& arguments) {
+  if (arguments.repair && arguments.read_only) {
+    throw UsageError("--repair and --read-only do not go together");
+  }
+  if (!arguments.bundles.empty()) {
+    if (arguments.repair) throw UsageError("a bundle cannot be repaired; copy or build it again");
+    verify_bundles(arguments);
+    return;
+  }
+  const Settings settings = arguments.settings_with_cache();
+  const store::Verification result = arguments.read_only
+                                         ? store::verify_read_only(settings.cache_dir)
+                                         : store::verify(settings, arguments.repair);
+  if (arguments.json) {
+    print(Json::object({{"directory", settings.cache_dir},
+                        {"sound", result.sound},
+                        {"skipped", result.skipped},
+                        {"findings", Json::array(result.findings, finding_json)},
+                        {"leftovers", Json::array(result.leftovers, file_json)},
+                        {"faults", Json::array(result.faults)}})
+              .line());
+  } else {
+    print(verification_text(settings.cache_dir, result, arguments.repair));
+  }
+
+  fail_on(result.faults);
+  if (const auto bad = std::ranges::count(result.findings, false, &store::Finding::removed)) {
+    const bool curable = !arguments.repair && !arguments.read_only;
+    throw Error(
+        ErrorCode::io,
+        fmt::format("{} cannot be used{}", counted(bad, "entry", "entries"),
+                    curable ? "; --repair removes those that are damaged or untrusted" : ""));
+  }
+}
+
+}  // namespace
+
+void declare_verify(Subcommand& command) {
+  VerifyArguments& arguments = command.runs(run_verify);
+  command.flag("--repair", arguments.repair, "Remove damaged and untrusted entries, and leftovers");
+  command.flag("--read-only", arguments.read_only,
+               "Trust any owner, as for a directory in KERNKEEP_PATH");
+  arguments.declare_with_bundles(command);
+  command.footer("The exit status is 1 if a bad entry remains.");
+}
+
+}  // namespace kernkeep::inline v1::command

@@ -1,0 +1,162 @@
+#include "command/reduce/operands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "cachekey/spelling.hpp"
+#include "command/cli/failure.hpp"
+#include "command/cli/notation.hpp"
+#include "reduce/array/geometry.hpp"
+
+namespace kernkeep::inline v1::command {
+namespace {
+
+std::vector<std::pair<std::string, std::string>> named_files(const ReduceArguments& arguments) {
+  if (!arguments.expression && arguments.files.size() > 1) {
+    throw UsageError(fmt::format("{} is a second file, which needs --expr; a list takes commas",
+                                 quote(arguments.files[1])));
+  }
+  std::vector<std::pair<std::string, std::string>> named;
+  for (const std::string& file : arguments.files) {
+    const std::size_t equals = file.find_first_of("=/.");
+    if (arguments.expression && equals != std::string::npos && file[equals] == '=') {
+      named.emplace_back(file.substr(0, equals), file.substr(equals + 1));
+    } else if (arguments.files.size() == 1) {
+      named.emplace_back("x", file);
+    } else {
+      throw UsageError(fmt::format("{} needs a name for --expr, as in x=FILE", quote(file)));
+    }
+  }
+  return named;
+}
+
+void check_groups(const ReduceArguments& arguments) {
+  const bool by_starts = arguments.starts || arguments.counts;
+  if (int{by_starts} + int{arguments.offsets.has_value()} + int{arguments.labels.has_value()} > 1 ||
+      (by_starts && !(arguments.starts && arguments.counts && arguments.indices)) ||
+      (arguments.indices && !by_starts && !arguments.offsets)) {
+    throw UsageError(
+        "groups come from --offsets with or without --indices, from --starts with --counts and "
+        "--indices, or from --labels");
+  }
+}
+
+}  // namespace
+
+Operands::Operands(const ReduceArguments& arguments)
+    : arguments_(arguments), values_(named_files(arguments)) {
+  check_groups(arguments);
+  for (const std::string& text : arguments.slices) subscripts_.emplace_back(text, "--slice");
+  for (const std::string& name : parse_list(arguments.casts, "--as").items) {
+    casts_.push_back(as_usage([&] { return parse_dtype(name); }));
+  }
+
+  auto from_stdin = std::ranges::count(values_ | std::views::values, "-");
+  for (const auto* path :
+       {&arguments.where, &arguments.weights, &arguments.offsets, &arguments.indices,
+        &arguments.starts, &arguments.counts, &arguments.labels}) {
+    if (*path == "-") ++from_stdin;
+  }
+  if (from_stdin > 1) throw UsageError("only one file can be '-', standard input");
+}
+
+View Operands::load(const std::string& path) {
+  return concerning(InputFile::name(path), [&] {
+    if (!arrays_.contains(path)) {
+      InputFile file(path);
+      arrays_.emplace(path, read_npy(file));
+    }
+    const auto& [header, data] = arrays_.at(path);
+    return View(data.get(), header.dtype, header.shape, header.strides(), header.byte_order);
+  });
+}
+
+/// Every file is broadcast before it is sliced, so that one --slice picks the same part of each.
+View Operands::selection(const std::string& path, const Dims& shape) {
+  const View whole = load(path);
+  return concerning(InputFile::name(path), [&] {
+    View view = whole.broadcast_to(shape);
+    for (const Subscript& subscript : subscripts_) view = subscript.apply(view);
+    return view;
+  });
+}
+
+Input Operands::input() {
+  Dims shape;
+  for (const std::string& path : values_ | std::views::values) {
+    const Dims own = load(path).shape();
+    shape =
+        concerning(InputFile::name(path), [&] { return engine::broadcast_together(shape, own); });
+  }
+
+  std::vector<std::pair<std::string, View>> views;
+  for (const auto& [name, path] : values_) {
+    // Slices and casts commute, so only the order within each kind matters.
+    View view = selection(path, shape);
+    for (const DType type : casts_) view = view.cast(type);
+    views.emplace_back(name, view);
+  }
+  Input input(views.front().second);
+  if (const auto& formula = arguments_.expression) {
+    input = concerning("--expr", [&] { return Input::expression(*formula, views); });
+  }
+  if (const auto& path = arguments_.where) {
+    const View mask = selection(*path, shape);
+    input = concerning(InputFile::name(*path), [&] { return input.where(mask); });
+  }
+  if (const auto& path = arguments_.weights) {
+    const View weights = selection(*path, shape);
+    input = concerning(InputFile::name(*path), [&] { return input.weighted(weights); });
+  }
+  return input;
+}
+
+std::optional<Groups> Operands::groups() {
+  const auto given = [&](const ReduceArguments::Text& path) {
+    return path ? std::optional(load(*path)) : std::nullopt;
+  };
+  const auto offsets = given(arguments_.offsets);
+  const auto indices = given(arguments_.indices);
+  const auto starts = given(arguments_.starts);
+  const auto counts = given(arguments_.counts);
+  const auto labels = given(arguments_.labels);
+  try {
+    if (labels) return Groups::from_labels(*labels);
+    if (starts) return Groups::from_starts(*indices, *starts, *counts);
+    if (offsets) return indices ? Groups(*offsets, *indices) : Groups(*offsets);
+    return std::nullopt;
+  } catch (const Error& error) {
+    throw blame(error);
+  }
+}
+
+Error Operands::blame(const Error& error) const {
+  const ErrorCode code = error.code();
+  if (code != ErrorCode::invalid_argument && code != ErrorCode::invalid_axis &&
+      code != ErrorCode::unsupported_type) {
+    return error;
+  }
+  const std::pair<std::string_view, const ReduceArguments::Text&> group_files[] = {
+      {"offsets", arguments_.offsets}, {"indices", arguments_.indices},
+      {"starts", arguments_.starts},   {"counts", arguments_.counts},
+      {"labels", arguments_.labels},
+  };
+  for (const auto& [argument, path] : group_files) {
+    if (path && error.summary().starts_with(argument)) return about(InputFile::name(*path), error);
+  }
+  std::string names;
+  for (const auto& [name, path] : values_) {
+    names += (names.empty() ? "" : ", ") + InputFile::name(path);
+  }
+  return about(names, error);
+}
+
+std::int64_t Operands::bytes_read() const noexcept {
+  std::int64_t bytes = 0;
+  for (const auto& [path, array] : arrays_) bytes += array.header.data_size();
+  return bytes;
+}
+
+}  // namespace kernkeep::inline v1::command
