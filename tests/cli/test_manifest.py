@@ -1,5 +1,7 @@
-"""Manifests as people type them. `explain` lists their kernels, so nothing is compiled."""
+"""Manifests as people type them. `explain` lists their kernels, so no reduction is compiled."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -81,6 +83,25 @@ def test_true_and_false_may_be_in_quotes(cold):
     assert kernels(cold, table.format("'True'", "'false'")) == bare
 
 
+@pytest.mark.parametrize("mark", ["'", '"', "'''", '"""'])
+def test_dots_in_a_string_or_a_comment_are_only_text(cold, mark):
+    source = "double f = " + " + ".join(["1.0"] * 1001) + ";"
+    text = f"# It's {'.' * 2000}\n[[kernel]]\nentries = 'f'\nsource = {mark}{source}{mark}"
+    assert [name for name, _ in kernels(cold, text)] == ["kernel"]
+
+
+def test_a_long_key_costs_no_more_memory_for_a_long_list(cold):
+    def peak(length):
+        Path("k.toml").write_text(f"{'k' * length} = [{'1,' * 10_000}]")
+        child = subprocess.Popen([cold.program, "precompile", "k.toml"], env=cold.env)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        assert child.returncode == 1
+        return usage.ru_maxrss
+
+    assert peak(100_000) < 1.5 * peak(1)
+
+
 REDUCTION = "# Comment\n[[reduction]]\n"
 KERNEL = "# Comment\n[[kernel]]\n"
 
@@ -113,6 +134,13 @@ KERNEL = "# Comment\n[[kernel]]\n"
         ("# Nothing yet\n", " has no kernel"),
         pytest.param("a = " + "[" * 100_000, ":1: ", id="deep list"),
         pytest.param("a." * 1_000_000 + "a = 1", ":1: it nests too deeply", id="deep key"),
+        pytest.param("a" + '.a.","' * 100_000 + "=1", ":1: it nests too deeply", id="quoted key"),
+        pytest.param("[a" + ".a.'='" * 100_000 + "]", ":1: it nests too deeply", id="deep table"),
+        pytest.param(
+            'a = { b = """\n\\""""", c' + '."#"' * 100_000 + " = 1 }",
+            ":2: it nests too deeply",
+            id="key after a string",
+        ),
         pytest.param("#" * (17 << 20), "over the limit of 16 MiB", id="large"),
     ],
 )

@@ -52,6 +52,22 @@ def test_every_type_is_read_and_written(kk, dtype):
     assert result == values.max()
 
 
+def numpy_spellings():
+    names = [name for name in np.sctypeDict if name != "a" and np.dtype(name).kind in "biuf"]
+    codes = [order + code for code in "?bBhHiIlLqQpPefd" for order in ("", ">")]
+    odd = ["<d", "=d", "|d", "f08", "()>f4", "<()i2", ("<f8", ())]
+    return [each for each in names + codes + odd if np.dtype(each).itemsize <= 8]
+
+
+def test_every_spelling_of_a_type_that_numpy_reads(kk):
+    for descr in numpy_spellings():
+        data = np.array([0, -3]).astype(descr).tobytes()
+        content = with_header(repr({"descr": descr, "fortran_order": False, "shape": (2,)}), data)
+        expected = np.load(io.BytesIO(content))
+        result = kk.reduce("max", "-", "--slice", "1:", input=content)
+        assert (result.dtype, result) == (expected.dtype.newbyteorder("="), expected[1]), descr
+
+
 def test_scalars_and_empty_arrays(kk):
     assert kk.reduce("sum", np.array(2.5)) == 2.5
     assert kk.reduce("sum", np.empty((0, 3)), "--axis", 0).tolist() == [0, 0, 0]

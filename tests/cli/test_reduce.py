@@ -125,7 +125,7 @@ def test_a_reducer_is_one_kernel_however_an_editor_saved_it(cold, field):
     for encoding, newline in [("utf-8", "\n"), ("utf-8-sig", "\r\n")]:
         Path("rms.cpp").write_text(RMS, encoding=encoding, newline=newline)
         same(cold.reduce("rms.cpp", field, "--param", 2), 2 * np.sqrt((field**2).mean()))
-    assert len(cold.events("compile")) == 1
+    assert len(cold.events("compile")) == 2  # The kernel and its probe.
 
 
 def test_a_reducer_is_not_run_without_the_parameters_that_it_reads(kk, field):

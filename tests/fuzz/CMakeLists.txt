@@ -30,7 +30,8 @@ function(kernkeep_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE ${arg_LINK})
 endfunction()
 
-set(npy_reader cli/failure.cpp cli/file.cpp npy/npy.cpp npy/npy_header.cpp)
+set(npy_reader cli/escapes.cpp cli/failure.cpp cli/file.cpp
+  npy/descr.cpp npy/npy.cpp npy/npy_header.cpp)
 list(TRANSFORM npy_reader PREPEND "${PROJECT_SOURCE_DIR}/tools/command/")
 kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers kernkeep_reduce
   SEEDS seeds/npy DICTIONARY npy.dict)

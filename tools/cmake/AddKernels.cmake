@@ -5,6 +5,8 @@
 #
 # It runs the command of this kernkeep, or the one that KERNKEEP_COMMAND names. A kernkeep without a
 # compiler, or one for another machine, needs the latter.
+cmake_policy(PUSH)
+cmake_policy(SET CMP0116 NEW) # CMake reads the depfile, whose relative paths start where the command ran.
 function(kernkeep_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MANIFEST;TARGETS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_MANIFEST OR NOT arg_TARGETS)
@@ -39,8 +41,10 @@ function(kernkeep_add_kernels target)
 file(SHA256 "${STEM}.kkb" digest)
 file(WRITE "${STEM}.h" "#define BUNDLE_DIGEST \"${digest}\"\n")
 ]])
+  # The output is relative, because the target of a depfile cannot be in a folder such as label=linux.
   add_custom_command(OUTPUT "${stem}.kkb" BYPRODUCTS "${stem}.h"
-    COMMAND "${command}" precompile ${manifests} --target "${levels}" -o "${stem}.kkb" --depfile "${stem}.d"
+    COMMAND "${command}" precompile ${manifests} --target "${levels}"
+            -o "./${target}-kernels-${call}.kkb" --depfile "${stem}.d"
     COMMAND "${CMAKE_COMMAND}" "-DSTEM=${stem}" -P "${stem}.cmake"
     DEPENDS "${command}" ${manifests} DEPFILE "${stem}.d"
     COMMENT "Precompiling the kernels of ${target}" VERBATIM)
@@ -83,3 +87,4 @@ void @symbol@(void) {
     target_link_options(${target} PRIVATE "LINKER:-z,nodelete")
   endif()
 endfunction()
+cmake_policy(POP)

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_path(KERNKEEP_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 # So that its headers are "command/cli/file.hpp", like those of a layer.
@@ -7,12 +8,13 @@ target_include_directories(kernkeep_command_headers INTERFACE "${CMAKE_CURRENT_S
 
 add_executable(kernkeep_command
   main.cpp
-  cli/command_line.cpp cli/failure.cpp cli/file.cpp cli/notation.cpp cli/table.cpp cli/units.cpp
-  npy/npy.cpp npy/npy_header.cpp
+  cli/command_line.cpp cli/escapes.cpp cli/failure.cpp cli/file.cpp cli/json.cpp
+  cli/notation.cpp cli/table.cpp cli/units.cpp
+  npy/descr.cpp npy/npy.cpp npy/npy_header.cpp
   reduce/array_text.cpp reduce/operands.cpp reduce/reduce.cpp reduce/reduce_arguments.cpp
-  reduce/reducers.cpp reduce/subscript.cpp
-  bundle/bundle_report.cpp bundle/cache_key.cpp bundle/manifest.cpp bundle/parallel_build.cpp
-  bundle/precompile.cpp bundle/selection.cpp bundle/toml.cpp
+  reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
+  bundle/bundle_report.cpp bundle/cache_key.cpp bundle/depfile.cpp bundle/manifest.cpp
+  bundle/parallel_build.cpp bundle/precompile.cpp bundle/selection.cpp bundle/toml.cpp
   cache/cache_report.cpp cache/diagnosis.cpp cache/doctor.cpp cache/explain.cpp cache/ls.cpp
   cache/prune.cpp cache/stats.cpp cache/verify.cpp)
 kernkeep_host_code(kernkeep_command)
@@ -20,7 +22,7 @@ kernkeep_precompile(kernkeep_command)
 set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)
 # The layers are linked in, not the shared library: the command uses their private parts.
 target_link_libraries(kernkeep_command PRIVATE
-  kernkeep_command_headers kernkeep_reduce CLI11::CLI11)
+  kernkeep_command_headers kernkeep_reduce CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kernkeep_command SYSTEM PRIVATE "${KERNKEEP_TOML_INCLUDE_DIR}")
 target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
 

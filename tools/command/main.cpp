@@ -26,8 +26,10 @@ std::vector<SubcommandDefinition> subcommands() {
   };
 }
 
-int fail(int status, const char* message) noexcept {
-  std::fprintf(stderr, "kernkeep: %s\n", message);  // NOLINT(modernize-use-std-print): C++23.
+int fail(int status, std::string_view summary, const std::vector<std::string>& causes = {}) {
+  std::string text = "kernkeep: " + escaped(summary);
+  for (const std::string& cause : causes) text += "\n  " + escaped(cause);
+  std::fputs((text + '\n').c_str(), stderr);
   return status;
 }
 
@@ -42,6 +44,8 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const UsageError& error) {
     return fail(exit_usage, error.what());
+  } catch (const kernkeep::Error& error) {
+    return fail(exit_failure, error.summary(), error.causes());
   } catch (const std::bad_alloc&) {
     return fail(exit_failure, "out of memory");
   } catch (const std::exception& error) {

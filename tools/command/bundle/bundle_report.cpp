@@ -105,7 +105,7 @@ std::string totals_text(const BundleContents& bundle) {
 std::string verdict_text(const BundleContents& bundle) {
   std::string text;
   for (const auto& [key, message] : bundle.damaged) {
-    text += fmt::format("the entry {} is damaged: {}\n", key.hex(), message);
+    text += fmt::format("the entry {} is damaged: {}\n", key.hex(), escaped(message));
   }
   return text + fmt::format("{}: {} sound, {} bad\n", shown(bundle.path), bundle.kernels.size(),
                             bundle.damaged.size());

@@ -6,9 +6,11 @@
 #include <optional>
 #include <sstream>
 
+#include "cachekey/identity.hpp"
 #include "cachekey/spelling.hpp"
 #include "command/bundle/toml.hpp"
 #include "command/cli/file.hpp"
+#include "command/reduce/reducer_probe.hpp"
 #include "command/reduce/reducers.hpp"
 #include "jit/check.hpp"
 #include "kernkeep/reduce.hpp"
@@ -20,6 +22,8 @@ using Fields = TomlValue::Fields;
 using Kind = TomlValue::Kind;
 
 constexpr std::size_t most_kernels = 100'000;
+/// Each kernel has its own copy of a source, so a short manifest could stand for any size.
+constexpr std::size_t most_bytes = 1 << 30;
 
 const TomlValue* find(const Fields& fields, std::string_view key) {
   const auto found = fields.find(key);
@@ -97,7 +101,7 @@ std::vector<Input> combine(const std::vector<Input>& inputs, std::span<const Tom
     const bool is_truth = choice.is_truth();
     const std::string type = is_truth ? usual_type : choice.text();
     for (const Input& input : inputs) {
-      combined.push_back(is_truth && !choice.truth() ? input : concerning(choice.place, [&] {
+      combined.push_back(is_truth && !choice.truth() ? input : concerning(choice.place(), [&] {
         return (input.*attach)(parse_type(type));
       }));
     }
@@ -111,7 +115,7 @@ std::vector<Input> inputs_of(const TomlValue& table, const Fields& fields) {
   if (const TomlValue* const expression = find(fields, "expression")) {
     std::vector<std::pair<std::string, View>> views;
     for (const TomlValue& view : members(fields, "views")) {
-      views.emplace_back(view.key, view.as(parse_type));
+      views.emplace_back(view.key(), view.as(parse_type));
     }
     inputs.push_back(
         expression->as([&](const std::string& text) { return Input::expression(text, views); }));
@@ -134,14 +138,10 @@ Language parse_language(std::string_view name) {
   return choose_name(name, names, "language") == 0 ? Language::c : Language::cxx;
 }
 
-CustomReducer::Kind parse_kind(std::string_view name) {
-  constexpr std::string_view names[] = {"mergeable", "gathered"};
-  return static_cast<CustomReducer::Kind>(choose_name(name, names, "kind"));
-}
-
 class Reader {
  public:
-  explicit Reader(std::filesystem::path directory) : directory_(std::move(directory)) {}
+  Reader(std::filesystem::path directory, const std::vector<std::string>& bundles)
+      : directory_(std::move(directory)), bundles_(&bundles) {}
 
   Manifest read(const TomlValue& document) && {
     const Fields fields = document.fields({"reduction", "kernel"});
@@ -160,18 +160,29 @@ class Reader {
   std::string read_file(const TomlValue& value, const auto& read) {
     const std::string path = path_of(value);
     manifest_.files.push_back(path);
-    return concerning(value.place + ": " + shown(path), [&] { return read(path); });
+    return concerning(value.place() + ": " + shown(path), [&] { return read(path); });
   }
 
   void add(Recipe recipe, const TomlValue& table) {
     if (manifest_.kernels.size() == most_kernels) {
       table.refuse(fmt::format("a manifest may list at most {} kernels", most_kernels));
     }
-    concerning(table.place, [&] { jit::check_recipe(recipe); });
-    manifest_.kernels.push_back({std::move(recipe), table.place});
+    concerning(table.place(), [&] { jit::check_recipe(recipe); });
+    bytes_ += encode_identity(recipe, {}).size();
+    if (bytes_ > most_bytes) {
+      table.refuse(fmt::format("the sources of its kernels come to over {} GiB", most_bytes >> 30));
+    }
+    manifest_.kernels.push_back({std::move(recipe), table.place()});
   }
 
-  Reducer reducer_of(const TomlValue& op) {
+  CustomReducer::Kind probed_kind(const CustomReducer& custom, DType type) const {
+    Settings settings = Settings::from_environment();
+    settings.path.insert(settings.path.begin(), bundles_->begin(), bundles_->end());
+    settings.no_compile = false;
+    return ReducerProbe(custom, type, settings).kind();
+  }
+
+  Reducer reducer_of(const TomlValue& op, DType type) {
     if (op.kind != Kind::table) return op.as(parse_one_op);
     const Fields fields = op.fields({"name", "file", "source", "kind", "result", "skip_nan"});
     require_one_of(op, fields, "file", "source");
@@ -182,14 +193,15 @@ class Reader {
     } else {
       custom.source = fields.at("source")->text();
     }
-    const TomlValue* const kind = find(fields, "kind");
-    custom.kind = kind ? kind->as(parse_kind) : reducer_kind(custom.source);
     if (const TomlValue* const name = find(fields, "name")) custom.name = name->text();
     if (const TomlValue* const result = find(fields, "result")) {
       custom.result = result->as(parse_dtype);
     }
     if (const TomlValue* const skip = find(fields, "skip_nan")) custom.skip_nan = skip->truth();
-    return concerning(op.place, [&] { return Reducer(std::move(custom)); });
+    const TomlValue* const kind = find(fields, "kind");
+    custom.kind = kind ? kind->as(parse_kind)
+                       : concerning(op.place(), [&] { return probed_kind(custom, type); });
+    return concerning(op.place(), [&] { return Reducer(std::move(custom)); });
   }
 
   void read_reduction(const TomlValue& table) {
@@ -197,13 +209,19 @@ class Reader {
     const std::vector<Input> inputs = inputs_of(table, fields);
     for (const TomlValue& fused : required(table, fields, "ops")) {
       std::vector<Reducer> reducers;
-      for (const TomlValue& op : fused.items()) reducers.push_back(reducer_of(op));
+      for (const TomlValue& op : fused.items()) {
+        reducers.push_back(reducer_of(op, inputs.front().dtype()));
+      }
       for (const Input& input : inputs) {
         const auto recipes = [&] {
           // A quantile must have a q, which no kernel depends on.
           return Reduction(reducers, {.q = 0.0}, idle_).recipes(input, Cover::every_layout);
         };
-        for (Recipe& recipe : concerning(fused.place, recipes)) add(std::move(recipe), table);
+        for (Recipe& recipe : concerning(fused.place(), recipes)) add(std::move(recipe), table);
+        // With its probe, `kernkeep reduce` can run a reducer's file where compiling is off.
+        for (const Reducer& reducer : reducers) {
+          if (reducer.custom()) add(probe_recipe(*reducer.custom(), input.dtype()), table);
+        }
       }
     }
   }
@@ -235,20 +253,23 @@ class Reader {
       recipe.options.push_back(option.text());
     }
     for (const TomlValue& header : members(fields, "headers")) {
-      recipe.headers[header.key] = header.text();
+      recipe.headers[header.key()] = header.text();
     }
     for (const TomlValue& define : members(fields, "defines")) {
-      recipe.defines[define.key] = define.kind == Kind::integer ? define.spelling : define.text();
+      recipe.defines[define.key()] = define.kind == Kind::integer ? define.spelling : define.text();
     }
     for (const TomlValue& each : items(fields, "include_dirs")) {
       directories.push_back(path_of(each));
     }
-    const auto headers = concerning(table.place, [&] { return add_includes(recipe, directories); });
+    const auto headers =
+        concerning(table.place(), [&] { return add_includes(recipe, directories); });
     manifest_.files.insert(manifest_.files.end(), headers.begin(), headers.end());
     add(std::move(recipe), table);
   }
 
   std::filesystem::path directory_;
+  const std::vector<std::string>* bundles_;
+  std::size_t bytes_ = 0;
   Runtime idle_{Settings{}};
   Manifest manifest_;
 };
@@ -256,8 +277,9 @@ class Reader {
 }  // namespace
 
 Manifest parse_manifest(std::string_view bytes, const std::string& name,
-                        const std::filesystem::path& directory) {
-  return Reader(directory.empty() ? "." : directory).read(parse_toml(bytes, name));
+                        const std::filesystem::path& directory,
+                        const std::vector<std::string>& bundles) {
+  return Reader(directory.empty() ? "." : directory, bundles).read(parse_toml(bytes, name));
 }
 
 }  // namespace kernkeep::inline v1::command

@@ -24,8 +24,10 @@ struct Manifest {
   std::vector<std::string> files;
 };
 
-/// Paths are relative to `directory`. Throws Error, with `name` and the line.
+/// Paths are relative to `directory`. A reducer with no `kind` needs its probe, which comes from
+/// `bundles` or the caches, or else is compiled. Throws Error, with `name` and the line.
 Manifest parse_manifest(std::string_view bytes, const std::string& name,
-                        const std::filesystem::path& directory);
+                        const std::filesystem::path& directory,
+                        const std::vector<std::string>& bundles = {});
 
 }  // namespace kernkeep::inline v1::command

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "command/bundle/bundle_report.hpp"
+#include "command/bundle/depfile.hpp"
 #include "command/bundle/parallel_build.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
@@ -12,6 +12,7 @@
 #include "command/cli/units.hpp"
 #include "jit/compiler.hpp"
 #include "jit/toolchain.hpp"
+#include "os/cpus.hpp"
 #include "os/quantity.hpp"
 #include "resolve/explanation.hpp"
 #include "store/cache.hpp"
@@ -32,10 +33,7 @@ struct PrecompileArguments {
 };
 
 std::size_t jobs_of(const PrecompileArguments& arguments) {
-  if (!arguments.jobs) {
-    cpu_set_t allowed;
-    return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  }
+  if (!arguments.jobs) return os::default_threads();
   const std::int64_t jobs = parse_integer(*arguments.jobs, "-j");
   if (jobs < 1 || jobs > most_jobs) {
     throw expected(fmt::format("1 to {}", most_jobs), *arguments.jobs, "-j");
@@ -80,22 +78,6 @@ void fill_cache(const Selection& selection, std::size_t jobs) {
   print(fmt::format("{}: {}\n", shown(settings.cache_dir), summary(build)));
 }
 
-/// A rule as Make and Ninja read it.
-std::string dependency_rule(const std::string& output, const std::set<std::string>& files) {
-  const auto escaped = [](const std::string& path) {
-    std::string text;
-    for (const char c : std::filesystem::absolute(path).string()) {
-      if (c == ' ' || c == '#') text += '\\';
-      if (c == '$') text += '$';
-      text += c;
-    }
-    return text;
-  };
-  std::string rule = escaped(output) + ':';
-  for (const std::string& file : files) rule += " \\\n  " + escaped(file);
-  return rule + '\n';
-}
-
 void refuse_to_replace_source(const std::string& path, const Selection& selection) {
   std::error_code absent;
   for (const std::string& file : selection.files) {
@@ -122,6 +104,11 @@ void write_bundle(const PrecompileArguments& arguments, const Selection& selecti
   // Opened first, so that a slip in a name does not cost the whole build.
   const auto output = open(*arguments.output);
   const auto depfile = arguments.depfile ? open(*arguments.depfile) : nullptr;
+  if (depfile && !output->destination().empty() &&
+      depfile->destination() == output->destination()) {
+    throw UsageError("-o and --depfile name the same file");
+  }
+  const std::string rule = depfile ? dependency_rule(*arguments.output, selection.files) : "";
   Build build = build_in_parallel(selection.kernels, compiling_settings(), jobs);
 
   std::vector<store::BundleItem> items;
@@ -131,9 +118,7 @@ void write_bundle(const PrecompileArguments& arguments, const Selection& selecti
                      std::move(build.objects[items.size()])});
   }
   const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
-  if (depfile) {
-    write_whole(*depfile, *arguments.depfile, dependency_rule(*arguments.output, selection.files));
-  }
+  if (depfile) write_whole(*depfile, *arguments.depfile, rule);
   write_whole(*output, *arguments.output, bytes);
   if (output->destination().empty()) return;
   print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(build),
@@ -149,7 +134,8 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
     if (arguments.targets.empty()) targets.insert(kernel.identity.target);
   }
   const auto wanted =
-      select_kernels(arguments.inputs, arguments.caches, targets, host_target()).kernels;
+      select_kernels(arguments.inputs, arguments.caches, targets, host_target(), {bundle.path})
+          .kernels;
   const store::Bundle searched(bundle.path);
   const resolve::Inventory inventory({}, {&searched});
   std::vector<std::string> missing;
@@ -209,7 +195,8 @@ void declare_precompile(Subcommand& command) {
   command.values("--from-cache", "DIR", arguments.caches, "Also the kernels in this cache");
   declare_targets(command, arguments.targets);
   command.value("-o,--output", "FILE", arguments.output, "Write a bundle; without, fill the cache");
-  command.value("-j,--jobs", "N", arguments.jobs, "Compile so many at once; by default one a core");
+  command.value("-j,--jobs", "N", arguments.jobs,
+                "Compile so many at once; by default one a usable CPU");
   command.flag("--check", arguments.check, "Only say whether the bundle covers the inputs");
   command.value("--depfile", "FILE", arguments.depfile, "Write the files read as a rule for Make");
   command.footer(R"(A manifest is TOML:

@@ -20,7 +20,8 @@ bool is_outdated(const Recipe& recipe) {
 
 class Selector {
  public:
-  Selector(const std::set<Target>& targets, Target usual) : targets_(&targets), usual_(usual) {}
+  Selector(const std::set<Target>& targets, Target usual, const std::vector<std::string>& bundles)
+      : targets_(&targets), usual_(usual), bundles_(&bundles) {}
 
   void add_file(const std::string& path) {
     if (path != "-") selection.files.insert(path);
@@ -32,7 +33,7 @@ class Selector {
     const std::string bytes =
         concerning(name, [&] { return InputFile(path).read_rest(largest_manifest); });
     const Manifest manifest =
-        parse_manifest(bytes, name, std::filesystem::path(path).parent_path());
+        parse_manifest(bytes, name, std::filesystem::path(path).parent_path(), *bundles_);
     require_some(manifest.kernels.size(), name);
     for (const Manifest::Kernel& kernel : manifest.kernels) {
       add({kernel.recipe, usual_}, kernel.place);
@@ -95,6 +96,7 @@ class Selector {
 
   const std::set<Target>* targets_;
   Target usual_;
+  const std::vector<std::string>* bundles_;
   std::set<Key> seen_;
 };
 
@@ -118,8 +120,8 @@ std::set<Target> parse_targets(const std::vector<std::string>& texts) {
 
 Selection select_kernels(const std::vector<std::string>& inputs,
                          const std::vector<std::string>& caches, const std::set<Target>& targets,
-                         Target usual) {
-  Selector selector(targets, usual);
+                         Target usual, const std::vector<std::string>& bundles) {
+  Selector selector(targets, usual, bundles);
   for (const std::string& path : inputs) selector.add_file(path);
   for (const std::string& root : caches) selector.add_cache(root);
   return std::move(selector.selection);

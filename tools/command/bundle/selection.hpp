@@ -35,10 +35,11 @@ std::set<Target> parse_targets(const std::vector<std::string>& texts);
 
 /// The kernels of `inputs`, which are manifests and bundles, and of the directories `caches`, for
 /// each of `targets`. With no targets, a stored kernel keeps its own and a manifest's has `usual`.
+/// `bundles` are searched too for the probe of a reducer whose kind a manifest leaves out.
 /// Throws Error, also for an input that has no kernel.
 Selection select_kernels(const std::vector<std::string>& inputs,
                          const std::vector<std::string>& caches, const std::set<Target>& targets,
-                         Target usual);
+                         Target usual, const std::vector<std::string>& bundles = {});
 
 inline Target target_of(const Settings& settings) {
   return settings.target.value_or(host_target());

@@ -19,7 +19,6 @@ namespace {
 using Kind = TomlValue::Kind;
 
 constexpr int most_depth = 16;
-constexpr int most_dots = 1000;
 constexpr std::string_view bare_word_complaints[] = {"Error while parsing value",
                                                      "Error while parsing boolean",
                                                      "Error while parsing floating-point"};
@@ -46,23 +45,40 @@ std::string as_utf8(std::string bytes, const std::string& name) {
   return text.substr(0, text.size() - room);
 }
 
+/// The length of the comment or string that starts `text`, or else 1.
+std::size_t token_length(std::string_view text) {
+  const char mark = text.front();
+  if (mark == '#') return std::min(text.find('\n'), text.size());
+  if (mark != '"' && mark != '\'') return 1;
+  const std::string triple(3, mark);
+  const std::string_view close = std::string_view(triple).substr(text.starts_with(triple) ? 0 : 2);
+  std::size_t end = close.size();
+  while (end < text.size() && !text.substr(end).starts_with(close)) {
+    end += mark == '"' && text[end] == '\\' ? 2 : 1;
+  }
+  // A string of many lines may end with quotes of its own.
+  return std::min(close == triple ? text.find_first_not_of(mark, end) : end + 1, text.size());
+}
+
 /// toml++ limits the nesting of values, but recurses over dotted keys until the stack ends.
-void check_dots(std::string_view text, const std::string& name) {
-  int line = 1;
+void check_dotted_keys(std::string_view text, const std::string& name) {
   int dots = 0;
-  for (const char c : text) {
-    if (c == '\n') ++line;
-    if (c == '\n' || c == '=' || c == ',') dots = 0;
-    if (c == '.' && ++dots > most_dots) {
+  for (std::size_t at = 0; at < text.size(); at += token_length(text.substr(at))) {
+    if (text[at] == '\n' || text[at] == '=' || text[at] == ',') dots = 0;
+    if (text[at] == '.' && ++dots > most_depth) {
+      const auto line = 1 + std::ranges::count(text.substr(0, at), '\n');
       refuse_at(fmt::format("{}:{}", name, line), "it nests too deeply");
     }
   }
 }
 
-TomlValue convert(const toml::node& node, std::string_view key, const std::string& name,
+using SharedText = std::shared_ptr<const std::string>;
+
+SharedText shared(std::string_view text) { return std::make_shared<const std::string>(text); }
+
+TomlValue convert(const toml::node& node, const SharedText& key, const SharedText& name,
                   int depth) {
-  TomlValue value{.place = fmt::format("{}:{}", name, node.source().begin.line),
-                  .key = std::string(key)};
+  TomlValue value{.line = node.source().begin.line, .file_name = name, .key_name = key};
   if (depth > most_depth) value.refuse("it nests too deeply");
   if (const auto* const text = node.as_string()) {
     value.kind = Kind::text;
@@ -75,13 +91,14 @@ TomlValue convert(const toml::node& node, std::string_view key, const std::strin
     value.spelling = truth->get() ? "true" : "false";
   } else if (const auto* const list = node.as_array()) {
     value.kind = Kind::list;
+    value.children.reserve(list->size());
     for (const toml::node& item : *list) {
       value.children.push_back(convert(item, key, name, depth + 1));
     }
   } else if (const auto* const table = node.as_table()) {
     value.kind = Kind::table;
     for (const auto& [its_key, member] : *table) {
-      value.children.push_back(convert(member, its_key.str(), name, depth + 1));
+      value.children.push_back(convert(member, shared(its_key.str()), name, depth + 1));
     }
   }
   return value;
@@ -89,10 +106,12 @@ TomlValue convert(const toml::node& node, std::string_view key, const std::strin
 
 }  // namespace
 
-void TomlValue::refuse(std::string_view problem) const { refuse_at(place, problem); }
+std::string TomlValue::place() const { return fmt::format("{}:{}", *file_name, line); }
+
+void TomlValue::refuse(std::string_view problem) const { refuse_at(place(), problem); }
 
 const std::string& TomlValue::text() const {
-  if (kind != Kind::text) refuse(quote(key) + " takes a string, in quotes");
+  if (kind != Kind::text) refuse(quote(key()) + " takes a string, in quotes");
   return spelling;
 }
 
@@ -100,7 +119,7 @@ bool TomlValue::is_truth() const { return find_name(spelling, truths).has_value(
 
 bool TomlValue::truth() const {
   const auto found = find_name(spelling, truths);
-  if (!found) refuse(quote(key) + " takes true or false");
+  if (!found) refuse(quote(key()) + " takes true or false");
   return *found == 1;
 }
 
@@ -109,7 +128,7 @@ std::span<const TomlValue> TomlValue::items() const {
 }
 
 std::span<const TomlValue> TomlValue::members() const {
-  if (kind != Kind::table) refuse(quote(key) + " takes a table, such as { name = value }");
+  if (kind != Kind::table) refuse(quote(key()) + " takes a table, such as { name = value }");
   return children;
 }
 
@@ -117,9 +136,9 @@ TomlValue::Fields TomlValue::fields(std::initializer_list<std::string_view> keys
   Fields found;
   for (const TomlValue& member : members()) {
     const auto position =
-        concerning(member.place, [&] { return choose_name(member.key, keys, "key"); });
+        concerning(member.place(), [&] { return choose_name(member.key(), keys, "key"); });
     if (!found.emplace(keys.begin()[position], &member).second) {
-      member.refuse(quote(member.key) + " is given twice, in different spellings");
+      member.refuse(quote(member.key()) + " is given twice, in different spellings");
     }
   }
   return found;
@@ -127,9 +146,9 @@ TomlValue::Fields TomlValue::fields(std::initializer_list<std::string_view> keys
 
 TomlValue parse_toml(std::string_view bytes, const std::string& name) {
   const std::string text = plain_text(as_utf8(std::string(bytes), name));
-  check_dots(text, name);
+  check_dotted_keys(text, name);
   try {
-    return convert(toml::parse(text), "", name, 0);
+    return convert(toml::parse(text), shared(""), shared(name), 0);
   } catch (const toml::parse_error& error) {
     const toml::source_position& at = error.source().begin;
     // toml++ takes a bare word for whichever kind of value starts with its first letter.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,14 +21,19 @@ struct TomlValue {
   using Fields = std::map<std::string_view, const TomlValue*>;
 
   Kind kind = Kind::other;
-  /// Such as "kernels.toml:3".
-  std::string place;
-  /// Its name in its table; for an item of a list, that of the list.
-  std::string key;
+  std::uint32_t line = 0;
+  /// Both are shared, so that a long name costs no more for a long list.
+  std::shared_ptr<const std::string> file_name;
+  std::shared_ptr<const std::string> key_name;
   /// A string, or the spelling of an integer or a truth value.
   std::string spelling;
   /// Of a list or a table.
   std::vector<TomlValue> children;
+
+  /// Such as "kernels.toml:3".
+  std::string place() const;
+  /// Its name in its table; for an item of a list, that of the list.
+  const std::string& key() const { return *key_name; }
 
   const std::string& text() const;
   /// True or false, with or without quotes.
@@ -42,7 +48,7 @@ struct TomlValue {
   /// Runs `parse` on the string, and gives any Error this place.
   auto as(const auto& parse) const {
     const std::string& typed = text();
-    return concerning(place, [&] { return parse(typed); });
+    return concerning(place(), [&] { return parse(typed); });
   }
 
   [[noreturn]] void refuse(std::string_view problem) const;

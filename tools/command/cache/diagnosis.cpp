@@ -27,6 +27,10 @@ constexpr const char* move_the_cache = "set KERNKEEP_CACHE_DIR to a directory of
 constexpr const char* precompile =
     "or precompile elsewhere, and set KERNKEEP_PATH and KERNKEEP_NO_COMPILE=1";
 
+Finding failed(const char* check, Finding::Status status, const Error& error, std::string advice) {
+  return {check, status, error.summary(), std::move(advice), error.causes()};
+}
+
 /// Adds `good` or `bad`, whose detail is the check's, unless the check was never tried.
 void report(Findings& findings, const store::Check& check, std::string good, Finding bad) {
   bad.detail = check.problem;
@@ -107,7 +111,7 @@ Finding examine_bundle(const std::string& path) {
     if (usable > 0) return {"path", ok, detail};
     return {"path", warning, detail, "build it for this machine's Target too"};
   } catch (const Error& error) {
-    return {"path", warning, error.what(), "correct KERNKEEP_PATH, or build the bundle again"};
+    return failed("path", warning, error, "correct KERNKEEP_PATH, or build the bundle again");
   }
 }
 
@@ -155,8 +159,8 @@ Finding try_compiling(Settings settings) {
             fmt::format("a kernel was compiled, loaded and run in {:.0f} ms",
                         1000 * runtime.statistics().compile_seconds)};
   } catch (const Error& error) {
-    return {"compile", problem, error.what(),
-            "allow executable memfd files, or set TMPDIR to a mount without noexec"};
+    return failed("compile", problem, error,
+                  "allow executable memfd files, or set TMPDIR to a mount without noexec");
   }
 }
 
@@ -180,10 +184,10 @@ void examine_compiler(const Settings& settings, Findings& findings) {
     }
     findings.push_back({"worker", ok, fmt::format("{} ({})", worker, found)});
   } catch (const Error& error) {
-    findings.push_back(
-        {"worker", if_it_fails, error.what(),
-         fmt::format("check KERNKEEP_WORKER, install kernkeep again, and allow child processes; {}",
-                     precompile)});
+    findings.push_back(failed(
+        "worker", if_it_fails, error,
+        fmt::format("check KERNKEEP_WORKER, install kernkeep again, and allow child processes; {}",
+                    precompile)));
     return;
   }
   if (can_run) findings.push_back(try_compiling(settings));
@@ -196,7 +200,7 @@ std::vector<Finding> diagnose(const std::function<Settings()>& read_settings) {
   try {
     settings = read_settings();
   } catch (const Error& error) {
-    return {{"settings", problem, error.what(), "correct the variable, or unset it"}};
+    return {failed("settings", problem, error, "correct the variable, or unset it")};
   }
   Findings findings{
       {"settings", ok,

@@ -22,6 +22,8 @@ struct Finding {
   std::string detail;
   /// What to do about it.
   std::string advice{};
+  /// Further lines of the detail.
+  std::vector<std::string> causes{};
 };
 
 /// Tries the settings, the cache and the compiler in turn. It makes the cache directory if that is

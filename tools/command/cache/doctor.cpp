@@ -19,23 +19,19 @@ const char* status_text(Finding::Status status) {
 }
 
 Json finding_json(const Finding& finding) {
+  std::string detail = finding.detail;
+  for (const std::string& cause : finding.causes) detail += "\n  " + cause;
   return Json::object({{"check", finding.check},
                        {"status", status_text(finding.status)},
-                       {"detail", finding.detail},
+                       {"detail", detail},
                        {"advice", finding.advice.empty() ? Json() : Json(finding.advice)}});
 }
 
 std::string findings_text(const std::vector<Finding>& findings) {
   std::vector<Row> rows;
   for (const Finding& finding : findings) {
-    Row row{status_text(finding.status), finding.check, ""};
-    for (const char c : finding.detail + '\n') {
-      if (c == '\n') {
-        rows.push_back(std::exchange(row, Row(3)));
-      } else {
-        row.back() += c;
-      }
-    }
+    rows.push_back({status_text(finding.status), finding.check, finding.detail});
+    for (const std::string& cause : finding.causes) rows.push_back({"", "", "  " + cause});
     if (!finding.advice.empty()) rows.push_back({"", "", "-> " + finding.advice});
   }
   return table_text(rows, "<<<");

@@ -220,8 +220,8 @@ std::string explanation_text(const Explanation& kernel, bool with_recipe) {
   }
   if (!with_recipe) return text;
   for (const resolve::Part& part : parts_of(kernel)) {
-    text += part.is_file ? fmt::format("--- {}\n{}\n", shown(part.label), part.text)
-                         : fmt::format("--- {}: {}\n", shown(part.label), part.text);
+    text += part.is_file ? fmt::format("--- {}\n{}\n", shown(part.label), escaped_lines(part.text))
+                         : fmt::format("--- {}: {}\n", shown(part.label), escaped(part.text));
   }
   return text;
 }

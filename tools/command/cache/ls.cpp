@@ -42,7 +42,7 @@ std::string space_text(const store::Survey& found, const store::Space& space) {
                     entry.key.hex()});
   }
   if (rows.size() == 1) return "";
-  return fmt::format("{}:\n{}\n", space.directory(), table_text(rows, "<<>><"));
+  return fmt::format("{}:\n{}\n", shown(space.directory()), table_text(rows, "<<>><"));
 }
 
 std::string claims_text(const std::vector<store::StoredClaim>& claims) {

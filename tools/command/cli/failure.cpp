@@ -7,16 +7,6 @@
 
 namespace kernkeep::inline v1::command {
 
-std::string shown(std::string_view path) {
-  if (path.empty()) return "''";
-  std::string out;
-  for (const char c : path) {
-    const auto byte = static_cast<unsigned char>(c);
-    out += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-  }
-  return out;
-}
-
 Error about(std::string_view subject, const Error& error) {
   return {error.code(), fmt::format("{}: {}", subject, error.summary()), error.causes()};
 }

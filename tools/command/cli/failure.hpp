@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "command/cli/escapes.hpp"
 #include "kernkeep/error.hpp"
 
 // How the command fails. An Error gives exit status 1, and a UsageError 2.
@@ -14,9 +15,6 @@ class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
-
-/// A path as messages show it: whole, and on one line.
-std::string shown(std::string_view path);
 
 /// `error` with `subject`, usually a shown path, in front of its summary.
 Error about(std::string_view subject, const Error& error);

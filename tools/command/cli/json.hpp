@@ -1,60 +1,58 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "os/log.hpp"
-
 namespace kernkeep::inline v1::command {
 
-/// The text of one JSON value, for `--json`. Strings are escaped as in the event log.
+/// One JSON value, for `--json`. nlohmann/json is slow to compile, so only json.cpp includes it.
 class Json {
  public:
-  Json() : text_("null") {}
-  Json(std::string_view text) : text_(os::json_string(text)) {}
+  Json();
+  Json(std::string_view text);
   Json(const std::string& text) : Json(std::string_view(text)) {}
   Json(const char* text) : Json(std::string_view(text)) {}
-  Json(std::same_as<bool> auto truth) : text_(truth ? "true" : "false") {}
+  Json(bool truth);
+  Json(std::int64_t number);
+  Json(std::uint64_t number);
   template <std::integral Integer>
-    requires(!std::same_as<Integer, bool>)
-  Json(Integer number) : text_(std::to_string(number)) {}
+  Json(Integer number)
+      : Json(std::conditional_t<std::is_signed_v<Integer>, std::int64_t, std::uint64_t>{number}) {}
   template <class T>
   Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
 
   using Members = std::initializer_list<std::pair<std::string_view, Json>>;
 
-  static Json object(Members members) { return Json("{}", Verbatim{}).with(members); }
+  static Json object(Members members) { return Json().with(members); }
 
   /// This object with more members.
-  Json with(Members members) && {
-    for (const auto& [name, value] : members) append(Json(name).text_ + ":" + value.text_);
-    return std::move(*this);
-  }
+  Json with(Members members) const;
 
   /// What `describe` makes of each item.
   template <class Items, class Describe = std::identity>
   static Json array(const Items& items, const Describe& describe = {}) {
-    Json result("[]", Verbatim{});
-    for (const auto& item : items) result.append(Json(describe(item)).text_);
+    Json result = empty_array();
+    for (const auto& item : items) result.append(describe(item));
     return result;
   }
 
-  std::string line() const { return text_ + '\n'; }
+  /// Bytes that are not UTF-8 become U+FFFD, and every control character is escaped.
+  std::string line() const;
 
  private:
-  struct Verbatim {};
-  Json(const char* text, Verbatim) : text_(text) {}
+  static Json empty_array();
+  void append(const Json& item);
 
-  void append(const std::string& item) {
-    text_.insert(text_.size() - 1, text_.size() > 2 ? "," + item : item);
-  }
-
-  std::string text_;
+  // Copies share it. Only a value that has just been made is changed.
+  std::shared_ptr<nlohmann::ordered_json> value_;
 };
 
 }  // namespace kernkeep::inline v1::command

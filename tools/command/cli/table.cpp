@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "command/cli/escapes.hpp"
+
 namespace kernkeep::inline v1::command {
 
-std::string table_text(const std::vector<Row>& rows, std::string_view alignment) {
+std::string table_text(std::vector<Row> rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  for (Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = escaped(row[i]);
+      widths[i] = std::max(widths[i], row[i].size());
+    }
   }
   std::string text;
   for (const Row& row : rows) {

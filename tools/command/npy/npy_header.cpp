@@ -5,60 +5,18 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <tuple>
 
 #include "cachekey/bytes.hpp"
 #include "cachekey/spelling.hpp"
+#include "command/npy/descr.hpp"
 #include "reduce/array/geometry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
 
-/// NumPy's codes, in the order of DType.
-constexpr std::string_view type_codes[] = {"b1", "i1", "i2", "i4", "i8", "u1",
-                                           "u2", "u4", "u8", "f2", "f4", "f8"};
-
 Error damaged(std::string_view cause) {
   return {ErrorCode::io, fmt::format("damaged .npy header: {}", cause)};
-}
-
-Error unsupported(std::string_view kind) {
-  return {ErrorCode::unsupported_type,
-          fmt::format("{} are not supported, only bool, integers and float16, 32 and 64", kind)};
-}
-
-std::string_view kind_of(std::string_view code) {
-  if (code == "f12" || code == "f16") return "long double arrays";
-  switch (code.empty() ? '\0' : code.front()) {
-    case 'O':
-      return "object arrays";
-    case 'c':
-      return "complex arrays";
-    case 'S':
-    case 'U':
-    case 'a':
-      return "string arrays";
-    case 'M':
-      return "datetime arrays";
-    case 'm':
-      return "timedelta arrays";
-    case 'V':
-      return "void arrays";
-    default:
-      return "arrays of this type";
-  }
-}
-
-void set_type(NpyHeader& header, std::string_view descr) {
-  std::string_view code = descr;
-  if (code.starts_with('<')) header.byte_order = std::endian::little;
-  if (code.starts_with('>')) header.byte_order = std::endian::big;
-  if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  const auto* found = std::ranges::find(type_codes, code == "?" ? "b1" : code);
-  if (found == std::end(type_codes)) {
-    throw unsupported(fmt::format("{} ({})", kind_of(code), quote(descr)));
-  }
-  header.dtype = static_cast<DType>(found - std::begin(type_codes));
-  if (size_of(header.dtype) == 1) header.byte_order = std::endian::native;
 }
 
 /// Reads the few Python literals that a header holds. None nests, so neither does this.
@@ -100,6 +58,18 @@ class Literals {
     const std::string_view text = rest_.substr(1, end - 1);
     rest_.remove_prefix(end + 1);
     return text;
+  }
+
+  /// A type is a string, or a pair of a string and the shape `()`.
+  std::string_view descr() {
+    if (accept("[")) throw unsupported_arrays("structured arrays");
+    if (!accept("(")) return string();
+    if (accept("[") || accept("(")) throw unsupported_arrays("structured arrays");
+    const std::string_view type = string();
+    if (accept(",") && !shape().empty()) throw unsupported_arrays("structured arrays");
+    accept(",");
+    expect(")");
+    return type;
   }
 
   bool boolean() {
@@ -185,8 +155,7 @@ NpyHeader parse_npy_header(std::string_view dictionary) {
     const std::string_view key = literals.string();
     literals.expect(":");
     if (key == "descr") {
-      if (literals.accept("[") || literals.accept("(")) throw unsupported("structured arrays");
-      descr = literals.string();
+      descr = literals.descr();
     } else if (key == "fortran_order") {
       fortran_order = literals.boolean();
     } else if (key == "shape") {
@@ -199,18 +168,15 @@ NpyHeader parse_npy_header(std::string_view dictionary) {
 
   NpyHeader header{.fortran_order = required(fortran_order, "fortran_order"),
                    .shape = required(shape, "shape")};
-  set_type(header, required(descr, "descr"));
+  std::tie(header.dtype, header.byte_order) = parse_descr(required(descr, "descr"));
   check_size(header);
   return header;
 }
 
 std::string npy_preamble(DType type, const Dims& shape) {
   constexpr std::size_t alignment = 64;
-  constexpr char native = std::endian::native == std::endian::little ? '<' : '>';
-  std::string dictionary =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  size_of(type) == 1 ? '|' : native, type_codes[static_cast<int>(type)],
-                  engine::to_string(shape));
+  std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}",
+                                       descr_of(type), engine::to_string(shape));
   std::string out = std::string(npy_magic) + '\1' + '\0';  // Version 1 has room for any shape.
   const std::size_t used = out.size() + sizeof(std::uint16_t) + dictionary.size() + 1;
   dictionary.append((alignment - (used % alignment)) % alignment, ' ').push_back('\n');

@@ -8,7 +8,9 @@
 #include "cachekey/spelling.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/notation.hpp"
+#include "os/log.hpp"
 #include "reduce/array/geometry.hpp"
+#include "reduce/ops/weights.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -74,8 +76,7 @@ View Operands::load(const std::string& path) {
 }
 
 /// Every file is broadcast before it is sliced, so that one --slice picks the same part of each.
-View Operands::selection(const std::string& path, const Dims& shape) {
-  const View whole = load(path);
+View Operands::selection(const std::string& path, const View& whole, const Dims& shape) const {
   return concerning(InputFile::name(path), [&] {
     View view = whole.broadcast_to(shape);
     for (const Subscript& subscript : subscripts_) view = subscript.apply(view);
@@ -83,7 +84,33 @@ View Operands::selection(const std::string& path, const Dims& shape) {
   });
 }
 
-Input Operands::input() {
+std::optional<Dims> Operands::axes_before_slicing(const std::optional<Dims>& axes,
+                                                  std::size_t rank) const {
+  if (!axes) return std::nullopt;
+  Dims left;
+  for (std::size_t axis = 0; axis < rank; ++axis) left.push_back(static_cast<std::int64_t>(axis));
+  for (const Subscript& subscript : subscripts_) left = subscript.kept(left);
+  Dims before;
+  for (const std::int64_t axis : *axes)
+    before.push_back(left[engine::resolve_axis(axis, left.size())]);
+  return before;
+}
+
+View Operands::load_weights(const Dims& shape, const Options& options,
+                            std::span<const Reducer> reducers) {
+  const View weights = load(*arguments_.weights);
+  engine::WeightAlignment alignment;
+  try {
+    alignment = engine::align_weights(shape, weights.shape(),
+                                      axes_before_slicing(options.axes, shape.size()), reducers);
+  } catch (const Error& error) {
+    throw blame(error);
+  }
+  if (!alignment.warning.empty()) os::notify("warning: " + alignment.warning);
+  return engine::aligned_view(weights, alignment, shape.size());
+}
+
+Input Operands::input(const Options& options, std::span<const Reducer> reducers) {
   Dims shape;
   for (const std::string& path : values_ | std::views::values) {
     const Dims own = load(path).shape();
@@ -94,7 +121,7 @@ Input Operands::input() {
   std::vector<std::pair<std::string, View>> views;
   for (const auto& [name, path] : values_) {
     // Slices and casts commute, so only the order within each kind matters.
-    View view = selection(path, shape);
+    View view = selection(path, load(path), shape);
     for (const DType type : casts_) view = view.cast(type);
     views.emplace_back(name, view);
   }
@@ -103,11 +130,11 @@ Input Operands::input() {
     input = concerning("--expr", [&] { return Input::expression(*formula, views); });
   }
   if (const auto& path = arguments_.where) {
-    const View mask = selection(*path, shape);
+    const View mask = selection(*path, load(*path), shape);
     input = concerning(InputFile::name(*path), [&] { return input.where(mask); });
   }
   if (const auto& path = arguments_.weights) {
-    const View weights = selection(*path, shape);
+    const View weights = selection(*path, load_weights(shape, options, reducers), shape);
     input = concerning(InputFile::name(*path), [&] { return input.weighted(weights); });
   }
   return input;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "command/reduce/subscript.hpp"
 #include "kernkeep/groups.hpp"
 #include "kernkeep/input.hpp"
+#include "kernkeep/reduce.hpp"
 
 namespace kernkeep::inline v1::command {
 
@@ -22,7 +24,7 @@ class Operands {
   explicit Operands(const ReduceArguments& arguments);
 
   /// These read the files, each once however often it is named. An Error names its file.
-  Input input();
+  Input input(const Options& options, std::span<const Reducer> reducers);
   std::optional<Groups> groups();
 
   /// `error`, from the library, under the name of the file that it is about.
@@ -32,7 +34,9 @@ class Operands {
 
  private:
   View load(const std::string& path);
-  View selection(const std::string& path, const Dims& shape);
+  View selection(const std::string& path, const View& whole, const Dims& shape) const;
+  std::optional<Dims> axes_before_slicing(const std::optional<Dims>& axes, std::size_t rank) const;
+  View load_weights(const Dims& shape, const Options& options, std::span<const Reducer> reducers);
 
   const ReduceArguments& arguments_;
   std::vector<std::pair<std::string, std::string>> values_;  // Names in the expression, and paths.

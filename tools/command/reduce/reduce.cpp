@@ -107,7 +107,8 @@ void show(std::span<const Array> results, std::span<const Reducer> reducers, boo
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::string text = array_text(results[i], whole);
     const char gap = text.find('\n') + 1 == text.size() ? ' ' : '\n';
-    print(results.size() == 1 ? text : fmt::format("{}:{}{}", reducers[i].name(), gap, text));
+    print(results.size() == 1 ? text
+                              : fmt::format("{}:{}{}", escaped(reducers[i].name()), gap, text));
   }
 }
 
@@ -124,13 +125,19 @@ void run_reduce(const ReduceArguments& arguments) {
   const Runtime& runtime = Runtime::global();
   Options options = parse_options(arguments);
   Operands operands(arguments);
-  const std::vector<Reducer> reducers = parse_reducers(arguments, options);
+  std::vector<Reducer> reducers = parse_reducers(arguments, options);
   check_outputs(arguments.outputs, reducers.size());
   // What the library objects to before it has seen any data is the command line's fault.
-  as_usage([&] { return Reduction(reducers, options, runtime); });
+  const auto check_usage = [&] { as_usage([&] { return Reduction(reducers, options, runtime); }); };
+  check_usage();
 
-  const Input input = operands.input();
+  const Input input = operands.input(options, reducers);
   timeline.step("read", os::format_size(operands.bytes_read()));
+  if (std::ranges::any_of(reducers, &Reducer::custom)) {
+    probe_reducers(reducers, arguments, input.dtype(), runtime.settings());
+    timeline.step("probe", "");
+    check_usage();
+  }
   options.groups = operands.groups();
   if (options.groups) timeline.step("groups", counted(options.groups->size(), "group"));
 

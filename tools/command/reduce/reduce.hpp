@@ -33,6 +33,7 @@ struct ReduceArguments {
   Text counts;
   Text labels;
 
+  Text kind;
   Texts parameters;
   Text result_type;
   bool skip_nan = false;

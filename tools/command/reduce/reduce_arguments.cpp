@@ -34,6 +34,7 @@ void declare_reduce(Subcommand& command) {
                 "Position i is in group labels[i]; negative for none");
 
   command.heading("A reducer from a file");
+  command.value("--kind", "KIND", a.kind, "mergeable or gathered (default: what it defines)");
   command.values("--param", "P,...", a.parameters, "Its run-time parameters p[0], p[1], ...");
   command.value("--result-type", "TYPE", a.result_type,
                 "The type of its result (default: float64)");

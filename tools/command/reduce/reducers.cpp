@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <filesystem>
 #include <limits>
 
+#include "cachekey/spelling.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
+#include "command/reduce/reducer_probe.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -32,52 +32,10 @@ std::vector<double> reals(const List& list, std::string_view option) {
   return values;
 }
 
-/// The words and the signs of `source`, outside its comments.
-std::vector<std::string_view> tokens_of(std::string_view source) {
-  const auto in_word = [](char c) { return c == '_' || std::isalnum(c & 0xff) != 0; };
-  std::vector<std::string_view> tokens;
-  while (!source.empty()) {
-    std::size_t length = 1;
-    if (source.starts_with("//")) {
-      length = source.find('\n');
-    } else if (source.starts_with("/*")) {
-      length = std::min(source.find("*/", 2), source.size()) + 2;
-    } else if (std::isspace(source.front() & 0xff) == 0) {
-      if (in_word(source.front())) {
-        length = std::ranges::find_if_not(source, in_word) - source.begin();
-      }
-      tokens.push_back(source.substr(0, length));
-    }
-    source.remove_prefix(std::min(length, source.size()));
-  }
-  return tokens;
-}
-
-/// One more than the highest `p[N]` in `source`, since a file has no other way to say how many
-/// parameters it reads. An array or a member of its own that is named `p` does not count.
-int parameters_read(std::string_view source) {
-  const std::vector<std::string_view> tokens = tokens_of(source);
-  constexpr std::array<std::string_view, 3> last_argument{"*", "p", ")"};
-  if (std::ranges::search(tokens, last_argument).empty()) return 0;
-  int count = 0;
-  for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
-    if (tokens[i] != "p" || tokens[i + 1] != "[") continue;
-    if (tokens[i - 1] == "." || tokens[i - 1] == "double") continue;
-    const std::string number(tokens[i + 2]);
-    std::uint16_t index = 0;
-    if (std::from_chars(number.data(), number.data() + number.size(), index).ec == std::errc{}) {
-      count = std::max(count, index + 1);
-    }
-  }
-  return count;
-}
-
 Reducer custom_reducer(const std::string& path, CustomReducer custom) {
   return concerning(shown(path), [&] {
     custom.name = std::filesystem::path(path).stem();
     custom.source = read_reducer_source(path);
-    custom.kind = reducer_kind(custom.source);
-    custom.parameters = parameters_read(custom.source);
     return Reducer(std::move(custom));
   });
 }
@@ -93,9 +51,10 @@ std::string read_reducer_source(const std::string& path) {
   return plain_text(source);
 }
 
-CustomReducer::Kind reducer_kind(std::string_view source) {
-  const bool has_state = std::ranges::count(tokens_of(source), "State") != 0;
-  return has_state ? CustomReducer::Kind::mergeable : CustomReducer::Kind::gathered;
+CustomReducer::Kind parse_kind(std::string_view name) {
+  constexpr std::string_view names[] = {"mergeable", "gathered"};
+  return choose_name(name, names, "kind") == 0 ? CustomReducer::Kind::mergeable
+                                               : CustomReducer::Kind::gathered;
 }
 
 Options parse_options(const ReduceArguments& arguments) {
@@ -126,6 +85,7 @@ Options parse_options(const ReduceArguments& arguments) {
 
 std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Options& options) {
   CustomReducer custom{.skip_nan = arguments.skip_nan};
+  if (arguments.kind) custom.kind = as_usage([&] { return parse_kind(*arguments.kind); });
   if (arguments.result_type) {
     custom.result = as_usage([&] { return parse_dtype(*arguments.result_type); });
   }
@@ -137,13 +97,37 @@ std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Opti
     reducers.push_back(is_path ? custom_reducer(name, custom)
                                : Reducer(as_usage([&] { return parse_op(name); })));
   }
-  if ((arguments.skip_nan || arguments.result_type || !options.parameters.empty()) &&
+  if ((arguments.kind || arguments.skip_nan || arguments.result_type ||
+       !options.parameters.empty()) &&
       std::ranges::none_of(reducers, &Reducer::custom)) {
     throw UsageError(
-        "--param, --result-type and --skip-nan are for a reducer from a file; built-in operations "
+        "--kind, --param, --result-type and --skip-nan are for a reducer from a file; built-in "
+        "operations "
         "skip NaN under names such as nanmean");
   }
   return reducers;
+}
+
+void probe_reducers(std::vector<Reducer>& reducers, const ReduceArguments& arguments, DType type,
+                    const Settings& settings) {
+  for (Reducer& reducer : reducers) {
+    if (!reducer.custom()) continue;
+    CustomReducer custom = *reducer.custom();
+    try {
+      const ReducerProbe probe(custom, type, settings);
+      if (!arguments.kind) custom.kind = probe.kind();
+      custom.parameters = probe.parameters(custom.kind);
+    } catch (const Error& error) {
+      // The kernel itself may still be cached. If it is not, its own error says more.
+      if (arguments.kind) continue;
+      if (error.code() != ErrorCode::not_cached) throw;
+      throw Error(error.code(),
+                  fmt::format("reducer {} is in no cache for {}, and cannot be compiled here; "
+                              "list its file in a manifest, or give --kind to learn more",
+                              quote(custom.name), name_of(type)));
+    }
+    reducer = std::move(custom);
+  }
 }
 
 }  // namespace kernkeep::inline v1::command

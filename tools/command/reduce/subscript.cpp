@@ -57,4 +57,21 @@ View Subscript::apply(View view) const {
   return view;
 }
 
+Dims Subscript::kept(const Dims& axes) const {
+  Dims left;
+  std::size_t axis = 0;
+  const auto keep = [&](std::size_t count) {
+    for (; count > 0; --count) left.push_back(axes[axis++]);
+  };
+  for (const auto& item : items_) {
+    if (std::holds_alternative<std::int64_t>(item)) {
+      ++axis;
+    } else {
+      keep(std::holds_alternative<Slice>(item) ? 1 : axes.size() - axes_);
+    }
+  }
+  keep(axes.size() - axis);
+  return left;
+}
+
 }  // namespace kernkeep::inline v1::command

@@ -17,6 +17,8 @@ class Subscript {
 
   /// Throws Error if `view` has too few axes or an index is out of range.
   View apply(View view) const;
+  /// The items of `axes`, one for each axis of a view that `apply` accepts, whose axes it keeps.
+  Dims kept(const Dims& axes) const;
 
  private:
   struct Ellipsis {};
