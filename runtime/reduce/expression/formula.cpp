@@ -140,65 +140,123 @@ class Parser {
     return Term{term->type, name};
   }
 
-  Operand nested(auto parse_inside) {
-    if (++nesting_ > max_nesting) refuse(fmt::format("it nests over {} levels", max_nesting));
-    Operand inside = parse_inside();
-    --nesting_;
-    return inside;
+  /// An operator or an opening bracket, whose last operand is still being read.
+  struct Pending {
+    enum class Kind : std::uint8_t { infix, sign, power, bracket, call };
+    Kind kind;
+    const Infix* infix = nullptr;
+    std::string_view text{};  ///< The sign, or the function's name.
+    std::size_t arguments = 1;
+  };
+  using enum Pending::Kind;
+
+  /// With lists of its own in place of recursion, which would overflow a small stack.
+  Operand expression() {
+    read_operand();
+    while (read_operator()) read_operand();
+    return pop_operand();
   }
 
-  Operand expression(int loosest = comparison) {
-    Operand left = factor();
-    for (bool compared = false;;) {
-      peek();
-      const auto* infix = std::ranges::find_if(
-          infixes, [&](const Infix& each) { return rest_.starts_with(each.symbol); });
-      if (infix == infixes.end() || infix->precedence < loosest) return left;
-      if (infix->precedence == comparison && std::exchange(compared, true)) {
-        refuse("comparisons do not chain: write (a < b) & (b < c)");
+  /// Reads up to the end of the next name or number.
+  void read_operand() {
+    for (;;) {
+      if (const char next = peek(); next == '-' || next == '+' || next == '~') {
+        open({.kind = sign, .text = take(1)});
+      } else if (accept("(")) {
+        open({bracket});
+      } else if (is_digit(next) || next == '.') {
+        return operands_.push_back(step(number()));
+      } else {
+        const auto name = take(std::ranges::find_if_not(rest_, is_name_part) - rest_.begin());
+        if (name.empty()) unexpected("a name, a number or '('");
+        if (!accept("(")) return operands_.push_back(step(view(name)));
+        open({.kind = call, .text = name});
       }
-      accept(infix->symbol);
-      left = step(apply_binary(infix->symbol, left, expression(infix->precedence + 1)));
-      speller_.binary(*infix);
     }
   }
 
-  Operand factor() {
-    const auto inner = [&] { return nested([&] { return factor(); }); };
-    if (const char sign = peek(); sign == '-' || sign == '+' || sign == '~') {
-      rest_.remove_prefix(1);
-      const Operand operand = inner();
-      speller_.unary(sign);
-      return step(apply_unary(sign, operand));
+  /// Reads any closing brackets, and then an operator or a comma. False where there is none.
+  bool read_operator() {
+    for (;; close()) {
+      if (accept("**")) {
+        open({power});
+        return true;
+      }
+      while (awaits(sign) || awaits(power)) close();
+      if (read_infix()) return true;
+      while (awaits(infix)) close();
+      if (pending_.empty()) return false;
+      if (awaits(call) && accept(",")) {
+        ++pending_.back().arguments;
+        return true;
+      }
+      if (!accept(")")) unexpected(awaits(call) ? "',' or ')'" : "')'");
     }
-    Operand base = atom();
-    if (!accept("**")) return base;
-    const Operand exponent = inner();
-    speller_.power();
-    return step(apply_binary("**", base, exponent));
   }
 
-  Operand enclosed() {
-    return nested([&] { return expression(); });
+  bool read_infix() {
+    const auto* next = std::ranges::find_if(
+        infixes, [&](const Infix& each) { return rest_.starts_with(each.symbol); });
+    if (next == infixes.end()) return false;
+    while (awaits(infix) && pending_.back().infix->precedence >= next->precedence) {
+      const bool chained = pending_.back().infix->precedence == comparison;
+      close();
+      if (chained) refuse("comparisons do not chain: write (a < b) & (b < c)");
+    }
+    accept(next->symbol);
+    open({infix, next});
+    return true;
   }
 
-  Operand atom() {
-    if (accept("(")) {
-      Operand inside = enclosed();
-      if (!accept(")")) unexpected("')'");
-      return inside;
-    }
-    if (is_digit(peek()) || peek() == '.') return step(number());
-    const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_part));
-    if (name.empty()) unexpected("a name, a number or '('");
-    rest_.remove_prefix(name.size());
-    if (!accept("(")) return step(view(name));
+  bool awaits(Pending::Kind kind) const {
+    return !pending_.empty() && pending_.back().kind == kind;
+  }
 
-    std::vector<Operand> arguments{enclosed()};
-    while (accept(",")) arguments.push_back(enclosed());
-    if (!accept(")")) unexpected("',' or ')'");
-    speller_.call(name, arguments.size());
-    return step(apply_function(name, arguments));
+  void open(const Pending& pending) {
+    if (pending.kind != infix && ++nesting_ > max_nesting) {
+      refuse(fmt::format("it nests over {} levels", max_nesting));
+    }
+    pending_.push_back(pending);
+  }
+
+  /// Applies the innermost Pending to the last operands.
+  void close() {
+    const Pending last = pending_.back();
+    pending_.pop_back();
+    if (last.kind != infix) --nesting_;
+    if (last.kind == bracket) return;
+    std::vector<Operand> operands(last.kind == infix || last.kind == power ? 2 : last.arguments);
+    std::generate(operands.rbegin(), operands.rend(), [&] { return pop_operand(); });
+    operands_.push_back(step(apply(last, operands)));
+  }
+
+  Operand apply(const Pending& pending, const std::vector<Operand>& operands) {
+    if (pending.kind == sign) {
+      speller_.unary(pending.text.front());
+      return apply_unary(pending.text.front(), operands[0]);
+    }
+    if (pending.kind == call) {
+      speller_.call(pending.text, operands.size());
+      return apply_function(pending.text, operands);
+    }
+    if (pending.kind == power) {
+      speller_.power();
+      return apply_binary("**", operands[0], operands[1]);
+    }
+    speller_.binary(*pending.infix);
+    return apply_binary(pending.infix->symbol, operands[0], operands[1]);
+  }
+
+  Operand pop_operand() {
+    Operand last = std::move(operands_.back());
+    operands_.pop_back();
+    return last;
+  }
+
+  std::string_view take(std::size_t count) {
+    const std::string_view first = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return first;
   }
 
   Operand number() {
@@ -231,6 +289,8 @@ class Parser {
   std::map<std::string, std::size_t> variables_;
   std::string statements_;
   Speller speller_;
+  std::vector<Pending> pending_;
+  std::vector<Operand> operands_;
   int terms_ = 0;
   int nesting_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "reduce/groups/stack_plan.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -19,7 +18,7 @@ class Slots {
 
   void clear() {
     first_ = std::ssize(nodes_);
-    table_.fill({vacant, 0});
+    table_.assign(1U << bits, {vacant, 0});
   }
 
   /// Numbers the nodes anew, in ascending order.
@@ -49,13 +48,13 @@ class Slots {
 
   Entry& entry_of(Member node) {
     std::size_t at = (node * 0x9e3779b1U) >> (32 - bits);
-    while (table_[at].node != node && table_[at].node != vacant) at = (at + 1) % table_.size();
+    while (table_[at].node != node && table_[at].node != vacant) at = (at + 1) % (1U << bits);
     return table_[at];
   }
 
   std::vector<Member>& nodes_;
   Index first_ = 0;
-  std::array<Entry, 1U << bits> table_{};
+  std::vector<Entry> table_;  ///< 32 KiB, which is too much for a small stack.
 };
 
 }  // namespace

@@ -49,7 +49,10 @@ class Across {
         if (p == turn) columns.ahead = ahead.moved(wrap);
         columns.first = origin.moved(spacing.strides, lesser(p * lanes, last_pack));
         if constexpr (Reducer::mergeable) {
-          if (begin == 0) states[p] = {start<Reducer>(arguments, nullptr), rows};
+          if (begin == 0) {
+            states[p].reducer = start<Reducer>(arguments, block.workspace);
+            states[p].offered = rows;
+          }
           take(states[p].reducer, columns, begin, end, arguments);
         } else {
           auto reducer = start<Reducer>(arguments, block.workspace);

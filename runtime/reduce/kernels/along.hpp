@@ -16,7 +16,10 @@ class Along {
 
  public:
   static Index workspace_size(const Block& block) {
-    if constexpr (Reducer::mergeable) return lesser<Index>(lanes, block.outputs) * sizeof(Reducer);
+    if constexpr (Reducer::mergeable) {
+      const Index for_fold = is_large<Reducer> ? 2 : 0;
+      return (lesser<Index>(lanes, block.outputs) + for_fold) * sizeof(Reducer);
+    }
     const Index steps = block.runs * ((block.length + lanes - 1) / lanes);
     return Reducer::workspace_size(steps, *block.arguments);
   }
@@ -32,7 +35,7 @@ class Along {
       const Place place = Place::of_pack(block, p);
       auto* rows = static_cast<Reducer*>(block.workspace);
       for (Index r = 0; r < place.count; ++r) {
-        auto reducer = start<Reducer>(arguments, block.workspace);
+        Local<Reducer> reducer = start<Reducer>(arguments, Reducer::mergeable ? rows + r : rows);
         const auto row = origin.moved(output_strides, place.first_output + r);
         for (Index run = 0; run < block.runs; ++run) {
           if constexpr (Reducer::flushes) {
@@ -42,14 +45,16 @@ class Along {
           take_run(reducer, block, arguments, first, spacing);
         }
         if constexpr (Reducer::mergeable) {
-          rows[r] = reducer;
+          if constexpr (!is_large<Reducer>) rows[r] = reducer;
         } else {
           reducer.finish_row(place.of_lane(r), offered);
         }
       }
       if constexpr (Reducer::mergeable) {
         fold(rows, place.count, arguments);
-        static_cast<Pack<Reducer>*>(block.states)[p] = {rows[0], offered};
+        Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
+        pack.reducer = rows[0];
+        pack.offered = offered;
       }
     }
   }
@@ -89,10 +94,11 @@ class Along {
   /// Leaves all lanes of `rows[r]` merged in lane `r` of `rows[0]`. Each round merges neighbouring
   /// lanes of two rows at once, so a row costs one merge, not four.
   static void fold(Reducer* rows, Index count, const Arguments& arguments) {
+    Reducer* const spare = rows + count;
     for (int width = lanes; width > 1; width /= 2, count = (count + 1) / 2) {
       for (Index r = 0; r < count; r += 2) {
-        Reducer even;
-        Reducer odd;
+        Local<Reducer> even = blank<Reducer>(spare);
+        Local<Reducer> odd = blank<Reducer>(spare + 1);
         Reducer::fields([](auto&... members) { unzip(members...); }, even, odd, rows[r],
                         rows[lesser(r + 1, count - 1)]);
         even.merge(odd, arguments);

@@ -62,7 +62,9 @@ struct Fused : Statistics... {
   static constexpr bool mergeable = true;
   static constexpr bool flushes = (Statistics::flushes || ...);
 
-  static Index workspace_size(Index /*steps*/, const Arguments&) { return 0; }
+  static Index workspace_size(Index /*steps*/, const Arguments&) {
+    return is_large<Fused> ? sizeof(Fused) : 0;
+  }
 
   void start(const Arguments& arguments, void* /*workspace*/) {
     (Statistics::start(arguments), ...);

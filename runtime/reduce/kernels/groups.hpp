@@ -23,7 +23,7 @@ struct AcrossGroups {
     for (const Batch* batch = block.batches; batch != block.batches + block.batch_count; ++batch) {
       const Member* members = block.members + batch->first;
       const Vec<i32> sizes = reinterpret<i32>(load_lanes(batch->sizes));
-      auto reducer = start<Reducer>(arguments, block.workspace);
+      Local<Reducer> reducer = start<Reducer>(arguments, block.workspace);
       in_chunks(reducer, 0, batch->longest, [&](Index i) {
         // The indices are read once. Unless they bypass the caches, they push the values out.
         __builtin_prefetch(members + (i + 32) * lanes, 0, 0);

@@ -50,7 +50,7 @@ struct AcrossLayers {
       const auto [group, size] = patch.groups[g];
       const Index later = block.origin[streams] + (patch.next_group + g) * block.strides[streams];
       prefetch_in_turn(block, streams, later, g);
-      auto reducer = start<Reducer>(arguments, workspace);
+      Local<Reducer> reducer = start<Reducer>(arguments, workspace);
       in_chunks(reducer, 0, size,
                 [&](Index i) { reducer.step(staged[slots[i]], every_lane, arguments); });
       reducer.template finish<false>({.block = block, .count = layers, .group = group},

@@ -4,6 +4,11 @@
 
 namespace kernkeep::kernels {
 
+/// Such a reducer fits in no registers, and is kept in the workspace: a thread's stack may be
+/// small.
+template <class Reducer>
+inline constexpr bool is_large = sizeof(Reducer) > 4096;
+
 /// What the lanes are. Positions rise through the rows of a step4 at `one_result`.
 enum class Lanes : unsigned char { own_results, one_result };
 

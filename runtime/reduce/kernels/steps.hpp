@@ -2,6 +2,15 @@
 
 #include "state.hpp"
 
+namespace kernkeep::kernels {
+struct Room {
+  void* address;
+};
+}  // namespace kernkeep::kernels
+
+/// Placement `new` without <new>, which a user's reducer may include or imitate.
+inline void* operator new(__SIZE_TYPE__, kernkeep::kernels::Room room) { return room.address; }
+
 // What the loop shapes do with a reducer. That is a Fused, a Quantiles or a Gathered: it is
 // started, takes a row of `lanes` values at each step, and finishes as one result for each lane.
 namespace kernkeep::kernels {
@@ -9,9 +18,23 @@ namespace kernkeep::kernels {
 /// Steps between two calls of `flush`.
 inline constexpr Index chunk = 16;
 
+/// A reducer for the loop to work on: a value, or if it is large a reference into `room`.
 template <class Reducer>
-Reducer start(const Arguments& arguments, void* workspace) {
-  Reducer reducer;
+using Local = Either<is_large<Reducer>, Reducer&, Reducer>;
+
+template <class Reducer>
+Local<Reducer> blank(void* room) {
+  if constexpr (is_large<Reducer>) {
+    return *new (Room{room}) Reducer;
+  } else {
+    Reducer reducer;
+    return reducer;
+  }
+}
+
+template <class Reducer>
+Local<Reducer> start(const Arguments& arguments, void* workspace) {
+  Local<Reducer> reducer = blank<Reducer>(workspace);
   reducer.start(arguments, workspace);
   return reducer;
 }
