@@ -26,7 +26,7 @@ endif()
 
 kernkeep_layer(jit
   SOURCES
-    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp module.cpp options.cpp
+    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp module.cpp variables.cpp options.cpp
     "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
 if(KERNKEEP_JIT)

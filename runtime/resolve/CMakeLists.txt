@@ -1,3 +1,3 @@
 kernkeep_layer(resolve BELOW store jit SOURCES
-  bundles.cpp difference.cpp explanation.cpp inventory.cpp manifest_entry.cpp relay.cpp resolver.cpp
+  bundles.cpp difference.cpp explanation.cpp inventory.cpp manifest_entry.cpp modules.cpp relay.cpp resolver.cpp
   runtime.cpp table.cpp tiers.cpp)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cachekey/identity.hpp"
+#include "resolve/modules.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -108,7 +109,7 @@ Table::Result Resolver::load(const Order& order, const Delivery& delivery) {
   const auto start = os::Clock::now();
   try {
     const auto& object = std::get<std::string>(delivery);
-    const jit::Module& module = jit::Module::load(*order.recipe, object, settings().debug);
+    const jit::Module& module = load_once(*order.recipe, object, settings().debug);
     Tally::add(tally_.load_nanoseconds, os::Clock::now() - start);
     return &module;
   } catch (const Error& error) {
