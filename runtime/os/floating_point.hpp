@@ -59,7 +59,8 @@ struct FloatingPointState {
 /// the modes and the flags are as they were. It may be nested.
 ///
 /// A compiler may move arithmetic across it, unless the operands are read from memory and the
-/// results written there. So put it first in a function that leaves the arithmetic to others.
+/// results written there. So put it first in a function that leaves the arithmetic to others,
+/// or else use `in_default_floating_point`.
 class DefaultFloatingPoint {
  public:
   DefaultFloatingPoint() noexcept : host_(FloatingPointState::current()) {
@@ -83,6 +84,15 @@ class DefaultFloatingPoint {
   FloatingPointState host_;
   const FloatingPointState* outer_ = nullptr;
 };
+
+/// The result of `compute()`, whose arithmetic the compiler must keep inside a guard.
+auto in_default_floating_point(const auto& compute) {
+  const DefaultFloatingPoint guard;
+  asm volatile("" : : "r"(&compute) : "memory");
+  auto result = compute();
+  asm volatile("" : : "r"(&result) : "memory");
+  return result;
+}
 
 /// Undoes a DefaultFloatingPoint while the host's own code is called. A thread inherits the modes
 /// of the one that starts it, so a pool that the host starts meanwhile would keep ours for good.

@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "os/file.hpp"
+#include "os/floating_point.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::os {
@@ -78,14 +79,15 @@ std::string json_string(std::string_view text) {
 void EventLog::record(std::string_view event, std::string_view kernel, const Key& key,
                       std::initializer_list<Field> fields) const {
   if (!enabled()) return;
+  const DefaultFloatingPoint to_format_numbers;
   std::string line = fmt::format(R"({{"event":{},"kernel":{},"key":"{}")", json_string(event),
                                  json_string(kernel), key.hex());
   for (const Field& field : fields) {
     line += fmt::format(",{}:{}", json_string(field.name), json_value(field.value));
   }
-  const std::chrono::duration<double> time = WallClock::now().time_since_epoch();
-  line += fmt::format(R"(,"time":{:.6f},"host":{},"pid":{}}})", time.count(),
-                      json_string(host_name()), ::getpid());
+  const double time = to_seconds(WallClock::now().time_since_epoch());
+  line += fmt::format(R"(,"time":{:.6f},"host":{},"pid":{}}})", time, json_string(host_name()),
+                      ::getpid());
   line += '\n';
 
   if (destination_ == "stderr") {

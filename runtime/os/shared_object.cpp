@@ -18,6 +18,7 @@
 #include "kernkeep/error.hpp"
 #include "os/directory.hpp"
 #include "os/file.hpp"
+#include "os/floating_point.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::os {
@@ -159,6 +160,7 @@ void* load_bytes(std::string_view label, std::string_view object) {
 
 void* load_file(const std::string& path) {
   const LoaderVisit visit;
+  const DefaultFloatingPoint whatever_its_constructors_do;
   void* const handle = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) throw std::runtime_error(::dlerror());  // NOLINT(concurrency-*): per thread.
   return handle;
@@ -167,6 +169,13 @@ void* load_file(const std::string& path) {
 void* find_symbol(void* handle, const std::string& name) {
   const LoaderVisit visit;
   return ::dlsym(handle, name.c_str());
+}
+
+void stay_loaded() {
+  const LoaderVisit visit;
+  if (const auto* const object = static_cast<const link_map*>(own_object())) {
+    ::dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  }
 }
 
 std::vector<std::string> temporary_directories() {

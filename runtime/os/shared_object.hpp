@@ -18,6 +18,9 @@ void* load_file(const std::string& path);
 /// The address of a symbol of a loaded object, or null.
 void* find_symbol(void* handle, const std::string& name);
 
+/// Makes `dlclose` leave the library that holds this code, in which threads are about to run.
+void stay_loaded();
+
 /// Places for short-lived files, the quickest first. Any of them may be missing or read-only.
 std::vector<std::string> temporary_directories();
 

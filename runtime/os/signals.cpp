@@ -24,6 +24,11 @@ BlockedSignals::BlockedSignals() noexcept {
 
 BlockedSignals::~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
+void unblock_faults() noexcept {
+  const sigset_t faults = set_of({SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS});
+  ::pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+}
+
 QuietWrite::QuietWrite() noexcept {
   const sigset_t fatal = set_of({SIGPIPE, SIGXFSZ});
   ::pthread_sigmask(SIG_BLOCK, &fatal, &previous_);

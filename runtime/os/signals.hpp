@@ -19,6 +19,10 @@ class BlockedSignals {
   sigset_t previous_{};
 };
 
+/// Lets this thread take the signals that its own instructions raise. While one is blocked it kills
+/// the process, though the host may have a handler that reports the fault or maps the page.
+void unblock_faults() noexcept;
+
 /// Keeps a write on this thread from killing the host with SIGPIPE or SIGXFSZ (`ulimit -f`).
 class QuietWrite {
  public:

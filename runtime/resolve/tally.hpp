@@ -25,7 +25,9 @@ struct Tally {
   }
 
   Statistics read() const noexcept {
-    const auto seconds = [](const Counter& time) { return static_cast<double>(time) * 1e-9; };
+    const auto seconds = [](const Counter& time) {
+      return os::to_seconds(std::chrono::nanoseconds(time.load()));
+    };
     return {compiles, hits, waits, faults, seconds(compile_nanoseconds), seconds(load_nanoseconds)};
   }
 };

@@ -259,7 +259,7 @@ void Tiers::account_for(const Order& order, const Attempt& attempt) const {
     log().record("compile", name, order.key,
                  {{"reason", reason},
                   {"target", name_of(order.target)},
-                  {"seconds", std::chrono::duration<double>(attempt.compile_time).count()}});
+                  {"seconds", os::to_seconds(attempt.compile_time)}});
   } else {
     log().record(outcome.kind == Kind::missed ? "miss" : "failure", name, order.key,
                  {{"reason", reason}});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "os/directory.hpp"
+#include "os/floating_point.hpp"
 #include "store/prune.hpp"
 #include "store/trust.hpp"
 
@@ -26,9 +27,11 @@ constexpr double surveys_per_filling = 256;
 /// Processes share no counter, so each new entry draws a lot, with its key. Its chance is in
 /// proportion to the share of a bound that it takes up, and is certain in a small cache.
 bool draws_survey(const Bounds& bounds, const Key& key, std::uint64_t size) {
-  const double share = std::max(1 / static_cast<double>(bounds.files),
-                                static_cast<double>(size) / static_cast<double>(bounds.size));
-  return static_cast<double>(key.low) * 0x1p-64 <= share * surveys_per_filling;
+  return os::in_default_floating_point([&] {
+    const double share = std::max(1 / static_cast<double>(bounds.files),
+                                  static_cast<double>(size) / static_cast<double>(bounds.size));
+    return static_cast<double>(key.low) * 0x1p-64 <= share * surveys_per_filling;
+  });
 }
 
 /// A tag in a directory that holds other things would keep those out of the user's backups.

@@ -6,11 +6,11 @@
 namespace kernkeep::inline v1 {
 
 /// Where the blocks of a large reduction run. The result does not depend on it. By default they
-/// run on oneTBB, in the caller's arena.
+/// run on kernkeep's own threads, or in the caller's arena if the calling thread uses oneTBB.
 struct Execution {
   /// The most threads to use: 1 is serial, and 0 leaves it to the Runtime's settings.
   int threads = 0;
-  /// The host's own threads, in place of oneTBB. It must call `task(i)` once for each `i` below
+  /// The host's own threads, in place of those. It must call `task(i)` once for each `i` below
   /// `count`, on any threads in any order, and return when all are done. `task` does not throw.
   std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)> scheduler{};
 };

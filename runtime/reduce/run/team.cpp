@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <thread>
+#include <memory>
 #include <vector>
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include "kernkeep/error.hpp"
+#include "os/cpus.hpp"
+#include "os/floating_point.hpp"
 #include "os/fork.hpp"
+#include "reduce/run/thread_pool.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -18,14 +21,37 @@ namespace {
 /// Less than this takes a thread about as long as it takes to wake.
 constexpr Index work_for_a_thread = Index{1} << 17;
 
+/// What `count` gave the first time. It has no static guard, which a `fork` could strand.
+template <int (*count)()>
+int remembered() {
+  static constinit std::atomic<int> known{0};
+  if (known == 0) known = count();
+  return known;
+}
+
+/// Whether the host uses oneTBB on this thread. Then we share its threads, and start none.
+bool in_arena() {
+  return tbb::this_task_arena::current_thread_index() != tbb::task_arena::not_initialized;
+}
+
 int available_threads(const Execution& execution, int wanted) {
-  if (execution.scheduler) {
-    return wanted > 0 ? wanted : static_cast<int>(std::thread::hardware_concurrency());
-  }
-  // A child inherits oneTBB's locks, in any state, but none of its threads.
+  if (wanted <= 0) wanted = remembered<os::default_threads>();
+  if (execution.scheduler) return wanted;
+  // A child inherits the locks of the pool and of oneTBB, in any state, but none of their threads.
   if (os::fork_generation() != 0) return 1;
-  const int arena = tbb::this_task_arena::max_concurrency();
-  return wanted > 0 ? std::min(wanted, arena) : arena;
+  if (in_arena()) return std::min(wanted, tbb::this_task_arena::max_concurrency());
+  const auto host_limit = static_cast<int>(std::min<std::size_t>(
+      wanted, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
+  return std::min(host_limit, remembered<os::allowed_cpus>());
+}
+
+void run_members(const Execution& execution, std::size_t count,
+                 const std::function<void(std::size_t)>& member) {
+  if (!execution.scheduler && !in_arena()) return run_on_pool(count, member);
+  const os::HostFloatingPoint for_its_threads;
+  if (execution.scheduler) return execution.scheduler(count, member);
+  // Isolated, so that the caller does not run one of the host's own tasks while it waits.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, member); });
 }
 
 }  // namespace
@@ -47,27 +73,24 @@ void Team::in_parallel(Index count, const std::function<void(Index, Worker&)>& t
 
   // Each member takes tasks until none is left, so one that starts late or never costs nothing.
   const std::function<void(std::size_t)> member = [&](std::size_t number) noexcept {
+    const os::DefaultFloatingPoint on_any_thread;
     try {
-      Worker worker;
-      for (Index i = next++; i < count; i = next++) task(i, worker);
-      reports[number].first_refused = worker.first_refused;
+      // Not on the stack, where the calling thread already has the leader.
+      const auto worker = std::make_unique_for_overwrite<Worker>();
+      for (Index i = next++; i < count; i = next++) task(i, *worker);
+      reports[number].first_refused = worker->first_refused;
     } catch (...) {
       reports[number].failure = std::current_exception();
     }
   };
-  if (execution_.scheduler) {
-    execution_.scheduler(reports.size(), member);
-  } else {
-    // Isolated, so that the caller does not run one of the host's own tasks while it waits.
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(std::size_t{0}, reports.size(), member); });
-  }
+  run_members(execution_, reports.size(), member);
 
   for (const Report& report : reports) {
     if (report.failure) std::rethrow_exception(report.failure);
     leader_.first_refused = std::min(leader_.first_refused, report.first_refused);
   }
-  if (next < count) throw Error(ErrorCode::invalid_argument, "the scheduler ran no task");
+  // No member runs in a task group that the host has cancelled.
+  for (Index i = next; i < count; ++i) task(i, leader_);
 }
 
 }  // namespace kernkeep::inline v1::engine

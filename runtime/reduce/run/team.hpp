@@ -23,7 +23,7 @@ struct Worker {
 class Team {
  public:
   /// `work` is about how many values there are to add up, or as many as would take as long. A team
-  /// for little work is the calling thread alone, and never touches oneTBB.
+  /// for little work is the calling thread alone, and costs nothing.
   Team(const Execution& execution, int default_threads, Index work);
 
   int size() const { return size_; }
