@@ -6,6 +6,7 @@ add_executable(kernkeep-bench
   startup.cpp  # First, since it forks, which is slower once the large inputs exist.
   bundles.cpp
   data.cpp
+  floating_point.cpp "${PROJECT_SOURCE_DIR}/runtime/os/floating_point.cpp"
   plain_loops.cpp
   throughput.cpp
   neighbourhoods.cpp
@@ -13,7 +14,8 @@ add_executable(kernkeep-bench
   store.cpp
 )
 kernkeep_host_code(kernkeep-bench)
-target_include_directories(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_include_directories(kernkeep-bench PRIVATE
+  "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/tests")
 add_dependencies(kernkeep-bench kernkeep_command)
 target_compile_definitions(kernkeep-bench PRIVATE
   KERNKEEP_BENCH_COMMAND="$<TARGET_FILE:kernkeep_command>"

@@ -17,12 +17,17 @@ target_link_libraries(kernkeep_checks PUBLIC kernkeep_oracle GTest::gmock)
 kernkeep_test(reduce LINK kernkeep_checks TBB::tbb SOURCES
   arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
   user_code_test.cpp)
+kernkeep_test(reduce_guest LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES
+  loading_test.cpp small_stack_test.cpp)
+# A program of its own, since it pretends to have 16 CPUs.
+kernkeep_test(reduce_threads LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES thread_limits_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)
 if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
   add_test(NAME helgrind.reduce COMMAND "${KERNKEEP_VALGRIND}" -q --tool=helgrind --error-exitcode=1
-    "--suppressions=${CMAKE_CURRENT_SOURCE_DIR}/glibc.supp" $<TARGET_FILE:test_reduce_races>)
+    "--suppressions=${CMAKE_CURRENT_SOURCE_DIR}/glibc.supp" $<TARGET_FILE:test_reduce_races>
+    --gtest_filter=-*ThePool)  # It polls atomics, which only ThreadSanitizer can follow.
   # glibc hands the stacks of finished threads to new ones under a lock that Helgrind cannot see.
   set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900
     ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)
