@@ -14,25 +14,40 @@ struct FloatingPointState {
 
   std::uint32_t mxcsr = default_mxcsr;
   std::uint16_t x87_control = default_x87_control;
+  /// Kept only where the modes are not the default, since reading it would double the usual cost.
+  /// Nothing of ours uses the x87 unit, but a user's `long double` does, and could arm a trap.
   std::uint16_t x87_status = 0;
 
   static FloatingPointState current() noexcept {
-    FloatingPointState state;
-    asm volatile("stmxcsr %0; fnstcw %1; fnstsw %2"
-                 : "=m"(state.mxcsr), "=m"(state.x87_control), "=a"(state.x87_status)
-                 :
-                 : "memory");
+    std::uint32_t mxcsr = 0;
+    asm volatile("stmxcsr %0" : "=m"(mxcsr) : : "memory");
+    FloatingPointState state{mxcsr, current_x87_control()};
+    if (!state.has_default_modes()) [[unlikely]] {
+      state.x87_status = current_x87_status();
+    }
     return state;
   }
   bool has_default_modes() const noexcept {
     return (mxcsr & ~flag_bits) == default_mxcsr && x87_control == default_x87_control;
   }
   void install() const noexcept {
-    const FloatingPointState now = current();
-    if (now.mxcsr != mxcsr) asm volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
-    if (now.x87_control != x87_control || ((now.x87_status ^ x87_status) & flag_bits) != 0) {
+    // Reading this register, to see whether it has changed, would take longer than writing it.
+    asm volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+    if (current_x87_control() != x87_control ||
+        (!has_default_modes() && ((current_x87_status() ^ x87_status) & flag_bits) != 0)) {
       install_x87();
     }
+  }
+
+  static std::uint16_t current_x87_control() noexcept {
+    std::uint16_t control = 0;
+    asm volatile("fnstcw %0" : "=m"(control));
+    return control;
+  }
+  static std::uint16_t current_x87_status() noexcept {
+    std::uint16_t status = 0;
+    asm volatile("fnstsw %0" : "=m"(status) : : "memory");
+    return status;
   }
   void install_x87() const noexcept;
 #elif defined(__aarch64__)

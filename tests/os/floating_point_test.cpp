@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <limits>
+#include <span>
 
 #include "support/floating_point.hpp"
 
@@ -30,7 +31,18 @@ TEST(FloatingPointGuard, GivesTheDefaultModesAndThenTheHostsModesAndFlags) {
       {
         const os::DefaultFloatingPoint inner;
       }
-      right = computes_as_by_default<double>() && computes_as_by_default<long double>();
+      right = computes_as_by_default<double>();
+    })) << modes.name;
+    EXPECT_TRUE(right) << modes.name;
+  }
+}
+
+TEST(FloatingPointGuard, CoversLongDoubleInAHostWithOtherModes) {
+  for (const Modes& modes : std::span(host_modes).subspan(default_modes)) {
+    bool right = false;
+    EXPECT_TRUE(keeps(modes, [&] {
+      const os::DefaultFloatingPoint guard;
+      right = computes_as_by_default<long double>();
     })) << modes.name;
     EXPECT_TRUE(right) << modes.name;
   }

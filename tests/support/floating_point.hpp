@@ -25,6 +25,8 @@ struct Modes {
   void (*set)();
 };
 
+/// How many of `host_modes`, from the first, differ from the default in flags at most.
+inline constexpr std::size_t default_modes = 2;
 inline constexpr std::array<Modes, 7> host_modes{{
     {"default", [] {}},
     {"flags raised", [] { std::feraiseexcept(FE_DIVBYZERO | FE_OVERFLOW); }},
