@@ -32,7 +32,7 @@ void require_runnable(Target target) {
 }  // namespace
 
 Resolver::Resolver(Settings settings)
-    : target_(settings.target.value_or(host_target())), tiers_(std::move(settings), tally_) {
+    : target_(settings.target.value_or(host_target())), tiers_(std::move(settings), counters_) {
   require_runnable(target_);
 }
 
@@ -65,7 +65,7 @@ const jit::Module& Resolver::adopt(const Order& order, std::string_view object,
   require_runnable(order.target);
   const auto given = [&](std::span<const Order* const>) {
     if (!tier.empty()) {
-      ++tally_.hits;
+      ++counters_.hits;
       tiers_.log().record("hit", order.recipe->name, order.key, {{"tier", tier}});
     }
     return std::vector<Delivery>{std::string(object)};
@@ -110,7 +110,7 @@ Table::Result Resolver::load(const Order& order, const Delivery& delivery) {
   try {
     const auto& object = std::get<std::string>(delivery);
     const jit::Module& module = load_once(*order.recipe, object, settings().debug);
-    Tally::add(tally_.load_nanoseconds, os::Clock::now() - start);
+    Counters::add(counters_.load_nanoseconds, os::Clock::now() - start);
     return &module;
   } catch (const Error& error) {
     return error;

@@ -8,9 +8,9 @@
 #include "cachekey/key.hpp"
 #include "jit/module.hpp"
 #include "kernkeep/runtime.hpp"
+#include "resolve/counters.hpp"
 #include "resolve/key_map.hpp"
 #include "resolve/table.hpp"
-#include "resolve/tally.hpp"
 #include "resolve/tiers.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -49,7 +49,7 @@ class Resolver {
 
   const Settings& settings() const noexcept { return tiers_.settings(); }
   Target target() const noexcept { return target_; }
-  Statistics statistics() const noexcept { return tally_.read(); }
+  Statistics statistics() const noexcept { return counters_.read(); }
 
  private:
   using Source = std::function<std::vector<Delivery>(std::span<const Order* const>)>;
@@ -59,7 +59,7 @@ class Resolver {
   Table::Result load(const Order& order, const Delivery& delivery);
 
   Target target_;
-  Tally tally_;
+  Counters counters_;
   Tiers tiers_;
   Table table_;
   KeyMap aliases_;

@@ -12,11 +12,12 @@
 
 namespace kernkeep::inline v1::resolve {
 
-/// One attempt to build one key. `Flights::mutex` guards it, down to its count of owners.
+/// One attempt to build one key. `Flights::mutex` guards its fields, and the copying and
+/// destroying of pointers to it.
 struct Table::Flight {
   std::thread::id builder = std::this_thread::get_id();
-  std::condition_variable landing;
-  bool landed = false;
+  std::condition_variable on_finish;
+  bool finished = false;
   std::optional<Result> result;  // Nothing if the builder gave up.
 };
 
@@ -29,7 +30,8 @@ struct Table::Flights {
   std::map<Key, std::shared_ptr<Flight>> by_key;
 };
 
-/// One pass over the keys that a call still lacks. It lands its own flights, come what may.
+/// One pass over the keys that a call still lacks. It finishes the flights that it
+/// started even if the builder throws, so that their waiters wake.
 class Table::Round {
  public:
   Round(Table& table, std::span<const Key> keys, std::vector<Result>& results)
@@ -38,7 +40,7 @@ class Table::Round {
   Round& operator=(const Round&) = delete;
   ~Round() {
     const std::scoped_lock lock(flights_->mutex);
-    land_own_flights();
+    finish_own_flights();
     joined_.clear();
   }
 
@@ -67,7 +69,7 @@ class Table::Round {
       if (const auto* value = std::get_if<const void*>(&results.at(i))) built_->insert(key, *value);
       flights_->by_key.at(key)->result = results[i];
     }
-    land_own_flights();
+    finish_own_flights();
   }
 
   /// Takes the result of each flight, and gives the positions whose builder gave up.
@@ -75,7 +77,7 @@ class Table::Round {
     std::vector<std::size_t> abandoned;
     for (const auto& [position, flight] : joined_) {
       std::unique_lock lock(flights_->mutex);
-      while (!flight->landed) sleep(*flight, lock, interrupted);
+      while (!flight->finished) sleep(*flight, lock, interrupted);
       if (flight->result) {
         (*results_)[position] = *flight->result;
       } else {
@@ -92,11 +94,11 @@ class Table::Round {
       throw Error(ErrorCode::invalid_argument, "a thread asked for the kernel that it is building");
     }
     if (!interrupted) {
-      flight.landing.wait(lock);
+      flight.on_finish.wait(lock);
       return;
     }
-    flight.landing.wait_for(lock, std::chrono::milliseconds(50));
-    if (flight.landed) return;
+    flight.on_finish.wait_for(lock, std::chrono::milliseconds(50));
+    if (flight.finished) return;
     lock.unlock();
     if (interrupted()) {
       throw Error(ErrorCode::interrupted, "interrupted while waiting for another thread's compile");
@@ -104,11 +106,11 @@ class Table::Round {
     lock.lock();
   }
 
-  void land_own_flights() noexcept {
+  void finish_own_flights() noexcept {
     for (const std::size_t position : own_) {
       const auto entry = flights_->by_key.extract(keys_[position]);
-      entry.mapped()->landed = true;
-      entry.mapped()->landing.notify_all();
+      entry.mapped()->finished = true;
+      entry.mapped()->on_finish.notify_all();
     }
     own_.clear();
   }

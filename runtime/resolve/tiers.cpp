@@ -38,7 +38,7 @@ store::Product compile(jit::Compiler& compiler, const Order& order) {
   return {std::move(object.bytes), ours};
 }
 
-Settings within_this_build(Settings settings) {
+Settings with_no_compile_if_no_compiler(Settings settings) {
   settings.no_compile = settings.no_compile || !jit::has_compiler();
   return settings;
 }
@@ -106,7 +106,7 @@ Order::Order(const Recipe& its_recipe, Target its_target, bool debug)
 
 struct Tiers::Attempt {
   /// Takes what the cache has to say, after the bundles had nothing.
-  void follow_with(store::Outcome later) {
+  void add_cache_outcome(store::Outcome later) {
     later.faults.insert(later.faults.begin(), outcome.faults.begin(), outcome.faults.end());
     later.causes.insert(later.causes.begin(), outcome.causes.begin(), outcome.causes.end());
     if (is_plain_absence(later.miss) && !is_plain_absence(outcome.miss)) later.miss = outcome.miss;
@@ -120,10 +120,10 @@ struct Tiers::Attempt {
   os::Clock::duration compile_time{};
 };
 
-Tiers::Tiers(Settings settings, Tally& tally)
-    : cache_(within_this_build(std::move(settings)), own_space()),
+Tiers::Tiers(Settings settings, Counters& counters)
+    : cache_(with_no_compile_if_no_compiler(std::move(settings)), own_space()),
       bundles_(cache_.settings().path),
-      tally_(&tally) {}
+      counters_(&counters) {}
 
 std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
   std::vector<Delivery> deliveries(orders.size());
@@ -141,7 +141,7 @@ std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
   std::vector<Attempt> attempts = find_or_compile(open);
   explain(open, attempts);
   for (std::size_t i = 0; i < open.size(); ++i) {
-    account_for(*open[i], attempts[i]);
+    log_and_count(*open[i], attempts[i]);
     *places[i] = deliver(*open[i], std::move(attempts[i].outcome));
   }
   return deliveries;
@@ -150,13 +150,14 @@ std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
 std::optional<std::string> Tiers::find(const Order& order) const {
   const auto start = os::Clock::now();
   Attempt attempt = search_bundles(order);
-  if (!attempt.bundled) attempt.follow_with(cache_.find({order.recipe->name, order.identity}));
+  if (!attempt.bundled)
+    attempt.add_cache_outcome(cache_.find({order.recipe->name, order.identity}));
   if (attempt.outcome.kind != Kind::hit) {
-    tally_->faults += attempt.outcome.faults.size();
+    counters_->faults += attempt.outcome.faults.size();
     return std::nullopt;
   }
-  Tally::add(tally_->load_nanoseconds, os::Clock::now() - start);
-  account_for(order, attempt);
+  Counters::add(counters_->load_nanoseconds, os::Clock::now() - start);
+  log_and_count(order, attempt);
   return std::move(attempt.outcome.payload);
 }
 
@@ -216,9 +217,9 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
   bool only_read = true;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     only_read = only_read && outcomes[i].kind == Kind::hit && !outcomes[i].waited;
-    attempts[unbundled[i]].follow_with(std::move(outcomes[i]));
+    attempts[unbundled[i]].add_cache_outcome(std::move(outcomes[i]));
   }
-  if (only_read) Tally::add(tally_->load_nanoseconds, os::Clock::now() - start);
+  if (only_read) Counters::add(counters_->load_nanoseconds, os::Clock::now() - start);
   return attempts;
 }
 
@@ -241,21 +242,21 @@ void Tiers::explain(std::span<const Order* const> orders, std::span<Attempt> att
   }
 }
 
-void Tiers::account_for(const Order& order, const Attempt& attempt) const {
+void Tiers::log_and_count(const Order& order, const Attempt& attempt) const {
   const store::Outcome& outcome = attempt.outcome;
   const std::string_view name = order.recipe->name;
   const std::string reason =
       attempt.nearest ? attempt.nearest->reason() : std::string(name_of(outcome.miss));
-  tally_->faults += outcome.faults.size();
-  if (outcome.waited) ++tally_->waits;
+  counters_->faults += outcome.faults.size();
+  if (outcome.waited) ++counters_->waits;
   if (outcome.kind == Kind::hit) {
-    ++tally_->hits;
+    ++counters_->hits;
     log().record("hit", name, order.key,
                  {{"tier", attempt.bundled ? "bundle" : name_of(outcome.tier)},
                   {"target", name_of(attempt.bundled.value_or(order.target))}});
   } else if (outcome.kind == Kind::produced) {
-    ++tally_->compiles;
-    Tally::add(tally_->compile_nanoseconds, attempt.compile_time);
+    ++counters_->compiles;
+    Counters::add(counters_->compile_nanoseconds, attempt.compile_time);
     log().record("compile", name, order.key,
                  {{"reason", reason},
                   {"target", name_of(order.target)},

@@ -11,7 +11,7 @@
 #include "kernkeep/recipe.hpp"
 #include "kernkeep/settings.hpp"
 #include "resolve/bundles.hpp"
-#include "resolve/tally.hpp"
+#include "resolve/counters.hpp"
 #include "store/cache.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -35,8 +35,8 @@ using Delivery = std::variant<std::string, Error>;
 /// bytes and loads nothing, so it serves any Target. Thread-safe and free of locks.
 class Tiers {
  public:
-  /// `tally` must outlive it.
-  Tiers(Settings settings, Tally& tally);
+  /// `counters` must outlive it.
+  Tiers(Settings settings, Counters& counters);
 
   /// A Delivery for each order. The misses share one compiler process, and are stored. Each hit and
   /// compile is logged and counted. Throws only if it is interrupted.
@@ -56,11 +56,11 @@ class Tiers {
   Attempt search_bundles(const Order& order) const;
   std::vector<Attempt> find_or_compile(std::span<const Order* const> orders) const;
   void explain(std::span<const Order* const> orders, std::span<Attempt> attempts) const;
-  void account_for(const Order& order, const Attempt& attempt) const;
+  void log_and_count(const Order& order, const Attempt& attempt) const;
 
   store::Cache cache_;
   Bundles bundles_;
-  Tally* tally_;
+  Counters* counters_;
 };
 
 }  // namespace kernkeep::inline v1::resolve

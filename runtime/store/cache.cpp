@@ -40,7 +40,7 @@ class Cache::Batch {
   }
 
  private:
-  /// Settles each pending request that needs no waiting, and returns whether there was one.
+  /// Finishes each pending request that needs no waiting, and returns whether there was one.
   bool advance(const Producer& produce) {
     std::vector<std::size_t> still_pending;
     bool fresh = false;
@@ -53,7 +53,7 @@ class Cache::Batch {
         continue;
       }
       fresh = false;
-      job.tidy_up();
+      job.maintain_cache();
     }
     return std::exchange(pending_, still_pending).size() != still_pending.size();
   }

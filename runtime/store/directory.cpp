@@ -71,8 +71,8 @@ std::string Directory::path_of(std::string_view file) const {
   return fmt::format("{}/{}", path_, file);
 }
 
-/// Nothing if the directories do not exist yet.
-std::optional<Trust> Directory::admit() const {
+/// Throws Distrust for untrusted directories, and gives nothing if they do not exist yet.
+std::optional<Trust> Directory::check_trust() const {
   if (const std::int64_t group = admitted_group_.load(); group != unchecked) {
     return group == no_group ? Trust{} : Trust{static_cast<gid_t>(group)};
   }
@@ -102,9 +102,10 @@ std::optional<Trust> Directory::admit() const {
 Trust Directory::make() const {
   admitted_group_.store(unchecked);
   make_directories(root_, use_ == Use::shared);
-  if (const auto trust = admit()) return *trust;  // Nothing is made in an untrusted directory.
+  if (const auto trust = check_trust())
+    return *trust;  // Nothing is made in an untrusted directory.
   os::make_directory(path_, directory_mode);
-  if (const auto trust = admit()) return *trust;
+  if (const auto trust = check_trust()) return *trust;
   throw os::Failure(os::Call::opendir, path_, ENOENT);
 }
 
@@ -112,7 +113,7 @@ Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) 
   const std::string path = path_of(file);
   try {
     const bool as_given = use_ == Use::read_only;
-    const std::optional<Trust> trust = as_given ? std::nullopt : admit();
+    const std::optional<Trust> trust = as_given ? std::nullopt : check_trust();
     if (!trust && !as_given) return {};
     Lookup found;
     read_with_retries(path, [&](const os::File& opened, const os::FileInfo& info) {
@@ -159,7 +160,7 @@ std::optional<os::File> Directory::create(std::string_view file) const {
   std::optional<Trust> trust;
   std::optional<os::File> created;
   try {
-    trust = admit();
+    trust = check_trust();
     if (trust) created = os::File::create(path, file_mode);
   } catch (const os::Failure& failure) {
     if (failure.error() != ENOENT && failure.error() != ESTALE) throw;

@@ -62,7 +62,7 @@ class Directory {
   bool publish(const std::string& file, const Key& token, std::string_view bytes) const;
 
  private:
-  std::optional<Trust> admit() const;
+  std::optional<Trust> check_trust() const;
   Trust make() const;
   Lookup look(const std::string& file, const Key& key, bool mark_used) const;
 

@@ -15,26 +15,26 @@ namespace kernkeep::inline v1::store {
 namespace {
 
 /// Marks, on this thread's stack, an entry whose producer is running.
-class Production {
+class RunningProducer {
  public:
-  explicit Production(std::string entry) noexcept
+  explicit RunningProducer(std::string entry) noexcept
       : entry_(std::move(entry)), outer_(std::exchange(innermost, this)) {}
-  Production(const Production&) = delete;
-  Production& operator=(const Production&) = delete;
-  ~Production() { innermost = outer_; }
+  RunningProducer(const RunningProducer&) = delete;
+  RunningProducer& operator=(const RunningProducer&) = delete;
+  ~RunningProducer() { innermost = outer_; }
 
-  bool is_within_itself() const noexcept {
-    for (const Production* other = outer_; other; other = other->outer_) {
+  bool is_recursive() const noexcept {
+    for (const RunningProducer* other = outer_; other; other = other->outer_) {
       if (other->entry_ == entry_) return true;
     }
     return false;
   }
 
  private:
-  static inline thread_local const Production* innermost = nullptr;
+  static inline thread_local const RunningProducer* innermost = nullptr;
 
   std::string entry_;
-  const Production* outer_;
+  const RunningProducer* outer_;
 };
 
 }  // namespace
@@ -47,7 +47,7 @@ Cache::Job::Job(const Cache& cache, const Request& request, Outages& outages)
 
 bool Cache::Job::find() {
   for (const Directory& directory : cache_->read_only_) {
-    if (!outages_->rule_out(directory) && look_in(directory, Tier::path)) return true;
+    if (!outages_->is_down(directory) && look_in(directory, Tier::path)) return true;
   }
   if (find_again()) return true;
   if (!uses_directory()) outcome_.miss = cache_->writable_ ? Miss::unreadable : Miss::no_cache;
@@ -80,9 +80,9 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
 }
 
 bool Cache::Job::try_build(const std::function<Product()>& produce) {
-  const Production production(
+  const RunningProducer producer(
       fmt::format("{}/{}/{}", cache_->settings_.cache_dir, cache_->space_.directory(), file_));
-  if (production.is_within_itself()) {
+  if (producer.is_recursive()) {
     outcome_.kind = Outcome::Kind::failed;
     outcome_.error.emplace(
         ErrorCode::invalid_argument,
@@ -90,18 +90,18 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
                     quote(request_.name)));
     return true;
   }
-  // No one can publish over an entry that is whole but not for us, so there is no one to wait for.
+  // An untrusted or colliding entry is never replaced, so waiting for another builder is no use.
   if (!uses_directory() || outcome_.miss == Miss::untrusted || outcome_.miss == Miss::collision) {
     build(produce, nullptr);
     return true;
   }
 
   const Directory& directory = *cache_->writable_;
-  if (!contest_) contest_.emplace(directory, file_, cache_->timing_);
+  if (!watcher_) watcher_.emplace(directory, file_, cache_->timing_);
   std::unique_ptr<Claim> claim;
-  const bool held = guarded([&] { claim = contest_->try_acquire(); }) && !claim;
+  const bool held = recording_faults([&] { claim = watcher_->try_acquire(); }) && !claim;
   if (held) record_wait();
-  if (held && !contest_->is_hopeless()) return false;
+  if (held && !watcher_->should_give_up()) return false;
 
   // The previous holder may have published.
   if (!outage_) outcome_.waited ? directory.refresh_by_listing() : directory.refresh();
@@ -124,7 +124,7 @@ void Cache::Job::build(const std::function<Product()>& produce, const Claim* cla
   outcome_.kind = Outcome::Kind::produced;
   outcome_.payload = std::move(product.payload);
   if (product.publish && uses_directory()) {
-    guarded([&] { publish(claim && claim->is_ours() ? claim : nullptr); });
+    recording_faults([&] { publish(claim && claim->is_ours() ? claim : nullptr); });
   }
 }
 
@@ -136,7 +136,7 @@ void Cache::Job::publish(const Claim* claim) {
                                         os::format_size(size), os::format_size(most)));
     return;
   }
-  // Looked at once more, since a holder that was slow may have been taken over and outrun.
+  // Check again: if we were slow, another process may have taken over and published a sound entry.
   if (claim != nullptr && outcome_.miss == Miss::damaged &&
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
     os::remove_file(directory.path_of(file_));
@@ -152,14 +152,14 @@ void Cache::Job::publish(const Claim* claim) {
   if (!winner.fault.empty()) record_fault(directory, winner.fault);
 }
 
-void Cache::Job::tidy_up() {
+void Cache::Job::maintain_cache() {
   if (published_size_ == 0) return;
-  const auto faults = keep_up(cache_->settings_, outcome_.key, published_size_);
-  // One will do: a directory that refuses one removal refuses thousands.
+  const auto faults = maintain(cache_->settings_, outcome_.key, published_size_);
+  // Only the first is reported, since a directory that refuses one removal refuses them all.
   if (!faults.empty()) record_fault(*cache_->writable_, faults.front());
 }
 
-bool Cache::Job::guarded(const std::function<void()>& steps) {
+bool Cache::Job::recording_faults(const std::function<void()>& steps) {
   try {
     steps();
     return true;
@@ -185,13 +185,13 @@ void Cache::Job::record_fault(const Directory& directory, const std::string& fau
 
 void Cache::Job::record_wait() {
   if (std::exchange(outcome_.waited, true)) return;
-  cache_->log_.record("wait", request_.name, outcome_.key, {{"holder", contest_->holder()}});
+  cache_->log_.record("wait", request_.name, outcome_.key, {{"holder", watcher_->holder()}});
 }
 
-os::Clock::duration Cache::Job::waited() const { return contest_->waited(); }
+os::Clock::duration Cache::Job::waited() const { return watcher_->waited(); }
 
 std::string Cache::Job::describe_wait() const {
-  return fmt::format("waiting for {} to build {} in {}", contest_->holder(), quote(request_.name),
+  return fmt::format("waiting for {} to build {} in {}", watcher_->holder(), quote(request_.name),
                      cache_->settings_.cache_dir);
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "store/cache.hpp"
-#include "store/contest.hpp"
+#include "store/claim_watcher.hpp"
 #include "store/outages.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -22,13 +22,14 @@ class Cache::Job {
   bool find_again();
   /// False if there is no cache directory, or after an outage.
   bool uses_directory() const noexcept {
-    return cache_->writable_ && !outage_ && !outages_->rule_out(*cache_->writable_);
+    return cache_->writable_ && !outage_ && !outages_->is_down(*cache_->writable_);
   }
 
-  /// Settles the request, by building if need be; false if it is better to wait for someone else.
+  /// Gives the request its outcome, by building if need be; false if it is better to wait for
+  /// someone else.
   bool try_build(const std::function<Product()>& produce);
   /// Keeps the cache within its bounds, if `try_build` has added to it.
-  void tidy_up();
+  void maintain_cache();
 
   os::Clock::duration waited() const;
   /// For people: what is being waited for, and for whom.
@@ -38,7 +39,7 @@ class Cache::Job {
 
  private:
   /// Runs steps on the cache directory, whose failure is a fault. Returns whether they succeeded.
-  bool guarded(const std::function<void()>& steps);
+  bool recording_faults(const std::function<void()>& steps);
   bool look_in(const Directory& directory, Tier tier);
   void record_fault(const Directory& directory, const std::string& fault);
   void record_wait();
@@ -50,7 +51,7 @@ class Cache::Job {
   Outages* outages_;
   Outcome outcome_;
   std::string file_;
-  std::optional<Contest> contest_;
+  std::optional<ClaimWatcher> watcher_;
   std::uint64_t published_size_ = 0;
   bool outage_ = false;
 };

@@ -12,8 +12,8 @@ class Outages {
  public:
   void note(const Directory& directory) { ++counts_[&directory]; }
 
-  /// Not after the first, which may be one file on a bad block.
-  bool rule_out(const Directory& directory) const noexcept {
+  /// True after two outages. One alone may be a single file on a bad block.
+  bool is_down(const Directory& directory) const noexcept {
     const auto found = counts_.find(&directory);
     return found != counts_.end() && found->second > 1;
   }

@@ -10,7 +10,8 @@
 namespace kernkeep::inline v1::store {
 namespace {
 
-/// A hit would have corrected a date so far ahead, and left alone it would keep the entry for ever.
+/// An entry dated far in the future counts as the oldest, or it would never be pruned. If it were
+/// in use, a hit would have corrected the date.
 os::WallClock::time_point last_use(const StoredFile& entry, os::WallClock::time_point now) {
   const bool impossible = entry.info.modified > now + use_mark_interval;
   return impossible ? os::WallClock::time_point() : entry.info.modified;

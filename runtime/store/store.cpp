@@ -41,8 +41,8 @@ std::string payload_of(const Cache& cache, std::string_view name_space, Outcome 
   return std::move(outcome.payload);
 }
 
-std::vector<Outcome> settle(const Cache& cache, std::span<const Request> requests,
-                            const std::function<std::string(std::size_t)>& produce) {
+std::vector<Outcome> find_or_produce(const Cache& cache, std::span<const Request> requests,
+                                     const std::function<std::string(std::size_t)>& produce) {
   if (cache.settings().no_compile) {
     std::vector<Outcome> outcomes;
     for (const Request& request : requests) outcomes.push_back(cache.find(request));
@@ -69,7 +69,7 @@ std::string Store::get_or_create(std::string_view name_space, std::string_view i
                                  const std::function<std::string()>& produce) const {
   const Cache cache(settings_, store::Space::of_namespace(name_space));
   const Request request{name_space, identity};
-  auto outcomes = settle(cache, {&request, 1}, [&](std::size_t) { return produce(); });
+  auto outcomes = find_or_produce(cache, {&request, 1}, [&](std::size_t) { return produce(); });
   return payload_of(cache, name_space, std::move(outcomes.front()));
 }
 
@@ -81,7 +81,7 @@ std::vector<std::string> Store::get_or_create(
   requests.reserve(identities.size());
   for (const std::string& identity : identities) requests.push_back({name_space, identity});
   std::vector<std::string> payloads;
-  for (Outcome& outcome : settle(cache, requests, produce)) {
+  for (Outcome& outcome : find_or_produce(cache, requests, produce)) {
     payloads.push_back(payload_of(cache, name_space, std::move(outcome)));
   }
   return payloads;

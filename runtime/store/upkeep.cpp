@@ -24,9 +24,10 @@ constexpr std::chrono::hours longest_interval{24};
 // times.
 constexpr double surveys_per_filling = 256;
 
-/// Processes share no counter, so each new entry draws a lot, with its key. Its chance is in
-/// proportion to the share of a bound that it takes up, and is certain in a small cache.
-bool draws_survey(const Bounds& bounds, const Key& key, std::uint64_t size) {
+/// Processes share no counter, so a new entry's key serves as a random number that decides whether
+/// to survey. The chance is in proportion to the share of a bound that the entry takes up, and is
+/// certain in a small cache.
+bool is_picked_for_survey(const Bounds& bounds, const Key& key, std::uint64_t size) {
   return os::in_default_floating_point([&] {
     const double share = std::max(1 / static_cast<double>(bounds.files),
                                   static_cast<double>(size) / static_cast<double>(bounds.size));
@@ -67,7 +68,7 @@ bool renew_tag(const Settings& settings) {
 }
 
 /// With a tenth to spare, so that a full cache is not pruned for every new entry.
-Bounds with_room(const Bounds& bounds, const Key& newest, std::uint64_t newest_size) {
+Bounds with_headroom(const Bounds& bounds, const Key& newest, std::uint64_t newest_size) {
   return {.size = std::max(bounds.size - bounds.size / 10, newest_size),
           .files = bounds.files - bounds.files / 10,
           .spared = newest};
@@ -75,15 +76,15 @@ Bounds with_room(const Bounds& bounds, const Key& newest, std::uint64_t newest_s
 
 }  // namespace
 
-std::vector<std::string> keep_up(const Settings& settings, const Key& key, std::uint64_t size) {
+std::vector<std::string> maintain(const Settings& settings, const Key& key, std::uint64_t size) {
   const Bounds bounds = Bounds::of(settings);
   bool renewed = false;
   os::best_effort([&] { renewed = renew_tag(settings); });
-  if (!renewed && !draws_survey(bounds, key, size)) return {};
+  if (!renewed && !is_picked_for_survey(bounds, key, size)) return {};
 
   const Survey found = survey(settings.cache_dir);
   const bool over = found.entries.size() > bounds.files || found.size() > bounds.size;
-  return carry_out(plan_pruning(found, over ? with_room(bounds, key, size) : bounds)).faults;
+  return carry_out(plan_pruning(found, over ? with_headroom(bounds, key, size) : bounds)).faults;
 }
 
 }  // namespace kernkeep::inline v1::store

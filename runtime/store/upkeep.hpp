@@ -9,8 +9,8 @@
 
 namespace kernkeep::inline v1::store {
 
-/// What a process owes the cache directory after it has added an entry with this key and size: the
-/// tag for backup programs, and now and then a pruning. Returns the faults that it met.
-std::vector<std::string> keep_up(const Settings& settings, const Key& key, std::uint64_t size);
+/// Call after adding an entry with this key and size. It writes the tag for backup programs, and
+/// now and then prunes. Returns the faults that it met.
+std::vector<std::string> maintain(const Settings& settings, const Key& key, std::uint64_t size);
 
 }  // namespace kernkeep::inline v1::store

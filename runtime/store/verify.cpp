@@ -3,26 +3,26 @@
 #include <fmt/core.h>
 
 #include "os/directory.hpp"
-#include "store/contest.hpp"
+#include "store/claim_watcher.hpp"
 #include "store/prune.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
 
-bool is_beyond_use(Miss miss) { return miss == Miss::damaged || miss == Miss::untrusted; }
+bool should_remove(Miss miss) { return miss == Miss::damaged || miss == Miss::untrusted; }
 
 /// Returns whether the entry is gone.
-bool discard(const Directory& directory, const StoredFile& entry, Verification& result) {
+bool remove_under_claim(const Directory& directory, const StoredFile& entry, Verification& result) {
   const auto give_up = [&](std::string_view why) {
     result.faults.push_back(fmt::format("{} was not removed: {}", entry.path, why));
     return false;
   };
   try {
     const Timing timing;
-    Contest contest(directory, entry.file, timing);
-    const auto claim = contest.try_acquire();
-    if (!claim) return give_up(contest.holder() + " is rebuilding it");
-    return is_beyond_use(directory.inspect(entry.file, entry.key).miss) &&
+    ClaimWatcher watcher(directory, entry.file, timing);
+    const auto claim = watcher.try_acquire();
+    if (!claim) return give_up(watcher.holder() + " is rebuilding it");
+    return should_remove(directory.inspect(entry.file, entry.key).miss) &&
            os::remove_file(entry.path);
   } catch (const os::Failure& failure) {
     return give_up(failure.what());
@@ -49,7 +49,7 @@ Verification verify_all(const std::string& root, Directory::Use use, bool repair
       if (lookup.entry) ++result.sound;
       if (lookup.fault.empty()) continue;
       const bool removed =
-          repair && is_beyond_use(lookup.miss) && discard(directory, entry, result);
+          repair && should_remove(lookup.miss) && remove_under_claim(directory, entry, result);
       result.findings.push_back({entry, lookup.miss, lookup.fault, removed});
     }
   }

@@ -78,10 +78,10 @@ std::vector<resolve::Delivery> fetch_all(std::span<const WantedKernel> kernels,
 
 Build build_in_parallel(std::span<const WantedKernel> kernels, const Settings& settings,
                         std::size_t jobs) {
-  resolve::Tally tally;
-  std::vector<resolve::Delivery> deliveries = fetch_all(kernels, {settings, tally}, jobs);
+  resolve::Counters counters;
+  std::vector<resolve::Delivery> deliveries = fetch_all(kernels, {settings, counters}, jobs);
 
-  Build build{.compiles = tally.compiles};
+  Build build{.compiles = counters.compiles};
   std::vector<std::string> lines;
   const Error* last = nullptr;
   for (std::size_t i = 0; i < kernels.size(); ++i) {

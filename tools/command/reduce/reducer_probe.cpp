@@ -105,8 +105,8 @@ ReducerProbe::ReducerProbe(const CustomReducer& reducer, DType type, const Setti
   const Recipe recipe = probe_recipe(reducer, type);
   const resolve::Order order(recipe, settings.target.value_or(host_target()), false);
   const resolve::Order* const orders[] = {&order};
-  resolve::Tally tally;
-  resolve::Delivery delivery = std::move(resolve::Tiers(settings, tally).fetch(orders).front());
+  resolve::Counters counters;
+  resolve::Delivery delivery = std::move(resolve::Tiers(settings, counters).fetch(orders).front());
   if (const Error* const error = std::get_if<Error>(&delivery)) throw Error(*error);
   object_ = std::get<std::string>(std::move(delivery));
 }

@@ -1,4 +1,4 @@
-#include "store/contest.hpp"
+#include "store/claim_watcher.hpp"
 
 #include <utility>
 
@@ -13,10 +13,10 @@ constexpr int most_holders = 3;
 
 }  // namespace
 
-Contest::Contest(const Directory& directory, std::string entry, const Timing& timing)
+ClaimWatcher::ClaimWatcher(const Directory& directory, std::string entry, const Timing& timing)
     : directory_(&directory), entry_(std::move(entry)), timing_(&timing) {}
 
-std::unique_ptr<Claim> Contest::try_acquire() {
+std::unique_ptr<Claim> ClaimWatcher::try_acquire() {
   // Taken before the read, so that a read which an outage holds up cannot use up the holder's
   // lease.
   const auto now = os::Clock::now();
@@ -28,14 +28,14 @@ std::unique_ptr<Claim> Contest::try_acquire() {
     if (auto claim = Claim::try_acquire(*directory_, entry_, *timing_)) return claim;
     text = read();
   }
-  note(text.value_or(""), os::Clock::now());
+  note_text(text.value_or(""), os::Clock::now());
   const bool abandoned =
       now - last_change_ >= timing_->lease || (record_ && record_->holder_is_dead());
   return abandoned ? take_over() : nullptr;
 }
 
-/// A claim that cannot be read counts as a silent one.
-std::optional<std::string> Contest::read() const {
+/// A claim that cannot be read counts as one without a heartbeat.
+std::optional<std::string> ClaimWatcher::read() const {
   try {
     return read_claim(directory_->path_of(claim_file(entry_)));
   } catch (const os::Failure&) {
@@ -43,25 +43,25 @@ std::optional<std::string> Contest::read() const {
   }
 }
 
-void Contest::note(const std::string& text, os::Clock::time_point now) {
+void ClaimWatcher::note_text(const std::string& text, os::Clock::time_point now) {
   if (first_seen_ && text == text_) return;
   if (!first_seen_) first_seen_ = now;
   last_change_ = now;
-  succession_.reset();
+  removal_right_.reset();
   text_ = text;
   record_ = ClaimRecord::parse(text);
   if (record_ && std::exchange(last_token_, record_->token) != record_->token) ++holders_;
 }
 
-std::unique_ptr<Claim> Contest::take_over() {
+std::unique_ptr<Claim> ClaimWatcher::take_over() {
   // Every waiter gets here at about the same time, and a slow one would remove the claim that a
   // quick one has just made. So they first compete for a claim that is named after what they saw.
   // It needs its heartbeat: NFSv4 can hold up the removal until it has given up on the old holder.
-  if (!succession_) {
-    succession_ = std::make_unique<Contest>(
+  if (!removal_right_) {
+    removal_right_ = std::make_unique<ClaimWatcher>(
         *directory_, entry_file("take-over", Key::of(entry_ + '\n' + text_)), *timing_);
   }
-  const std::unique_ptr<Claim> right = succession_->try_acquire();
+  const std::unique_ptr<Claim> right = removal_right_->try_acquire();
   if (!right) return nullptr;
   if (read().value_or("") != text_) return nullptr;
   os::remove_file(directory_->path_of(claim_file(entry_)));
@@ -71,14 +71,16 @@ std::unique_ptr<Claim> Contest::take_over() {
   return Claim::try_acquire(*directory_, entry_, *timing_);
 }
 
-bool Contest::is_hopeless() const {
+bool ClaimWatcher::should_give_up() const {
   return waited() >= timing_->deadline || holders_ > most_holders;
 }
 
-os::Clock::duration Contest::waited() const {
+os::Clock::duration ClaimWatcher::waited() const {
   return first_seen_ ? os::Clock::now() - *first_seen_ : os::Clock::duration::zero();
 }
 
-std::string Contest::holder() const { return record_ ? record_->holder() : "an unknown process"; }
+std::string ClaimWatcher::holder() const {
+  return record_ ? record_->holder() : "an unknown process";
+}
 
 }  // namespace kernkeep::inline v1::store

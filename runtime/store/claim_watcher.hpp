@@ -10,18 +10,18 @@
 namespace kernkeep::inline v1::store {
 
 /// One thread's attempts to get the claim on one entry, and what it has seen of the holders. No
-/// call waits. It compares no clocks but its own.
-class Contest {
+/// call waits. It measures time on this host's clock alone, since other hosts' may differ.
+class ClaimWatcher {
  public:
   /// The directory and the timing must outlive it.
-  Contest(const Directory& directory, std::string entry, const Timing& timing);
+  ClaimWatcher(const Directory& directory, std::string entry, const Timing& timing);
 
   /// The claim, if it is free, or its holder is dead or has been silent for a lease. Otherwise
   /// null. Throws os::Failure or Distrust where claims do not work.
   std::unique_ptr<Claim> try_acquire();
 
   /// Whether to stop waiting: the deadline has passed, or holder after holder has left no entry.
-  bool is_hopeless() const;
+  bool should_give_up() const;
   /// How long ago the claim was first found held; zero if it never was.
   os::Clock::duration waited() const;
   /// For people: who holds it.
@@ -29,7 +29,7 @@ class Contest {
 
  private:
   std::optional<std::string> read() const;
-  void note(const std::string& text, os::Clock::time_point now);
+  void note_text(const std::string& text, os::Clock::time_point now);
   std::unique_ptr<Claim> take_over();
 
   const Directory* directory_;
@@ -43,8 +43,8 @@ class Contest {
   std::optional<ClaimRecord> record_;
   std::optional<Key> last_token_;
   int holders_ = 0;
-  /// For the right to remove the claim as it was last seen.
-  std::unique_ptr<Contest> succession_;
+  /// Watches the second claim, whose holder alone may remove the abandoned one.
+  std::unique_ptr<ClaimWatcher> removal_right_;
 };
 
 }  // namespace kernkeep::inline v1::store

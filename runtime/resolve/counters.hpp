@@ -10,7 +10,7 @@
 namespace kernkeep::inline v1::resolve {
 
 /// The Statistics of a Runtime, as counters that any thread may add to.
-struct Tally {
+struct Counters {
   using Counter = std::atomic<std::uint64_t>;
 
   Counter compiles{0};
