@@ -29,7 +29,7 @@ kernkeep_embed("${directory}" /include/kernkeep/kernels ${names})
 set(worker_sources arguments.cpp build.cpp elf.cpp frontend.cpp imports.cpp job.cpp main.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
-set(sources ${worker_sources}
+set(sources ${worker_sources} "${PROJECT_SOURCE_DIR}/cachekey/targets.hpp"
   "${CMAKE_CURRENT_SOURCE_DIR}/protocol.hpp" "${CMAKE_CURRENT_SOURCE_DIR}/source_names.hpp")
 
 file(CONFIGURE OUTPUT inputs.cmake @ONLY CONTENT [=[

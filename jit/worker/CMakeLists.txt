@@ -4,7 +4,7 @@ foreach(type DEBUG RELEASE RELWITHDEBINFO MINSIZEREL)
 endforeach()
 
 # Its own copies of the recipe's decoder, because the library's may be built with sanitizers.
-set(decoder error.cpp identity.cpp spelling.cpp target.cpp)
+set(decoder cpu.cpp error.cpp identity.cpp spelling.cpp target.cpp)
 list(TRANSFORM decoder PREPEND "${PROJECT_SOURCE_DIR}/cachekey/")
 set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/embedded.cpp")
 set_source_files_properties(${stamped} PROPERTIES GENERATED ON)

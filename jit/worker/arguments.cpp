@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <stdexcept>
 
+#include "cachekey/spelling.hpp"
+#include "cachekey/targets.hpp"
 #include "jit/options.hpp"
 #include "jit/source_names.hpp"
 
@@ -19,17 +21,9 @@ void add(Arguments& arguments, std::initializer_list<std::string> more) {
 }
 
 void add_target(Arguments& arguments, Target target) {
-  if (target == Target::aarch64) {
-    add(arguments, {"-triple", "aarch64-unknown-linux-gnu", "-target-cpu", "generic"});
-    add(arguments, {"-target-feature", "+v8a", "-target-feature", "+fp-armv8"});
-    add(arguments, {"-target-feature", "+neon", "-target-abi", "aapcs", "-fno-signed-char"});
-    return;
-  }
-  add(arguments, {"-triple", "x86_64-unknown-linux-gnu"});
-  add(arguments, {"-target-cpu", std::string(name_of(target))});
-  if (target == Target::x86_64) add(arguments, {"-tune-cpu", "generic"});
-  // Left to itself, LLVM splits 512-bit vectors in two.
-  if (target == Target::x86_64_v4) add(arguments, {"-mprefer-vector-width=512"});
+  const TargetInfo& info = info_of(target);
+  add(arguments, {"-triple", std::string(info.architecture.triple)});
+  for (const std::string& option : pieces_of(info.clang_options, ' ')) add(arguments, {option});
 }
 
 void add_language(Arguments& arguments, Language language) {

@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "cachekey/targets.hpp"
+
 namespace kernkeep::inline v1::worker {
 namespace {
 
@@ -73,7 +75,7 @@ std::string stub_library(Target target, std::string_view soname,
                     .e_shentsize = sizeof(Elf64_Shdr),
                     .e_shnum = count,
                     .e_shstrndx = name_table};
-  header.e_machine = target == Target::aarch64 ? EM_AARCH64 : EM_X86_64;
+  header.e_machine = info_of(target).architecture.elf_machine;
   std::string file;
   append(file, header);
   append(file, Elf64_Shdr{});

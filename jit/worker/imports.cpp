@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "cachekey/targets.hpp"
+
 // The functions that jit/headers declares, and those that LLVM calls of its own accord.
 namespace kernkeep::inline v1::worker {
 namespace {
@@ -43,7 +45,7 @@ bool lists(std::string_view list, std::string_view symbol) {
 }  // namespace
 
 std::optional<std::string_view> library_of(std::string_view symbol, Target target) {
-  const bool x86 = target != Target::aarch64;
+  const bool x86 = info_of(target).architecture.id == Architecture::x86_64;
   const bool suffixed = symbol.ends_with('f') || symbol.ends_with('l');
   if (symbol.find(' ') != std::string_view::npos) return std::nullopt;
   if (lists(libc, symbol) || (x86 && symbol == "__tls_get_addr")) return "libc.so.6";

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "cachekey/identity.hpp"
@@ -47,10 +46,8 @@ Settings with_no_compile_if_no_compiler(Settings settings) {
 std::vector<std::string> acceptable_identities(const Order& order, const Settings& settings) {
   std::vector<std::string> identities;
   const auto add = [&](bool debug) {
-    for (const Target level : all_targets | std::views::reverse) {
-      if (runs_on(level, order.target)) {
-        identities.push_back(Order(*order.recipe, level, debug).identity);
-      }
+    for (std::optional level = order.target; level; level = info_of(*level).base) {
+      identities.push_back(Order(*order.recipe, *level, debug).identity);
     }
   };
   if (settings.debug) add(true);

@@ -25,6 +25,13 @@ TEST(Target, RunsOnlyOnItsOwnArchitectureAtItsLevelOrAbove) {
   EXPECT_FALSE(runs_on(Target::aarch64, Target::x86_64_v4));
 }
 
+TEST(Target, HasOneRowWhoseBaseIsOfTheSameArchitecture) {
+  for (const TargetInfo& row : target_table) {
+    EXPECT_EQ(&info_of(row.target), &row);
+    EXPECT_EQ(info_of(row.base.value_or(row.target)).architecture.id, row.architecture.id);
+  }
+}
+
 #ifdef __x86_64__
 TEST(Target, OfTheHostAgreesWithTheCompilersOwnDetection) {
   const auto has = [](Target level) { return runs_on(level, host_target()); };
