@@ -7,7 +7,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "os/file.hpp"
 #include "os/floating_point.hpp"
@@ -32,12 +32,6 @@ std::size_t sequence_length(std::string_view text) {
   constexpr std::array<std::uint32_t, 5> least = {0, 0, 0x80, 0x800, 0x10000};
   const bool surrogate = point >= 0xd800 && point <= 0xdfff;
   return point < least[length] || point > 0x10ffff || surrogate ? 0 : length;
-}
-
-std::string json_value(const std::variant<std::string_view, double>& value) {
-  if (const auto* text = std::get_if<std::string_view>(&value)) return json_string(*text);
-  const double number = std::get<double>(value);
-  return std::isfinite(number) ? fmt::format("{}", number) : "null";
 }
 
 /// True once for each topic. A process that has used up the slots has been warned enough.
@@ -80,15 +74,16 @@ void EventLog::record(std::string_view event, std::string_view kernel, const Key
                       std::initializer_list<Field> fields) const {
   if (!enabled()) return;
   const DefaultFloatingPoint to_format_numbers;
-  std::string line = fmt::format(R"({{"event":{},"kernel":{},"key":"{}")", json_string(event),
-                                 json_string(kernel), key.hex());
+  using Json = nlohmann::ordered_json;
+  Json object{{"event", event}, {"kernel", kernel}, {"key", key.hex()}};
   for (const Field& field : fields) {
-    line += fmt::format(",{}:{}", json_string(field.name), json_value(field.value));
+    std::visit([&](auto value) { object[std::string(field.name)] = value; }, field.value);
   }
-  const double time = to_seconds(WallClock::now().time_since_epoch());
-  line += fmt::format(R"(,"time":{:.6f},"host":{},"pid":{}}})", time, json_string(host_name()),
-                      ::getpid());
-  line += '\n';
+  const auto now = std::chrono::floor<std::chrono::microseconds>(WallClock::now());
+  object["time"] = to_seconds(now.time_since_epoch());
+  object["host"] = host_name();
+  object["pid"] = ::getpid();
+  const std::string line = object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 
   if (destination_ == "stderr") {
     write_standard_error(line);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <sstream>
 
 #include "os/directory.hpp"
@@ -66,11 +67,19 @@ TEST(Directory, FindsTheParentOfAnyPath) {
   EXPECT_EQ(os::parent_of("a"), ".");
 }
 
-TEST(Log, KeepsAnyTextWithinItsString) {
-  EXPECT_EQ(os::json_string("\"\\\n é"), R"("\"\\\u000a é")");
+TEST(Log, KeepsAnyTextWithinItsStringAndItsFieldsInOrder) {
+  const auto line_for = [](std::string_view text) {
+    const Scratch scratch;
+    os::EventLog(scratch / "log").record("hit", "k", {}, {{"text", text}, {"n", std::nan("")}});
+    return read_file(scratch / "log");
+  };
+  EXPECT_THAT(line_for("\"\\\n é"), testing::HasSubstr(R"("text":"\"\\\n é",)"));
   // A stray byte, an overlong form, a surrogate, and a sequence that is cut short.
   for (const std::string_view bad : {"\xff", "\xc0\xaf", "\xed\xa0\x80", "\xe2\x82"}) {
-    EXPECT_THAT(os::json_string(bad), testing::MatchesRegex(R"("(\\ufffd)+")"));
+    EXPECT_THAT(line_for(bad),
+                testing::MatchesRegex(R"(\{"event":"hit","kernel":"k","key":"0{32}","text":)"
+                                      "\"(\ufffd)+\","
+                                      R"("n":null,"time":[0-9.]+,"host":"[^"]*","pid":[0-9]+\}.)"));
   }
 }
 
