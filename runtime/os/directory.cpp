@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 
@@ -50,16 +53,32 @@ std::string parent_of(std::string_view path) {
   return std::string(path.substr(0, std::max<std::size_t>(slash, 1)));
 }
 
+std::string absolute_path(const std::string& path) {
+  if (path.empty() || path.starts_with('/')) return path;
+  std::error_code no_working_directory;
+  const auto absolute = std::filesystem::absolute(path, no_working_directory);
+  return no_working_directory ? path : absolute.string();
+}
+
 std::optional<FileInfo> info_of(const std::string& path) { return stat_with(path, 0); }
 
 std::optional<FileInfo> link_info_of(const std::string& path) {
   return stat_with(path, AT_SYMLINK_NOFOLLOW);
 }
 
-std::vector<std::string> list_directory(const std::string& path) {
+bool may_have_access_list(const std::string& path) {
+  return std::ranges::any_of(
+      std::array{"system.posix_acl_access", "system.nfs4_acl"}, [&](const char* name) {
+        const long size =
+            attempt(Call::stat, path, [&] { return ::getxattr(path.c_str(), name, nullptr, 0); });
+        return size >= 0 || (errno != ENODATA && errno != EOPNOTSUPP);
+      });
+}
+
+std::vector<std::string> list_directory(const std::string& path, std::size_t most) {
   std::vector<std::string> names;
   const OpenDirectory directory = open_directory(path);
-  while (directory) {
+  while (directory && names.size() < most) {
     const dirent* entry = nullptr;
     require(Call::readdir, path, [&] {
       errno = 0;

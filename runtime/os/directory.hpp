@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,13 +13,20 @@ namespace kernkeep::inline v1::os {
 /// The directory that holds `path`.
 std::string parent_of(std::string_view path);
 
+/// What `path` means now, so that a later `chdir` does not change it. An empty path stays empty,
+/// and without a working directory any path stays as it is.
+std::string absolute_path(const std::string& path);
+
 /// Follows symbolic links. Nothing if there is no such name.
 std::optional<FileInfo> info_of(const std::string& path);
 /// The same, but of a symbolic link itself.
 std::optional<FileInfo> link_info_of(const std::string& path);
 
-/// The names in a directory, less `.` and `..`, in no order. None if it does not exist.
-std::vector<std::string> list_directory(const std::string& path);
+/// Whether an access control list may grant more than the mode shows. Throws no Failure.
+bool may_have_access_list(const std::string& path);
+
+/// Up to `most` names in a directory, less `.` and `..`, in no order. None if it does not exist.
+std::vector<std::string> list_directory(const std::string& path, std::size_t most = SIZE_MAX);
 
 /// Opens and closes a directory, which makes an NFS client check what it remembers of the names in
 /// it. False if it seems to be missing or stale, which the one above may cure. Throws no Failure.

@@ -1,13 +1,13 @@
-#include "kernkeep/settings.hpp"
+#include "os/settings.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <limits>
 
 #include "cachekey/spelling.hpp"
+#include "os/directory.hpp"
 #include "os/host.hpp"
 #include "os/quantity.hpp"
 
@@ -57,9 +57,7 @@ std::string full_path(std::string path, const char* name) {
     path.replace(0, 1, home);
   }
   while (path.size() > 1 && path.back() == '/') path.pop_back();
-  std::error_code no_working_directory;
-  const auto absolute = std::filesystem::absolute(path, no_working_directory);
-  return no_working_directory ? path : absolute.string();
+  return os::absolute_path(path);
 }
 
 std::string cache_directory() {
@@ -67,11 +65,8 @@ std::string cache_directory() {
   if (const std::string value = value_of(name); !value.empty()) {
     return means_off(value) ? "" : full_path(value, name);
   }
-  // The XDG specification has a relative path ignored.
-  if (const std::string base = value_of("XDG_CACHE_HOME"); base.starts_with('/')) {
-    return full_path(base, name) + "/kernkeep";
-  }
-  return os::variable("HOME").empty() ? "" : full_path("~/.cache/kernkeep", name);
+  const std::string home = os::cache_home();
+  return home.empty() ? "" : home + "/kernkeep";
 }
 
 std::vector<std::string> search_path() {
@@ -117,6 +112,21 @@ std::string log_destination() {
 }
 
 }  // namespace
+
+std::string os::cache_home() {
+  constexpr const char* name = "XDG_CACHE_HOME";
+  // The specification has a relative path ignored.
+  if (const std::string base = value_of(name); base.starts_with('/')) return full_path(base, name);
+  return variable("HOME").empty() ? "" : full_path("~/.cache", name);
+}
+
+Settings os::with_absolute_paths(Settings settings) {
+  settings.cache_dir = absolute_path(settings.cache_dir);
+  for (std::string& place : settings.path) place = absolute_path(place);
+  if (settings.log != "stderr") settings.log = absolute_path(settings.log);
+  settings.worker = absolute_path(settings.worker);
+  return settings;
+}
 
 Settings Settings::from_environment() {
   Settings settings;

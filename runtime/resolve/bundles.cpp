@@ -1,8 +1,8 @@
 #include "resolve/bundles.hpp"
 
-#include <filesystem>
 #include <utility>
 
+#include "os/directory.hpp"
 #include "resolve/publication.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -26,9 +26,7 @@ void Bundles::add(const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos) {
     throw Error(ErrorCode::invalid_argument, "the path of a bundle is empty or has a NUL");
   }
-  std::error_code error;
-  const std::string whole = std::filesystem::absolute(path, error);  // The host may chdir later.
-  auto fresh = std::make_unique<Node>(error ? path : whole);
+  auto fresh = std::make_unique<Node>(os::absolute_path(path));
   fresh->bundle.open([](const store::OpenBundle&) {});
   for (const Node* node = acquire(added_); node; node = node->next) {
     if (node->bundle.name() == fresh->bundle.name()) return;

@@ -14,6 +14,10 @@ namespace {
 /// Asking about more files of one name would cost more than the compile that is being explained.
 constexpr std::size_t most_files_dated = 1000;
 
+/// About what one system call lists.
+constexpr std::size_t names_in_sample = 256;
+constexpr std::size_t files_read_in_sample = 16;
+
 /// As a file's name has it: cut short and made safe.
 std::string stored_name(std::string_view name) {
   return store::parse_file_name(store::entry_file(name, {})).value_or(store::FileName{}).name;
@@ -51,18 +55,31 @@ Inventory::Inventory(const Settings& settings, std::vector<const store::Bundle*>
   if (!settings.cache_dir.empty()) os::best_effort([&] { list(settings.cache_dir); });
 }
 
+Inventory Inventory::sample(const std::string& root, const store::Space& space) {
+  Inventory inventory({}, {});
+  if (!root.empty()) os::best_effort([&] { inventory.list(root, space, names_in_sample); });
+  for (auto& [family, files] : inventory.families_) {
+    while (files.size() > files_read_in_sample) files.pop_back();
+  }
+  return inventory;
+}
+
 // Not store::survey, which asks about every file: on NFS that would cost more than the compile.
 void Inventory::list(const std::string& root) {
   for (const std::string& directory : os::list_directory(root)) {
     const auto space = store::Space::from_directory(directory);
     if (!space || !space->holds_kernels() || !space->is_current_format()) continue;
-    const std::string path = fmt::format("{}/{}", root, directory);
-    for (const std::string& file : os::list_directory(path)) {
-      const auto parsed = store::parse_file_name(file);
-      if (!parsed || parsed->kind != store::FileKind::entry) continue;
-      families_[family_of(parsed->name)].push_back(
-          {*space, file, fmt::format("{}/{}", path, file), parsed->name, parsed->key});
-    }
+    list(root, *space, SIZE_MAX);
+  }
+}
+
+void Inventory::list(const std::string& root, const store::Space& space, std::size_t most) {
+  const std::string path = fmt::format("{}/{}", root, space.directory());
+  for (const std::string& file : os::list_directory(path, most)) {
+    const auto parsed = store::parse_file_name(file);
+    if (!parsed || parsed->kind != store::FileKind::entry) continue;
+    families_[family_of(parsed->name)].push_back(
+        {space, file, fmt::format("{}/{}", path, file), parsed->name, parsed->key});
   }
 }
 

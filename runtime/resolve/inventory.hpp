@@ -35,6 +35,9 @@ class Inventory {
   /// Lists the directories. The bundles must outlive it.
   Inventory(const Settings& settings, std::vector<const store::Bundle*> bundles);
 
+  /// A few of the kernels in one space of one cache, at a cost that does not grow with its size.
+  static Inventory sample(const std::string& root, const store::Space& space);
+
   /// The kernels whose names are akin to `name`: the `most` newest in directories, newest first,
   /// and then as many from each bundle.
   std::vector<StoredKernel> relatives(std::string_view name, std::size_t most = 16) const;
@@ -44,6 +47,7 @@ class Inventory {
 
  private:
   void list(const std::string& root);
+  void list(const std::string& root, const store::Space& space, std::size_t most);
 
   std::vector<const store::Bundle*> bundles_;
   std::map<std::string, std::vector<store::StoredFile>> families_;

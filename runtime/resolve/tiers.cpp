@@ -221,6 +221,9 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
 }
 
 void Tiers::explain(std::span<const Order* const> orders, std::span<Attempt> attempts) const {
+  // Listing every cache is worth its cost only for an explanation that someone will read: in the
+  // log, or in the error for a miss. A sample is enough to notice a kernel that fills the cache.
+  const bool will_be_read = log().enabled() || settings().no_compile;
   std::optional<Inventory> inventory;
   for (std::size_t i = 0; i < orders.size(); ++i) {
     store::Outcome& outcome = attempts[i].outcome;
@@ -228,10 +231,13 @@ void Tiers::explain(std::span<const Order* const> orders, std::span<Attempt> att
     if (outcome.kind == Kind::hit || !is_plain_absence(outcome.miss) || !outcome.faults.empty()) {
       continue;
     }
-    if (!inventory) inventory.emplace(settings(), bundles_.all());
+    if (!inventory) {
+      inventory = will_be_read ? Inventory(settings(), bundles_.all())
+                               : Inventory::sample(settings().cache_dir, own_space());
+    }
     const Identity wanted = *decode_identity(orders[i]->identity);
     const std::vector<StoredKernel> relatives = inventory->relatives(wanted.recipe.name);
-    attempts[i].nearest = find_nearest(wanted, relatives);
+    if (will_be_read) attempts[i].nearest = find_nearest(wanted, relatives);
     if (outcome.kind == Kind::produced) warn_of_churn(wanted, relatives);
     if (outcome.kind == Kind::missed && attempts[i].nearest) {
       append(outcome.causes, attempts[i].nearest->describe());

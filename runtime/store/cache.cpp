@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "os/host.hpp"
+#include "os/settings.hpp"
 #include "store/job.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -86,7 +87,10 @@ class Cache::Batch {
 };
 
 Cache::Cache(Settings settings, const Space& space, Timing timing)
-    : settings_(std::move(settings)), space_(space), timing_(timing), log_(settings_.log) {
+    : settings_(os::with_absolute_paths(std::move(settings))),
+      space_(space),
+      timing_(timing),
+      log_(settings_.log) {
   for (const std::string& root : settings_.path) {
     if (!root.empty()) read_only_.emplace_back(root, space, Directory::Use::read_only);
   }

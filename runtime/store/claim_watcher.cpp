@@ -64,7 +64,7 @@ std::unique_ptr<Claim> ClaimWatcher::take_over() {
   const std::unique_ptr<Claim> right = removal_right_->try_acquire();
   if (!right) return nullptr;
   if (read().value_or("") != text_) return nullptr;
-  os::remove_file(directory_->path_of(claim_file(entry_)));
+  directory_->remove(claim_file(entry_));
   if (record_) {
     const ScopedRemoval half_written(directory_->path_of(temporary_file(entry_, record_->token)));
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "os/directory.hpp"
+#include "os/settings.hpp"
 #include "store/reader.hpp"
 #include "store/timing.hpp"
 
@@ -35,8 +36,10 @@ bool is_symbolic_link(const std::string& path) {
 
 /// Makes a directory and any that are missing above it. False if it was there already.
 bool make_with_parents(const std::string& path, bool shared) {
+  // Other programs keep private things there, so the XDG specification asks for this mode.
+  const mode_t mode = path == os::cache_home() ? S_IRWXU : directory_mode;
   try {
-    return os::make_directory(path, directory_mode);
+    return os::make_directory(path, mode);
   } catch (const os::Failure& failure) {
     if ((failure.error() != ENOENT && failure.error() != ESTALE) || os::parent_of(path) == path) {
       throw;
@@ -50,7 +53,7 @@ bool make_with_parents(const std::string& path, bool shared) {
       above->set_mode(above->info().permissions() | S_IRGRP | S_IXGRP);
     }
   }
-  return os::make_directory(path, directory_mode);
+  return os::make_directory(path, mode);
 }
 
 }  // namespace
@@ -178,6 +181,14 @@ std::optional<os::File> Directory::create(std::string_view file) const {
   trust->share(*created);
   unfinished.keep();
   return created;
+}
+
+bool Directory::remove(std::string_view file) const {
+  const std::string path = path_of(file);
+  if (!os::link_info_of(path).value_or(os::FileInfo{}).is_directory()) return os::remove_file(path);
+  if (os::remove_directory(path)) return true;
+  if (os::link_info_of(path)) throw os::Failure(os::Call::rmdir, path, ENOTEMPTY);
+  return false;
 }
 
 bool Directory::publish(const std::string& file, const Key& token, std::string_view bytes) const {

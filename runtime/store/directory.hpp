@@ -57,6 +57,10 @@ class Directory {
   /// Distrust, and then leaves no file.
   std::optional<os::File> create(std::string_view file) const;
 
+  /// Removes a file, or an empty directory in its place; false if there is neither. Throws
+  /// os::Failure, also for a directory that holds something.
+  bool remove(std::string_view file) const;
+
   /// Makes `bytes` the contents of `file`, whole or not at all; false if another writer was first.
   /// The temporary file is named after `token`. Throws as `create` does.
   bool publish(const std::string& file, const Key& token, std::string_view bytes) const;

@@ -139,7 +139,7 @@ void Cache::Job::publish(const Claim* claim) {
   // Check again: if we were slow, another process may have taken over and published a sound entry.
   if (claim != nullptr && outcome_.miss == Miss::damaged &&
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
-    os::remove_file(directory.path_of(file_));
+    directory.remove(file_);
   }
   const Key token = claim ? claim->token() : new_token();
   if (directory.publish(file_, token, encode_entry(request_.identity, outcome_.payload))) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cachekey/spelling.hpp"
+#include "os/settings.hpp"
 #include "store/cache.hpp"
 
 namespace kernkeep::inline v1 {
@@ -63,7 +64,7 @@ std::vector<Outcome> find_or_produce(const Cache& cache, std::span<const Request
 
 }  // namespace
 
-Store::Store(Settings settings) : settings_(std::move(settings)) {}
+Store::Store(Settings settings) : settings_(os::with_absolute_paths(std::move(settings))) {}
 
 std::string Store::get_or_create(std::string_view name_space, std::string_view identity,
                                  const std::function<std::string()>& produce) const {

@@ -42,8 +42,12 @@ void add_file(Survey& found, const Space& space, const std::string& directory,
   if (!parsed) return;
   std::string path = directory + '/' + file;
   const auto info = os::link_info_of(path);
-  if (!info || info->is_directory()) return;
+  if (!info) return;
   StoredFile stored{space, file, std::move(path), std::move(parsed->name), parsed->key, *info};
+  if (info->is_directory()) {
+    if (parsed->kind != FileKind::temporary) found.obstacles.push_back(std::move(stored));
+    return;
+  }
   switch (parsed->kind) {
     case FileKind::entry:
       found.entries.push_back(std::move(stored));

@@ -41,6 +41,8 @@ struct Survey {
   std::vector<StoredFile> entries;
   std::vector<StoredClaim> claims;
   std::vector<StoredTemporary> temporaries;
+  /// Directories that have the name of an entry or a claim, and so are in its way.
+  std::vector<StoredFile> obstacles;
   /// What could not be looked at.
   std::vector<std::string> faults;
 

@@ -23,7 +23,7 @@ bool remove_under_claim(const Directory& directory, const StoredFile& entry, Ver
     const auto claim = watcher.try_acquire();
     if (!claim) return give_up(watcher.holder() + " is rebuilding it");
     return should_remove(directory.inspect(entry.file, entry.key).miss) &&
-           os::remove_file(entry.path);
+           directory.remove(entry.file);
   } catch (const os::Failure& failure) {
     return give_up(failure.what());
   } catch (const Distrust& distrust) {
@@ -37,9 +37,11 @@ Verification verify_all(const std::string& root, Directory::Use use, bool repair
   if (repair) tidying = carry_out(tidying);
   Verification result{0, 0, {}, std::move(tidying.leftovers), std::move(tidying.faults)};
 
+  std::vector<StoredFile> files = found.entries;
+  files.insert(files.end(), found.obstacles.begin(), found.obstacles.end());
   for (const Space& space : found.spaces) {
     const Directory directory(root, space, use);
-    for (const StoredFile& entry : found.entries) {
+    for (const StoredFile& entry : files) {
       if (entry.space != space) continue;
       if (!space.is_current_format()) {
         ++result.skipped;

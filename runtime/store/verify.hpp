@@ -10,7 +10,7 @@
 
 namespace kernkeep::inline v1::store {
 
-/// An entry that a lookup would not use.
+/// An entry that a lookup would not use, or a directory in the place of an entry or claim.
 struct Finding {
   StoredFile entry;
   Miss miss{};  ///< `damaged`, `untrusted` or `unreadable`.

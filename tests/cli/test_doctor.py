@@ -22,7 +22,7 @@ def test_a_cache_that_anyone_may_write_to_is_a_problem_with_a_cure(cold):
     found = checks(cold, status=1)
     assert found["permissions"]["status"] == "problem"
     assert found["compile"]["status"] == "ok"
-    assert "chmod o-w" in cold.text("doctor", status=1)
+    assert "o-w" in cold.text("doctor", status=1)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
-kernkeep_test(resolve SOURCES bundles_test.cpp concurrency_test.cpp tiers_test.cpp LINK kernkeep_resolve)
+kernkeep_test(resolve
+  SOURCES bundles_test.cpp concurrency_test.cpp miss_cost_test.cpp tiers_test.cpp
+  LINK kernkeep_resolve)
 kernkeep_test(table LABEL resolve SOURCES table_test.cpp LINK kernkeep_resolve)
 
 # The sanitizers' own locks and threads do not survive a fork at any moment, and Valgrind cannot run

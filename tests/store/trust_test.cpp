@@ -1,5 +1,7 @@
 // Owners, groups and permissions.
 
+#include <sys/xattr.h>
+
 #include "store/fixture.hpp"
 #include "store/verify.hpp"
 
@@ -13,17 +15,14 @@ using testing::IsEmpty;
 
 using Trust = StoreTest;
 
-TEST_F(Trust, IsNotGivenToWhatOthersMayWrite) {
+TEST_F(Trust, IsNotGivenToWhatAnyoneMayWrite) {
   get("a");
   for (const std::string& file : {settings.cache_dir, directory(), path_of("a")}) {
-    for (const auto& [bit, cure] :
-         {std::pair{fs::perms::group_write, "chmod g-w"}, {fs::perms::others_write, "chmod o-w"}}) {
-      fs::permissions(file, bit, fs::perm_options::add);
-      const store::Outcome outcome = get("a");
-      EXPECT_EQ(outcome.miss, Miss::untrusted);
-      EXPECT_THAT(outcome.faults, ElementsAre(testing::AllOf(HasSubstr(file), HasSubstr(cure))));
-      fs::permissions(file, bit, fs::perm_options::remove);
-    }
+    fs::permissions(file, fs::perms::others_write, fs::perm_options::add);
+    const store::Outcome outcome = get("a");
+    EXPECT_EQ(outcome.miss, Miss::untrusted);
+    EXPECT_THAT(outcome.faults, ElementsAre(testing::AllOf(HasSubstr(file), HasSubstr("o-w"))));
+    fs::permissions(file, fs::perms::others_write, fs::perm_options::remove);
   }
 }
 
@@ -137,6 +136,92 @@ TEST_F(Users, DoNotRunEachOthersEntriesUnlessTheyAskTo) {
   as(alice, [&] { get("a"); });
   settings.shared = false;
   as(bob, [&] { EXPECT_THAT(get("a").faults, ElementsAre(HasSubstr("KERNKEEP_SHARED=1"))); });
+}
+
+TEST_F(Users, DoNotTrustWhatTheirTeamMayWrite) {
+  get("a");
+  for (const std::string& file : {settings.cache_dir, directory(), path_of("a")}) {
+    ASSERT_EQ(::chown(file.c_str(), 0, team), 0);
+    fs::permissions(file, fs::perms::group_write, fs::perm_options::add);
+    EXPECT_THAT(get("a").faults, ElementsAre(testing::AllOf(HasSubstr(file), HasSubstr("g-w"))));
+    fs::permissions(file, fs::perms::group_write, fs::perm_options::remove);
+  }
+}
+
+/// Alice's cache, all of it writable by her own group, in a root directory with its own accounts.
+class OwnGroup : public Users {
+ protected:
+  void SetUp() override {
+    Users::SetUp();
+    if (IsSkipped()) return;
+    get("a");
+    for (const std::string& file : {settings.cache_dir, directory(), path_of("a")}) {
+      ASSERT_EQ(::chown(file.c_str(), alice, alice), 0);
+      fs::permissions(file, fs::perms{0775});
+    }
+    fs::create_directory(path() + "/etc");
+    fs::permissions(path() + "/etc", fs::perms{0755});
+  }
+
+  bool hits(const std::string& group, const std::string& more_users = "") {
+    write_file(path() + "/etc/passwd", "alice:x:61001:61001::/:/bin/sh\n" + more_users);
+    write_file(path() + "/etc/group", group + '\n');
+    for (const char* file : {"/etc/passwd", "/etc/group"}) {
+      fs::permissions(path() + file, fs::perms{0644});
+    }
+    Child process([&] {
+      if (::chroot(path().c_str()) != 0 || ::chdir("/") != 0) return 2;
+      become(alice, alice);
+      return Client("/cache").get("a").kind == Kind::hit ? 1 : 0;
+    });
+    const int status = process.wait();
+    EXPECT_THAT(status, testing::AnyOf(0, 1));
+    return status == 1;
+  }
+};
+
+TEST_F(OwnGroup, IsTrustedWhileItHasNoOtherMember) {
+  EXPECT_TRUE(hits("alice:x:61001:"));
+  EXPECT_TRUE(hits("alice:x:61001:alice"));
+  EXPECT_FALSE(hits("alice:x:61001:alice,bob"));
+  EXPECT_FALSE(hits("alice:x:61001:", "bob:x:61002:61001::/:/bin/sh\n"));
+  // A directory service does not list those whose primary group this is.
+  EXPECT_FALSE(hits("users:x:61001:"));
+  EXPECT_FALSE(hits(""));
+}
+
+TEST_F(OwnGroup, IsNotTrustedWhereItsBitsStandForAnAccessControlList) {
+  // As `setfacl -m u:bob:rwx` stores it: a version, then a tag, permissions and id for each rule.
+  const std::uint32_t list[] = {2,   0x70001, ~0U, 0x70002, bob, 0x50004,
+                                ~0U, 0x70010, ~0U, 0x50020, ~0U};
+  if (::setxattr(settings.cache_dir.c_str(), "system.posix_acl_access", list, sizeof list, 0) < 0) {
+    GTEST_SKIP() << "this file system has no access control lists";
+  }
+  EXPECT_FALSE(hits("alice:x:61001:"));
+}
+
+TEST_F(Users, AreAdvisedToCloseAnOpenCacheInOneStep) {
+  make_team_directory(0755);
+  settings.shared = false;
+  as(alice, [&] { get("a"); });
+  const std::vector all{settings.cache_dir, directory(), path_of("a")};
+  for (const std::string& file : all) fs::permissions(file, fs::perms::all);
+  as(alice, [&] { EXPECT_THAT(get("a").faults, ElementsAre(HasSubstr("chmod -R go-w"))); });
+  for (const std::string& file : all) fs::permissions(file, fs::perms{0755});
+  as(alice, [&] { EXPECT_EQ(get("a").kind, Kind::hit); });
+}
+
+TEST_F(Users, AreNotAdvisedToDoWhatTheyCannotOrShouldNot) {
+  const auto only_to_move = ElementsAre(testing::AllOf(
+      HasSubstr("KERNKEEP_CACHE_DIR"), Not(HasSubstr("chmod")), Not(HasSubstr("KERNKEEP_SHARED"))));
+  make_team_directory(0755);
+  settings.shared = false;
+  EXPECT_THAT(get("a").faults, only_to_move);  // Root is not in the team.
+  as(bob, [&] { EXPECT_THAT(get("a").faults, only_to_move); });
+  fs::permissions(settings.cache_dir, fs::perms::all);
+  as(bob, [&] { EXPECT_THAT(get("a").faults, only_to_move); });
+  fs::permissions(settings.cache_dir, fs::perms{01777});  // Like /tmp.
+  as(alice, [&] { EXPECT_THAT(get("a").faults, only_to_move); });
 }
 
 TEST_F(Users, DoNotTrustAStrangersGroup) {

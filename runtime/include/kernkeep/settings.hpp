@@ -12,7 +12,8 @@
 namespace kernkeep::inline v1 {
 
 /// How a Runtime or a Store behaves. A default-constructed value reads no variable and has no
-/// cache directory; most programs start from `from_environment()`.
+/// cache directory; most programs start from `from_environment()`. A relative path is taken from
+/// the working directory at the moment when the Runtime or Store is made.
 struct Settings {
   /// The writable cache, or empty for none. `KERNKEEP_CACHE_DIR`
   std::string cache_dir{};
