@@ -26,6 +26,12 @@ set(directory "${PROJECT_SOURCE_DIR}/runtime/reduce/kernels")
 file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.hpp")
 kernkeep_embed("${directory}" /include/kernkeep/kernels ${names})
 
+set(script "${PROJECT_SOURCE_DIR}/runtime/reduce/codegen/Vocabulary.cmake")
+list(TRANSFORM names PREPEND "${directory}/")
+add_custom_command(OUTPUT reduction DEPENDS "${script}" ${names}
+  COMMAND "${CMAKE_COMMAND}" "-DKERNELS=${directory}" -DOUTPUT=reduction -P "${script}" VERBATIM)
+kernkeep_embed("${CMAKE_CURRENT_BINARY_DIR}" /include/kernkeep reduction)
+
 set(worker_sources arguments.cpp build.cpp elf.cpp frontend.cpp imports.cpp job.cpp main.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")

@@ -89,6 +89,20 @@ bool changes_like_a_stamp(const Difference& difference) {
   return is_in_stamp(*difference.stored) && is_in_stamp(*difference.wanted);
 }
 
+/// Two releases wrote recipes for one entry. How their texts differ is of no use to anyone, but for
+/// the first revision that was raised.
+std::vector<Difference> as_another_revision(const std::vector<Difference>& differences) {
+  std::vector<Difference> kept;
+  const auto revision = std::ranges::find_if(differences, [](const Difference& each) {
+    return each.what == "kernel ABI" || each.what.starts_with("define");
+  });
+  if (revision == differences.end()) return differences;
+  kept.push_back({"kernel ABI", 0, revision->stored, revision->wanted});
+  std::ranges::copy_if(differences, std::back_inserter(kept),
+                       [](const Difference& each) { return each.what == "target"; });
+  return kept;
+}
+
 }  // namespace
 
 std::vector<Part> parts_of(const Identity& identity) {
@@ -132,10 +146,15 @@ std::vector<Difference> compare(const Identity& stored, const Identity& wanted) 
     }
   }
   for (const auto& [label, part] : unmatched) differences.push_back({label, 0, summary(part)});
-  // A reduction's entry only says again what its other parts do.
-  if (differences.size() > 1 && is_reduction(wanted.recipe)) {
-    const std::string entry = header_label(entry_header);
-    std::erase_if(differences, [&](const Difference& each) { return each.what == entry; });
+  if (const auto entry = carried_entry(wanted.recipe)) {
+    const bool same_kernel =
+        entry == carried_entry(stored.recipe) && stored.recipe.name == wanted.recipe.name;
+    if (same_kernel) return as_another_revision(differences);
+    // The entry only says again what the other parts do.
+    const std::string label = header_label(entry_header);
+    if (differences.size() > 1) {
+      std::erase_if(differences, [&](const Difference& each) { return each.what == label; });
+    }
   }
   return differences;
 }

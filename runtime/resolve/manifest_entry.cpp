@@ -39,11 +39,13 @@ bool can_be_pasted(std::string_view entry) {
 
 }  // namespace
 
-bool is_reduction(const Recipe& recipe) {
-  return recipe.defines.contains(abi_define) && recipe.headers.contains(entry_header);
+std::optional<std::string_view> carried_entry(const Recipe& recipe) {
+  const auto entry = recipe.headers.find(entry_header);
+  if (entry == recipe.headers.end() || !recipe.defines.contains(abi_define)) return std::nullopt;
+  return entry->second;
 }
 
-// Reductions' keys depend on this spelling.
+// The keys of recipes that carry an entry depend on this spelling.
 std::string toml_string(std::string_view text) {
   std::string out = "\"";
   for (const char c : text) {
@@ -61,8 +63,8 @@ std::string toml_string(std::string_view text) {
 }
 
 std::vector<std::string> advice_on_covering(const Recipe& recipe) {
-  const std::string entry =
-      is_reduction(recipe) ? recipe.headers.at(entry_header) : kernel_entry(recipe);
+  const auto carried = carried_entry(recipe);
+  const std::string entry = carried ? std::string(*carried) : kernel_entry(recipe);
   if (!can_be_pasted(entry)) {
     return {
         "to cover it, name its file in the manifest, or run the program where it may compile and "

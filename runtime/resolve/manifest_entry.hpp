@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,14 +10,14 @@
 // The lines of a manifest that would cover a kernel.
 namespace kernkeep::inline v1::resolve {
 
-/// The define that holds a reduction's kernel-ABI revision.
-inline constexpr const char* abi_define = "KERNKEEP_KERNEL_ABI";
-/// The header, never included, in which a reduction's recipe has its own `[[reduction]]` table. So
-/// any process can say how to cover it, and a later release can make it anew.
+// A recipe that kernkeep writes itself changes from release to release. So it carries the manifest
+// entry that stands for it, in a header that is never included, and the revision of its kernel ABI
+// as a define. Any process can then say how to cover it, and a later release can make it anew.
 inline constexpr const char* entry_header = "entry.toml";
+inline constexpr const char* abi_define = "KERNKEEP_KERNEL_ABI";
 
-/// Whether the recipe has both of those.
-bool is_reduction(const Recipe& recipe);
+/// The entry of a recipe that has both of those.
+std::optional<std::string_view> carried_entry(const Recipe& recipe);
 
 /// A TOML string on one line, so that it can be pasted with any indentation.
 std::string toml_string(std::string_view text);

@@ -10,6 +10,7 @@
 #include "kernkeep/runtime.hpp"
 #include "resolve/counters.hpp"
 #include "resolve/key_map.hpp"
+#include "resolve/serial.hpp"
 #include "resolve/table.hpp"
 #include "resolve/tiers.hpp"
 
@@ -48,6 +49,8 @@ class Resolver {
   void add_bundle(const std::string& path) { tiers_.add_bundle(path); }
 
   const Settings& settings() const noexcept { return tiers_.settings(); }
+  /// Tells this one from every other that the process has had.
+  std::uint64_t serial() const noexcept { return serial_; }
   Target target() const noexcept { return target_; }
   Statistics statistics() const noexcept { return counters_.read(); }
 
@@ -58,6 +61,7 @@ class Resolver {
   std::vector<const jit::Module*> load_missing(std::span<const Order> orders);
   Table::Result load(const Order& order, const Delivery& delivery);
 
+  std::uint64_t serial_ = next_serial();
   Target target_;
   Counters counters_;
   Tiers tiers_;

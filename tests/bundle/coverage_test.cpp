@@ -139,7 +139,7 @@ TEST(ManifestEntries, SpellAnExpressionSoThatItReadsBackAsTheSameKernel) {
   }
 }
 
-// If this fails, undo the change; or raise abi_revision, and run tests/bundle/pin.py.
+// If this fails, undo the change; or raise a revision, and run tests/bundle/pin.py.
 TEST(PinnedBundle, StillRunsWithNoCompiler) {
   const Runtime runtime = production(KERNKEEP_TEST_FIXTURE);
   EXPECT_EQ(run(runtime.compile(numbered_kernel(7))), 7);

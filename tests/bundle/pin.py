@@ -1,7 +1,7 @@
 """Writes pinned/ anew: python3 tests/bundle/pin.py build/dev/bin/kernkeep
 
 The bundle and the keys there stand for the bundles that users have built. Run this only after
-raising `abi_revision`.
+raising a revision, or adding an operation.
 """
 
 import json

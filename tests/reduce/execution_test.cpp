@@ -96,31 +96,21 @@ TEST(Kernels, HaveTheSameRecipeInEveryRelease) {
                             .recipes(input.where(view.cast(DType::boolean)), Cover::every_layout)
                             .front();
   EXPECT_EQ(recipe.source,
-            R"(#pragma clang attribute push([[gnu::always_inline]], apply_to = function)
-#include <kernkeep/kernels/along.hpp>
-#include <kernkeep/kernels/formula.hpp>
-#include <kernkeep/kernels/fused.hpp>
-#include <kernkeep/kernels/moments.hpp>
-#include <kernkeep/kernels/positions.hpp>
-#include <kernkeep/kernels/reduction.hpp>
-#pragma clang attribute pop
-namespace kernkeep::kernels {
-using View0 = Cast<i16, Load<0, f32, true>>;
-using View1 = Cast<Bool, Load<1, f32, true>>;
-struct Formula {
-using Type = i16;
-[[gnu::always_inline]] static Values<Type> at(const auto& access) {
-const auto t0 = View0::at(access);
-const auto t1 = cast<i16>(formula::multiply(literal<i16>(0x2ULL), t0));
+            R"(#include <kernkeep/reduction>
+namespace kernkeep::words {
+using x0 = as<int16, swapped_view<0, float32>>;
+using x1 = as<boolean, swapped_view<1, float32>>;
+constexpr auto formula = [](const auto& access) __attribute__((always_inline)) {
+const auto t0 = read<x0>(access);
+const auto t1 = cast<int16>(multiply(literal<int16>(0x2ULL), t0));
 return t1;
-}
 };
-using Input = Source<3, Formula, View1, Absent, Position<2>>;
+using values = input<3, expression<int16, formula>, x1, none, position<2>>;
 }
-namespace kernkeep::kernels {
-using Reducer = Fused<Statistic<0, Input, ArgMax<Input>, i64, Nan::keep>,
-  Statistic<1, Input, Deviation<Input, Nan::skip>, f64, Nan::skip>>;
-extern "C" constexpr Table kernkeep_reduction = table<Shape::along, Input, Reducer>();
+namespace kernkeep::words {
+extern "C" constexpr auto kernkeep_reduction = kernel<along, values, together<
+  result<0, values, int64, keep_nan, argmax<values, keep_nan>>,
+  result<1, values, float64, skip_nan, std<values, skip_nan>>>>();
 }
 )");
   const std::string entry = R"([[reduction]]
@@ -132,7 +122,12 @@ mask = "big-endian float32 as bool"
   const Recipe pinned{.name = "argmax+nanstd-int16-expression-masked-along",
                       .source = recipe.source,
                       .headers = {{"entry.toml", entry}},
-                      .defines = {{"KERNKEEP_KERNEL_ABI", "1"}},
+                      .defines = {{"KERNKEEP_KERNEL_ABI", "2"},
+                                  {"KERNKEEP_USES_along", "1"},
+                                  {"KERNKEEP_USES_argmax", "1"},
+                                  {"KERNKEEP_USES_expression", "1"},
+                                  {"KERNKEEP_USES_std", "1"},
+                                  {"KERNKEEP_USES_together", "1"}},
                       .options = {"-Ovector"},
                       .entries = {"kernkeep_reduction"}};
   EXPECT_TRUE(recipe == pinned) << recipe.name;

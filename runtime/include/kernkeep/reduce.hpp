@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <variant>
@@ -17,15 +16,8 @@
 
 namespace kernkeep::inline v1 {
 
-/// Nothing, one number, or a list: `.q = 90` or `.q = {0.1, 0.9}`.
-struct Quantiles : std::variant<std::monostate, double, std::vector<double>> {
-  using variant::variant;
-  Quantiles() = default;
-  Quantiles(int q) : variant(static_cast<double>(q)) {}
-  Quantiles(std::initializer_list<double> list) : variant(std::vector<double>(list)) {}
-};
-
-/// The arguments of a reduction. None of them is compiled into a kernel.
+/// The arguments of a reduction. None of them is compiled into a kernel. A Reducer may have its own
+/// `ddof`, `q`, `min_count`, `fill` and `parameters`, which take the place of these.
 struct Options {
   /// The axes to reduce. By default all, or with groups the last.
   std::optional<Dims> axes{};
@@ -39,7 +31,8 @@ struct Options {
   Quantiles q{};
   /// A result from fewer values than this is missing: `fill`, or NaN, or else an error.
   std::int64_t min_count = 0;
-  /// The result where there are no values, or fewer than `min_count`.
+  /// The result where there are no values, or fewer than `min_count`. In a list, it is for those
+  /// results whose type it fits.
   std::variant<std::monostate, double, std::int64_t, std::uint64_t> fill{};
   /// Run-time parameters of custom reducers.
   std::vector<double> parameters{};
@@ -60,8 +53,9 @@ enum class Cover : std::uint8_t {
   every_layout,  ///< Those for any shape, strides, axes and groups, given the element types.
 };
 
-/// One or more reducers with their options. Mergeable reducers are fused into one pass over memory.
-/// Immutable: any number of threads may run one at once. Every method throws Error on failure.
+/// One or more reducers with their options. Mergeable reducers are fused into one pass over memory,
+/// and order statistics share one sort. Immutable: any number of threads may run one at once. Every
+/// method throws Error on failure.
 class KERNKEEP_API Reduction {
  public:
   Reduction(std::vector<Reducer> reducers, Options options = {},
@@ -82,7 +76,7 @@ class KERNKEEP_API Reduction {
   /// Reduces one piece of a larger array to states that can be merged with those of other pieces.
   /// The result is uint8: the reduced shape, then one axis that holds the bytes of a state. States
   /// are the same on every Target, but only for one release. `first_index` is added to the
-  /// positions that argmin and argmax see. Needs mergeable reducers.
+  /// positions that argmin, argmax, first and last see. Needs mergeable reducers.
   Array partial(const Input& piece, std::int64_t first_index = 0) const;
   /// Merges states of equal shape, in order. `like` gives the element types that they came from.
   Array merge(const Input& like, std::span<const View> states) const;

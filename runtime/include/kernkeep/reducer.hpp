@@ -1,15 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "kernkeep/dtype.hpp"
 #include "kernkeep/export.h"
 
 namespace kernkeep::inline v1 {
+
+namespace engine {
+struct ReducerDetails;
+}
 
 /// The built-in operations, named as in NumPy. `count` counts the values that are not NaN. The
 /// numbers are stable.
@@ -42,6 +49,10 @@ enum class Op : std::uint8_t {
   nanmedian,
   nanquantile,
   nanpercentile,
+  first,
+  last,
+  nanfirst,
+  nanlast,
 };
 
 KERNKEEP_API std::string_view name_of(Op op) noexcept;
@@ -77,11 +88,33 @@ struct CustomReducer {
   bool operator==(const CustomReducer&) const = default;
 };
 
+/// Nothing, one number, or a list: `.q = 90` or `.q = {0.1, 0.9}`.
+struct Quantiles : std::variant<std::monostate, double, std::vector<double>> {
+  using variant::variant;
+  Quantiles() = default;
+  Quantiles(int q) : variant(static_cast<double>(q)) {}
+  Quantiles(std::initializer_list<double> list) : variant(std::vector<double>(list)) {}
+};
+
 /// What to compute: a built-in operation or the user's own. An immutable value.
 class KERNKEEP_API Reducer {
  public:
+  using Scalar = std::variant<std::monostate, double, std::int64_t, std::uint64_t>;
+
   Reducer(Op op) noexcept : op_(op) {}
   Reducer(CustomReducer custom);
+
+  /// The same reducer with an option of its own, in place of that in `Options`.
+  Reducer with_q(Quantiles q) const;
+  Reducer with_ddof(double ddof) const;
+  Reducer with_min_count(std::int64_t min_count) const;
+  Reducer with_fill(Scalar fill) const;
+  Reducer with_parameters(std::vector<double> parameters) const;
+  /// NumPy's `initial`: one more value for sum, prod, min or max, in the result's type.
+  Reducer with_initial(Scalar initial) const;
+  /// NumPy's `dtype`: the values are converted to it as they are read. Sums, products, means and
+  /// variances are also returned in it.
+  Reducer with_dtype(DType type) const;
 
   /// Exactly one of `op()` and `custom()` is set.
   std::optional<Op> op() const noexcept { return op_; }
@@ -91,7 +124,12 @@ class KERNKEEP_API Reducer {
   /// Whether partial results can be merged. Order statistics cannot.
   bool mergeable() const noexcept;
 
+  /// For kernkeep's own components. Null for a built-in operation with no option of its own.
+  const engine::ReducerDetails* details() const noexcept;
+
  private:
+  Reducer with(engine::ReducerDetails&& details) const;
+
   std::optional<Op> op_;
   std::shared_ptr<const CustomReducer> custom_;
 };

@@ -29,18 +29,6 @@ ByteRange bytes_of(const View& view) {
   return range;
 }
 
-void copy_from_axis(std::size_t axis, const View& from, const char* source, const View& to,
-                    char* target) {
-  if (axis == from.shape().size()) {
-    std::memcpy(target, source, size_of(from.stored_dtype()));
-    return;
-  }
-  for (std::int64_t i = 0; i < from.shape()[axis]; ++i) {
-    copy_from_axis(axis + 1, from, source + i * from.strides()[axis], to,
-                   target + i * to.strides()[axis]);
-  }
-}
-
 }  // namespace
 
 std::size_t resolve_axis(std::int64_t axis, std::size_t rank) {
@@ -116,9 +104,9 @@ bool may_overlap(const View& a, const View& b) {
 }
 
 void copy_elements(const View& from, const Output& to) {
-  if (from.size() == 0) return;
-  copy_from_axis(0, from, static_cast<const char*>(from.data()), to.view(),
-                 static_cast<char*>(to.data()));
+  const std::size_t size = size_of(from.stored_dtype());
+  for_each_element(from, to,
+                   [&](const char* source, char* target) { std::memcpy(target, source, size); });
 }
 
 }  // namespace kernkeep::inline v1::engine

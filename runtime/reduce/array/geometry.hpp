@@ -27,6 +27,20 @@ std::string to_string(const Dims& dims);
 /// Whether the two may share a byte, going by their lowest and highest addresses.
 bool may_overlap(const View& a, const View& b);
 
+/// Calls `visit(source, target)` with the addresses of each element of two views of one shape.
+void for_each_element(const View& from, const Output& to, const auto& visit) {
+  const auto from_axis = [&](const auto& self, std::size_t axis, const char* source,
+                             char* target) -> void {
+    if (axis == from.shape().size()) return visit(source, target);
+    for (std::int64_t i = 0; i < from.shape()[axis]; ++i) {
+      self(self, axis + 1, source + i * from.strides()[axis],
+           target + i * to.view().strides()[axis]);
+    }
+  };
+  if (from.size() == 0) return;
+  from_axis(from_axis, 0, static_cast<const char*>(from.data()), static_cast<char*>(to.data()));
+}
+
 /// Copies the stored bytes between views of one shape and type.
 void copy_elements(const View& from, const Output& to);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/floating_point.hpp"
 #include "reduce/array/geometry.hpp"
 #include "reduce/expression/formula.hpp"
 
@@ -28,8 +29,11 @@ Input Input::with_view(std::size_t position, const View& view) const {
 
 Input Input::expression(std::string_view formula,
                         const std::vector<std::pair<std::string, View>>& views) {
+  const os::DefaultFloatingPoint environment;  // Literals are parsed and folded here.
+  engine::NamedTypes types;
+  for (const auto& [name, view] : views) types.emplace_back(name, view.dtype());
   Input input;
-  input.formula_ = std::make_shared<engine::Formula>(engine::parse_formula(formula, views));
+  input.formula_ = std::make_shared<engine::Formula>(engine::parse_formula(formula, types));
   Dims shape;
   for (const auto& [name, view] : views) shape = engine::broadcast_together(shape, view.shape());
   for (const std::size_t used : input.formula_->views) {

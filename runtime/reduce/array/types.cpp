@@ -1,6 +1,7 @@
 #include "reduce/array/types.hpp"
 
-#include <array>
+#include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -9,63 +10,73 @@
 namespace kernkeep::inline v1 {
 namespace {
 
-using enum DType;
+using engine::dtype_table;
+using engine::DTypeInfo;
 
-constexpr auto names =
-    std::to_array<std::string_view>({"bool", "int8", "int16", "int32", "int64", "uint8", "uint16",
-                                     "uint32", "uint64", "float16", "float32", "float64"});
-constexpr auto short_names = std::to_array<std::string_view>(
-    {"boolean", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64"});
-constexpr auto c_float_names = std::to_array<std::string_view>({"half", "float", "double"});
+static_assert(std::ranges::all_of(dtype_table,
+                                  [](const DTypeInfo& row) {
+                                    return &engine::info_of(row.type) == &row &&
+                                           size_of(row.type) == row.size;
+                                  }),
+              "a type's row is found by its number, and agrees with the public size_of");
+
+constexpr auto column(std::string_view DTypeInfo::* field) {
+  std::array<std::string_view, dtype_table.size()> names;
+  std::ranges::transform(dtype_table, names.begin(), field);
+  return names;
+}
+
+bool is_known(DType type) { return static_cast<std::size_t>(type) < dtype_table.size(); }
 
 }  // namespace
 
 std::string_view name_of(DType type) noexcept {
-  const auto number = static_cast<std::size_t>(type);
-  return number < names.size() ? names[number] : "unknown";
+  return is_known(type) ? engine::info_of(type).name : "unknown";
 }
 
 DType parse_dtype(std::string_view name) {
-  if (const auto found = find_name(name, short_names)) return static_cast<DType>(*found);
-  if (const auto found = find_name(name, c_float_names)) {
-    return static_cast<DType>(static_cast<std::size_t>(float16) + *found);
+  for (const auto field : {&DTypeInfo::short_name, &DTypeInfo::c_name}) {
+    const auto row = find_name(name, column(field));
+    if (row && !(dtype_table[*row].*field).empty()) return dtype_table[*row].type;
   }
-  return static_cast<DType>(choose_name(name, names, "element type", ErrorCode::unsupported_type));
+  const auto names = column(&DTypeInfo::name);
+  return dtype_table[choose_name(name, names, "element type", ErrorCode::unsupported_type)].type;
 }
 
 namespace engine {
 
 DType checked(DType type) {
-  if (type <= float64) return type;
+  if (is_known(type)) return type;
   throw Error(ErrorCode::unsupported_type,
               fmt::format("{} is not an element type", static_cast<int>(type)));
 }
 
 bool holds(DType wide, DType narrow) {
-  if (wide == narrow || narrow == boolean) return true;
+  if (wide == narrow || narrow == DType::boolean) return true;
   if (size_of(wide) <= size_of(narrow)) return false;
   if (is_float(wide)) return true;
   return is_signed(wide) ? is_integer(narrow) : is_unsigned(narrow);
 }
 
 bool holds_value(DType type, __int128_t value) {
-  const std::size_t bits = type == boolean ? 1 : 8 * size_of(type) - (is_signed(type) ? 1 : 0);
+  const std::size_t bits =
+      type == DType::boolean ? 1 : 8 * size_of(type) - (is_signed(type) ? 1 : 0);
   const __int128_t limit = __int128_t{1} << bits;
   return value < limit && value >= (is_signed(type) ? -limit : 0);
 }
 
 DType promote(DType a, DType b) {
-  for (const DType type :
-       {boolean, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32}) {
-    if (holds(type, a) && holds(type, b)) return type;
+  const auto rank = [](DType type) {
+    return std::tuple(is_float(type), size_of(type), type != DType::boolean);
+  };
+  DType least = DType::float64;  // Also where no type holds both.
+  for (const DTypeInfo& row : dtypes()) {
+    if (holds(row.type, a) && holds(row.type, b) && rank(row.type) < rank(least)) least = row.type;
   }
-  return float64;
+  return least;
 }
 
-std::string_view kernel_name_of(DType type) {
-  if (type == boolean) return "Bool";
-  return type == float16 ? "Half" : short_names[static_cast<std::size_t>(type)];
-}
+std::string_view word_of(DType type) { return type == DType::boolean ? "boolean" : name_of(type); }
 
 }  // namespace engine
 }  // namespace kernkeep::inline v1

@@ -1,31 +1,28 @@
 #include "reduce/codegen/kernel_recipe.hpp"
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include <fmt/core.h>
 
-#include "cachekey/bytes.hpp"
 #include "reduce/array/types.hpp"
 #include "reduce/codegen/kernel_entry.hpp"
-#include "reduce/expression/formula.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/reducer_options.hpp"
+#include "reduce/ops/result_types.hpp"
 #include "resolve/manifest_entry.hpp"
 
 // Bundles match by key, so every character that this file writes into a recipe is a stored format.
 namespace kernkeep::inline v1::engine {
 namespace {
 
-constexpr std::array<std::string_view, kernels::loop_shape_count> shape_names{
-    "along",       "along_strided", "along_listed",   "across", "across_strided",
-    "across_rows", "groups",        "groups_strided", "stack"};
-
 constexpr std::size_t longest_name = 48;
+
+/// Of the words that no table has a row for.
+constexpr int expression_revision = 1;
+constexpr int together_revision = 1;
 
 /// A reducer's name, as text that is safe in a file's name and in source.
 std::string label_of(const Reducer& reducer) {
-  if (takes_q(reducer)) return skips_nan(reducer) ? "nanquantile" : "quantile";
   std::string label(reducer.name().substr(0, longest_name));
   const auto unsafe = [](char c) {
     return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9');
@@ -34,89 +31,55 @@ std::string label_of(const Reducer& reducer) {
   return label.empty() ? "custom" : label;
 }
 
-std::string kernel_name(const Pass& pass, const Input& input, LoopShape shape) {
-  std::string name = label_of(pass[0]);
-  for (std::size_t slot = 1; slot < pass.size(); ++slot) (name += '+') += label_of(pass[slot]);
-  name.resize(std::min(name.size(), longest_name));
-  name += fmt::format("-{}{}{}{}-{}", name_of(input.dtype()), input.formula() ? "-expression" : "",
-                      input.has_mask() ? "-masked" : "", input.has_weights() ? "-weighted" : "",
-                      shape_names[static_cast<std::size_t>(shape)]);
-  const auto shape_name = name.end() - std::ssize(shape_names[static_cast<std::size_t>(shape)]);
-  std::replace(shape_name, name.end(), '_', '-');
-  return name;
+std::string kernel_name(std::span<const Reducer> reducers, const InputType& values,
+                        LoopShape shape) {
+  std::string labels = label_of(reducers[0]);
+  for (const Reducer& reducer : reducers.subspan(1)) (labels += '+') += label_of(reducer);
+  std::string loop(info_of(shape).word);
+  std::ranges::replace(loop, '_', '-');
+  return fmt::format("{}-{}{}{}{}-{}", labels.substr(0, longest_name), name_of(values.dtype()),
+                     values.formula ? "-expression" : "", values.has_mask ? "-masked" : "",
+                     values.has_weights ? "-weighted" : "", loop);
 }
 
-std::string include_lines(const Pass& pass, const Input& input, LoopShape shape) {
-  const std::string_view shape_name = shape_names[static_cast<std::size_t>(shape)];
-  std::set<std::string_view> headers{"reduction", shape_name.substr(0, shape_name.find('_'))};
-  if (input.formula()) headers.insert("formula");
-  if (pass.mergeable()) headers.insert("fused");
-  for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-    headers.insert(pass[slot].custom() ? "custom" : template_of(*pass[slot].op()).header);
-  }
-  std::string lines = "#pragma clang attribute push([[gnu::always_inline]], apply_to = function)\n";
-  for (const std::string_view header : headers) {
-    lines += fmt::format("#include <kernkeep/kernels/{}.hpp>\n", header);
-  }
-  return lines + "#pragma clang attribute pop\n";
+/// The define brings in the header that has the word, and puts its revision in the key.
+void use(Recipe& recipe, std::string_view word, int revision) {
+  recipe.defines[fmt::format("KERNKEEP_USES_{}", word)] = std::to_string(revision);
 }
 
-std::string view_term(const View& view, std::size_t stream) {
-  const bool swapped = view.byte_order() != std::endian::native;
-  std::string term = fmt::format("Load<{}, {}{}>", stream, kernel_name_of(view.stored_dtype()),
-                                 swapped ? ", true" : "");
-  for (const DType type : view.casts()) {
-    term = fmt::format("Cast<{}, {}>", kernel_name_of(type), term);
-  }
+std::string view_term(const ViewType& view, std::size_t stream) {
+  std::string term =
+      fmt::format("{}<{}, {}>", view.order == std::endian::native ? "view" : "swapped_view", stream,
+                  word_of(view.stored));
+  for (const DType type : view.casts) term = fmt::format("as<{}, {}>", word_of(type), term);
   return term;
 }
 
-std::string formula_term(const Formula& formula) {
-  return fmt::format(
-      "struct Formula {{\n"
-      "using Type = {};\n"
-      "[[gnu::always_inline]] static Values<Type> at(const auto& access) {{\n{}}}\n"
-      "}};\n",
-      kernel_name_of(formula.type), formula.statements);
-}
-
-std::string source_lines(const Pass& pass, const Input& input) {
-  const std::size_t views = input.views().size();
+/// Defines `values`.
+void add_values(Recipe& recipe, const Pass& pass) {
+  const InputType& values = pass.values;
+  const std::size_t views = values.views.size();
   std::string lines;
   for (std::size_t i = 0; i < views; ++i) {
-    lines += fmt::format("using View{} = {};\n", i, view_term(input.views()[i], i));
+    lines += fmt::format("using x{} = {};\n", i, view_term(values.views[i], i));
   }
-  if (input.formula()) lines += formula_term(*input.formula());
+  std::string value = "x0";
+  if (values.formula) {
+    use(recipe, "expression", expression_revision);
+    lines += fmt::format(
+        "constexpr auto formula = [](const auto& access) __attribute__((always_inline)) "
+        "{{\n{}}};\n",
+        values.formula->statements);
+    value = fmt::format("expression<{}, formula>", word_of(values.dtype()));
+  }
   const auto view_if = [](bool present, std::size_t i) {
-    return present ? fmt::format("View{}", i) : "Absent";
+    return present ? fmt::format("x{}", i) : "none";
   };
-  const bool positioned = pass.needs_positions();
-  return lines + fmt::format("using Input = Source<{}, {}, {}, {}, {}>;\n",
-                             views + (positioned ? 1 : 0), input.formula() ? "Formula" : "View0",
-                             view_if(input.has_mask(), views - (input.has_weights() ? 2 : 1)),
-                             view_if(input.has_weights(), views - 1),
-                             positioned ? fmt::format("Position<{}>", views) : "Absent");
-}
-
-std::string reducer_type(const Reducer& reducer, std::size_t slot, const Input& input) {
-  const std::string_view result = kernel_name_of(result_dtype(reducer, input));
-  const std::string_view nan = skips_nan(reducer) ? "Nan::skip" : "Nan::keep";
-  if (!reducer.mergeable()) {
-    if (reducer.custom()) {
-      return fmt::format("Gathered<Input, {}, {}, ::reducer{}::reduce>", result, nan, slot);
-    }
-    return fmt::format("{}<Input, {}, {}>", template_of(*reducer.op()).name, result, nan);
-  }
-  std::string state;
-  if (reducer.custom()) {
-    state = fmt::format("Custom<Input, {0}::State, {0}::init, {0}::step, {0}::merge, {0}::finish>",
-                        fmt::format("::reducer{}", slot));
-  } else if (plain_op(reducer) == Op::var || plain_op(reducer) == Op::std) {
-    state = fmt::format("{}<Input, {}>", template_of(*reducer.op()).name, nan);
-  } else {
-    state = fmt::format("{}<Input>", template_of(*reducer.op()).name);
-  }
-  return fmt::format("Statistic<{}, Input, {}, {}, {}>", slot, state, result, nan);
+  recipe.source += fmt::format(
+      "namespace kernkeep::words {{\n{}using values = input<{}, {}, {}, {}, {}>;\n}}\n", lines,
+      pass.inputs(), value, view_if(values.has_mask, views - (values.has_weights ? 2 : 1)),
+      view_if(values.has_weights, views - 1),
+      pass.needs_positions() ? fmt::format("position<{}>", views) : "none");
 }
 
 /// The user's source is a header of its own, so that messages give its name and its line numbers.
@@ -127,58 +90,85 @@ void add_custom(Recipe& recipe, const Reducer& reducer, std::size_t slot) {
       "#include <cmath>\n"
       "#include <cstdint>\n"
       "namespace reducer{} {{\n"
-      "using T = kernkeep::kernels::Scalar<kernkeep::kernels::Input>;\n"
-      "using Index = kernkeep::kernels::Index;\n"
+      "using T = kernkeep::words::element<kernkeep::words::values>;\n"
+      "using Index = kernkeep::words::index;\n"
       "#include \"{}\"\n"
       "}}\n",
       slot, header);
   recipe.options = {"-O2"};
 }
 
+std::string reducer_term(const Reducer& reducer, std::size_t slot, const InputType& values) {
+  const std::string_view word = info_of(reducer).word;
+  const std::string_view type = word_of(kernel_dtype(reducer, values));
+  const std::string_view nan = skips_nan(reducer) ? "skip_nan" : "keep_nan";
+  const std::string own = fmt::format("::reducer{}", slot);
+  if (!reducer.mergeable()) {
+    return fmt::format("{}<values, {}, {}{}>", word, type, nan,
+                       reducer.custom() ? fmt::format(", {}::reduce", own) : "");
+  }
+  const std::string arguments =
+      reducer.custom()
+          ? fmt::format("{0}::State, {0}::init, {0}::step, {0}::merge, {0}::finish", own)
+          : std::string(nan);
+  return fmt::format("result<{}, values, {}, {}, {}<values, {}>>", slot, type, nan, word,
+                     arguments);
+}
+
 }  // namespace
 
-Recipe kernel_recipe(const Pass& pass, const Input& input, LoopShape shape) {
-  Recipe recipe{.name = kernel_name(pass, input, shape),
-                .headers = {{resolve::entry_header, kernel_entry(pass, input)}},
+Recipe kernel_recipe(const Pass& pass, LoopShape shape) {
+  const std::vector<Reducer> reducers = pass.compiled();
+  Recipe recipe{.name = kernel_name(reducers, pass.values, shape),
+                .source = "#include <kernkeep/reduction>\n",
+                .headers = {{resolve::entry_header, kernel_entry(pass)}},
                 .defines = {{resolve::abi_define, std::to_string(kernels::abi_revision)}},
                 .options = {"-Ovector"},
                 .entries = {std::string(table_symbol)}};
-  recipe.source = fmt::format("{}namespace kernkeep::kernels {{\n{}}}\n",
-                              include_lines(pass, input, shape), source_lines(pass, input));
+  use(recipe, info_of(shape).word, info_of(shape).revision);
+  add_values(recipe, pass);
 
-  std::string reducers;
-  for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-    if (pass[slot].custom()) add_custom(recipe, pass[slot], slot);
-    reducers += (slot == 0 ? "" : ",\n  ") + reducer_type(pass[slot], slot, input);
+  std::string terms;
+  for (std::size_t slot = 0; slot < reducers.size(); ++slot) {
+    const Reducer& reducer = reducers[slot];
+    use(recipe, info_of(reducer).word, info_of(reducer).revision);
+    if (reducer.custom()) add_custom(recipe, reducer, slot);
+    terms += (slot == 0 ? "" : ",\n  ") + reducer_term(reducer, slot, pass.values);
+  }
+  if (pass.mergeable()) {
+    use(recipe, "together", together_revision);
+    terms = fmt::format("together<\n  {}>", terms);
   }
   recipe.source += fmt::format(
-      "namespace kernkeep::kernels {{\n"
-      "using Reducer = {};\n"
-      "extern \"C\" constexpr Table {} = table<Shape::{}, Input, Reducer>();\n"
+      "namespace kernkeep::words {{\n"
+      "extern \"C\" constexpr auto {} = kernel<{}, values, {}>();\n"
       "}}\n",
-      pass.mergeable() ? "Fused<" + reducers + ">" : reducers, table_symbol,
-      shape_names[static_cast<std::size_t>(shape)]);
+      table_symbol, info_of(shape).word, terms);
   return recipe;
 }
 
-Key kernel_alias(const Pass& pass, const Input& input, LoopShape shape) {
+void add_recipes(std::vector<Recipe>& recipes, const Pass& pass, LoopShapeSet shapes) {
+  shapes.for_each([&](LoopShape shape) {
+    Recipe recipe = kernel_recipe(pass, shape);
+    if (std::ranges::find(recipes, recipe) == recipes.end()) recipes.push_back(std::move(recipe));
+  });
+}
+
+Key kernel_alias(const Pass& pass, LoopShape shape) {
+  const InputType& values = pass.values;
+  const std::vector<Reducer> reducers = pass.compiled();
   std::string bytes;  // The common ones are short enough not to allocate.
   const auto put = [&](auto... small) { (bytes.push_back(static_cast<char>(small)), ...); };
-  put(shape, input.has_mask(), input.has_weights(), input.views().size(), pass.size());
-  for (const View& view : input.views()) {
-    put(view.stored_dtype(), view.byte_order() == std::endian::native, view.casts().size());
-    for (const DType type : view.casts()) put(type);
+  put(shape, values.has_mask, values.has_weights, values.views.size(), reducers.size());
+  for (const ViewType& view : values.views) {
+    put(view.stored, view.order == std::endian::native, view.casts.size());
+    for (const DType type : view.casts) put(type);
   }
-  for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-    if (const CustomReducer* custom = pass[slot].custom()) {
-      put(-1, custom->kind, custom->result, custom->skip_nan);
-      put_text(bytes, custom->name);
-      put_text(bytes, custom->source);
-    } else {
-      put(*pass[slot].op());
-    }
+  for (const Reducer& reducer : reducers) {
+    put(reducer.custom() != nullptr, reducer.op().value_or(Op{}));
+    if (reducer.custom()) bytes += reducer.details()->digest.hex();
   }
-  if (input.formula()) bytes += input.formula()->spelling;
+  if (values.formula) bytes += values.formula->spelling;
   return Key::of(bytes);
 }
 

@@ -14,8 +14,6 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-using NamedViews = std::vector<std::pair<std::string, View>>;
-
 constexpr int max_terms = 1000;
 constexpr int max_nesting = 64;
 
@@ -76,7 +74,11 @@ class Speller {
     std::string list = pop();
     while (--arguments > 0) list.insert(0, pop() + ", ");
     leaf(fmt::format("{}({})", name, list));
+    if (is_cast(name)) stack_.back().cast_operand = list;
   }
+
+  /// What the last operand casts, if it is a cast.
+  const std::string& cast_operand() const { return stack_.back().cast_operand; }
 
   /// The last operand, in brackets if it binds more loosely than this.
   std::string pop(int precedence = comparison) {
@@ -92,21 +94,28 @@ class Speller {
   struct Part {
     std::string text;
     int precedence;
+    std::string cast_operand{};
   };
   std::vector<Part> stack_;
 };
 
 class Parser {
  public:
-  Parser(std::string_view text, const NamedViews& views) : rest_(text), views_(views) {}
+  Parser(std::string_view text, const NamedTypes& views) : rest_(text), views_(views) {}
 
   Formula parse() {
     const Operand whole = expression();
     if (peek() != '\0' || !rest_.empty()) unexpected("an operator");
     if (used_.empty()) refuse("it uses none of the views");
     const Term& term = std::get<Term>(whole);
-    return {term.type, fmt::format("{}return {};\n", statements_, term.text), used_,
-            speller_.pop()};
+    const std::string cast_operand = speller_.cast_operand();
+    const std::string spelling = speller_.pop();
+    return {term.type,
+            fmt::format("{}return {};\n", statements_, term.text),
+            used_,
+            spelling,
+            Key::of(spelling),
+            cast_operand};
   }
 
   std::size_t unread() const { return rest_.size(); }
@@ -274,17 +283,17 @@ class Parser {
   }
 
   Term view(std::string_view name) {
-    const auto found = std::ranges::find(views_, name, &NamedViews::value_type::first);
+    const auto found = std::ranges::find(views_, name, &NamedTypes::value_type::first);
     if (found == views_.end()) refuse(fmt::format("no view is named {}", quote(name)));
     const auto given = static_cast<std::size_t>(found - views_.begin());
     const auto number = std::ranges::find(used_, given) - used_.begin();
     if (number == std::ssize(used_)) used_.push_back(given);
     speller_.leaf(fmt::format("x{}", number));
-    return {found->second.dtype(), fmt::format("View{}::at(access)", number)};
+    return {found->second, fmt::format("read<x{}>(access)", number)};
   }
 
   std::string_view rest_;
-  const NamedViews& views_;
+  const NamedTypes& views_;
   std::vector<std::size_t> used_;
   std::map<std::string, std::size_t> variables_;
   std::string statements_;
@@ -295,15 +304,15 @@ class Parser {
   int nesting_ = 0;
 };
 
-void check_names(const NamedViews& views) {
+void check_names(const NamedTypes& views) {
   if (views.size() > max_formula_views) {
     refuse(fmt::format("an expression takes at most {} views", max_formula_views));
   }
-  for (const auto& [name, view] : views) {
+  for (const auto& [name, type] : views) {
     if (name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_name_part)) {
       refuse(fmt::format("{} cannot name a view: use letters, digits and '_'", quote(name)));
     }
-    if (std::ranges::count(views, name, &NamedViews::value_type::first) > 1) {
+    if (std::ranges::count(views, name, &NamedTypes::value_type::first) > 1) {
       refuse(fmt::format("two views are named {}", quote(name)));
     }
   }
@@ -311,7 +320,7 @@ void check_names(const NamedViews& views) {
 
 }  // namespace
 
-Formula parse_formula(std::string_view text, const NamedViews& views) {
+Formula parse_formula(std::string_view text, const NamedTypes& views) {
   check_names(views);
   Parser parser(text, views);
   try {

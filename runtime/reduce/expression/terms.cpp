@@ -104,7 +104,7 @@ DType common_type(const Operand& a, const Operand& b) {
 
 Term cast_term(const Term& term, DType type) {
   if (term.type == type) return term;
-  return {type, fmt::format("cast<{}>({})", kernel_name_of(type), term.text)};
+  return {type, fmt::format("cast<{}>({})", word_of(type), term.text)};
 }
 
 Term as(const Operand& operand, DType type) {
@@ -117,7 +117,7 @@ Term as(const Operand& operand, DType type) {
   } else {
     refuse(fmt::format("the literal {} does not fit {}", whole, name_of(type)));
   }
-  return {type, fmt::format("literal<{}>({:#x}ULL)", kernel_name_of(type), bits)};
+  return {type, fmt::format("literal<{}>({:#x}ULL)", word_of(type), bits)};
 }
 
 Term alone(const Operand& operand) { return as(operand, own_type(operand)); }
@@ -126,8 +126,7 @@ Term alone(const Operand& operand) { return as(operand, own_type(operand)); }
 Term apply(DType result, std::string_view operation, std::initializer_list<Term> operands) {
   std::string list;
   for (const Term& operand : operands) list += (list.empty() ? "" : ", ") + operand.text;
-  return {result,
-          fmt::format("cast<{}>(formula::{}({}))", kernel_name_of(result), operation, list)};
+  return {result, fmt::format("cast<{}>({}({}))", word_of(result), operation, list)};
 }
 
 /// Integers compare by value, even where no type holds both.
@@ -209,6 +208,15 @@ std::optional<Operand> fold(std::string_view symbol, const Operand& left, const 
   return std::nullopt;
 }
 
+/// The functions, and then the types.
+std::vector<std::string_view> callable_names() {
+  std::vector<std::string_view> names;
+  names.reserve(functions.size() + dtypes().size());
+  for (const Operation& function : functions) names.push_back(function.spelling);
+  for (const DTypeInfo& type : dtypes()) names.push_back(type.name);
+  return names;
+}
+
 }  // namespace
 
 Operand apply_unary(char symbol, const Operand& operand) {
@@ -235,22 +243,20 @@ Operand apply_binary(std::string_view symbol, const Operand& left, const Operand
                          std::array{left, right});
 }
 
+bool is_cast(std::string_view name) {
+  return find_name(name, callable_names()) >= functions.size();
+}
+
 Operand apply_function(std::string_view name, std::span<const Operand> arguments) {
-  constexpr int types = static_cast<int>(float64) + 1;
-  std::vector<std::string_view> names;
-  names.reserve(functions.size() + types);
-  for (const Operation& function : functions) names.push_back(function.spelling);
-  for (int type = 0; type < types; ++type) {
-    names.push_back(name_of(static_cast<DType>(type)));
-  }
+  const std::vector<std::string_view> names = callable_names();
   const std::size_t which = choose_name(name, names, "function");
-  const bool is_cast = which >= functions.size();
-  const std::size_t wanted = is_cast ? 1 : functions[which].operands;
+  const bool casts = which >= functions.size();
+  const std::size_t wanted = casts ? 1 : functions[which].operands;
   if (arguments.size() != wanted) {
     refuse(fmt::format("{} takes {} argument{}, not {}", names[which], wanted,
                        wanted == 1 ? "" : "s", arguments.size()));
   }
-  if (is_cast) return cast_term(alone(arguments[0]), static_cast<DType>(which - functions.size()));
+  if (casts) return cast_term(alone(arguments[0]), dtypes()[which - functions.size()].type);
   return apply_operation(functions[which], arguments);
 }
 

@@ -21,6 +21,8 @@ using Operand = std::variant<Term, __int128_t, double>;
 
 Operand apply_unary(char symbol, const Operand& operand);
 Operand apply_binary(std::string_view symbol, const Operand& left, const Operand& right);
+/// Whether a function of this name is a cast.
+bool is_cast(std::string_view name);
 /// A function, or a cast by the name of its type.
 Operand apply_function(std::string_view name, std::span<const Operand> arguments);
 

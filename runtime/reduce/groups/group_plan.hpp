@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reduce/array/memory.hpp"
+#include "resolve/serial.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -49,6 +50,8 @@ class GroupPlan {
   GroupPlan& operator=(const GroupPlan&) = delete;
   ~GroupPlan();
 
+  /// Tells these groups from all others that the process has had.
+  std::uint64_t serial() const { return serial_; }
   Index size() const { return std::ssize(lists_.ranges); }
   Index extent() const { return lists_.extent; }
   /// Throws Error unless the groups fit an axis of this length.
@@ -79,6 +82,7 @@ class GroupPlan {
   void add_batches(std::span<const Member> groups, Index& slots);
   void interleave(const kernels::Batch& batch);
 
+  std::uint64_t serial_ = resolve::next_serial();
   GroupLists lists_;
   std::vector<LongGroup> long_groups_;
   std::vector<kernels::Batch> batches_;

@@ -6,8 +6,9 @@
 // the position that argmin sees, and then each result. A stream is an address with byte strides.
 namespace kernkeep::kernels {
 
-/// Part of every reduction's recipe. Raise it when these structs, the blocking or a result changes.
-inline constexpr int abi_revision = 1;
+/// Part of every reduction's recipe. Raise it when these structs or the blocking change. One
+/// operation or loop shape has a revision of its own, in its row of the runtime's table.
+inline constexpr int abi_revision = 2;
 
 using Index = __INT64_TYPE__;
 using Member = __UINT32_TYPE__;
@@ -31,7 +32,6 @@ enum class LoopShape : unsigned char {
   groups_strided,  ///< The same, where the grouped axis has any stride.
   stack,           ///< One member of one group, in each of several layers.
 };
-inline constexpr int loop_shape_count = 9;
 
 /// What to do for a result that has too few values.
 struct FillRule {
@@ -40,14 +40,26 @@ struct FillRule {
   bool refuse;           ///< There is no fill: report it.
 };
 
-/// The options of one call.
-struct Arguments {
-  const FillRule* fill_rules;  ///< One for each result.
+/// The options of one reducer.
+struct ResultOptions {
+  FillRule fill_rule;
   double ddof;
   const double* parameters;
-  const double* fractions;  ///< The quantiles wanted.
+};
+
+/// One quantile that is wanted.
+struct Fraction {
+  double value;
+  Index offset;  ///< Bytes from the place of the result, along its axis for `q`.
+  int result;
+  bool wide;  ///< The result is float64, whatever the kernel's own type.
+};
+
+/// The options of one pass.
+struct Arguments {
+  const ResultOptions* results;
+  const Fraction* fractions;
   Index fraction_count;
-  Index fraction_stride;  ///< Bytes between their results.
 };
 
 /// Groups side by side: member `j` of lane `l` is at `first + j * lanes + l`. Lanes past `count`

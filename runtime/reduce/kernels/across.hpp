@@ -14,6 +14,8 @@ class Across {
   using Offsets = Cursor<streams>;
 
  public:
+  using States = Pack<Reducer>;
+
   static Index workspace_size(const Block& block) {
     return Reducer::workspace_size(block.runs, *block.arguments);
   }
@@ -117,3 +119,12 @@ class Across {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, class Reducer>
+using across = kernels::Across<kernels::LoopShape::across, Source, Reducer>;
+template <class Source, class Reducer>
+using across_strided = kernels::Across<kernels::LoopShape::across_strided, Source, Reducer>;
+template <class Source, class Reducer>
+using across_rows = kernels::Across<kernels::LoopShape::across_rows, Source, Reducer>;
+}  // namespace kernkeep::words

@@ -15,6 +15,8 @@ class Along {
   static constexpr Index vectors_ahead = 16;  // Of strided ones.
 
  public:
+  using States = Pack<Reducer>;
+
   static Index workspace_size(const Block& block) {
     if constexpr (Reducer::mergeable) {
       const Index for_fold = is_large<Reducer> ? 2 : 0;
@@ -109,3 +111,12 @@ class Along {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, class Reducer>
+using along = kernels::Along<kernels::LoopShape::along, Source, Reducer>;
+template <class Source, class Reducer>
+using along_strided = kernels::Along<kernels::LoopShape::along_strided, Source, Reducer>;
+template <class Source, class Reducer>
+using along_listed = kernels::Along<kernels::LoopShape::along_listed, Source, Reducer>;
+}  // namespace kernkeep::words

@@ -16,9 +16,9 @@ using LaneFor = Either<__is_floating_point(Number), f64, Either<__is_signed(Numb
 
 /// Passes the parameters to a function that takes them.
 template <auto function>
-auto call(const Arguments& arguments, auto&&... values) {
-  if constexpr (requires { function(values..., arguments.parameters); }) {
-    return function(values..., arguments.parameters);
+auto call(const ResultOptions& options, auto&&... values) {
+  if constexpr (requires { function(values..., options.parameters); }) {
+    return function(values..., options.parameters);
   } else {
     return function(values...);
   }
@@ -45,38 +45,38 @@ class Custom : public State {
   static_assert(alignof(Own) <= alignment, "State must not be aligned to more than 128 bytes");
 
  public:
-  void start(const Arguments& arguments) {
-    const Own empty = call<init>(arguments);
+  void start(const ResultOptions& options) {
+    const Own empty = call<init>(options);
     for (Own& state : states_.lane) state = empty;
   }
 
-  void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions& options) {
     for (int l = 0; l < lanes; ++l) {
       if (keep[l] == 0) continue;
-      call<own_step>(arguments, states_.lane[l], static_cast<Scalar<Source>>(row.value[l]));
+      call<own_step>(options, states_.lane[l], static_cast<Scalar<Source>>(row.value[l]));
     }
   }
 
   /// One copy of the user's code is enough.
   template <Lanes>
   void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4],
-             const Arguments& arguments) {
+             const ResultOptions& options) {
 #pragma nounroll
-    for (int i = 0; i < 4; ++i) step(rows[i], keep[i], arguments);
+    for (int i = 0; i < 4; ++i) step(rows[i], keep[i], options);
   }
 
-  void merge(const Custom& later, const Arguments& arguments) {
+  void merge(const Custom& later, const ResultOptions& options) {
     for (int l = 0; l < lanes; ++l) {
       Own other = later.states_.lane[l];
-      call<own_merge>(arguments, states_.lane[l], other);
+      call<own_merge>(options, states_.lane[l], other);
     }
   }
 
-  auto finish(Vec<Index> count, const Arguments& arguments) const {
-    using Number = decltype(call<own_finish>(arguments, Own(states_.lane[0]), Index{}));
+  auto finish(Vec<Index> count, const ResultOptions& options) const {
+    using Number = decltype(call<own_finish>(options, Own(states_.lane[0]), Index{}));
     Vec<LaneFor<Number>> results{};
     for (int l = 0; l < lanes; ++l) {
-      if (count[l] > 0) results[l] = call<own_finish>(arguments, Own(states_.lane[l]), +count[l]);
+      if (count[l] > 0) results[l] = call<own_finish>(options, Own(states_.lane[l]), +count[l]);
     }
     return results;
   }
@@ -91,7 +91,7 @@ class Custom : public State {
 template <class Source, class Result, Nan nan, auto reduce>
 class Gathered {
   using T = Scalar<Source>;
-  using Number = decltype(call<reduce>(Arguments{}, static_cast<T*>(nullptr), Index{}));
+  using Number = decltype(call<reduce>(ResultOptions{}, static_cast<T*>(nullptr), Index{}));
 
   struct Row {
     Lane<typename Source::Type> value[lanes];
@@ -135,7 +135,7 @@ class Gathered {
       }
     }
     const LaneFor<Number> result =
-        count > 0 ? call<reduce>(*place.block.arguments, +values, +count) : Number{};
+        count > 0 ? call<reduce>(place.block.arguments->results[0], +values, +count) : Number{};
     deliver<Source, Result>(place, 0, cast<Result>(splat(result)), count);
   }
 
@@ -145,3 +145,13 @@ class Gathered {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source>
+using element = kernels::Scalar<Source>;
+using index = kernels::Index;
+template <class Source, class State, auto init, auto step, auto merge, auto finish>
+using mergeable = kernels::Custom<Source, State, init, step, merge, finish>;
+template <class Source, class Result, kernels::Nan nan, auto reduce>
+using gathered = kernels::Gathered<Source, Result, nan, reduce>;
+}  // namespace kernkeep::words

@@ -22,11 +22,13 @@ class Extreme : public State {
   using Goal = End<typename Source::Type, high>;
 
  public:
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     best_ = select(keep, Goal::better(best_, Goal::key(row.value)), best_);
   }
-  void merge(const Extreme& later, const Arguments&) { best_ = Goal::better(best_, later.best_); }
-  auto finish(Vec<Index>, const Arguments&) const { return Goal::value(best_); }
+  void merge(const Extreme& later, const ResultOptions&) {
+    best_ = Goal::better(best_, later.best_);
+  }
+  auto finish(Vec<Index>, const ResultOptions&) const { return Goal::value(best_); }
   static void fields(auto visit, auto&... extremes) { visit(extremes.best_...); }
 
  private:
@@ -41,21 +43,21 @@ using Max = Extreme<Source, true>;
 template <class Source>
 class Range : public State {
  public:
-  void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
-    min_.step(row, keep, arguments);
-    max_.step(row, keep, arguments);
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions& options) {
+    min_.step(row, keep, options);
+    max_.step(row, keep, options);
   }
 
-  void merge(const Range& later, const Arguments& arguments) {
-    min_.merge(later.min_, arguments);
-    max_.merge(later.max_, arguments);
+  void merge(const Range& later, const ResultOptions& options) {
+    min_.merge(later.min_, options);
+    max_.merge(later.max_, options);
   }
 
-  auto finish(Vec<Index> count, const Arguments& arguments) const {
+  auto finish(Vec<Index> count, const ResultOptions& options) const {
     using T = Lane<typename Source::Type>;
     using Wrapping = Either<is_float<T>, T, Unsigned<T>>;
-    return reinterpret<Wrapping>(max_.finish(count, arguments)) -
-           reinterpret<Wrapping>(min_.finish(count, arguments));
+    return reinterpret<Wrapping>(max_.finish(count, options)) -
+           reinterpret<Wrapping>(min_.finish(count, options));
   }
 
   static void fields(auto visit, auto&... ranges) {
@@ -69,3 +71,12 @@ class Range : public State {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, kernels::Nan>
+using min = kernels::Min<Source>;
+template <class Source, kernels::Nan>
+using max = kernels::Max<Source>;
+template <class Source, kernels::Nan>
+using ptp = kernels::Range<Source>;
+}  // namespace kernkeep::words

@@ -15,6 +15,19 @@ Values<T> literal(u64 bits) {
   }
 }
 
+/// The term whose values `evaluate` gives.
+template <class T, const auto& evaluate>
+struct Evaluated {
+  using Type = T;
+  static Values<T> at(const auto& access) { return evaluate(access); }
+};
+
+template <class Term>
+auto read(const auto& access) {
+  return Term::at(access);
+}
+
+/// Recipes spell these names out.
 namespace formula {
 
 /// Integers as unsigned ones, whose arithmetic wraps.
@@ -129,3 +142,14 @@ inline constexpr auto where = [](auto which, auto a, auto b) {
 
 }  // namespace formula
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+using namespace kernels::formula;
+// NOLINTBEGIN(misc-unused-using-decls)
+using kernels::cast;
+using kernels::literal;
+using kernels::read;
+// NOLINTEND(misc-unused-using-decls)
+template <class T, const auto& evaluate>
+using expression = kernels::Evaluated<T, evaluate>;
+}  // namespace kernkeep::words

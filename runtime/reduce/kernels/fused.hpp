@@ -12,22 +12,23 @@ class Statistic {
   static constexpr bool flushes = Kind::flushes;
 
   void start(const Arguments& arguments) {
-    if constexpr (requires { state_.start(arguments); }) state_.start(arguments);
+    if constexpr (requires { state_.start(arguments.results[slot]); })
+      state_.start(arguments.results[slot]);
   }
 
   void step(const typename Source::Row& row, Mask present, const Arguments& arguments) {
-    state_.step(row, filter_.admit(row, present), arguments);
+    state_.step(row, filter_.admit(row, present), arguments.results[slot]);
   }
 
   template <Lanes kind>
   void step4(const typename Source::Row (&rows)[4], const Arguments& arguments) {
     const auto admit = [&](int i) { return filter_.admit(rows[i], every_lane); };
     const Mask keep[4] = {admit(0), admit(1), admit(2), admit(3)};
-    if constexpr (requires { state_.template step4<kind>(rows, keep, arguments); }) {
-      state_.template step4<kind>(rows, keep, arguments);
+    if constexpr (requires { state_.template step4<kind>(rows, keep, arguments.results[slot]); }) {
+      state_.template step4<kind>(rows, keep, arguments.results[slot]);
     } else {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) state_.step(rows[i], keep[i], arguments);
+      for (int i = 0; i < 4; ++i) state_.step(rows[i], keep[i], arguments.results[slot]);
     }
   }
 
@@ -36,13 +37,13 @@ class Statistic {
   }
 
   void merge(const Statistic& later, const Arguments& arguments) {
-    state_.merge(later.state_, arguments);
+    state_.merge(later.state_, arguments.results[slot]);
     filter_.merge(later.filter_);
   }
 
   void finish(const Place& place, Vec<Index> offered) const {
     const Vec<Index> count = filter_.count(offered);
-    const auto values = cast<Result>(state_.finish(count, *place.block.arguments));
+    const auto values = cast<Result>(state_.finish(count, place.block.arguments->results[slot]));
     deliver<Source, Result>(place, slot, values, count);
   }
 
@@ -107,3 +108,10 @@ struct Fused : Statistics... {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <int slot, class Source, class Result, kernels::Nan nan, class State>
+using result = kernels::Statistic<slot, Source, State, Result, nan>;
+template <class... Results>
+using together = kernels::Fused<Results...>;
+}  // namespace kernkeep::words

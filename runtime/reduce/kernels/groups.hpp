@@ -38,3 +38,10 @@ struct AcrossGroups {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, class Reducer>
+using groups = kernels::AcrossGroups<kernels::LoopShape::groups, Source, Reducer>;
+template <class Source, class Reducer>
+using groups_strided = kernels::AcrossGroups<kernels::LoopShape::groups_strided, Source, Reducer>;
+}  // namespace kernkeep::words

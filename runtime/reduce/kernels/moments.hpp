@@ -11,14 +11,14 @@ class Variance : public State {
  public:
   static constexpr bool flushes = !Source::weighted;
 
-  void step(const typename Source::Row& row, Mask keep, const Arguments& arguments) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions& options) {
     const Vec<f64> values = convert<f64>(row.value);
     if constexpr (Source::weighted) {
       // One heavy value can move the mean any distance, so the centre cannot wait.
       Variance one;
       one.weight_ = select(keep, row.weight, {});
       one.centre_ = select(keep, values, {});
-      merge(one, arguments);
+      merge(one, options);
     } else {
       centre_ = select(keep & mask(steps_ == 0), values, centre_);
       const Vec<f64> deviation = select(keep, values - centre_, {});
@@ -30,7 +30,7 @@ class Variance : public State {
 
   template <Lanes>
     requires(!Source::weighted)
-  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
+  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
     if (const Mask empty = mask(steps_ == 0); any(empty)) [[unlikely]] {
 #pragma unroll
       for (int i = 3; i >= 0; --i)
@@ -51,7 +51,7 @@ class Variance : public State {
     move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
   }
 
-  void merge(Variance later, const Arguments&) {
+  void merge(Variance later, const ResultOptions&) {
     count_steps();
     later.count_steps();
     const Vec<f64> from = select(mask(weight_ == 0), later.centre_, centre_);
@@ -65,10 +65,10 @@ class Variance : public State {
     squares_ += later.squares_;
   }
 
-  Vec<f64> finish(Vec<Index>, const Arguments& arguments) const {
+  Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
     const Vec<f64> weight = total_weight();
     const Vec<f64> spread = (squares_ + recent_squares_) - sum_ * (sum_ / weight);
-    const Vec<f64> freedom = weight - arguments.ddof;
+    const Vec<f64> freedom = weight - options.ddof;
     // NumPy divides by 0 where no freedom is left, but its nanvar gives NaN.
     const Vec<f64> none = nan == Nan::skip ? __builtin_nan("") : 0.0;
     const Mask rounded_below_zero = Source::weighted ? Mask{} : mask(spread < 0);
@@ -116,9 +116,16 @@ class Variance : public State {
 
 template <class Source, Nan nan>
 struct Deviation : Variance<Source, nan> {
-  Vec<f64> finish(Vec<Index> count, const Arguments& arguments) const {
-    return __builtin_elementwise_sqrt(Variance<Source, nan>::finish(count, arguments));
+  Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
+    return __builtin_elementwise_sqrt(Variance<Source, nan>::finish(count, options));
   }
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, kernels::Nan nan>
+using var = kernels::Variance<Source, nan>;
+template <class Source, kernels::Nan nan>
+using std = kernels::Deviation<Source, nan>;
+}  // namespace kernkeep::words

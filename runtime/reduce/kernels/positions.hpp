@@ -13,31 +13,33 @@ class ArgExtreme : public State {
   using Rows = typename Source::Row[4];
 
  public:
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     Vec<Key> keys = Goal::key(row.value + T{0});                       // The two zeros tie,
     keys = select(is_nan(row.value), splat<Key>(~Goal::worst), keys);  // and so do all NaNs.
     offer(keys, row.position, keep);
   }
 
   template <Lanes kind>
-  void step4(const Rows& rows, const Mask (&keep)[4], const Arguments& arguments) {
+  void step4(const Rows& rows, const Mask (&keep)[4], const ResultOptions& options) {
     const auto rises = [&](int i) { return rows[i].position[0] < rows[i + 1].position[0]; };
     if constexpr (kind == Lanes::one_result) {
       if (dismisses(rows, keep)) [[likely]]
         return;
     } else if (!rises(0) || !rises(1) || !rises(2)) [[unlikely]] {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) step(rows[i], keep[i], arguments);
+      for (int i = 0; i < 4; ++i) step(rows[i], keep[i], options);
       return;
     }
     const auto entrant = [&](int i) { return Entrant{rows[i], keep[i]}; };
     const Entrant winner = duel(duel(entrant(0), entrant(1)), duel(entrant(2), entrant(3)));
-    step(winner.row, winner.keep, arguments);
+    step(winner.row, winner.keep, options);
     if constexpr (kind == Lanes::one_result) share_record();
   }
 
-  void merge(const ArgExtreme& later, const Arguments&) { offer(later.best_, later.position_, -1); }
-  Vec<Index> finish(Vec<Index>, const Arguments&) const { return position_; }
+  void merge(const ArgExtreme& later, const ResultOptions&) {
+    offer(later.best_, later.position_, -1);
+  }
+  Vec<Index> finish(Vec<Index>, const ResultOptions&) const { return position_; }
 
   static void fields(auto visit, auto&... extremes) {
     visit(extremes.position_...);
@@ -86,9 +88,11 @@ class ArgExtreme : public State {
   Vec<Key> best_ = Goal::worst;
 };
 
-template <class Source>
-using ArgMin = ArgExtreme<Source, false>;
-template <class Source>
-using ArgMax = ArgExtreme<Source, true>;
-
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, kernels::Nan>
+using argmin = kernels::ArgExtreme<Source, false>;
+template <class Source, kernels::Nan>
+using argmax = kernels::ArgExtreme<Source, true>;
+}  // namespace kernkeep::words

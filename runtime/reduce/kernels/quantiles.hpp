@@ -62,7 +62,7 @@ class Quantiles {
     };
     const Arguments& arguments = *place.block.arguments;
     for (Index i = 0; i < fraction_count(arguments); ++i) {
-      const Ranks ranks(count, fraction(arguments, i));
+      const Ranks ranks(count, fraction(arguments, i).value);
       write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt_);
     }
   }
@@ -96,19 +96,23 @@ class Quantiles {
   static Index fraction_count(const Arguments& arguments) {
     return median ? 1 : arguments.fraction_count;
   }
-  static f64 fraction(const Arguments& arguments, Index i) {
-    return median ? 0.5 : arguments.fractions[i];
+  static Fraction fraction(const Arguments& arguments, Index i) {
+    return median ? Fraction{0.5, 0, 0, false} : arguments.fractions[i];
   }
 
   Key* keys() const { return reinterpret_cast<Key*>(rows_); }
 
   static void write(const Place& place, Index which, const Neighbours& keys, Vec<f64> rest,
                     Vec<Index> count, Mask spoilt) {
-    const Vec<f64> values = interpolate(convert<f64>(Order::value(keys.lower)),
-                                        convert<f64>(Order::value(keys.upper)), rest);
-    deliver<Source, Result>(place, 0,
-                            cast<Result>(select(spoilt, splat(__builtin_nan("")), values)), count,
-                            which * place.block.arguments->fraction_stride);
+    const Vec<f64> between = interpolate(convert<f64>(Order::value(keys.lower)),
+                                         convert<f64>(Order::value(keys.upper)), rest);
+    const Vec<f64> values = select(spoilt, splat(__builtin_nan("")), between);
+    const Fraction wanted = fraction(*place.block.arguments, which);
+    if constexpr (!median && !__is_same(Result, f64)) {
+      if (wanted.wide)
+        return deliver<Source, f64>(place, wanted.result, values, count, wanted.offset);
+    }
+    deliver<Source, Result>(place, wanted.result, cast<Result>(values), count, wanted.offset);
   }
 
   void select_in_each_lane(const Place& place, Vec<Index> count) const {
@@ -126,7 +130,7 @@ class Quantiles {
     auto* wanted = reinterpret_cast<Wanted*>(rows_ + 2 * steps_);
     auto* found = reinterpret_cast<Key*>(wanted + 2 * fractions);
     for (Index i = 0; i < fractions; ++i) {
-      const Ranks ranks(count, fraction(arguments, i));
+      const Ranks ranks(count, fraction(arguments, i).value);
       wanted[2 * i] = {ranks.lower[0], 2 * i};
       wanted[2 * i + 1] = {ranks.upper[0], 2 * i + 1};
       found[2 * i] = found[2 * i + 1] = 0;
@@ -135,7 +139,7 @@ class Quantiles {
       select_ranks(column, column + size, {0, size}, wanted, wanted + 2 * fractions, found);
     }
     for (Index i = 0; i < fractions; ++i) {
-      const Ranks ranks(count, fraction(arguments, i));
+      const Ranks ranks(count, fraction(arguments, i).value);
       write(place, i, {found[2 * i], found[2 * i + 1]}, ranks.rest, count,
             splat<i8>(spoilt ? -1 : 0));
     }
@@ -147,7 +151,11 @@ class Quantiles {
   [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };
 
-template <class Source, class Result, Nan nan>
-using Median = Quantiles<Source, Result, nan, true>;
-
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, class Result, kernels::Nan nan>
+using quantile = kernels::Quantiles<Source, Result, nan>;
+template <class Source, class Result, kernels::Nan nan>
+using median = kernels::Quantiles<Source, Result, nan, true>;
+}  // namespace kernkeep::words

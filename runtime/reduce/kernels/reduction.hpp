@@ -1,45 +1,61 @@
 #pragma once
 
-#include "source.hpp"
+#include "state.hpp"
 
-// A reduction's recipe includes this, the header of its loop shape, and those of its reducers:
-// parsing all the others would take a fifth of the compile. It has Clang inline every function of
-// theirs, since a state stays in registers only if all that touches it is inlined.
-//
-// The names that recipes spell out are part of the kernel ABI: those of the headers, `table`,
-// `LoopShape`, the terms, the element types and the reducers.
 namespace kernkeep::kernels {
 
-using Shape = LoopShape;
-
-template <LoopShape, class Source, class Reducer>
-class Along;
-template <LoopShape, class Source, class Reducer>
-class Across;
-template <LoopShape, class Source, class Reducer>
-struct AcrossGroups;
-template <class Source, class Reducer>
-struct AcrossLayers;
-template <class Reducer>
-struct Pack;
-
-template <LoopShape shape, class Source, class Reducer>
+/// A loop shape that leaves states between its calls names their type as `States`.
+template <class Loop, class Reducer>
 constexpr Table table() {
   static_assert(KERNKEEP_KERNEL_ABI == abi_revision, "this recipe is for another kernel ABI");
-  constexpr bool grouped = shape >= LoopShape::groups;
-  using Loop = Either<grouped,
-                      Either<shape == LoopShape::stack, AcrossLayers<Source, Reducer>,
-                             AcrossGroups<shape, Source, Reducer>>,
-                      Either<shape >= LoopShape::across, Across<shape, Source, Reducer>,
-                             Along<shape, Source, Reducer>>>;
-
-  if constexpr (Reducer::mergeable && !grouped) {
-    using State = Pack<Reducer>;
-    return {Loop::workspace_size, Loop::reduce,  sizeof(State),
-            State::merge,         State::finish, State::describe};
+  if constexpr (Reducer::mergeable && requires { typename Loop::States; }) {
+    using States = typename Loop::States;
+    return {Loop::workspace_size, Loop::reduce,   sizeof(States),
+            States::merge,        States::finish, States::describe};
   } else {
     return {Loop::workspace_size, Loop::reduce, 0, nullptr, nullptr, nullptr};
   }
 }
 
 }  // namespace kernkeep::kernels
+
+// A reduction's recipe is written in the names of this namespace alone. They are a stored format,
+// while the classes and files behind them are free to change. Every recipe has the words below.
+// The other headers end with words of their own, and `<kernkeep/reduction>` includes each only if
+// the recipe defines `KERNKEEP_USES_<word>` for one of them: see codegen/Vocabulary.cmake.
+namespace kernkeep::words {
+
+using boolean = kernels::Bool;
+using int8 = kernels::i8;
+using int16 = kernels::i16;
+using int32 = kernels::i32;
+using int64 = kernels::i64;
+using uint8 = kernels::u8;
+using uint16 = kernels::u16;
+using uint32 = kernels::u32;
+using uint64 = kernels::u64;
+using float16 = kernels::Half;
+using float32 = kernels::f32;
+using float64 = kernels::f64;
+
+inline constexpr kernels::Nan keep_nan = kernels::Nan::keep;
+inline constexpr kernels::Nan skip_nan = kernels::Nan::skip;
+
+template <int stream, class Stored>
+using view = kernels::Load<stream, Stored>;
+template <int stream, class Stored>
+using swapped_view = kernels::Load<stream, Stored, true>;
+template <class To, class Term>
+using as = kernels::Cast<To, Term>;
+template <int stream>
+using position = kernels::Position<stream>;
+using none = kernels::Absent;
+template <int streams, class Value, class Where, class Weight, class Place>
+using input = kernels::Source<streams, Value, Where, Weight, Place>;
+
+template <template <class, class> class Loop, class Source, class Reducer>
+constexpr kernels::Table kernel() {
+  return kernels::table<Loop<Source, Reducer>, Reducer>();
+}
+
+}  // namespace kernkeep::words

@@ -40,7 +40,7 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
              Index offset = 0) {
   using Word = Unsigned<Result>;
   const Block& block = place.block;
-  const FillRule& rule = block.arguments->fill_rules[slot];
+  const FillRule& rule = block.arguments->results[slot].fill_rule;
   Vec<Word> bits = encode<Result>(values);
   if (const Mask too_few = mask(count < rule.least_count); any(too_few)) [[unlikely]] {
     bits = select(too_few, splat(static_cast<Word>(rule.fill)), bits);

@@ -61,3 +61,8 @@ struct AcrossLayers {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, class Reducer>
+using stack = kernels::AcrossLayers<Source, Reducer>;
+}  // namespace kernkeep::words

@@ -9,10 +9,10 @@ namespace kernkeep::kernels {
 template <class Reducer>
 inline constexpr bool is_large = sizeof(Reducer) > 4096;
 
-/// What the lanes are. Positions rise through the rows of a step4 at `one_result`.
+/// What the lanes are. Positions rise through the four rows of `step4` at `one_result`.
 enum class Lanes : unsigned char { own_results, one_result };
 
-/// The sum of `term(0)` to `term(3)`, in which no addition waits for an earlier step4.
+/// The sum of `term(0)` to `term(3)`, in which no addition waits for the four rows before.
 inline Vec<f64> sum_of_four(auto term) {
   return add_aside(term(0), term(1)) + add_aside(term(2), term(3));
 }
@@ -20,14 +20,15 @@ inline Vec<f64> sum_of_four(auto term) {
 /// The base of a mergeable reducer's state, which is `lanes` independent states side by side. A new
 /// one stands for no values. It has:
 ///
-///     void step(const Row& row, Mask keep, const Arguments&);  // Lanes not kept do not change.
-///     void merge(const State& later, const Arguments&);
-///     Vec<any number> finish(Vec<Index> count, const Arguments&) const;
-///     static void fields(auto visit, auto&... states);  // visit(states.member...) for each member
+///     void step(const Row& row, Mask keep, const ResultOptions&);  // Lanes not kept do not
+///     change. void merge(const State& later, const ResultOptions&); Vec<any number>
+///     finish(Vec<Index> count, const ResultOptions&) const; static void fields(auto visit,
+///     auto&... states);  // visit(states.member...) for each member
 ///
-/// And it may have a `start(const Arguments&)`, and a faster way to take four steps:
+/// And it may have a `start(const ResultOptions&)`, and a faster way to take four steps:
 ///
-///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4], const Arguments&);
+///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4], const
+///     ResultOptions&);
 struct State {
   /// Whether to call `flush()` every few steps, to move what they added to where it is safe.
   static constexpr bool flushes = false;

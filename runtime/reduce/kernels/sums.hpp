@@ -63,17 +63,17 @@ class SumAs : public State {
  public:
   static constexpr bool flushes = __is_same(Total, CompensatedTotal);
 
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     total_.add(terms(row), keep);
   }
   template <Lanes>
     requires is_float<Number>
-  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const Arguments&) {
+  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
     total_.add(sum_of_four([&](int i) { return select(keep[i], terms(rows[i]), {}); }), every_lane);
   }
   void flush() { total_.flush(); }
-  void merge(const SumAs& later, const Arguments&) { total_.merge(later.total_); }
-  Vec<Number> finish(Vec<Index>, const Arguments&) const { return total_.value(); }
+  void merge(const SumAs& later, const ResultOptions&) { total_.merge(later.total_); }
+  Vec<Number> finish(Vec<Index>, const ResultOptions&) const { return total_.value(); }
   static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
 
  private:
@@ -90,8 +90,8 @@ using Sum = SumAs<Source, Either<is_float<typename Source::Type> || Source::weig
 
 template <class Source>
 struct PlainMean : SumAs<Source, f64> {
-  Vec<f64> finish(Vec<Index> count, const Arguments& arguments) const {
-    return SumAs<Source, f64>::finish(count, arguments) / convert<f64>(count);
+  Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
+    return SumAs<Source, f64>::finish(count, options) / convert<f64>(count);
   }
 };
 
@@ -100,7 +100,7 @@ class WeightedMean : public State {
  public:
   static constexpr bool flushes = true;
 
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     terms_.add(convert<f64>(row.value) * row.weight, keep);
     weights_.add(row.weight, keep);
   }
@@ -110,12 +110,14 @@ class WeightedMean : public State {
     weights_.flush();
   }
 
-  void merge(const WeightedMean& later, const Arguments&) {
+  void merge(const WeightedMean& later, const ResultOptions&) {
     terms_.merge(later.terms_);
     weights_.merge(later.weights_);
   }
 
-  Vec<f64> finish(Vec<Index>, const Arguments&) const { return terms_.value() / weights_.value(); }
+  Vec<f64> finish(Vec<Index>, const ResultOptions&) const {
+    return terms_.value() / weights_.value();
+  }
 
   static void fields(auto visit, auto&... means) {
     CompensatedTotal::fields(visit, means.terms_...);
@@ -135,11 +137,11 @@ class Product : public State {
  public:
   using Number = Either<is_float<typename Source::Type>, f64, u64>;
 
-  void step(const typename Source::Row& row, Mask keep, const Arguments&) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     product_ = select(keep, product_ * convert<Number>(row.value), product_);
   }
-  void merge(const Product& later, const Arguments&) { product_ *= later.product_; }
-  Vec<Number> finish(Vec<Index>, const Arguments&) const { return product_; }
+  void merge(const Product& later, const ResultOptions&) { product_ *= later.product_; }
+  Vec<Number> finish(Vec<Index>, const ResultOptions&) const { return product_; }
   static void fields(auto visit, auto&... products) { visit(products.product_...); }
 
  private:
@@ -147,3 +149,12 @@ class Product : public State {
 };
 
 }  // namespace kernkeep::kernels
+
+namespace kernkeep::words {
+template <class Source, kernels::Nan>
+using sum = kernels::Sum<Source>;
+template <class Source, kernels::Nan>
+using prod = kernels::Product<Source>;
+template <class Source, kernels::Nan>
+using mean = kernels::Mean<Source>;
+}  // namespace kernkeep::words

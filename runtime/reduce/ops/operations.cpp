@@ -1,151 +1,132 @@
 #include "reduce/ops/operations.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
-#include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1 {
+namespace engine {
 namespace {
 
-using engine::OfNothing;
-
-enum class Yields : std::uint8_t { total, real, same, index, truth };
-
-struct Traits {
-  engine::KernelTemplate kernel_template;
-  Yields yields;
-  OfNothing of_nothing;
-  bool takes_weights = false;
+/// An operation, and the number and name of its NaN-skipping form if it has one.
+struct Row {
+  OpInfo info;
+  Op nan_op{};
+  std::string_view nan_name{};
 };
 
-// In the order of Op, as are the two lists below.
-constexpr auto plain_traits = std::to_array<Traits>({
-    {{"sums", "Sum"}, Yields::total, OfNothing::identity, true},
-    {{"sums", "Product"}, Yields::total, OfNothing::identity},
-    {{"sums", "Mean"}, Yields::real, OfNothing::nan, true},
-    {{"moments", "Variance"}, Yields::real, OfNothing::nan, true},
-    {{"moments", "Deviation"}, Yields::real, OfNothing::nan, true},
-    {{"extremes", "Min"}, Yields::same, OfNothing::missing},
-    {{"extremes", "Max"}, Yields::same, OfNothing::missing},
-    {{"extremes", "Range"}, Yields::same, OfNothing::missing},
-    {{"counts", "Count"}, Yields::index, OfNothing::identity},
-    {{"counts", "Any"}, Yields::truth, OfNothing::identity},
-    {{"counts", "All"}, Yields::truth, OfNothing::identity},
-    {{"positions", "ArgMin"}, Yields::index, OfNothing::missing},
-    {{"positions", "ArgMax"}, Yields::index, OfNothing::missing},
-    {{"quantiles", "Median"}, Yields::real, OfNothing::nan},
-    {{"quantiles", "Quantiles"}, Yields::real, OfNothing::nan},
-    {{"quantiles", "Quantiles"}, Yields::real, OfNothing::nan},
+using enum Yields;
+using enum OfNothing;
+
+// clang-format off
+constexpr auto rows = std::to_array<Row>({
+    {{.op = Op::sum, .name = "sum", .summary = "the sum", .yields = total, .of_nothing = identity,
+      .join = Join::add, .takes_weights = true, .dtype_is_result = true},
+     Op::nansum, "nansum"},
+    {{.op = Op::prod, .name = "prod", .summary = "the product", .yields = total,
+      .of_nothing = identity, .join = Join::multiply, .dtype_is_result = true},
+     Op::nanprod, "nanprod"},
+    {{.op = Op::mean, .name = "mean", .summary = "the mean", .yields = real, .of_nothing = nan,
+      .takes_weights = true, .dtype_is_result = true},
+     Op::nanmean, "nanmean"},
+    {{.op = Op::var, .name = "var", .summary = "the variance", .yields = real, .of_nothing = nan,
+      .takes_weights = true, .takes_ddof = true, .dtype_is_result = true},
+     Op::nanvar, "nanvar"},
+    {{.op = Op::std, .name = "std", .summary = "the standard deviation", .yields = real,
+      .of_nothing = nan, .takes_weights = true, .takes_ddof = true, .dtype_is_result = true},
+     Op::nanstd, "nanstd"},
+    {{.op = Op::min, .name = "min", .summary = "the least value", .yields = same,
+      .of_nothing = missing, .join = Join::minimum},
+     Op::nanmin, "nanmin"},
+    {{.op = Op::max, .name = "max", .summary = "the greatest value", .yields = same,
+      .of_nothing = missing, .join = Join::maximum},
+     Op::nanmax, "nanmax"},
+    {{.op = Op::ptp, .name = "ptp", .summary = "the greatest value less the least",
+      .yields = difference, .of_nothing = missing}},
+    {{.op = Op::count, .name = "count", .summary = "the number of values that are not NaN",
+      .yields = index, .of_nothing = identity, .skips_nan = true}},
+    {{.op = Op::any, .name = "any", .summary = "whether any value is true", .yields = truth,
+      .of_nothing = identity}},
+    {{.op = Op::all, .name = "all", .summary = "whether all values are true", .yields = truth,
+      .of_nothing = identity}},
+    {{.op = Op::argmin, .name = "argmin", .summary = "the index of the least value",
+      .yields = index, .of_nothing = missing, .needs_positions = true},
+     Op::nanargmin, "nanargmin"},
+    {{.op = Op::argmax, .name = "argmax", .summary = "the index of the greatest value",
+      .yields = index, .of_nothing = missing, .needs_positions = true},
+     Op::nanargmax, "nanargmax"},
+    {{.op = Op::first, .name = "first", .summary = "the value at the lowest index", .yields = same,
+      .of_nothing = missing, .needs_positions = true},
+     Op::nanfirst, "nanfirst"},
+    {{.op = Op::last, .name = "last", .summary = "the value at the highest index", .yields = same,
+      .of_nothing = missing, .needs_positions = true},
+     Op::nanlast, "nanlast"},
+    {{.op = Op::median, .name = "median", .summary = "the median", .yields = real,
+      .of_nothing = nan, .order_statistic = true},
+     Op::nanmedian, "nanmedian"},
+    {{.op = Op::quantile, .name = "quantile", .summary = "the quantiles", .yields = real,
+      .of_nothing = nan, .order_statistic = true, .q_scale = 1},
+     Op::nanquantile, "nanquantile"},
+    {{.op = Op::percentile, .name = "percentile", .summary = "the percentiles", .yields = real,
+      .of_nothing = nan, .order_statistic = true, .q_scale = 100, .word = "quantile"},
+     Op::nanpercentile, "nanpercentile"},
 });
+// clang-format on
 
-constexpr std::array with_nan_form{Op::sum,    Op::prod,   Op::mean,     Op::var,
-                                   Op::std,    Op::min,    Op::max,      Op::argmin,
-                                   Op::argmax, Op::median, Op::quantile, Op::percentile};
+constexpr OpInfo mergeable_reducer{.of_nothing = missing, .word = "mergeable"};
+constexpr OpInfo gathered_reducer{
+    .of_nothing = missing, .order_statistic = true, .word = "gathered"};
 
-constexpr auto names = std::to_array<std::string_view>(
-    {"sum",       "prod",      "mean",        "var",          "std",    "min",
-     "max",       "ptp",       "count",       "any",          "all",    "argmin",
-     "argmax",    "median",    "quantile",    "percentile",   "nansum", "nanprod",
-     "nanmean",   "nanvar",    "nanstd",      "nanmin",       "nanmax", "nanargmin",
-     "nanargmax", "nanmedian", "nanquantile", "nanpercentile"});
-static_assert(names.size() == plain_traits.size() + with_nan_form.size());
+constexpr std::size_t number_of(Op op) { return static_cast<std::size_t>(op); }
 
-Op plain(Op op) {
-  const auto number = static_cast<std::size_t>(op);
-  if (number >= names.size()) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("{} is not an operation", number));
+/// One entry for each form, at the operation's number.
+constexpr auto by_number = [] {
+  const auto has_nan_form = [](const Row& row) { return !row.nan_name.empty(); };
+  std::array<OpInfo, rows.size() + std::ranges::count_if(rows, has_nan_form)> forms{};
+  for (const Row& row : rows) {
+    OpInfo info = row.info;
+    info.plain = info.op;
+    if (info.word.empty()) info.word = info.name;
+    forms.at(number_of(info.op)) = info;
+    if (!has_nan_form(row)) continue;
+    info.op = row.nan_op;
+    info.name = row.nan_name;
+    info.skips_nan = true;
+    forms.at(number_of(info.op)) = info;
   }
-  return number < plain_traits.size() ? op : with_nan_form[number - plain_traits.size()];
-}
-
-const Traits& traits(Op op) { return plain_traits[static_cast<std::size_t>(plain(op))]; }
+  return forms;
+}();
+static_assert(std::ranges::none_of(by_number, &std::string_view::empty, &OpInfo::name),
+              "every operation needs a row");
 
 }  // namespace
 
-std::string_view name_of(Op op) noexcept {
-  const auto number = static_cast<std::size_t>(op);
-  return number < names.size() ? names[number] : "unknown";
+std::span<const OpInfo> operations() { return by_number; }
+
+const OpInfo& info_of(Op op) {
+  if (number_of(op) < by_number.size()) return by_number[number_of(op)];
+  throw Error(ErrorCode::invalid_argument, fmt::format("{} is not an operation", number_of(op)));
 }
 
-Op parse_op(std::string_view name) {
-  return static_cast<Op>(choose_name(name, names, "operation"));
-}
-
-Reducer::Reducer(CustomReducer custom) {
-  engine::checked(custom.result);
-  const auto require = [&](bool holds, std::string_view otherwise) {
-    if (holds) return;
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("reducer {} has {}", quote(custom.name), otherwise));
-  };
-  require(!trim(custom.source).empty(), "no source");
-  require(custom.parameters >= 0, "a negative number of parameters");
-  require(custom.kind <= CustomReducer::Kind::gathered, "an unknown kind");
-  custom_ = std::make_shared<const CustomReducer>(std::move(custom));
-}
-
-std::string_view Reducer::name() const noexcept { return op_ ? name_of(*op_) : custom_->name; }
-
-bool Reducer::mergeable() const noexcept {
-  if (custom_) return custom_->kind == CustomReducer::Kind::mergeable;
-  return *op_ < Op::median || (*op_ >= Op::nansum && *op_ < Op::nanmedian);
-}
-
-namespace engine {
-
-std::optional<Op> plain_op(const Reducer& reducer) {
-  return reducer.op() ? std::optional(plain(*reducer.op())) : std::nullopt;
-}
-
-bool skips_nan(const Reducer& reducer) {
-  if (reducer.custom()) return reducer.custom()->skip_nan;
-  return reducer.op() >= Op::nansum || reducer.op() == Op::count;
-}
-
-bool takes_q(const Reducer& reducer) { return plain_op(reducer) >= Op::quantile; }
-
-bool needs_positions(const Reducer& reducer) {
-  return plain_op(reducer) == Op::argmin || plain_op(reducer) == Op::argmax;
-}
-
-OfNothing of_nothing(const Reducer& reducer) {
-  return reducer.op() ? traits(*reducer.op()).of_nothing : OfNothing::missing;
-}
-
-KernelTemplate template_of(Op op) { return traits(op).kernel_template; }
-
-DType result_dtype(const Reducer& reducer, const Input& input) {
-  const DType type = input.dtype();
-  if (input.has_weights()) {
-    if (!reducer.op() || !traits(*reducer.op()).takes_weights) {
-      throw Error(
-          ErrorCode::invalid_argument,
-          fmt::format("{} takes no weights: only sum, mean, var and std do", reducer.name()));
-    }
-    return is_float(type) ? promote(type, input.views().back().dtype()) : DType::float64;
-  }
-  if (reducer.custom()) return reducer.custom()->result;
-  if (reducer.op() == Op::ptp && type == DType::boolean) {
-    throw Error(ErrorCode::unsupported_type, "ptp does not take bool");
-  }
-  switch (traits(*reducer.op()).yields) {
-    case Yields::total:
-      if (is_float(type)) return type;
-      return is_unsigned(type) ? DType::uint64 : DType::int64;
-    case Yields::real:
-      return is_float(type) ? type : DType::float64;
-    case Yields::index:
-      return DType::int64;
-    case Yields::truth:
-      return DType::boolean;
-    case Yields::same:
-      break;
-  }
-  return type;
+const OpInfo& info_of(const Reducer& reducer) {
+  if (const auto op = reducer.op()) return info_of(*op);
+  return reducer.mergeable() ? mergeable_reducer : gathered_reducer;
 }
 
 }  // namespace engine
+
+std::string_view name_of(Op op) noexcept {
+  const std::size_t number = engine::number_of(op);
+  return number < engine::by_number.size() ? engine::by_number[number].name : "unknown";
+}
+
+Op parse_op(std::string_view name) {
+  std::array<std::string_view, engine::by_number.size()> names;
+  std::ranges::transform(engine::by_number, names.begin(), &engine::OpInfo::name);
+  return engine::by_number[choose_name(name, names, "operation")].op;
+}
+
 }  // namespace kernkeep::inline v1

@@ -1,45 +1,39 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kernkeep/reducer.hpp"
+#include "reduce/ops/input_type.hpp"
 
 namespace kernkeep::inline v1::engine {
 
-inline constexpr std::size_t max_reducers = 32;
-
-/// The reducers that one kernel computes: all the mergeable ones, or one of the others. They stand
-/// in an order of their own, so that a list in any order finds the same kernel.
-class Pass {
- public:
-  /// The pass that `reducers[member]` belongs to. It refers to `reducers`.
-  Pass(std::span<const Reducer> reducers, std::size_t member);
-
-  std::size_t size() const { return size_; }
-  const Reducer& operator[](std::size_t slot) const { return reducers_[order_[slot]]; }
-  /// The position in the caller's list.
-  std::size_t result_of(std::size_t slot) const { return order_[slot]; }
-
-  bool mergeable() const { return (*this)[0].mergeable(); }
-  bool needs_positions() const;
-  /// Whether the values must come in C order.
-  bool needs_order() const { return !mergeable() && (*this)[0].custom() != nullptr; }
-
- private:
-  std::span<const Reducer> reducers_;
-  std::array<std::uint8_t, max_reducers> order_{};
-  std::size_t size_ = 0;
+/// One reducer's place in a pass.
+struct Slot {
+  Reducer reducer;
+  std::size_t result;  ///< Its position in the caller's list.
+  DType written;       ///< By the kernel.
+  DType returned;      ///< To the caller.
 };
 
-void for_each_pass(std::span<const Reducer> reducers, auto visit) {
-  bool fused = false;
-  for (std::size_t i = 0; i < reducers.size(); ++i) {
-    if (reducers[i].mergeable() && fused) continue;
-    fused |= reducers[i].mergeable();
-    visit(Pass(reducers, i));
-  }
-}
+/// The reducers that one kernel computes, in one reading of the values: the mergeable ones, or
+/// order statistics that share a sort, or a gathered reducer.
+struct Pass {
+  bool mergeable() const { return slots.front().reducer.mergeable(); }
+  bool needs_positions() const;
+  /// Whether the values must come in C order.
+  bool needs_order() const { return !mergeable() && slots.front().reducer.custom() != nullptr; }
+  /// The streams that the kernel reads.
+  std::size_t inputs() const { return values.views.size() + (needs_positions() ? 1 : 0); }
+  /// The reducers that are compiled in. One quantile stands for all that share its sort.
+  std::vector<Reducer> compiled() const;
+
+  InputType values;
+  /// In an order of their own, so that a list in any order finds the same kernel.
+  std::vector<Slot> slots;
+};
+
+/// Throws Error if a reducer does not take such an input.
+std::vector<Pass> passes_of(std::span<const Reducer> reducers, const InputType& input);
 
 }  // namespace kernkeep::inline v1::engine

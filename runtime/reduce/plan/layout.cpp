@@ -1,7 +1,6 @@
 #include "reduce/plan/layout.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -39,33 +38,29 @@ void advance(Index* addresses, std::size_t streams, std::span<const Axis> axes, 
   }
 }
 
-Layout::Layout(const Pass& pass, const Input& input, const Spec& spec,
-               std::span<const ResultStream> results)
-    : views_(input.views()),
-      inputs_(views_.size() + (pass.needs_positions() ? 1 : 0)),
-      streams_(inputs_ + results.size()) {
-  for (std::size_t s = 0; s < views_.size(); ++s) {
-    origin_[s] = reinterpret_cast<Index>(views_[s].data());
-  }
-  origin_[views_.size()] = spec.first_position;
-  for (std::size_t r = 0; r < results.size(); ++r) {
-    origin_[inputs_ + r] = reinterpret_cast<Index>(results[r].data);
+Layout::Layout(const Pass& pass, const Input& input, const Domain& domain,
+               std::span<const Index* const> results)
+    : views_(input.views().size()),
+      inputs_(pass.inputs()),
+      streams_(inputs_ + results.size()),
+      table_(views_ + input.shape().size() * streams_) {
+  const std::span<const View> views = input.views();
+  for (std::size_t s = 0; s < views_; ++s) {
+    table_[s] = static_cast<Index>(size_of(views[s].stored_dtype()));
   }
 
   const Dims& shape = input.shape();
-  auto* row = static_cast<Index*>(
-      strides_.reserve(static_cast<Index>((shape.size() * streams_ + 1) * sizeof(Index))));
+  Index* row = table_.data() + views_;
   for (std::size_t axis = 0, result_axis = 0; axis < shape.size(); ++axis, row += streams_) {
-    const bool is_reduced = contains(spec.reduced, axis);
-    for (std::size_t s = 0; s < views_.size(); ++s) row[s] = views_[s].strides()[axis];
-
-    row[views_.size()] = position_stride(shape, spec.reduced, axis);
+    const bool is_reduced = contains(domain.reduced, axis);
+    for (std::size_t s = 0; s < views_; ++s) row[s] = views[s].strides()[axis];
+    if (inputs_ > views_) row[views_] = position_stride(shape, domain.reduced, axis);
     for (std::size_t r = 0; r < results.size(); ++r) {
-      row[inputs_ + r] = !is_reduced || spec.grouped ? results[r].strides[result_axis] : 0;
+      row[inputs_ + r] = !is_reduced || domain.grouped ? results[r][result_axis] : 0;
     }
-    if (!is_reduced || spec.results_have_reduced_axes) ++result_axis;
+    if (!is_reduced || domain.keeps_rank) ++result_axis;
 
-    if (shape[axis] != 1 || (is_reduced && spec.grouped)) {
+    if (shape[axis] != 1 || (is_reduced && domain.grouped)) {
       (is_reduced ? reduced : kept).push_back({shape[axis], row});
     }
   }
@@ -104,15 +99,12 @@ void Layout::simplify(Axes& axes, bool may_reorder) const {
 }
 
 bool Layout::packed(const Axis& axis) const {
-  for (std::size_t s = 0; s < views_.size(); ++s) {
-    if (std::cmp_not_equal(axis.strides[s], size_of(views_[s].stored_dtype()))) return false;
-  }
-  return true;
+  return std::equal(axis.strides, axis.strides + views_, table_.begin());
 }
 
 std::uint64_t Layout::spread(const Axis& axis) const {
   std::uint64_t widest = 0;
-  for (const Index stride : std::span(axis.strides, views_.size())) {
+  for (const Index stride : std::span(axis.strides, views_)) {
     const auto bytes = static_cast<std::uint64_t>(stride);
     widest = std::max(widest, stride < 0 ? -bytes : bytes);
   }

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "kernkeep/input.hpp"
-#include "reduce/array/geometry.hpp"
 #include "reduce/array/memory.hpp"
-#include "reduce/expression/formula.hpp"
 #include "reduce/ops/pass.hpp"
+#include "reduce/ops/reducer_options.hpp"
+#include "reduce/plan/domain.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -41,8 +41,8 @@ class Axes {
   void turn_to_longest();
 
  private:
-  std::array<Axis, Dims::capacity> axes_;
   std::size_t size_ = 0;
+  std::array<Axis, Dims::capacity> axes_;
 };
 
 Index element_count(std::span<const Axis> axes);
@@ -50,31 +50,18 @@ Index element_count(std::span<const Axis> axes);
 /// Adds the offsets of element number `position` of `axes` to the first `streams` addresses.
 void advance(Index* addresses, std::size_t streams, std::span<const Axis> axes, Index position);
 
-/// A result as a stream: an address, and a stride for each axis of the input.
-struct ResultStream {
-  void* data;
-  const std::int64_t* strides;  ///< Of the axes that the result has.
-};
-
-/// The streams of one pass, over as few axes as describe them, in the order of memory. Neither
-/// list of axes is empty.
+/// The strides of the streams of one pass, over as few axes as describe them, in the order of
+/// memory. Neither list of axes is empty.
 class Layout {
  public:
-  struct Spec {
-    AxisSet reduced;
-    bool results_have_reduced_axes;
-    bool grouped;
-    Index first_position = 0;
-  };
-
-  Layout(const Pass& pass, const Input& input, const Spec& spec,
-         std::span<const ResultStream> results);
+  /// Each of `results` points to the strides of one result, over the axes of `domain.shape`.
+  Layout(const Pass& pass, const Input& input, const Domain& domain,
+         std::span<const Index* const> results);
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
   std::size_t inputs() const { return inputs_; }
   std::size_t streams() const { return streams_; }
-  const Addresses& origin() const { return origin_; }
 
   /// Whether every view's elements are adjacent along `axis`.
   bool packed(const Axis& axis) const;
@@ -82,6 +69,8 @@ class Layout {
   bool contiguous(const Axis& axis) const { return axis.length >= kernels::lanes && packed(axis); }
   /// How far apart the views' elements are. Those of a broadcast axis are best taken last.
   std::uint64_t spread(const Axis& axis) const;
+  /// Whether the elements of `a` lie closer together than those of `b`.
+  bool closer(const Axis& a, const Axis& b) const { return spread(a) < spread(b); }
 
   Axes kept;     ///< The inner one runs across the lanes.
   Axes reduced;  ///< The inner one is that of a run.
@@ -89,11 +78,11 @@ class Layout {
  private:
   void simplify(Axes& axes, bool may_reorder) const;
 
-  std::span<const View> views_;
+  std::size_t views_;
   std::size_t inputs_;
   std::size_t streams_;
-  Addresses origin_;
-  Scratch strides_;
+  /// The size of each view's elements, and then a row of strides for each axis.
+  std::vector<Index> table_;
 };
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,229 +1,193 @@
 #include "reduce/run/call.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/core.h>
 
-#include "reduce/ops/arguments.hpp"
-#include "reduce/ops/operations.hpp"
+#include "reduce/codegen/kernel_recipe.hpp"
+#include "reduce/plan/recent_plans.hpp"
 #include "reduce/run/axis_job.hpp"
+#include "reduce/run/conclusion.hpp"
 #include "reduce/run/group_job.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
 
-const std::vector<double>* q_list(const Reducer& reducer, const Options& options) {
-  return takes_q(reducer) ? std::get_if<std::vector<double>>(&options.q) : nullptr;
-}
+constexpr Index most_quick_work = 8192;
 
-/// All that `choose_shape`, or with groups `GroupJob`, may pick.
-LoopShapeSet possible_shapes(const Options& options) {
-  using enum LoopShape;
-  if (!options.groups) return {along, along_strided, across, across_strided, across_rows};
-  if (options.groups->plan().long_groups().empty()) return {across, groups, groups_strided, stack};
-  return {along, along_strided, along_listed, across, groups, groups_strided, stack};
-}
-
-}  // namespace
-
-/// The results of one pass, as streams.
-class Call::Destination {
- public:
-  /// `strides` must outlive this. Any before those of the result's own axes is that of `q`.
-  void add(void* data, const Dims& strides, std::size_t rank) {
-    const bool has_q_axis = strides.size() > rank;
-    if (has_q_axis) fraction_stride = strides[0];
-    streams_[size_++] = {data, strides.begin() + (has_q_axis ? 1 : 0)};
+void check_output(const Output& output, const ResultType& type, const Reducer& reducer) {
+  const View& view = output.view();
+  const auto refuse = [&](ErrorCode code, const std::string& complaint) {
+    throw Error(code, fmt::format("the output for {} {}", reducer.name(), complaint));
+  };
+  if (view.dtype() != type.dtype) {
+    refuse(ErrorCode::unsupported_type,
+           fmt::format("must be {}, not {}", name_of(type.dtype), name_of(view.dtype())));
   }
-
-  std::span<const ResultStream> streams() const { return {streams_.data(), size_}; }
-
-  Index fraction_stride = 0;
-
- private:
-  std::array<ResultStream, max_reducers> streams_;
-  std::size_t size_ = 0;
-};
-
-Call::Call(std::span<const Reducer> reducers, const Options& options, const Runtime& runtime,
-           const Input& input)
-    : reducers_(reducers), options_(options), runtime_(runtime), input_(input) {
-  const Dims& shape = input.shape();
-  if (options.axes) {
-    reduced_ = resolve_axes(*options.axes, shape.size());
-  } else {
-    reduced_ = options.groups ? resolve_axes({-1}, shape.size()) : ~AxisSet{0};
+  if (view.shape() != type.shape) {
+    refuse(
+        ErrorCode::invalid_argument,
+        fmt::format("must have shape {}, not {}", to_string(type.shape), to_string(view.shape())));
   }
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!contains(reduced_, axis)) {
-      shape_.push_back(shape[axis]);
-    } else if (options.groups) {
-      options.groups->plan().check_fit(shape[axis]);
-      shape_.push_back(options.groups->size());
-    } else if (options.keepdims) {
-      shape_.push_back(1);
+  if (view.size() == 0) return;
+  if (!view.data()) refuse(ErrorCode::invalid_argument, "is a null pointer");
+  for (std::size_t axis = 0; axis < view.shape().size(); ++axis) {
+    if (view.shape()[axis] > 1 && view.strides()[axis] == 0) {
+      refuse(ErrorCode::invalid_argument, "has a stride of 0, so its elements overlap");
     }
   }
 }
 
-ResultType Call::result_type(std::size_t result) const {
-  ResultType type{result_dtype(reducers_[result], input_)};
-  if (const auto* list = q_list(reducers_[result], options_))
-    type.shape.push_back(std::ssize(*list));
-  for (const std::int64_t length : shape_) type.shape.push_back(length);
-  return type;
-}
+}  // namespace
 
-Layout::Spec Call::spec(Index first_position) const {
-  const bool grouped = options_.groups.has_value();
-  return {reduced_, grouped || options_.keepdims, grouped, first_position + options_.origin};
-}
+Call::Call(std::span<const Reducer> reducers, const Options& options, const Runtime& runtime,
+           const Input& input)
+    : request_{reducers, options, runtime, input}, plan_(plan_for(request_)) {}
 
-LoopShape Call::axis_shape(const Pass& pass) const {
-  const Dims strides = c_strides(shape_, DType::uint8);
-  Layout layout(pass, input_, spec(), {{{nullptr, strides.begin()}}});
-  return choose_shape(layout, pass);
-}
-
-LoopShapeSet Call::shapes(const Pass& pass) const {
-  if (element_count(shape_) == 0) return {};
-  if (!options_.groups) return axis_shape(pass);
-  const Dims strides = c_strides(shape_, DType::uint8);
-  Layout layout(pass, input_, spec(), {{{nullptr, strides.begin()}}});
-  return GroupJob(layout, options_.groups->plan(), pass).shapes();
+std::vector<Recipe> Call::recipes() const {
+  std::vector<Recipe> recipes;
+  if (plan_->is_empty()) return recipes;
+  for (const Stage& stage : plan_->stages()) add_recipes(recipes, stage.bound.pass, stage.shapes);
+  return recipes;
 }
 
 void Call::prepare_any_layout() const {
-  for_each_pass(reducers_, [&](const Pass& pass) {
-    const KernelSet loaded(runtime_, pass, input_, possible_shapes(options_));
-  });
+  for (BoundPass& bound : plan_->signature()->passes) {
+    bound.kernels.load(request_.runtime, bound.pass, possible_shapes(request_.options));
+  }
+}
+
+bool Call::is_quick() const {
+  return plan_->is_loaded() &&
+         std::ranges::all_of(plan_->stages(),
+                             [](const Stage& stage) {
+                               return stage.work <= most_quick_work &&
+                                      stage.fractions.size() <= kernels::lanes;
+                             }) &&
+         element_count(plan_->domain().shape) <= most_quick_work;
 }
 
 void Call::check_readable() const {
-  for (const View& view : input_.views()) {
+  for (const View& view : request_.input.views()) {
     if (view.data() || view.size() == 0) continue;
     throw Error(ErrorCode::invalid_argument, "the input is a null pointer");
   }
 }
 
-void Call::check_not_empty(const Pass& pass) const {
-  if (options_.groups || !std::holds_alternative<std::monostate>(options_.fill)) return;
-  for (std::size_t axis = 0; axis < input_.shape().size(); ++axis) {
-    if (input_.shape()[axis] != 0 || !contains(reduced_, axis)) continue;
-    for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-      if (of_nothing(pass[slot]) != OfNothing::missing) continue;
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} has no values, as axis {} has length 0: give a fill value",
-                              pass[slot].name(), axis));
-    }
-  }
+void Call::set_inputs(Addresses& origin, Index first_position) const {
+  const std::span<const View> views = request_.input.views();
+  for (std::size_t s = 0; s < views.size(); ++s) origin[s] = std::bit_cast<Index>(views[s].data());
+  origin[views.size()] = first_position + request_.options.origin;
 }
 
-Index Call::work(const Pass& pass, Index values) const {
-  // Selecting a value takes several times as long as adding it, and so does gathering it.
-  const Index weight = Index{pass.mergeable() ? 1 : 8} * (options_.groups ? 4 : 1);
-  return std::min(values, INT64_MAX / weight) * weight;
-}
+void Call::run(std::span<void* const> results) const { run(*plan_, results, {}); }
 
-void Call::run(const std::function<const Output&(std::size_t)>& output_at) const {
-  check_readable();
-  for_each_pass(reducers_, [&](const Pass& pass) {
-    Destination destination;
-    for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-      const Output& output = output_at(pass.result_of(slot));
-      destination.add(output.data(), output.view().strides(), shape_.size());
-    }
-    run(pass, destination);
-  });
-}
-
-void Call::run(const Pass& pass, const Destination& destination) const {
-  check_not_empty(pass);
-  const PassArguments arguments(pass, input_, options_, destination.fraction_stride);
-  if (std::ranges::find(shape_, 0) != shape_.end()) return;
-  Layout layout(pass, input_, spec(), destination.streams());
-  const int threads = runtime_.settings().threads;
-
-  if (options_.groups) {
-    const GroupJob job(layout, options_.groups->plan(), pass);
-    const KernelSet kernels(runtime_, pass, input_, job.shapes());
-    Team team(options_.execution, threads, work(pass, job.work()));
-    job.run(kernels, arguments.get(), team);
-    const Index refused = team.leader().first_refused;
-    if (refused != none_refused) throw arguments.refusal(refused);
-  } else {
-    const LoopShape shape = choose_shape(layout, pass);
-    const KernelSet kernels(runtime_, pass, input_, shape);
-    Team team(options_.execution, threads, work(pass, input_.views().front().size()));
-    AxisJob(layout, layout.origin(), {layout.reduced.all()}, shape, kernels[shape], arguments.get())
-        .run(team);
-    if (team.leader().first_refused != none_refused) throw arguments.refusal(std::nullopt);
-  }
-}
-
-Pass Call::only_pass() const {
-  if (options_.groups) {
-    throw Error(ErrorCode::invalid_argument, "a reduction over groups cannot be done in pieces");
-  }
-  for (const Reducer& reducer : reducers_) {
-    if (reducer.mergeable()) continue;
-    throw Error(
-        ErrorCode::invalid_argument,
-        fmt::format("{} is not mergeable: it needs all of its values at once", reducer.name()));
-  }
-  return {reducers_, 0};
-}
-
-Array Call::partial(Index first_position) const {
-  const Pass pass = only_pass();
-  check_readable();
-  const PassArguments arguments(pass, input_, options_);
-  const LoopShape shape = axis_shape(pass);
-  const KernelSet loaded(runtime_, pass, input_, shape);
-  const kernels::Table& table = loaded[shape];
-  const StateRecords records(table);
-
-  Dims with_records = shape_;
-  with_records.push_back(records.record_size());
-  Array states(DType::uint8, with_records);
-  if (states.size() == 0) return states;
-  Layout layout(pass, input_, spec(first_position),
-                {{{states.data(), states.view().strides().begin()}}});
-  choose_shape(layout, pass);
-  Team team(options_.execution, runtime_.settings().threads, input_.views().front().size());
-  AxisJob(layout, layout.origin(), {layout.reduced.all()}, shape, table, arguments.get(), &records)
-      .run(team);
-  return states;
-}
-
-Array Call::merge(std::span<const View> states) const {
-  const Pass pass = only_pass();
-  const PassArguments arguments(pass, input_, options_);
-  const LoopShape shape = axis_shape(pass);
-  return StateRecords(KernelSet(runtime_, pass, input_, shape)[shape])
-      .merge(states, arguments.get());
-}
-
-std::vector<Array> Call::finish(const View& states) const {
-  const Pass pass = only_pass();
-  const PassArguments arguments(pass, input_, options_);
-  const LoopShape shape = axis_shape(pass);
-  const StateRecords records(KernelSet(runtime_, pass, input_, shape)[shape]);
-
+std::vector<Array> Call::run() const {
   std::vector<Array> results;
-  for (const Reducer& reducer : reducers_) {
-    results.emplace_back(result_dtype(reducer, input_), records.shape_of(states));
+  results.reserve(request_.reducers.size());
+  std::array<void*, max_reducers> addresses;
+  for (const ResultType& type : plan_->result_types()) {
+    const std::size_t next = results.size();
+    addresses[next] = results.emplace_back(type.dtype, type.shape).data();
   }
-  std::vector<const Array*> by_slot;
-  by_slot.reserve(pass.size());
-  for (std::size_t slot = 0; slot < pass.size(); ++slot) {
-    by_slot.push_back(&results[pass.result_of(slot)]);
-  }
-  const std::size_t inputs = input_.views().size() + (pass.needs_positions() ? 1 : 0);
-  if (!records.finish(states, arguments.get(), inputs, by_slot)) {
-    throw arguments.refusal(std::nullopt);
-  }
+  run(std::span(addresses.data(), results.size()));
   return results;
+}
+
+void Call::run(std::span<const Output> outputs) const {
+  if (outputs.size() != request_.reducers.size()) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{} outputs were given for {} reducers",
+                                                         outputs.size(), request_.reducers.size()));
+  }
+  std::array<void*, max_reducers> addresses;
+  bool overlaps = false;
+  bool in_c_order = true;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const View& output = outputs[i].view();
+    check_output(outputs[i], result_type(i), request_.reducers[i]);
+    for (const View& view : request_.input.views()) overlaps |= may_overlap(view, output);
+    in_c_order &= output.strides() == c_strides(output.shape(), output.dtype());
+    addresses[i] = outputs[i].data();
+  }
+
+  if (overlaps) {
+    const std::vector<Array> aside = run();
+    for (std::size_t i = 0; i < outputs.size(); ++i) copy_elements(aside[i].view(), outputs[i]);
+  } else if (in_c_order) {
+    run(*plan_, {addresses.data(), outputs.size()}, outputs);
+  } else {
+    Request strided = request_;
+    strided.outputs = outputs;
+    run(*plan_for(strided), {addresses.data(), outputs.size()}, outputs);
+  }
+}
+
+/// `outputs` may be empty, for C order.
+void Call::run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const {
+  check_readable();
+  if (plan.objection()) throw Error(*plan.objection());
+  if (plan.is_empty()) return;
+  if (!plan.is_loaded()) plan.load(request_.runtime);
+
+  for (const Stage& stage : plan.stages()) {
+    Addresses origin;
+    set_inputs(origin);
+    std::size_t stream = stage.layout.inputs();
+    for (const Slot& slot : stage.bound.pass.slots) {
+      origin[stream++] = std::bit_cast<Index>(results[slot.result]);
+    }
+    if (stage.concludes) {
+      run_and_conclude(stage, origin, outputs);
+    } else {
+      run_stage(stage, origin);
+    }
+  }
+}
+
+void Call::run_stage(const Stage& stage, const Addresses& origin) const {
+  const KernelSet& kernels = stage.bound.kernels;
+  Team team(request_.options.execution, request_.runtime.settings().threads, stage.work);
+  const auto* const axes = std::get_if<AlongAxes>(&stage.schedule);
+  if (axes) {
+    AxisJob{*axes->tiling, origin, kernels[axes->shape], stage.arguments}.run(team);
+  } else {
+    GroupJob{std::get<OverLists>(stage.schedule),
+             stage.layout,
+             request_.options.groups->plan(),
+             origin,
+             kernels,
+             stage.arguments}
+        .run(team);
+  }
+  const Index refused = team.leader().first_refused;
+  if (refused == none_refused) return;
+  throw stage.bound.refusal(axes ? std::nullopt : std::optional(refused));
+}
+
+void Call::run_and_conclude(const Stage& stage, Addresses& origin,
+                            std::span<const Output> outputs) const {
+  const std::vector<Slot>& slots = stage.bound.pass.slots;
+  Index* const addresses = &origin[stage.layout.inputs()];
+  std::array<void*, max_reducers> targets;
+  std::vector<Array> aside;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    targets[i] = std::bit_cast<void*>(addresses[i]);
+    if (slots[i].written == slots[i].returned) continue;
+    const Array& written = aside.emplace_back(slots[i].written, result_type(slots[i].result).shape);
+    addresses[i] = std::bit_cast<Index>(written.data());
+  }
+  run_stage(stage, origin);
+
+  auto next_aside = aside.begin();
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const bool in_place = slots[i].written == slots[i].returned;
+    if (in_place && !stage.bound.slots[i].initial) continue;
+    const ResultType& type = result_type(slots[i].result);
+    const Output output =
+        outputs.empty() ? Output(targets[i], type.dtype, type.shape) : outputs[slots[i].result];
+    conclude(stage.bound, i, in_place ? output.view() : next_aside++->view(), output);
+  }
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,52 +1,54 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "kernkeep/reduce.hpp"
-#include "reduce/codegen/kernel_set.hpp"
-#include "reduce/plan/layout.hpp"
+#include "os/floating_point.hpp"
+#include "reduce/plan/plan.hpp"
 
 namespace kernkeep::inline v1::engine {
 
-/// Reducers and options, which have passed `check_options`, applied to one input. It refers to them
-/// all. Every method throws Error.
+/// Reducers and options applied to one input: a request with its plan. It refers to them all, and
+/// stays on the thread that made it, which is in the default floating-point environment meanwhile.
+/// The constructor and every method throw Error.
 class Call {
  public:
   Call(std::span<const Reducer> reducers, const Options& options, const Runtime& runtime,
        const Input& input);
 
-  ResultType result_type(std::size_t result) const;
-  /// The kernels that `pass` needs, if its results are in C order.
-  LoopShapeSet shapes(const Pass& pass) const;
+  const ResultType& result_type(std::size_t result) const { return plan_->result_types()[result]; }
+  /// Of the kernels that it needs, if its results are in C order.
+  std::vector<Recipe> recipes() const;
   /// Loads or compiles the kernels that these options can need, whatever the shape and strides.
   void prepare_any_layout() const;
+  /// Whether running waits for nothing, and is over in a few microseconds.
+  bool is_quick() const;
 
-  /// Writes to `output_at(result)`, which must have that result's type and overlap no input.
-  void run(const std::function<const Output&(std::size_t)>& output_at) const;
+  /// Writes each result, in C order, to memory that overlaps no input.
+  void run(std::span<void* const> results) const;
+  /// Checks the outputs, which may overlap the input.
+  void run(std::span<const Output> outputs) const;
+  std::vector<Array> run() const;
 
+  // In pieces.cpp.
   Array partial(Index first_position) const;
   Array merge(std::span<const View> states) const;
   std::vector<Array> finish(const View& states) const;
 
  private:
-  class Destination;
-
-  Layout::Spec spec(Index first_position = 0) const;
   void check_readable() const;
-  void check_not_empty(const Pass& pass) const;
-  void run(const Pass& pass, const Destination& destination) const;
-  Pass only_pass() const;
-  LoopShape axis_shape(const Pass& pass) const;
-  Index work(const Pass& pass, Index values) const;
+  /// The addresses of the inputs. Those of the results follow them.
+  void set_inputs(Addresses& origin, Index first_position = 0) const;
+  void run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const;
+  void run_stage(const Stage& stage, const Addresses& origin) const;
+  void run_and_conclude(const Stage& stage, Addresses& origin,
+                        std::span<const Output> outputs) const;
+  const Stage& only_stage() const;
 
-  std::span<const Reducer> reducers_;
-  const Options& options_;
-  const Runtime& runtime_;
-  const Input& input_;
-  AxisSet reduced_ = 0;
-  /// Of each result, less any axis for `q`.
-  Dims shape_;
+  os::DefaultFloatingPoint environment_;
+  Request request_;
+  std::shared_ptr<Plan> plan_;
 };
 
 }  // namespace kernkeep::inline v1::engine

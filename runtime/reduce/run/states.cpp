@@ -109,13 +109,13 @@ Array StateRecords::merge(std::span<const View> states, const kernels::Arguments
 }
 
 bool StateRecords::finish(const View& states, const kernels::Arguments& arguments,
-                          std::size_t inputs, std::span<const Array* const> results) const {
+                          std::size_t inputs, std::span<const Array> results) const {
   const Flattened records(states);
   Addresses origin{};
   Addresses strides{};
   for (std::size_t slot = 0; slot < results.size(); ++slot) {
-    origin[inputs + slot] = reinterpret_cast<Index>(results[slot]->data());
-    strides[inputs + slot] = static_cast<Index>(size_of(results[slot]->dtype()));
+    origin[inputs + slot] = reinterpret_cast<Index>(results[slot].data());
+    strides[inputs + slot] = static_cast<Index>(size_of(results[slot].dtype()));
   }
   Scratch scratch;
   Index first_refused = none_refused;
@@ -125,7 +125,7 @@ bool StateRecords::finish(const View& states, const kernels::Arguments& argument
                        .strides = strides.data(),
                        .states = scratch.reserve(table_.pack_size),
                        .first_refused = &first_refused};
-  for (Index first = 0, count = results.front()->size(); first < count; first += lanes) {
+  for (Index first = 0, count = results.front().size(); first < count; first += lanes) {
     block.outputs = std::min<Index>(lanes, count - first);
     pack(records.data() + first * record_size_, block.outputs, static_cast<char*>(block.states));
     table_.finish(block);

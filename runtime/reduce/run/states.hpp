@@ -28,7 +28,7 @@ class StateRecords {
   Dims shape_of(const View& states) const;
   /// Writes one of `results` for each slot of the kernel. False if it refused one.
   bool finish(const View& states, const kernels::Arguments& arguments, std::size_t inputs,
-              std::span<const Array* const> results) const;
+              std::span<const Array> results) const;
 
  private:
   void unpack(const char* pack, Index lane, char* record) const;

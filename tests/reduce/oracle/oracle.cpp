@@ -180,6 +180,8 @@ class Statistic {
   }
 
   Expected of_enough(Samples samples, bool has_nan) const {
+    if (plain_ == Op::first) return just(std::ranges::min(samples, {}, &Sample::position).value);
+    if (plain_ == Op::last) return just(std::ranges::max(samples, {}, &Sample::position).value);
     if (has_nan && is_float(type_)) return just(nan);
     const Number roundoffs = problem_->weights || size_of(problem_->values.type()) == 8 ? 20 : 4500;
     switch (plain_) {
@@ -293,14 +295,16 @@ std::vector<Prediction> predict(std::span<const Op> ops, const Problem& problem)
 }
 
 Op plain_form(Op op) {
-  constexpr Op forms[] = {Op::sum,    Op::prod,   Op::mean,     Op::var,
-                          Op::std,    Op::min,    Op::max,      Op::argmin,
-                          Op::argmax, Op::median, Op::quantile, Op::percentile};
-  return op < Op::nansum ? op : forms[static_cast<int>(op) - static_cast<int>(Op::nansum)];
+  const std::string_view name = name_of(op);
+  return name.starts_with("nan") ? parse_op(name.substr(3)) : op;
 }
 
-bool is_order_statistic(Op op) { return plain_form(op) >= Op::median; }
-bool takes_weights(Op op) { return plain_form(op) <= Op::std && plain_form(op) != Op::prod; }
+bool is_order_statistic(Op op) { return plain_form(op) == Op::median || takes_q(op); }
+
+bool takes_weights(Op op) {
+  const Op plain = plain_form(op);
+  return plain == Op::sum || plain == Op::mean || plain == Op::var || plain == Op::std;
+}
 
 DType result_type(Op op, DType values, std::optional<DType> weights) {
   if (weights) return is_float(values) ? promote(values, *weights) : DType::float64;
@@ -312,6 +316,8 @@ DType result_type(Op op, DType values, std::optional<DType> weights) {
     case Op::min:
     case Op::max:
     case Op::ptp:
+    case Op::first:
+    case Op::last:
       return values;
     case Op::count:
     case Op::argmin:
@@ -327,7 +333,7 @@ DType result_type(Op op, DType values, std::optional<DType> weights) {
 
 std::vector<Op> all_ops() {
   std::vector<Op> ops;
-  for (int i = 0; i <= static_cast<int>(Op::nanpercentile); ++i) ops.push_back(static_cast<Op>(i));
+  for (int i = 0; name_of(static_cast<Op>(i)) != "unknown"; ++i) ops.push_back(static_cast<Op>(i));
   return ops;
 }
 

@@ -7,16 +7,10 @@
 #include "command/cache/cache_report.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
-#include "reduce/kernels/abi.hpp"
-#include "resolve/manifest_entry.hpp"
+#include "reduce/codegen/kernel_entry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
-
-bool is_outdated(const Recipe& recipe) {
-  return resolve::is_reduction(recipe) &&
-         recipe.defines.at(resolve::abi_define) != std::to_string(kernels::abi_revision);
-}
 
 class Selector {
  public:
@@ -75,12 +69,12 @@ class Selector {
 
   /// Under another kernel ABI the same call may take other loop shapes, so all are made.
   void add_stored(const Identity& stored, const std::string& place) {
-    if (!is_outdated(stored.recipe)) {
+    const auto entry = engine::manifest_entry_of(stored.recipe);
+    if (!entry) {
       add(stored, place);
       return;
     }
-    const std::string& entry = stored.recipe.headers.at(resolve::entry_header);
-    for (const Manifest::Kernel& kernel : parse_manifest(entry, place, {}).kernels) {
+    for (const Manifest::Kernel& kernel : parse_manifest(std::string(*entry), place, {}).kernels) {
       add({kernel.recipe, stored.target}, place);
     }
   }

@@ -1,0 +1,60 @@
+#include "reduce/ops/reducer_options.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "cachekey/spelling.hpp"
+#include "reduce/array/scalar.hpp"
+#include "reduce/groups/integers.hpp"
+#include "reduce/ops/operations.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
+
+void check_q(const OpInfo& info, const ReducerOptions& options) {
+  if (std::holds_alternative<std::monostate>(options.q)) {
+    refuse(fmt::format("{} needs q", info.name));
+  }
+  for (const double q : options.q_values()) {
+    if (q >= 0 && q <= info.q_scale) continue;
+    refuse(fmt::format("q is {}, but {} takes 0 to {}", q, info.name, info.q_scale));
+  }
+}
+
+void check_reducer(const Reducer& reducer, const ReducerOptions& options) {
+  if (!std::isfinite(options.ddof)) refuse(fmt::format("ddof cannot be {}", options.ddof));
+  if (options.min_count < 0) refuse(fmt::format("min_count cannot be {}", options.min_count));
+  if (takes_q(reducer)) check_q(info_of(reducer), options);
+  if (reducer.custom() && reducer.custom()->parameters > std::ssize(options.parameters)) {
+    refuse(fmt::format("reducer {} takes {} parameters, but got {}", quote(reducer.name()),
+                       reducer.custom()->parameters, options.parameters.size()));
+  }
+  if (is_given(options.initial) &&
+      (info_of(reducer).join == Join::none || is_given(options.fill) || options.min_count != 0)) {
+    refuse("initial is for sum, prod, min and max, without fill or min_count");
+  }
+}
+
+}  // namespace
+
+void check_options(std::span<const Reducer> reducers, const Options& options) {
+  if (reducers.empty() || reducers.size() > max_reducers) {
+    refuse(
+        fmt::format("a reduction takes 1 to {} reducers, not {}", max_reducers, reducers.size()));
+  }
+  check_origin(options.origin);
+  if (options.execution.threads < 0) {
+    refuse(fmt::format("the number of threads cannot be {}", options.execution.threads));
+  }
+  if (options.groups && options.axes && options.axes->size() != 1) {
+    refuse(fmt::format("groups lie along one axis, not {}", options.axes->size()));
+  }
+  for (const Reducer& reducer : reducers) check_reducer(reducer, {reducer, options});
+}
+
+}  // namespace kernkeep::inline v1::engine

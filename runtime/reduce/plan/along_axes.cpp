@@ -1,0 +1,44 @@
+#include "reduce/plan/along_axes.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+using kernels::lanes;
+using kernels::short_length;
+using enum LoopShape;
+
+/// These rules fix the order of additions, so they are kernel ABI.
+LoopShape choose_shape(Layout& layout, const Pass& pass) {
+  if (layout.reduced.inner().length < lanes && !pass.needs_order())
+    layout.reduced.turn_to_longest();
+  const Axis& run = layout.reduced.inner();
+  const Index size = element_count(layout.reduced.all());
+
+  // A short row is cheaper to read across than to fold, or to sort beside others than to select in.
+  const bool short_rows =
+      run.length < Index{2} * lanes || (!pass.mergeable() && size <= short_length);
+  if (short_rows && layout.kept.inner().length < lanes / 2) layout.kept.turn_to_longest();
+  const Axis& outputs = layout.kept.inner();
+  const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : lanes);
+
+  if ((short_rows || layout.closer(outputs, run)) && fills_lanes &&
+      (pass.mergeable() || size <= longest_column)) {
+    if (layout.contiguous(outputs)) return across;
+    const bool one_row = layout.reduced.all().size() == 1 && layout.packed(run);
+    return one_row ? across_rows : across_strided;
+  }
+  return layout.contiguous(run) ? along : along_strided;
+}
+
+}  // namespace
+
+LoopShapeSet AlongAxes::possible_shapes() {
+  return {along, along_strided, across, across_strided, across_rows};
+}
+
+AlongAxes::AlongAxes(Layout& layout, const Pass& pass)
+    : shape(choose_shape(layout, pass)),
+      work(element_count(layout.kept.all()) * element_count(layout.reduced.all())),
+      longest(element_count(layout.reduced.all())) {}
+
+}  // namespace kernkeep::inline v1::engine

@@ -1,0 +1,67 @@
+#include "reduce/plan/over_lists.hpp"
+
+#include "reduce/groups/stack_plan.hpp"
+#include "reduce/plan/along_axes.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+/// With fewer layers than this, too many lanes of a stack would idle.
+constexpr Index least_stack = 6;
+/// With this many adjacent layers, each member of a group is a row worth streaming.
+constexpr Index least_row = 256;
+
+LoopShape choose_short_shape(Layout& layout, const GroupPlan& groups) {
+  const Axis& grouped = layout.reduced.inner();
+  const LoopShape batched = layout.packed(grouped) ? LoopShape::groups : LoopShape::groups_strided;
+  if (layout.kept.inner().length < least_stack) layout.kept.turn_to_longest();
+  const Axis& layers = layout.kept.inner();
+  if (layers.length < least_stack || groups.batches().empty()) return batched;
+  if (layout.contiguous(layers) && layers.length >= least_row) return LoopShape::across;
+  // A stack pays where a node's layers lie together, or groups are too few to fill the lanes, or
+  // they share their nodes.
+  const bool stack_pays = layout.closer(layers, grouped) || groups.batches().size() <= 2 ||
+                          2 * groups.stack().node_count() <= groups.short_members();
+  return stack_pays ? LoopShape::stack : batched;
+}
+
+}  // namespace
+
+LoopShapeSet OverLists::possible_shapes(const GroupPlan& groups) {
+  LoopShapeSet shapes{LoopShape::groups, LoopShape::groups_strided, LoopShape::across,
+                      LoopShape::stack};
+  if (!groups.long_groups().empty()) {
+    shapes.add({LoopShape::along_listed, LoopShape::along, LoopShape::along_strided});
+  }
+  return shapes;
+}
+
+LoopShape OverLists::shape_alone(const Members& members) const {
+  if (layout_->contiguous(layout_->kept.inner()) &&
+      (mergeable_ || members.size <= longest_column)) {
+    return LoopShape::across;
+  }
+  if (members.list) return LoopShape::along_listed;
+  return layout_->contiguous(layout_->reduced.inner()) ? LoopShape::along
+                                                       : LoopShape::along_strided;
+}
+
+OverLists::OverLists(Layout& layout, const Pass& pass, const GroupPlan& groups)
+    : short_shape(choose_short_shape(layout, groups)),
+      layers(element_count(layout.kept.all())),
+      work(0),
+      longest(groups.longest_short()),
+      layout_(&layout),
+      mergeable_(pass.mergeable()) {
+  if (!groups.batches().empty()) shapes_.add(short_shape);
+  Index members_in_all = groups.short_members() + groups.size();
+  for (const auto& [group, members] : groups.long_groups()) {
+    // Across, every group is taken with its list, even one whose members are consecutive.
+    shapes_.add(shape_alone(short_shape == LoopShape::across ? groups.members(group) : members));
+    members_in_all += members.size;
+    longest = std::max(longest, members.size);
+  }
+  if (__builtin_mul_overflow(members_in_all, layers, &work)) work = INT64_MAX;
+}
+
+}  // namespace kernkeep::inline v1::engine

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "reduce/codegen/loop_shapes.hpp"
+#include "reduce/groups/group_plan.hpp"
+#include "reduce/plan/layout.hpp"
+
+namespace kernkeep::inline v1::engine {
+
+/// The planner for a reduction over index lists, and what it has decided. Each group is reduced in
+/// each *layer*, an element of the kept axes. Short groups share packs, with groups or layers in
+/// the lanes. A long group is reduced alone, as if it were an axis.
+class OverLists {
+ public:
+  /// Turns the layout's axes to suit, and refers to it, but not to `groups`.
+  OverLists(Layout& layout, const Pass& pass, const GroupPlan& groups);
+
+  /// All that it may pick for these groups.
+  static LoopShapeSet possible_shapes(const GroupPlan& groups);
+  LoopShapeSet shapes() const { return shapes_; }
+  LoopShape shape_alone(const Members& members) const;
+
+  /// `groups`, `groups_strided` or `stack`; or `across`, if the short groups are reduced alone too.
+  LoopShape short_shape;
+  Index layers;
+  /// How many values it reads.
+  Index work;
+  /// The most values of one result.
+  Index longest;
+
+ private:
+  const Layout* layout_;
+  bool mergeable_;
+  LoopShapeSet shapes_;
+};
+
+}  // namespace kernkeep::inline v1::engine

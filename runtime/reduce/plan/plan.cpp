@@ -1,0 +1,125 @@
+#include "reduce/plan/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "reduce/ops/operations.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+/// An order statistic keeps copies of the values of a result. No machine has room for more.
+constexpr Index most_values_to_sort = Index{1} << 40;
+
+/// Of each slot, the strides over the axes of the domain.
+std::array<const Index*, max_reducers> without_q(const BoundPass& bound,
+                                                 std::span<const Dims> strides) {
+  std::array<const Index*, max_reducers> rest;
+  for (std::size_t slot = 0; slot < strides.size(); ++slot) {
+    rest[slot] = strides[slot].begin() + (bound.slots[slot].has_q_axis ? 1 : 0);
+  }
+  return rest;
+}
+
+Schedule schedule_of(Layout& layout, const Pass& pass, const Options& options) {
+  if (options.groups) return OverLists(layout, pass, options.groups->plan());
+  return AlongAxes(layout, pass);
+}
+
+std::optional<Error> object_to_no_values(const BoundPass& bound, const Domain& domain,
+                                         const Dims& shape) {
+  for (std::size_t axis = 0; axis < shape.size() && !domain.grouped; ++axis) {
+    if (shape[axis] != 0 || !contains(domain.reduced, axis)) continue;
+    for (std::size_t slot = 0; slot < bound.slots.size(); ++slot) {
+      const Reducer& reducer = bound.pass.slots[slot].reducer;
+      if (bound.slots[slot].has_fill || info_of(reducer).of_nothing != OfNothing::missing) continue;
+      return Error(ErrorCode::invalid_argument,
+                   fmt::format("{} has no values, as axis {} has length 0: give a fill value",
+                               reducer.name(), axis));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> object_to_size(const Stage& stage) {
+  const Index longest = std::visit([](const auto& each) { return each.longest; }, stage.schedule);
+  if (stage.bound.pass.mergeable() || longest <= most_values_to_sort) return std::nullopt;
+  return Error(ErrorCode::invalid_argument,
+               fmt::format("{} would need a copy of {} values for one result: the limit is 2^40",
+                           stage.bound.pass.slots.front().reducer.name(), longest));
+}
+
+}  // namespace
+
+LoopShapeSet possible_shapes(const Options& options) {
+  return options.groups ? OverLists::possible_shapes(options.groups->plan())
+                        : AlongAxes::possible_shapes();
+}
+
+Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
+             std::span<const Dims> strides)
+    : bound(its_pass),
+      layout(bound.pass, request.input, domain, {without_q(bound, strides).data(), strides.size()}),
+      schedule(schedule_of(layout, bound.pass, request.options)),
+      shapes(std::visit([](const auto& each) { return each.shapes(); }, schedule)) {
+  if (!possible_shapes(request.options).contains(shapes)) {
+    throw Error(ErrorCode::internal, "a planner picked a loop shape that it does not list");
+  }
+  // Selecting a value takes several times as long as adding it, and so does gathering it.
+  const Index weight = Index{bound.pass.mergeable() ? 1 : 8} * (domain.grouped ? 4 : 1);
+  const Index values = std::visit([](const auto& each) { return each.work; }, schedule);
+  work = std::min(values, INT64_MAX / weight) * weight;
+
+  for (std::size_t slot = 0; slot < bound.slots.size(); ++slot) {
+    const BoundPass::SlotOptions& own = bound.slots[slot];
+    const DType written = bound.pass.slots[slot].written;
+    concludes |= own.initial || written != bound.pass.slots[slot].returned;
+    for (Index i = 0; i < std::ssize(own.fractions); ++i) {
+      fractions.push_back({own.fractions[i], own.has_q_axis ? i * strides[slot][0] : 0,
+                           static_cast<int>(slot), written == DType::float64});
+    }
+  }
+  arguments = {bound.results.data(), fractions.data(), std::ssize(fractions)};
+}
+
+Plan::Plan(std::shared_ptr<Signature> signature, const Request& request)
+    : signature_(std::move(signature)),
+      domain_(request.options, request.input.shape()),
+      empty_(element_count(domain_.shape) == 0),
+      result_types_(request.reducers.size()) {
+  for (BoundPass& bound : signature_->passes) add_stage(bound, request);
+}
+
+void Plan::add_stage(BoundPass& bound, const Request& request) {
+  std::vector<Dims> strides;
+  strides.reserve(bound.slots.size());
+  for (const Slot& slot : bound.pass.slots) {
+    const BoundPass::SlotOptions& own = bound.slots[strides.size()];
+    ResultType& type = result_types_[slot.result];
+    type.dtype = slot.returned;
+    if (own.has_q_axis) type.shape.push_back(std::ssize(own.fractions));
+    for (const Index length : domain_.shape) type.shape.push_back(length);
+    // A result that must be converted is first written aside.
+    const bool in_place = !request.outputs.empty() && slot.written == slot.returned;
+    strides.push_back(in_place ? request.outputs[slot.result].view().strides()
+                               : c_strides(type.shape, slot.written));
+  }
+  const Stage& stage = stages_.emplace_back(bound, request, domain_, strides);
+  if (!objection_) objection_ = object_to_no_values(bound, domain_, request.input.shape());
+  if (!objection_ && !empty_) objection_ = object_to_size(stage);
+}
+
+void Plan::load(const Runtime& runtime) {
+  for (Stage& stage : stages_) {
+    KernelSet& kernels = stage.bound.kernels;
+    if (!kernels.has(stage.shapes)) kernels.load(runtime, stage.bound.pass, stage.shapes);
+    if (auto* const axes = std::get_if<AlongAxes>(&stage.schedule)) {
+      axes->tiling.emplace(stage.layout, stage.layout.reduced.all(), axes->shape,
+                           kernels[axes->shape].pack_size);
+    }
+  }
+  loaded_ = true;
+}
+
+}  // namespace kernkeep::inline v1::engine

@@ -1,0 +1,105 @@
+#include "reduce/plan/tiling.hpp"
+
+#include <algorithm>
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+using kernels::lanes;
+
+// These two, with the choice of a loop shape, fix the order of additions: they are kernel ABI.
+constexpr Index leaf_values = 65536;
+constexpr Index leaf_runs = 256;
+
+/// Rows read side by side: more suit memory less. Any multiple of 4 gives the same results.
+constexpr Index sweep_rows = 4;
+/// Prefetched and not yet used: enough to hide the latency, and few enough to stay in cache.
+constexpr Index bytes_in_flight = 9 << 10;
+
+/// The states of a tile, which should stay in the first-level cache.
+constexpr Index tile_bytes = 16 << 10;
+/// Over several sweeps, long runs of memory count for more, and the second level will do.
+constexpr Index swept_tile_bytes = 256 << 10;
+/// A thread holds a tile's states once for each level of the tree, so deep trees get narrow tiles.
+constexpr Index most_state_bytes = 1 << 20;
+/// The least values that make a task worth handing out.
+constexpr Index task_values = 32768;
+
+Index whole_packs(Index outputs) { return divide_up(outputs, lanes) * lanes; }
+
+}  // namespace
+
+Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shape, Index pack_size)
+    : layout_(&layout),
+      fiber_(fiber),
+      shape_(shape),
+      pack_size_(pack_size),
+      whole_{0, element_count(fiber)} {
+  if (across()) {
+    sweep_ = layout.closer(layout.kept.inner(), fiber.back()) ? sweep_rows : leaf_runs;
+    lead_ = prefetch_lead();
+  }
+  set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
+}
+
+Index Tiling::prefetch_lead() const {
+  const auto bytes = [&](const Axis& axis, Index count) {
+    return static_cast<Index>(std::min<std::uint64_t>(layout_->spread(axis), 64)) * count;
+  };
+  const Index rows = std::clamp<Index>(whole_.size, 1, sweep_);
+  const Index lines_of_a_lane = divide_up(bytes(fiber_.back(), rows), 64);
+  return divide_up(bytes_in_flight, bytes(layout_->kept.inner(), lanes) * lines_of_a_lane);
+}
+
+Index Tiling::preferred_width() const {
+  const Index for_a_task = divide_up(task_values, std::max<Index>(whole_.size, 1));
+  if (!mergeable()) return across() ? whole_packs(for_a_task) : for_a_task;
+  const bool sweeps = across() && whole_.size > sweep_;
+  const Index bytes =
+      sweeps ? std::min(swept_tile_bytes, most_state_bytes / levels(whole_)) : tile_bytes;
+  const Index in_cache = divide_up(bytes, pack_size_) * lanes;
+  return across() ? in_cache : std::min(in_cache, whole_packs(for_a_task));
+}
+
+void Tiling::set_width(Index width) {
+  const Index length = layout_->kept.inner().length;
+  width_ = width;
+  // Across, fewer than 16 leftover columns join the last tile.
+  const Index narrowest = across() ? lanes : 1;
+  tiles_in_row_ = length <= width ? 1 : (length - narrowest) / width + 1;
+  tiles_ = tiles_in_row_ * element_count(layout_->kept.outer());
+}
+
+Tiling Tiling::narrowed_to(Index count) const {
+  Tiling narrow = *this;
+  if (tiles_ < count && mergeable()) {
+    narrow.set_width(whole_packs(divide_up(width_ * tiles_, count)));
+  }
+  return narrow;
+}
+
+Index Tiling::tiles_in_task() const {
+  return divide_up(task_values, std::min(width_, layout_->kept.inner().length) * (whole_.size + 1));
+}
+
+bool Tiling::is_leaf(Span span) const {
+  return !mergeable() || (span.size <= leaf_values && span.size <= leaf_runs * run_length(span));
+}
+
+std::pair<Span, Span> Tiling::halves(Span span) const {
+  Index unit = 1;
+  for (std::size_t i = fiber_.size() - 1; unit * fiber_[i].length < span.size; --i) {
+    unit *= fiber_[i].length;
+  }
+  Index first = divide_up(span.size / unit, 2) * unit;
+  if (unit == 1) first = whole_packs(first);
+  return {{span.begin, first}, {span.begin + first, span.size - first}};
+}
+
+Index Tiling::levels(Span span) const {
+  Index count = 1;
+  for (; !is_leaf(span); span = halves(span).first) ++count;
+  return count;
+}
+
+}  // namespace kernkeep::inline v1::engine

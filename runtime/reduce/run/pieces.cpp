@@ -1,0 +1,92 @@
+// The methods of Call that reduce an array piece by piece.
+
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "reduce/run/axis_job.hpp"
+#include "reduce/run/call.hpp"
+#include "reduce/run/conclusion.hpp"
+
+namespace kernkeep::inline v1::engine {
+namespace {
+
+const kernels::Table& table_of(const Stage& stage) {
+  return stage.bound.kernels[std::get<AlongAxes>(stage.schedule).shape];
+}
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
+
+}  // namespace
+
+/// With its kernel loaded.
+const Stage& Call::only_stage() const {
+  if (request_.options.groups) refuse("a reduction over groups cannot be done in pieces");
+  for (const Reducer& reducer : request_.reducers) {
+    if (reducer.mergeable()) continue;
+    refuse(fmt::format("{} is not mergeable: it needs all of its values at once", reducer.name()));
+  }
+  if (plan_->stages().size() > 1) {
+    refuse("reducers that read the values as different types cannot be done in pieces together");
+  }
+  if (!plan_->is_loaded()) plan_->load(request_.runtime);
+  return plan_->stages().front();
+}
+
+Array Call::partial(Index first_position) const {
+  const Stage& stage = only_stage();
+  check_readable();
+  const kernels::Table& table = table_of(stage);
+  const StateRecords records(table);
+
+  Dims with_records = plan_->domain().shape;
+  with_records.push_back(records.record_size());
+  Array states(DType::uint8, with_records);
+  if (states.size() == 0) return states;
+
+  // The records are the one result. They are in C order, so the loop shape is that of the plan.
+  Layout layout(stage.bound.pass, request_.input, plan_->domain(),
+                {{states.view().strides().begin()}});
+  const AlongAxes axes(layout, stage.bound.pass);
+  const Tiling tiling(layout, layout.reduced.all(), axes.shape, table.pack_size);
+  Addresses origin;
+  set_inputs(origin, first_position);
+  origin[layout.inputs()] = std::bit_cast<Index>(states.data());
+  Team team(request_.options.execution, request_.runtime.settings().threads, stage.work);
+  AxisJob{tiling, origin, table, stage.arguments, nullptr, &records}.run(team);
+  return states;
+}
+
+Array Call::merge(std::span<const View> states) const {
+  const Stage& stage = only_stage();
+  return StateRecords(table_of(stage)).merge(states, stage.arguments);
+}
+
+std::vector<Array> Call::finish(const View& states) const {
+  const Stage& stage = only_stage();
+  const std::vector<Slot>& slots = stage.bound.pass.slots;
+  const StateRecords records(table_of(stage));
+  const Dims shape = records.shape_of(states);
+
+  std::vector<Array> written;
+  written.reserve(slots.size());
+  for (const Slot& slot : slots) written.emplace_back(slot.written, shape);
+  if (!records.finish(states, stage.arguments, stage.layout.inputs(), written)) {
+    throw stage.bound.refusal(std::nullopt);
+  }
+
+  std::vector<Array> results = written;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const bool converts = slots[i].written != slots[i].returned;
+    Array& result = results[slots[i].result];
+    result = converts ? Array(slots[i].returned, shape) : written[i];
+    if (converts || stage.bound.slots[i].initial) {
+      conclude(stage.bound, i, written[i].view(), result.output());
+    }
+  }
+  return results;
+}
+
+}  // namespace kernkeep::inline v1::engine
