@@ -41,7 +41,7 @@ void define_memory(const std::string& what, const std::vector<Op>& ops, View (*i
 
 void define_memory() {
   std::vector<Op> mergeable;
-  for (int op = 0; op <= static_cast<int>(Op::nanpercentile); ++op) {
+  for (int op = 0; op <= static_cast<int>(Op::nanlast); ++op) {
     if (Reducer(static_cast<Op>(op)).mergeable()) mergeable.push_back(static_cast<Op>(op));
   }
   // The kernel counts resident pages in batches, so a few hundred KiB are noise.
@@ -87,6 +87,19 @@ void define_orders(Index length) {
   }
 }
 
+void define_shared_sort(Index length) {
+  const std::string name = fmt::format("shared sort/{}", length);
+  measure_amount(name, [=] {
+    const View rows(noise<double>().data(), {(1 << 20) / length, length});
+    const Options options{.axes = Dims{1}, .q = {0.1, 0.25, 0.9}};
+    const Prepared alone(reduction_of({Op::quantile}, options), rows);
+    const Prepared both(reduction_of({Op::median, Op::quantile}, options), rows);
+    return speed_over([&] { alone.run(); }, [&] { both.run(); });
+  });
+  report(fmt::format("Median with three quantiles of {} values, time over the quantiles", length),
+         name, 1, at_most(1.3));
+}
+
 void define_threads(Op op, Index count) {
   const std::string name = fmt::format("threads/{}/{}", name_of(op), count);
   measure_amount(name, [=] {
@@ -105,6 +118,7 @@ const Suite suite([] {
   define_tenfold(Op::std, 10'000'000);
   define_tenfold(Op::median, 1'000'000);
   for (const Index length : {1000, 1 << 20}) define_orders(length);
+  for (const Index length : {30, 1000, 1 << 20}) define_shared_sort(length);
   for (const Index count : {8, 1000, 100'000, 300'000, 1'000'000, 10'000'000, 100'000'000}) {
     for (const Op op : {Op::max, Op::std}) define_threads(op, count);
   }
