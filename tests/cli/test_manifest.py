@@ -123,6 +123,7 @@ KERNEL = "# Comment\n[[kernel]]\n"
         (REDUCTION + "expression = 'x + y'\nviews.x = 'f32'", "no view is named 'y'"),
         (REDUCTION + "ops = [mean]", ":3: not valid TOML"),
         (REDUCTION + "ops = [nanmean]", "text needs straight quotes"),
+        (REDUCTION + "ops\u00a0= 'mean'", "the line has a no-break space"),
         (REDUCTION + "dtypes = f32", "text needs straight quotes"),
         (REDUCTION + "ops = \u201cmean\u201d", "text needs straight quotes"),
         (REDUCTION + "dtypes = 'f32'\nops = 'mean,std'", ":4: 'mean,std' has a comma; write"),

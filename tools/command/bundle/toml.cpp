@@ -72,6 +72,20 @@ void check_dotted_keys(std::string_view text, const std::string& name) {
   }
 }
 
+std::string_view advice_on(const toml::parse_error& error, std::string_view text) {
+  for (std::size_t line = 1; line < error.source().begin.line; ++line) {
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  }
+  if (text.substr(0, text.find('\n')).find("\u00a0") != std::string_view::npos) {
+    return "; the line has a no-break space, as text pasted from a web page may";
+  }
+  // toml++ takes a bare word for whichever kind of value starts with its first letter.
+  const bool in_value = std::ranges::any_of(bare_word_complaints, [&](std::string_view start) {
+    return error.description().starts_with(start);
+  });
+  return in_value ? "; text needs straight quotes, and true is in lower case" : "";
+}
+
 using SharedText = std::shared_ptr<const std::string>;
 
 SharedText shared(std::string_view text) { return std::make_shared<const std::string>(text); }
@@ -151,14 +165,9 @@ TomlValue parse_toml(std::string_view bytes, const std::string& name) {
     return convert(toml::parse(text), shared(""), shared(name), 0);
   } catch (const toml::parse_error& error) {
     const toml::source_position& at = error.source().begin;
-    // toml++ takes a bare word for whichever kind of value starts with its first letter.
-    const bool in_value = std::ranges::any_of(bare_word_complaints, [&](std::string_view start) {
-      return error.description().starts_with(start);
-    });
-    refuse_at(
-        fmt::format("{}:{}", name, at.line),
-        fmt::format("not valid TOML, at column {}: {}{}", at.column, shown(error.description()),
-                    in_value ? "; text needs straight quotes, and true is in lower case" : ""));
+    refuse_at(fmt::format("{}:{}", name, at.line),
+              fmt::format("not valid TOML, at column {}: {}{}", at.column,
+                          shown(error.description()), advice_on(error, text)));
   }
 }
 
