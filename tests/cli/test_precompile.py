@@ -87,13 +87,15 @@ def test_the_kernels_of_a_test_run_or_a_bundle_are_rebuilt_for_other_targets(col
     cold.run("reduce", "sum", BYTES)
     levels = ["--target", "x86-64", "--target", "AArch64"]
     cold.run("precompile", "--from-cache", cold.cache, *levels, "-o", "app.kkb")
-    ((name, _), _) = both = listed(cold, "app.kkb")
-    assert both == [(name, "x86-64"), (name, "aarch64")]
+    names = sorted(
+        kernel["name"] for kernel in cold.json("explain", write("k.toml", SUM))["kernels"]
+    )
+    assert listed(cold, "app.kkb") == [(n, t) for n in names for t in ["x86-64", "aarch64"]]
     assert cold.text("reduce", "sum", BYTES, env=OFFLINE | {"KERNKEEP_PATH": "app.kkb"}) == "6\n"
     cold.run("precompile", "app.kkb", "-o", "same.kkb")
     assert Path("same.kkb").read_bytes() == Path("app.kkb").read_bytes()
     cold.run("precompile", "app.kkb", "--target", "x86_64_v2", "-o", "app.kkb")
-    assert listed(cold, "app.kkb") == [(name, "x86-64-v2")]
+    assert listed(cold, "app.kkb") == [(name, "x86-64-v2") for name in names]
 
 
 def test_a_bundle_of_another_kernel_abi_is_named_in_the_miss_and_rebuilt(kk):

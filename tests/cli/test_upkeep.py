@@ -139,3 +139,14 @@ def test_prune_follows_the_variables_and_leaves_other_files(filled):
     assert "Removed 2 entries" in filled.text("prune", env={"KERNKEEP_MAX_FILES": "1"})
     filled.run("prune", "--all")
     assert filled.entries() == [notes]
+
+
+def test_verify_reports_a_folder_at_the_name_of_an_entry(cold):
+    Path("k.toml").write_text("[[kernel]]\nentries = 'f'\nsource = 'int f;'")
+    cold.run("precompile", "k.toml")
+    (entry,) = cold.entries()
+    entry.unlink()
+    entry.mkdir()
+    (finding,) = cold.json("verify", status=1)["findings"]
+    assert finding["path"] == str(entry)
+    assert str(entry) in cold.text("verify", status=1)

@@ -11,10 +11,11 @@ add_executable(kernkeep_command
   cli/command_line.cpp cli/escapes.cpp cli/failure.cpp cli/file.cpp cli/json.cpp
   cli/notation.cpp cli/table.cpp cli/units.cpp
   npy/descr.cpp npy/npy.cpp npy/npy_header.cpp
-  reduce/array_text.cpp reduce/operands.cpp reduce/reduce.cpp reduce/reduce_arguments.cpp
-  reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
+  reduce/array_text.cpp reduce/operands.cpp reduce/operation_list.cpp reduce/reduce.cpp
+  reduce/reduce_arguments.cpp reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
   bundle/bundle_report.cpp bundle/cache_key.cpp bundle/depfile.cpp bundle/manifest.cpp
-  bundle/parallel_build.cpp bundle/precompile.cpp bundle/selection.cpp bundle/toml.cpp
+  bundle/parallel_build.cpp bundle/precompile.cpp bundle/print_manifest.cpp bundle/selection.cpp
+  bundle/stored.cpp bundle/toml.cpp
   cache/cache_report.cpp cache/diagnosis.cpp cache/doctor.cpp cache/explain.cpp cache/ls.cpp
   cache/prune.cpp cache/stats.cpp cache/verify.cpp)
 kernkeep_host_code(kernkeep_command)

@@ -16,6 +16,7 @@ std::vector<SubcommandDefinition> subcommands() {
       {"reduce", "Reduce an array in a .npy file", declare_reduce},
       {"precompile", "Build the kernels of a manifest, as a bundle or into the cache",
        declare_precompile},
+      {"manifest", "Print the manifest that covers a cache or a bundle", declare_manifest},
       {"explain", "Say why a kernel was compiled, or would be", declare_explain},
       {"cache-key", "Print a key for a CI system's cache", declare_cache_key},
       {"ls", "List the entries of the cache, and who is building what", declare_ls},

@@ -192,7 +192,8 @@ void run_precompile(const PrecompileArguments& typed) {
 void declare_precompile(Subcommand& command) {
   PrecompileArguments& arguments = command.runs(run_precompile);
   command.operands("INPUT", arguments.inputs, 0, "Manifests, or bundles to rebuild");
-  command.values("--from-cache", "DIR", arguments.caches, "Also the kernels in this cache");
+  command.values("--from-cache", "DIR", arguments.caches,
+                 "Also the kernels in this cache, in every loop shape");
   declare_targets(command, arguments.targets);
   command.value("-o,--output", "FILE", arguments.output, "Write a bundle; without, fill the cache");
   command.value("-j,--jobs", "N", arguments.jobs,

@@ -4,7 +4,7 @@
 
 #include "command/bundle/bundle_report.hpp"
 #include "command/bundle/manifest.hpp"
-#include "command/cache/cache_report.hpp"
+#include "command/bundle/stored.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
 #include "reduce/codegen/kernel_entry.hpp"
@@ -20,7 +20,7 @@ class Selector {
   void add_file(const std::string& path) {
     if (path != "-") selection.files.insert(path);
     if (is_bundle_file(path)) {
-      add_bundle(path);
+      add_stored(kernels_in_bundle(path), shown(path));
       return;
     }
     const std::string name = InputFile::name(path);
@@ -28,57 +28,32 @@ class Selector {
         concerning(name, [&] { return InputFile(path).read_rest(largest_manifest); });
     const Manifest manifest =
         parse_manifest(bytes, name, std::filesystem::path(path).parent_path(), *bundles_);
-    require_some(manifest.kernels.size(), name);
+    if (manifest.kernels.empty()) throw Error(ErrorCode::invalid_argument, name + " has no kernel");
     for (const Manifest::Kernel& kernel : manifest.kernels) {
       add({kernel.recipe, usual_}, kernel.place);
     }
     selection.files.insert(manifest.files.begin(), manifest.files.end());
   }
 
-  void add_cache(const std::string& root) {
-    const store::Survey found = store::survey(CacheArguments{root}.settings_with_cache().cache_dir);
-    fail_on(found.faults);
-    std::size_t count = 0;
-    for (const store::StoredFile& file : found.entries) {
-      if (!file.space.holds_kernels() || !file.space.is_current_format()) continue;
-      const auto kernel = resolve::read_kernel(file);
-      if (!kernel) {
-        throw Error(ErrorCode::io, shown(file.path) + " cannot be read; see `kernkeep verify`");
+  /// A run stores only the loop shapes that it took, and another release wrote other recipes. So a
+  /// reduction is made anew from the manifest entry that it carries.
+  void add_stored(const std::vector<Identity>& kernels, const std::string& place) {
+    std::set<std::pair<std::string_view, Target>> expanded;
+    for (const Identity& stored : kernels) {
+      const std::optional<std::string_view> entry = engine::manifest_entry_of(stored.recipe);
+      if (!entry) {
+        add(stored, place);
+      } else if (expanded.emplace(*entry, stored.target).second) {
+        for (const Manifest::Kernel& kernel : parse_manifest(*entry, place, {}).kernels) {
+          add({kernel.recipe, stored.target}, place);
+        }
       }
-      add_stored(kernel->identity, shown(root));
-      ++count;
     }
-    require_some(count, shown(root));
   }
 
   Selection selection;
 
  private:
-  static void require_some(std::size_t kernels, const std::string& name) {
-    if (kernels == 0) throw Error(ErrorCode::invalid_argument, name + " has no kernel");
-  }
-
-  void add_bundle(const std::string& path) {
-    const BundleContents contents = read_bundle(path);
-    contents.require_sound();
-    require_some(contents.kernels.size(), shown(path));
-    for (const BundleContents::Kernel& kernel : contents.kernels) {
-      add_stored(kernel.identity, shown(path));
-    }
-  }
-
-  /// Under another kernel ABI the same call may take other loop shapes, so all are made.
-  void add_stored(const Identity& stored, const std::string& place) {
-    const auto entry = engine::manifest_entry_of(stored.recipe);
-    if (!entry) {
-      add(stored, place);
-      return;
-    }
-    for (const Manifest::Kernel& kernel : parse_manifest(std::string(*entry), place, {}).kernels) {
-      add({kernel.recipe, stored.target}, place);
-    }
-  }
-
   void add(const Identity& identity, const std::string& place) {
     for (const Target target : targets_->empty() ? std::set{identity.target} : *targets_) {
       const Key key = Key::of(encode_identity(identity.recipe, target));
@@ -117,7 +92,7 @@ Selection select_kernels(const std::vector<std::string>& inputs,
                          Target usual, const std::vector<std::string>& bundles) {
   Selector selector(targets, usual, bundles);
   for (const std::string& path : inputs) selector.add_file(path);
-  for (const std::string& root : caches) selector.add_cache(root);
+  for (const std::string& root : caches) selector.add_stored(kernels_in_cache(root), shown(root));
   return std::move(selector.selection);
 }
 

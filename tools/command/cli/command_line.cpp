@@ -65,7 +65,7 @@ void Subcommand::values(const char* names, const char* kind, std::vector<std::st
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-void Subcommand::footer(const char* text) { app_->footer(text); }
+void Subcommand::footer(const std::string& text) { app_->footer(text); }
 
 void Subcommand::set_action(std::function<void()> action) { app_->callback(std::move(action)); }
 

@@ -41,7 +41,7 @@ class Subcommand {
   void values(const char* names, const char* kind, std::vector<std::string>& texts,
               const char* help);
 
-  void footer(const char* text);
+  void footer(const std::string& text);
 
  private:
   void set_action(std::function<void()> action);

@@ -7,6 +7,7 @@ namespace kernkeep::inline v1::command {
 
 void declare_reduce(Subcommand& command);
 void declare_precompile(Subcommand& command);
+void declare_manifest(Subcommand& command);
 void declare_explain(Subcommand& command);
 void declare_cache_key(Subcommand& command);
 void declare_ls(Subcommand& command);

@@ -28,9 +28,7 @@ constexpr std::pair<std::string_view, std::string_view> c_types[] = {
 
 /// The kind and the size, such as "f8".
 std::string code_of(DType type) {
-  if (type == DType::boolean) return "b1";
-  const char integer = engine::is_signed(type) ? 'i' : 'u';
-  return fmt::format("{}{}", engine::is_float(type) ? 'f' : integer, size_of(type));
+  return fmt::format("{}{}", engine::info_of(type).kind, size_of(type));
 }
 
 /// The code that `spelling` stands for, or else `spelling` itself.
@@ -85,10 +83,9 @@ std::pair<DType, std::endian> parse_descr(std::string_view descr) {
     take_order();
   }
   const std::string code = plain_code(spelling);
-  for (int i = 0; i < 12; ++i) {
-    const auto type = static_cast<DType>(i);
-    if (code == code_of(type) || spelling == name_of(type)) {
-      return {type, size_of(type) == 1 ? std::endian::native : order};
+  for (const engine::DTypeInfo& row : engine::dtypes()) {
+    if (code == code_of(row.type) || spelling == row.name) {
+      return {row.type, row.size == 1 ? std::endian::native : order};
     }
   }
   throw unsupported_arrays(fmt::format("{} ({})", kind_of(code), quote(descr)));

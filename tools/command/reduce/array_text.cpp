@@ -5,8 +5,11 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 
 #include "reduce/array/geometry.hpp"
+#include "reduce/array/scalar.hpp"
+#include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -24,58 +27,26 @@ std::string real_text(Real value) {
   return text;
 }
 
-/// The value of a float16 with no sign bit. Infinity gives 65536, the neighbour of the largest.
-double half_magnitude(int bits) {
-  const int exponent = bits >> 10;
-  const int fraction = bits & 0x3ff;
-  return exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 0x400, exponent - 25);
-}
-
+/// The fewest digits that read back as the same float16.
 std::string half_text(std::uint16_t bits) {
-  constexpr int infinity = 0x7c00;
-  const int magnitude = bits & 0x7fff;
-  if (magnitude > infinity) return "nan";
-  const std::string sign = bits >> 15 == 0 ? "" : "-";
-  if (magnitude == infinity) return sign + "inf";
-  if (magnitude == 0) return sign + "0.0";
-  const double value = half_magnitude(magnitude);
-  const double low = (half_magnitude(magnitude - 1) + value) / 2;
-  const double high = (half_magnitude(magnitude + 1) + value) / 2;
+  const double value = engine::half_to_double(bits);
+  if (!std::isfinite(value)) return real_text(value);
   for (int digits = 0;; ++digits) {
     const double rounded = std::strtod(fmt::format("{:.{}e}", value, digits).c_str(), nullptr);
-    if (low < rounded && rounded < high) return sign + real_text(rounded);
+    if (engine::double_to_half(rounded) == bits) return real_text(rounded);
   }
 }
 
 std::string element_text(const Array& array, std::int64_t index) {
-  const auto as = [&]<class T>(T) { return static_cast<const T*>(array.data())[index]; };
-  switch (array.dtype()) {
-    case DType::boolean:
-      return as(std::uint8_t{}) != 0 ? "True" : "False";
-    case DType::int8:
-      return std::to_string(as(std::int8_t{}));
-    case DType::int16:
-      return std::to_string(as(std::int16_t{}));
-    case DType::int32:
-      return std::to_string(as(std::int32_t{}));
-    case DType::int64:
-      return std::to_string(as(std::int64_t{}));
-    case DType::uint8:
-      return std::to_string(as(std::uint8_t{}));
-    case DType::uint16:
-      return std::to_string(as(std::uint16_t{}));
-    case DType::uint32:
-      return std::to_string(as(std::uint32_t{}));
-    case DType::uint64:
-      return std::to_string(as(std::uint64_t{}));
-    case DType::float16:
-      return half_text(as(std::uint16_t{}));
-    case DType::float32:
-      return real_text(as(float{}));
-    case DType::float64:
-      break;
-  }
-  return real_text(as(double{}));
+  const DType type = array.dtype();
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, static_cast<const char*>(array.data()) + (index * size_of(type)),
+              size_of(type));
+  if (type == DType::boolean) return bits != 0 ? "True" : "False";
+  if (engine::is_integer(type)) return fmt::format("{}", engine::whole_value(bits, type));
+  if (type == DType::float16) return half_text(static_cast<std::uint16_t>(bits));
+  const double value = engine::real_value(bits, type);
+  return type == DType::float32 ? real_text(static_cast<float>(value)) : real_text(value);
 }
 
 class Printer {

@@ -103,12 +103,11 @@ void save(std::span<const Array> results, std::span<const std::string> paths) {
   }
 }
 
-void show(std::span<const Array> results, std::span<const Reducer> reducers, bool whole) {
+void show(std::span<const Array> results, const ListedReducers& reducers, bool whole) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::string text = array_text(results[i], whole);
     const char gap = text.find('\n') + 1 == text.size() ? ' ' : '\n';
-    print(results.size() == 1 ? text
-                              : fmt::format("{}:{}{}", escaped(reducers[i].name()), gap, text));
+    print(results.size() == 1 ? text : fmt::format("{}:{}{}", reducers.label(i), gap, text));
   }
 }
 
@@ -125,7 +124,8 @@ void run_reduce(const ReduceArguments& arguments) {
   const Runtime& runtime = Runtime::global();
   Options options = parse_options(arguments);
   Operands operands(arguments);
-  std::vector<Reducer> reducers = parse_reducers(arguments, options);
+  ListedReducers listed(arguments, options);
+  const std::vector<Reducer>& reducers = listed.all();
   check_outputs(arguments.outputs, reducers.size());
   // What the library objects to before it has seen any data is the command line's fault.
   const auto check_usage = [&] { as_usage([&] { return Reduction(reducers, options, runtime); }); };
@@ -134,7 +134,7 @@ void run_reduce(const ReduceArguments& arguments) {
   const Input input = operands.input(options, reducers);
   timeline.step("read", os::format_size(operands.bytes_read()));
   if (std::ranges::any_of(reducers, &Reducer::custom)) {
-    probe_reducers(reducers, arguments, input.dtype(), runtime.settings());
+    listed.probe(input.dtype(), runtime.settings());
     timeline.step("probe", "");
     check_usage();
   }
@@ -155,7 +155,7 @@ void run_reduce(const ReduceArguments& arguments) {
   }
 
   if (arguments.outputs.empty()) {
-    show(results, reducers, arguments.print_all);
+    show(results, listed, arguments.print_all);
   } else {
     save(results, arguments.outputs);
   }

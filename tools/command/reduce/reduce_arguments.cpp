@@ -1,7 +1,25 @@
 #include "command/cli/subcommands.hpp"
+
+#include <utility>
+
 #include "command/reduce/reduce.hpp"
+#include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::command {
+namespace {
+
+std::string operation_names() {
+  constexpr std::size_t width = 80;
+  std::string lines;
+  std::string line = " ";
+  for (const engine::OpInfo& operation : engine::operations()) {
+    if (line.size() + operation.name.size() >= width) lines += std::exchange(line, " ") + '\n';
+    line.append(" ").append(operation.name);
+  }
+  return lines + line;
+}
+
+}  // namespace
 
 void declare_reduce(Subcommand& command) {
   ReduceArguments& a = command.runs(run_reduce);
@@ -47,11 +65,10 @@ void declare_reduce(Subcommand& command) {
   command.flag("--all", a.print_all, "Print every value of a large result");
   command.flag("--time", a.time, "Show on standard error where the time went");
 
-  command.footer(R"(Operations:
-  sum prod mean var std min max argmin argmax median quantile percentile
-  each of those with nan in front, as in nanmean, to skip NaN
-  ptp count any all
+  command.footer("Operations, which skip NaN if their names start with nan:\n" + operation_names() +
+                 R"(
   the path of a C++ file, such as rms.cpp, for a reducer of your own
+Each may have its own q, ddof, min-count, fill or param: std:ddof=1,quantile:q=0.1:q=0.9
 
 Examples:
   kernkeep reduce mean field.npy --axis 0 -o out.npy

@@ -83,50 +83,55 @@ Options parse_options(const ReduceArguments& arguments) {
   return options;
 }
 
-std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Options& options) {
+ListedReducers::ListedReducers(const ReduceArguments& arguments, const Options& options)
+    : listed_(parse_operation_list(arguments.operations)),
+      kind_is_given_(arguments.kind.has_value()) {
   CustomReducer custom{.skip_nan = arguments.skip_nan};
   if (arguments.kind) custom.kind = as_usage([&] { return parse_kind(*arguments.kind); });
   if (arguments.result_type) {
     custom.result = as_usage([&] { return parse_dtype(*arguments.result_type); });
   }
 
-  std::vector<Reducer> reducers;
-  for (const std::string& name : parse_list({arguments.operations}, "OPERATIONS").items) {
-    if (name.ends_with(".npy")) throw UsageError("the operation comes first, then the file");
-    const bool is_path = name.find_first_of("./") != std::string::npos;
-    reducers.push_back(is_path ? custom_reducer(name, custom)
-                               : Reducer(as_usage([&] { return parse_op(name); })));
+  for (const ListedOperation& operation : listed_) {
+    const std::string& name = operation.name;
+    reducers_.push_back(operation.with_options(
+        operation.is_path() ? custom_reducer(name, custom)
+                            : Reducer(as_usage([&] { return parse_op(name); }))));
   }
   if ((arguments.kind || arguments.skip_nan || arguments.result_type ||
        !options.parameters.empty()) &&
-      std::ranges::none_of(reducers, &Reducer::custom)) {
+      std::ranges::none_of(reducers_, &Reducer::custom)) {
     throw UsageError(
         "--kind, --param, --result-type and --skip-nan are for a reducer from a file; built-in "
         "operations "
         "skip NaN under names such as nanmean");
   }
-  return reducers;
 }
 
-void probe_reducers(std::vector<Reducer>& reducers, const ReduceArguments& arguments, DType type,
-                    const Settings& settings) {
-  for (Reducer& reducer : reducers) {
-    if (!reducer.custom()) continue;
-    CustomReducer custom = *reducer.custom();
+std::string ListedReducers::label(std::size_t position) const {
+  const ListedOperation& operation = listed_[position];
+  return escaped(std::string(reducers_[position].name()) +
+                 operation.typed.substr(operation.name.size()));
+}
+
+void ListedReducers::probe(DType type, const Settings& settings) {
+  for (std::size_t i = 0; i < reducers_.size(); ++i) {
+    if (!reducers_[i].custom()) continue;
+    CustomReducer custom = *reducers_[i].custom();
     try {
-      const ReducerProbe probe(custom, type, settings);
-      if (!arguments.kind) custom.kind = probe.kind();
-      custom.parameters = probe.parameters(custom.kind);
+      const ReducerProbe found(custom, type, settings);
+      if (!kind_is_given_) custom.kind = found.kind();
+      custom.parameters = found.parameters(custom.kind);
     } catch (const Error& error) {
       // The kernel itself may still be cached. If it is not, its own error says more.
-      if (arguments.kind) continue;
+      if (kind_is_given_) continue;
       if (error.code() != ErrorCode::not_cached) throw;
       throw Error(error.code(),
                   fmt::format("reducer {} is in no cache for {}, and cannot be compiled here; "
                               "list its file in a manifest, or give --kind to learn more",
                               quote(custom.name), name_of(type)));
     }
-    reducer = std::move(custom);
+    reducers_[i] = listed_[i].with_options(std::move(custom));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "command/reduce/operation_list.hpp"
 #include "command/reduce/reduce.hpp"
 #include "kernkeep/reduce.hpp"
 
@@ -15,13 +16,24 @@ CustomReducer::Kind parse_kind(std::string_view name);
 /// The options that the command line gives, less the groups. Throws UsageError.
 Options parse_options(const ReduceArguments& arguments);
 
-/// The operations that it names, with the source of any custom one read from its file. Throws
-/// UsageError, or Error for a file that cannot be read.
-std::vector<Reducer> parse_reducers(const ReduceArguments& arguments, const Options& options);
+/// The operations of the list, with the source of any custom one read from its file.
+class ListedReducers {
+ public:
+  /// Throws UsageError, or Error for a file that cannot be read.
+  ListedReducers(const ReduceArguments& arguments, const Options& options);
 
-/// Gives each reducer from a file the kind, unless that was typed, and the number of parameters
-/// that the compiler finds in it for values of `type`. Throws Error.
-void probe_reducers(std::vector<Reducer>& reducers, const ReduceArguments& arguments, DType type,
-                    const Settings& settings);
+  /// Gives each reducer from a file the kind, unless that was typed, and the number of parameters
+  /// that the compiler finds in it for values of `type`. Throws Error.
+  void probe(DType type, const Settings& settings);
+
+  const std::vector<Reducer>& all() const noexcept { return reducers_; }
+  /// Its name, and its own options as they were typed.
+  std::string label(std::size_t position) const;
+
+ private:
+  std::vector<ListedOperation> listed_;
+  std::vector<Reducer> reducers_;
+  bool kind_is_given_;
+};
 
 }  // namespace kernkeep::inline v1::command
