@@ -160,6 +160,89 @@ TEST_F(CReduce, AGatheredReducerSkipsNaNAndHidesABuiltInName) {
   EXPECT_THAT(result, ElementsAre(4));
 }
 
+TEST_F(CReduce, FirstAndLastAreFoundByName) {
+  const double values[2][4] = {{1, 2, 3, 4}, {NAN, 6, 7, NAN}};
+  input.values = view(values, KK_FLOAT64, {2, 4});
+  ASSERT_TRUE(ok(reduce("first", {2})));
+  EXPECT_THAT(result, ElementsAre(1, testing::IsNan()));
+  ASSERT_TRUE(ok(reduce("last", {2})));
+  EXPECT_THAT(result, ElementsAre(4, testing::IsNan()));
+  ASSERT_TRUE(ok(reduce("nanfirst", {2})));
+  EXPECT_THAT(result, ElementsAre(1, 6));
+  ASSERT_TRUE(ok(reduce("nanlast", {2})));
+  EXPECT_THAT(result, ElementsAre(4, 7));
+}
+
+/// Reduces by one kk_reducer, which is named "it".
+class CReducer : public CReduce {
+ protected:
+  kk_status reduce_by(kk_reducer reducer, std::vector<std::int64_t> shape = {2}) {
+    reducer.size = sizeof reducer;
+    reducer.name = "it";
+    const kk_reducer* list[] = {&reducer};
+    options.reducers = list;
+    options.reducer_count = 1;
+    const kk_status status = reduce("it", std::move(shape));
+    options.reducers = nullptr;
+    return status;
+  }
+};
+
+TEST_F(CReducer, ItsOwnOptionsTakeThePlaceOfTheCalls) {
+  const double numbers[] = {0, 1, 2};
+  const std::int64_t counts[] = {0, 4};
+  options.q = &numbers[0];
+  options.ddof = 1;
+  ASSERT_TRUE(ok(reduce_by({.operation = "quantile"})));
+  EXPECT_THAT(result, ElementsAre(1, 10));
+  ASSERT_TRUE(ok(reduce_by({.operation = "quantile", .q = &numbers[1]})));
+  EXPECT_THAT(result, ElementsAre(6, 60));
+  ASSERT_TRUE(ok(reduce_by({.operation = "quantile", .q = numbers, .q_count = 2}, {2, 2})));
+  EXPECT_THAT(result, ElementsAre(1, 10, 6, 60));
+  ASSERT_TRUE(ok(reduce_by({.operation = "var", .ddof = &numbers[0]})));
+  EXPECT_THAT(result, ElementsAre(testing::DoubleEq(14.0 / 3), testing::DoubleEq(1400.0 / 3)));
+
+  ASSERT_TRUE(ok(reduce_by(
+      {.operation = "sum", .min_count = &counts[1], .fill = view(&numbers[2], KK_FLOAT64, {})})));
+  EXPECT_THAT(result, ElementsAre(2, 2));
+  options.min_count = 4;
+  ASSERT_TRUE(ok(reduce_by({.operation = "sum", .min_count = &counts[0]})));
+  EXPECT_THAT(result, ElementsAre(9, 90));
+
+  options = {.size = sizeof options, .parameters = numbers, .parameter_count = 1};
+  ASSERT_TRUE(ok(reduce_by({.source = "double reduce(T*, Index, const double* p) { return p[0]; }",
+                            .parameters = 1,
+                            .gathered = 1,
+                            .parameter_values = &numbers[2]},
+                           {})));
+  EXPECT_THAT(result, ElementsAre(2));
+}
+
+TEST_F(CReducer, InitialAndDtypeAreNumPys) {
+  const std::int64_t seven = 7;
+  ASSERT_TRUE(ok(reduce_by({.operation = "max", .initial = view(&seven, KK_INT64, {})})));
+  EXPECT_THAT(result, ElementsAre(7, 60));
+  const float singles[] = {16777216, 1};
+  input.values = view(singles, KK_FLOAT32, {2});
+  options = {sizeof options};
+  ASSERT_TRUE(ok(reduce_by({.operation = "sum", .dtype = KK_FLOAT64}, {})));
+  EXPECT_THAT(result, ElementsAre(16777217));
+}
+
+TEST_F(CReducer, MistakesAreNamed) {
+  EXPECT_TRUE(fails(reduce_by({}), KK_INVALID_ARGUMENT, "source is NULL"));
+  EXPECT_TRUE(fails(reduce_by({.source = "", .operation = "sum"}), KK_INVALID_ARGUMENT,
+                    "cannot have source"));
+  EXPECT_TRUE(
+      fails(reduce_by({.skip_nan = 1, .operation = "sum"}), KK_INVALID_ARGUMENT, "skip_nan"));
+  EXPECT_TRUE(fails(reduce_by({.operation = "quantile", .q_count = 1}), KK_INVALID_ARGUMENT,
+                    "a reducer's q is NULL"));
+  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .initial = input.values}), KK_INVALID_ARGUMENT,
+                    "a reducer's initial must be one"));
+  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .dtype = (std::int64_t{1} << 32) + KK_FLOAT64}),
+                    KK_UNSUPPORTED_TYPE, "a reducer's dtype"));
+}
+
 TEST_F(CReduce, TheHostsSchedulerRunsTheBlocks) {
   const std::vector<double> ones(1 << 21, 1);
   std::size_t tasks = 0;

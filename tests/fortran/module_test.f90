@@ -2,6 +2,7 @@
 program module_test
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env
+  use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
   use kernkeep
   implicit none
 
@@ -23,6 +24,8 @@ program module_test
   case ("every_type_is_read_and_assigned"); call types
   case ("positions_and_neighbour_lists_count_from_one"); call one_based
   case ("keywords_reach_the_engine"); call keywords
+  case ("each_reducer_may_have_its_own_options"); call own_options
+  case ("first_and_last_go_by_array_element_order"); call ends
   case ("own_kernels_are_compiled_once"); call own_kernels
   case ("failures_set_stat_and_change_nothing"); call failures
   case ("a_failure_without_stat_stops"); one = kk_reduce("maen", field)
@@ -195,6 +198,66 @@ contains
                         "return p[0] * v[n - 1]; }", gathered=.true.)
     two = kk_reduce("last", field, dim=1, reducer=scaled, parameters=[2d0])
     call expect(all(two == [12, 120]), "one's own reducer")
+  end subroutine
+
+  subroutine own_options
+    character(*), parameter :: scaled = "double reduce(T* v, Index n, const double* p) {"// &
+                                        "return p[0] * v[0]; }"
+    type(kk_reducer) :: list(7)
+    type(kk_result) :: parts
+    real(real64) :: extremes(2, 2)
+    integer :: whole
+
+    list(1) = kk_reducer("sample", operation="var", ddof=1d0)
+    list(2) = kk_reducer("top", operation="quantile", q=1d0)
+    list(3) = kk_reducer("range", operation="percentile", q_list=[0d0, 100d0])
+    list(4) = kk_reducer("few", operation="sum", min_count=4, fill=-1d0)
+    list(5) = kk_reducer("floor", operation="max", initial=7d0)
+    list(6) = kk_reducer("own", scaled, gathered=.true., parameters=[3d0])
+    list(7) = kk_reducer("shared", scaled, gathered=.true.)
+    parts = kk_reduce("sample,top,range,few,floor,own,shared,var,quantile", field, dim=1, &
+                      reducer=list, ddof=2d0, q=0.5d0, parameters=[5d0])
+    two = parts%part(1)
+    call expect(all(abs(two - [7, 700]) < 1d-12), "its own ddof")
+    two = parts%part(2)
+    call expect(all(two == [6, 60]), "its own q")
+    extremes = parts%part(3)
+    call expect(all([extremes] == [1, 10, 6, 60]), "its own list of q")
+    two = parts%part(4)
+    call expect(all(two == -1), "its own min_count and fill")
+    two = parts%part(5)
+    call expect(all(two == [7, 60]), "initial")
+    two = parts%part(6)
+    call expect(all(two == [3, 30]), "its own parameters")
+    two = parts%part(7)
+    call expect(all(two == [5, 50]), "the call's parameters")
+    two = parts%part(8)
+    call expect(all(abs(two - [14, 1400]) < 1d-12), "the call's ddof")
+    two = parts%part(9)
+    call expect(all(two == [2, 20]), "the call's q")
+
+    whole = kk_reduce("whole", [1.5d0, 2.5d0], &
+                      reducer=kk_reducer("whole", operation="sum", dtype=kk_int32))
+    call expect(whole == 3, "dtype")
+    two = kk_reduce("a", field, dim=1, stat=stat, errmsg=message, &
+                    reducer=[kk_reducer("a", operation="quantile", q=0d0, q_list=[1d0])])
+    call expect(stat == kk_invalid_argument .and. index(message, "q_list") > 0, "q twice")
+  end subroutine
+
+  subroutine ends
+    type(kk_result) :: parts
+
+    field(1, 1) = ieee_value(one, ieee_quiet_nan)
+    field(3, 2) = field(1, 1)
+    parts = kk_reduce("nanfirst,nanlast", field)
+    one = parts%part(1)
+    call expect(one == 2, "nanfirst")
+    one = parts%part(2)
+    call expect(one == 20, "nanlast")
+    two = kk_reduce("first", field(2:, :), dim=1)
+    call expect(all(two == [2, 20]), "first")
+    two = kk_reduce("last", field(3:2:-1, :), dim=1)
+    call expect(all(two == [2, 20]), "last of a reversed section")
   end subroutine
 
   subroutine own_kernels

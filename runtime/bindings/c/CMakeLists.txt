@@ -1,1 +1,1 @@
-kernkeep_layer(c SOURCES boundary.cpp reduce.cpp runtime.cpp views.cpp BELOW resolve)
+kernkeep_layer(c SOURCES boundary.cpp reduce.cpp runtime.cpp views.cpp BELOW reduce)

@@ -19,33 +19,6 @@ struct kk_reduction {  // NOLINT(readability-identifier-naming)
 namespace kernkeep::inline v1::c {
 namespace {
 
-/// The caller's own reducers come first, so that a new built-in name changes no program.
-Reducer find_reducer(std::string_view name, const kk_options& options) {
-  for (const kk_reducer* own : list(options.reducers, options.reducer_count, "options.reducers")) {
-    const kk_reducer given = read(own, "a reducer");
-    if (name != required(given.name, "a reducer's name")) continue;
-    using enum CustomReducer::Kind;
-    return CustomReducer{
-        .name = given.name,
-        .source = required(given.source, "a reducer's source"),
-        .kind = given.gathered != 0 ? gathered : mergeable,
-        .result = given.result != 0 ? to_dtype(given.result, "a reducer's result") : DType::float64,
-        .parameters = given.parameters,
-        .skip_nan = given.skip_nan != 0};
-  }
-  return parse_op(name);
-}
-
-std::vector<Reducer> to_reducers(std::string_view names, const kk_options& options) {
-  std::vector<Reducer> reducers;
-  for (std::size_t start = 0; start <= names.size();) {
-    const std::size_t end = std::min(names.find(',', start), names.size());
-    reducers.push_back(find_reducer(trim(names.substr(start, end - start)), options));
-    start = end + 1;
-  }
-  return reducers;
-}
-
 template <class T>
 T load(const View& scalar) {
   T value;
@@ -53,13 +26,14 @@ T load(const View& scalar) {
   return value;
 }
 
-decltype(Options::fill) to_fill(const View& fill) {
-  if (fill.size() == 1 && fill.casts().empty() && fill.byte_order() == std::endian::native) {
-    if (fill.dtype() == DType::float64) return load<double>(fill);
-    if (fill.dtype() == DType::int64) return load<std::int64_t>(fill);
-    if (fill.dtype() == DType::uint64) return load<std::uint64_t>(fill);
+Reducer::Scalar to_scalar(const kk_view* given, const char* argument) {
+  const View view = to_view(given, argument);
+  if (view.size() == 1 && view.casts().empty() && view.byte_order() == std::endian::native) {
+    if (view.dtype() == DType::float64) return load<double>(view);
+    if (view.dtype() == DType::int64) return load<std::int64_t>(view);
+    if (view.dtype() == DType::uint64) return load<std::uint64_t>(view);
   }
-  refuse("options.fill", "must be one float64, int64 or uint64, as it lies");
+  refuse(argument, "must be one float64, int64 or uint64, as it lies");
 }
 
 decltype(Execution::scheduler) to_scheduler(kk_scheduler scheduler, void* context) {
@@ -75,6 +49,67 @@ std::vector<double> to_numbers(const double* numbers, std::size_t count, const c
   return {given.begin(), given.end()};
 }
 
+Quantiles to_quantiles(const double* q, std::size_t count, const char* argument) {
+  if (count != 0) return to_numbers(q, count, argument);
+  return q ? Quantiles(*q) : Quantiles();
+}
+
+Reducer without_options(const kk_reducer& given) {
+  if (given.operation) {
+    if (given.source || given.result != 0 || given.parameters != 0 || given.gathered != 0 ||
+        given.skip_nan != 0) {
+      refuse("a reducer with an operation",
+             "cannot have source, result, parameters, gathered or skip_nan");
+    }
+    return parse_op(given.operation);
+  }
+  using enum CustomReducer::Kind;
+  return CustomReducer{
+      .name = given.name,
+      .source = required(given.source, "a reducer's source"),
+      .kind = given.gathered != 0 ? gathered : mergeable,
+      .result = given.result != 0 ? to_dtype(given.result, "a reducer's result") : DType::float64,
+      .parameters = given.parameters,
+      .skip_nan = given.skip_nan != 0};
+}
+
+Reducer to_reducer(const kk_reducer& given) {
+  Reducer reducer = without_options(given);
+  if (given.q || given.q_count != 0) {
+    reducer = reducer.with_q(to_quantiles(given.q, given.q_count, "a reducer's q"));
+  }
+  if (given.ddof) reducer = reducer.with_ddof(*given.ddof);
+  if (given.min_count) reducer = reducer.with_min_count(*given.min_count);
+  if (given.fill) reducer = reducer.with_fill(to_scalar(given.fill, "a reducer's fill"));
+  if (const double* values = given.parameter_values) {
+    reducer = reducer.with_parameters({values, values + given.parameters});
+  }
+  if (given.initial) {
+    reducer = reducer.with_initial(to_scalar(given.initial, "a reducer's initial"));
+  }
+  if (given.dtype != 0) reducer = reducer.with_dtype(to_dtype(given.dtype, "a reducer's dtype"));
+  return reducer;
+}
+
+/// The caller's names come first, so that a new built-in name changes no program.
+Reducer find_reducer(std::string_view name, const kk_options& options) {
+  for (const kk_reducer* own : list(options.reducers, options.reducer_count, "options.reducers")) {
+    const kk_reducer given = read(own, "a reducer");
+    if (name == required(given.name, "a reducer's name")) return to_reducer(given);
+  }
+  return parse_op(name);
+}
+
+std::vector<Reducer> to_reducers(std::string_view names, const kk_options& options) {
+  std::vector<Reducer> reducers;
+  for (std::size_t start = 0; start <= names.size();) {
+    const std::size_t end = std::min(names.find(',', start), names.size());
+    reducers.push_back(find_reducer(trim(names.substr(start, end - start)), options));
+    start = end + 1;
+  }
+  return reducers;
+}
+
 Options to_options(const kk_options& given) {
   Options options;
   if (given.axes || given.axis_count != 0) {
@@ -83,13 +118,9 @@ Options to_options(const kk_options& given) {
   if (given.groups) options.groups = given.groups->groups;
   options.keepdims = given.keepdims != 0;
   options.ddof = given.ddof;
-  if (given.q_count != 0) {
-    options.q = to_numbers(given.q, given.q_count, "options.q");
-  } else if (given.q) {
-    options.q = *given.q;
-  }
+  options.q = to_quantiles(given.q, given.q_count, "options.q");
   options.min_count = given.min_count;
-  if (given.fill) options.fill = to_fill(to_view(given.fill, "options.fill"));
+  if (given.fill) options.fill = to_scalar(given.fill, "options.fill");
   options.origin = given.origin;
   options.parameters = to_numbers(given.parameters, given.parameter_count, "options.parameters");
   options.execution.threads = given.threads;

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include "c/boundary.hpp"
+#include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {
 
 static_assert(from_dtype(DType::float64) == KK_FLOAT64 && KK_MAX_RANK == Dims::capacity);
+static_assert(engine::dtypes().size() == KK_FLOAT64,
+              "a new type needs a constant in kernkeep.h and a size in kernkeep_c.inc");
 
 constexpr std::endian swapped =
     std::endian::native == std::endian::little ? std::endian::big : std::endian::little;
@@ -28,13 +31,13 @@ Input values_of(const kk_input& given) {
 
 }  // namespace
 
-DType to_dtype(kk_dtype type, std::string_view argument) {
-  if (type < KK_BOOL || type > KK_FLOAT64) {
-    throw Error(ErrorCode::unsupported_type,
-                fmt::format("{} has element type {}; expected one from KK_BOOL to KK_FLOAT64",
-                            argument, type));
+DType to_dtype(std::int64_t type, std::string_view argument) {
+  for (const engine::DTypeInfo& info : engine::dtypes()) {
+    if (from_dtype(info.type) == type) return info.type;
   }
-  return static_cast<DType>(type - KK_BOOL);
+  throw Error(ErrorCode::unsupported_type,
+              fmt::format("{} has element type {}; expected a kk_dtype, such as KK_FLOAT64",
+                          argument, type));
 }
 
 View to_view(const kk_view* view, std::string_view argument) {

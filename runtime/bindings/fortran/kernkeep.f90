@@ -38,10 +38,19 @@ module kernkeep
     procedure :: free => groups_free
   end type
 
-  !> Your own reducer, in C++, with a real64 result. `operations` can then name it.
+  !> The values of a reducer's `dtype`.
+  integer, parameter, public :: kk_int8 = int8_type, kk_int16 = int16_type, kk_int32 = int32_type, &
+    kk_int64 = int64_type, kk_real32 = real32_type, kk_real64 = real64_type
+
+  !> A reducer that `operations` can then name: your own `source`, in C++ and with a real64 result,
+  !> or a built-in `operation`. Each option that it has takes the place of the call's.
   type :: kk_reducer
     character(:), allocatable :: name, source
     logical :: gathered = .false., skip_nan = .false.
+    character(:), allocatable :: operation
+    real(real64), allocatable :: q, q_list(:), ddof, fill, initial, parameters(:)
+    integer, allocatable :: min_count
+    integer :: dtype = 0
   end type
 
   type :: part
@@ -73,6 +82,22 @@ module kernkeep
     integer(c_int64_t) :: shape(c_max_rank), strides(max_rank)
   end type
 
+  !> A number as a C view.
+  type :: scalar
+    real(c_double) :: value
+    type(c_view) :: view
+  end type
+
+  !> A C reducer, with all that it points to.
+  type :: held_reducer
+    type(c_reducer) :: c
+    character(:, c_char), allocatable :: name, source, operation
+    real(c_double), allocatable :: q(:), parameters(:)
+    real(c_double) :: ddof
+    integer(c_int64_t) :: min_count
+    type(scalar) :: fill, initial
+  end type
+
   !> The C arguments of one call, with all that they point to.
   type :: request
     type(c_input) :: input
@@ -82,11 +107,10 @@ module kernkeep
     character(2, c_char) :: names(3) = ["x", "y", "z"]//c_null_char
     integer(c_int64_t) :: axes(max_rank)
     real(c_double), allocatable :: q(:), parameters(:)
-    real(c_double) :: fill
-    type(c_view) :: fill_view
-    type(c_reducer) :: reducer
-    type(c_ptr) :: reducers(1)
-    character(:, c_char), allocatable :: expression, reducer_name, reducer_source
+    type(scalar) :: fill
+    type(held_reducer), allocatable :: reducers(:)
+    type(c_ptr), allocatable :: reducer_list(:)
+    character(:, c_char), allocatable :: expression
     type(fault) :: failure
   end type
 

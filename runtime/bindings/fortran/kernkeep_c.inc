@@ -53,6 +53,11 @@ type, bind(c) :: c_reducer
   integer(c_size_t) :: size = 0
   type(c_ptr) :: name = c_null_ptr, source = c_null_ptr
   integer(c_int) :: result = 0, parameters = 0, gathered = 0, skip_nan = 0
+  type(c_ptr) :: operation = c_null_ptr, q = c_null_ptr
+  integer(c_size_t) :: q_count = 0
+  type(c_ptr) :: ddof = c_null_ptr, min_count = c_null_ptr, fill = c_null_ptr
+  type(c_ptr) :: parameter_values = c_null_ptr, initial = c_null_ptr
+  integer(c_int64_t) :: dtype = 0
 end type
 
 type, bind(c) :: c_options

@@ -9,7 +9,7 @@ real(real64), intent(in), optional, target :: weights(..)
 character(*), intent(in), optional :: expression
 real(real64), intent(in), optional :: q(..), ddof, fill, parameters(:)
 logical, intent(in), optional :: keepdims
-type(kk_reducer), intent(in), optional :: reducer
+type(kk_reducer), intent(in), optional :: reducer(..)
 type(kk_runtime), intent(in), optional :: runtime
 integer, intent(out), optional :: stat
 character(*), intent(inout), optional :: errmsg
@@ -24,9 +24,9 @@ if (present(weights)) call describe(weights, real64_type, job%weights, job)
 if (present(dim)) call set_dims(job, dim)
 if (present(q)) call set_quantiles(job, q)
 if (present(groups)) call set_groups(job, groups)
-if (present(fill)) call set_fill(job, fill)
+if (present(fill)) job%options%fill = c_scalar(fill, job%fill)
 if (present(parameters)) call set_parameters(job, parameters)
-if (present(reducer)) call set_reducer(job, reducer)
+if (present(reducer)) call set_reducers(job, reducer)
 if (present(ddof)) job%options%ddof = ddof
 if (present(min_count)) job%options%min_count = min_count
 if (present(keepdims)) job%options%keepdims = merge(1, 0, keepdims)

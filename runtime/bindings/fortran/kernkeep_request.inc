@@ -54,13 +54,13 @@ subroutine set_groups(job, groups)
   end if
 end subroutine
 
-subroutine set_fill(job, fill)
-  type(request), intent(inout), target :: job
-  real(real64), intent(in) :: fill
-  job%fill = fill
-  job%fill_view = c_view(c_sizeof(job%fill_view), c_loc(job%fill), real64_type)
-  job%options%fill = c_loc(job%fill_view)
-end subroutine
+type(c_ptr) function c_scalar(value, copy)
+  real(real64), intent(in) :: value
+  type(scalar), intent(out), target :: copy
+  copy%value = value
+  copy%view = c_view(c_sizeof(copy%view), c_loc(copy%value), real64_type)
+  c_scalar = c_loc(copy%view)
+end function
 
 subroutine set_parameters(job, parameters)
   type(request), intent(inout), target :: job
@@ -72,16 +72,70 @@ subroutine set_parameters(job, parameters)
 end subroutine
 
 !> After set_parameters.
-subroutine set_reducer(job, reducer)
+subroutine set_reducers(job, reducer)
   type(request), intent(inout), target :: job
-  type(kk_reducer), intent(in) :: reducer
-  job%reducer = c_reducer(c_sizeof(job%reducer), parameters=int(job%options%parameter_count, c_int), &
-                          gathered=merge(1, 0, reducer%gathered), skip_nan=merge(1, 0, reducer%skip_nan))
-  if (allocated(reducer%name)) job%reducer%name = c_text(reducer%name, job%reducer_name)
-  if (allocated(reducer%source)) job%reducer%source = c_text(reducer%source, job%reducer_source)
-  job%reducers(1) = c_loc(job%reducer)
-  job%options%reducers = c_loc(job%reducers)
-  job%options%reducer_count = 1
+  type(kk_reducer), intent(in) :: reducer(..)
+  integer :: i
+
+  if (size(reducer) == 0) return
+  allocate (job%reducers(size(reducer)), job%reducer_list(size(reducer)))
+  select rank (reducer)
+  rank (0); call set_reducer(job, reducer, 1)
+  rank (1)
+    do i = 1, size(reducer)
+      ! gfortran 12 numbers an array constructor from 0 here.
+      call set_reducer(job, reducer(lbound(reducer, 1) + i - 1), i)
+    end do
+  rank default
+    call fail(job%failure, kk_invalid_argument, "reducer must be one kk_reducer or a list")
+    return
+  end select
+  job%options%reducers = c_loc(job%reducer_list)
+  job%options%reducer_count = size(job%reducers)
+end subroutine
+
+subroutine set_reducer(job, given, position)
+  type(request), intent(inout), target :: job
+  type(kk_reducer), intent(in) :: given
+  integer, intent(in) :: position
+  type(held_reducer), pointer :: held
+
+  held => job%reducers(position)
+  job%reducer_list(position) = c_loc(held%c)
+  held%c = c_reducer(c_sizeof(held%c), gathered=merge(1, 0, given%gathered), &
+                     skip_nan=merge(1, 0, given%skip_nan), dtype=given%dtype)
+  if (allocated(given%name)) held%c%name = c_text(given%name, held%name)
+  if (allocated(given%operation)) held%c%operation = c_text(given%operation, held%operation)
+  if (allocated(given%source)) then
+    held%c%source = c_text(given%source, held%source)
+    held%c%parameters = int(job%options%parameter_count, c_int)
+  end if
+  if (allocated(given%fill)) held%c%fill = c_scalar(given%fill, held%fill)
+  if (allocated(given%initial)) held%c%initial = c_scalar(given%initial, held%initial)
+  if (allocated(given%ddof)) then
+    held%ddof = given%ddof
+    held%c%ddof = c_loc(held%ddof)
+  end if
+  if (allocated(given%min_count)) then
+    held%min_count = given%min_count
+    held%c%min_count = c_loc(held%min_count)
+  end if
+  if (allocated(given%parameters)) then
+    held%parameters = [given%parameters, 0d0]  ! c_loc needs at least one element.
+    held%c%parameter_values = c_loc(held%parameters)
+    held%c%parameters = size(given%parameters)
+  end if
+  if (allocated(given%q_list)) then
+    if (allocated(given%q) .or. size(given%q_list) == 0) then
+      call fail(job%failure, kk_invalid_argument, "a reducer takes q, or a q_list that is not empty")
+      return
+    end if
+    held%q = given%q_list
+    held%c%q_count = size(held%q)
+  else if (allocated(given%q)) then
+    held%q = [given%q]
+  end if
+  if (allocated(held%q)) held%c%q = c_loc(held%q)
 end subroutine
 
 subroutine set_input(job, expression)

@@ -241,7 +241,8 @@ typedef struct kk_input {
   size_t operand_count;
 } kk_input;
 
-/** Your own reducer, in C++. */
+/** A reducer under a name of your choice: either your own `source`, in C++, or a built-in
+ * `operation`. Each option that it sets takes the place of that in `kk_options`. */
 typedef struct kk_reducer {
   size_t size;
   const char* name;
@@ -250,6 +251,15 @@ typedef struct kk_reducer {
   int parameters;  /**< How many run-time parameters the source reads. */
   int gathered;    /**< The source defines `reduce`, not `init`, `step`, `merge` and `finish`. */
   int skip_nan;
+  const char* operation; /**< Such as "quantile", in place of `source` and the four fields above. */
+  const double* q;
+  size_t q_count;
+  const double* ddof;
+  const int64_t* min_count;
+  const kk_view* fill;
+  const double* parameter_values; /**< As many as `parameters`. */
+  const kk_view* initial;         /**< NumPy's `initial`, given like `fill`. */
+  int64_t dtype;                  /**< NumPy's `dtype`, as a `kk_dtype`. */
 } kk_reducer;
 
 /** Calls `task(work, i)` once for each i below `count`, on any threads, and waits for them all. */
@@ -266,7 +276,7 @@ typedef struct kk_options {
   size_t q_count;
   int64_t min_count;
   const kk_view* fill;               /**< One float64, int64 or uint64. */
-  const kk_reducer* const* reducers; /**< Your own, which `operations` can then name. */
+  const kk_reducer* const* reducers; /**< More names for `operations`. */
   size_t reducer_count;
   const double* parameters;
   size_t parameter_count;
