@@ -4,32 +4,35 @@
 
 namespace kernkeep::kernels {
 
+inline Vec<f64> per_weight(Vec<f64> sum, Vec<f64> weight) {
+  return select(mask(weight == 0), {}, sum / weight);
+}
+
+/// The divisor of a variance. NumPy divides by 0 where no freedom is left, but its nanvar gives
+/// NaN.
+template <Nan nan>
+Vec<f64> freedom(Vec<f64> weight, const ResultOptions& options) {
+  const Vec<f64> left = weight - options.ddof;
+  return select(mask(left <= 0), splat(nan == Nan::skip ? __builtin_nan("") : 0.0), left);
+}
+
 /// Sums of deviations from a centre that starts at the first value and then follows the mean. One
 /// pass is enough, a large mean cancels nothing, and only every few values cost a division.
 template <class Source, Nan nan>
-class Variance : public State {
+class PlainVariance : public State {
  public:
-  static constexpr bool flushes = !Source::weighted;
+  static constexpr bool flushes = true;
 
-  void step(const typename Source::Row& row, Mask keep, const ResultOptions& options) {
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     const Vec<f64> values = convert<f64>(row.value);
-    if constexpr (Source::weighted) {
-      // One heavy value can move the mean any distance, so the centre cannot wait.
-      Variance one;
-      one.weight_ = select(keep, row.weight, {});
-      one.centre_ = select(keep, values, {});
-      merge(one, options);
-    } else {
-      centre_ = select(keep & mask(steps_ == 0), values, centre_);
-      const Vec<f64> deviation = select(keep, values - centre_, {});
-      steps_ = select(keep, steps_ + 1, steps_);
-      sum_ += deviation;
-      recent_squares_ += deviation * deviation;
-    }
+    centre_ = select(keep & mask(steps_ == 0), values, centre_);
+    const Vec<f64> deviation = select(keep, values - centre_, {});
+    steps_ = select(keep, steps_ + 1, steps_);
+    sum_ += deviation;
+    recent_squares_ += deviation * deviation;
   }
 
   template <Lanes>
-    requires(!Source::weighted)
   void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
     if (const Mask empty = mask(steps_ == 0); any(empty)) [[unlikely]] {
 #pragma unroll
@@ -51,7 +54,7 @@ class Variance : public State {
     move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
   }
 
-  void merge(Variance later, const ResultOptions&) {
+  void merge(PlainVariance later, const ResultOptions&) {
     count_steps();
     later.count_steps();
     const Vec<f64> from = select(mask(weight_ == 0), later.centre_, centre_);
@@ -68,11 +71,7 @@ class Variance : public State {
   Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
     const Vec<f64> weight = total_weight();
     const Vec<f64> spread = (squares_ + recent_squares_) - sum_ * (sum_ / weight);
-    const Vec<f64> freedom = weight - options.ddof;
-    // NumPy divides by 0 where no freedom is left, but its nanvar gives NaN.
-    const Vec<f64> none = nan == Nan::skip ? __builtin_nan("") : 0.0;
-    const Mask rounded_below_zero = Source::weighted ? Mask{} : mask(spread < 0);
-    return select(rounded_below_zero, {}, spread) / select(mask(freedom <= 0), none, freedom);
+    return select(mask(spread < 0), {}, spread) / freedom<nan>(weight, options);
   }
 
   static void fields(auto visit, auto&... states) {
@@ -85,10 +84,6 @@ class Variance : public State {
   }
 
  private:
-  static Vec<f64> per_weight(Vec<f64> sum, Vec<f64> weight) {
-    return select(mask(weight == 0), {}, sum / weight);
-  }
-
   Vec<f64> total_weight() const { return weight_ + convert<f64>(steps_); }
 
   void count_steps() {
@@ -113,6 +108,93 @@ class Variance : public State {
   /// The values that `weight_` leaves out. All of a state's steps come before its first merge.
   Vec<i32> steps_{};
 };
+
+/// Weighted sums of the deviations from a centre, and of their squares. The centre is about the
+/// nearest number to the mean, so no value is much nearer, and `spread` cancels at most a few bits.
+struct WeightedMoments {
+  Vec<f64> weight{};
+  Vec<f64> centre{};
+  Vec<f64> sum{};
+  Vec<f64> squares{};
+
+  void merge(WeightedMoments other) {
+    // The mean is measured from the heavier centre. From the lighter one, the rounding of a long
+    // way could be more than the whole spread of the heavy values.
+    const Mask other_is_heavier =
+        mask(__builtin_elementwise_abs(other.weight) > __builtin_elementwise_abs(weight));
+    const Vec<f64> pull = select(other_is_heavier, -weight, other.weight) * (other.centre - centre);
+    const Vec<f64> mean = select(other_is_heavier, other.centre, centre) +
+                          per_weight(sum + other.sum + pull, weight + other.weight);
+    move_to(mean);
+    other.move_to(mean);
+    weight += other.weight;
+    sum += other.sum;
+    squares += other.squares;
+  }
+
+  void move_to(Vec<f64> point) {
+    const Vec<f64> distance = point - centre;
+    const Vec<f64> moved_sum = sum - weight * distance;
+    squares -= distance * (sum + moved_sum);
+    sum = moved_sum;
+    centre = point;
+  }
+
+  /// The sum of squares about the mean itself.
+  Vec<f64> spread() const {
+    const Vec<f64> about_mean = squares - sum * (sum / weight);
+    // Only negative weights make it truly negative. Underflow errs by less than this.
+    return select(mask(about_mean < 0) & mask(about_mean > -__DBL_MIN__), {}, about_mean);
+  }
+
+  static void fields(auto visit, auto&... moments) {
+    visit(moments.weight...);
+    visit(moments.centre...);
+    visit(moments.sum...);
+    visit(moments.squares...);
+  }
+};
+
+/// One heavy value can move the mean any distance, so the centre moves at every step. The latest
+/// few steps are summed apart, so that many light values are not each rounded away.
+template <class Source, Nan nan>
+class WeightedVariance : public State {
+ public:
+  static constexpr bool flushes = true;
+
+  void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
+    recent_.merge({select(keep, row.weight, {}), select(keep, convert<f64>(row.value), {})});
+  }
+
+  void flush() {
+    earlier_.merge(recent_);
+    recent_ = {};
+  }
+
+  void merge(const WeightedVariance& later, const ResultOptions&) {
+    earlier_.merge(later.earlier_);
+    recent_.merge(later.recent_);
+  }
+
+  Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
+    WeightedMoments all = earlier_;
+    all.merge(recent_);
+    return all.spread() / freedom<nan>(all.weight, options);
+  }
+
+  static void fields(auto visit, auto&... states) {
+    WeightedMoments::fields(visit, states.earlier_...);
+    WeightedMoments::fields(visit, states.recent_...);
+  }
+
+ private:
+  WeightedMoments earlier_;
+  WeightedMoments recent_;
+};
+
+template <class Source, Nan nan>
+using Variance =
+    Either<Source::weighted, WeightedVariance<Source, nan>, PlainVariance<Source, nan>>;
 
 template <class Source, Nan nan>
 struct Deviation : Variance<Source, nan> {
