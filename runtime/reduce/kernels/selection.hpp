@@ -87,17 +87,35 @@ Key choose_pivot(const Key* keys, Span span) {
   return lesser(a < b ? b : a, c < lesser(a, b) ? lesser(a, b) : c);
 }
 
+/// The middle of the range of the keys, which need not be one of them.
+template <class Key>
+Key middle_of_range(const Key* keys, Span span) {
+  Key least = keys[span.begin];
+  Key most = least;
+  for (Index i = span.begin; i < span.end; ++i) {
+    least = lesser(least, keys[i]);
+    most = most < keys[i] ? keys[i] : most;
+  }
+  return (least & most) + ((least ^ most) >> 1);  // Their mean, without overflow.
+}
+
 /// Sets `found[w.slot]` to the key of rank `w.rank`, for each `w` from `first` up to `last`.
 /// Overwrites `span` of both buffers.
+///
+/// `stalls` counts the partitions in a row that kept over 7/8 of their keys. From the third on,
+/// every other pivot halves the range of the keys. That can happen only once for each bit of a key,
+/// so the time is linear for any order of them.
 template <class Key>
-void select_ranks(Key* keys, Key* spare, Span span, Wanted* first, Wanted* last, Key* found) {
+void select_ranks(Key* keys, Key* spare, Span span, Wanted* first, Wanted* last, Key* found,
+                  int stalls = 0) {
   const auto exchange = [](auto& a, auto& b) {
     const auto held = a;
     a = b;
     b = held;
   };
   while (first != last) {
-    const Key pivot = choose_pivot(keys, span);
+    const bool stuck = stalls >= 3 && stalls % 2 == 1;
+    const Key pivot = stuck ? middle_of_range(keys, span) : choose_pivot(keys, span);
     const Span gap = partition(keys, spare, pivot, span);
     exchange(keys, spare);
 
@@ -113,8 +131,11 @@ void select_ranks(Key* keys, Key* spare, Span span, Wanted* first, Wanted* last,
       }
     }
 
+    const Index size = span.end - span.begin;
+    const auto stalls_with = [&](Index kept) { return kept > size - size / 8 ? stalls + 1 : 0; };
     if (above != last && below_end != first) {
-      select_ranks(keys, spare, {gap.end, span.end}, above, last, found);
+      select_ranks(keys, spare, {gap.end, span.end}, above, last, found,
+                   stalls_with(span.end - gap.end));
     }
     if (below_end != first) {
       last = below_end;
@@ -123,6 +144,7 @@ void select_ranks(Key* keys, Key* spare, Span span, Wanted* first, Wanted* last,
       first = above;
       span.begin = gap.end;
     }
+    stalls = stalls_with(span.end - span.begin);
   }
 }
 
