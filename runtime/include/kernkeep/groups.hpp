@@ -28,11 +28,13 @@ class KERNKEEP_API Groups {
   Groups(const View& offsets, const View& indices, std::int64_t origin = 0);
   /// Segments: group `g` is the indices from `offsets[g]` up to `offsets[g + 1]`.
   explicit Groups(const View& offsets, std::int64_t origin = 0);
-  /// Group `g` is `indices[starts[g]:starts[g] + counts[g]]`.
+  /// Group `g` is `indices[starts[g]:starts[g] + counts[g]]`. Indices in no group are not read, so
+  /// they may be padding.
   static Groups from_starts(const View& indices, const View& starts, const View& counts,
                             std::int64_t origin = 0);
   /// Index `i` belongs to group `labels[i]`, or to none if that is negative. There are `count`
-  /// groups; by default, one more than the largest label.
+  /// groups; by default, one more than the largest label, which must then be below 2^29 or the
+  /// number of labels.
   static Groups from_labels(const View& labels, std::optional<std::int64_t> count = {},
                             std::int64_t origin = 0);
 

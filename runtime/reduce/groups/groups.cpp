@@ -17,6 +17,13 @@ using engine::Integers;
 using engine::max_grouped;
 using engine::Member;
 using Stretch = std::span<const std::int64_t>;
+using Ranges = std::vector<GroupLists::Range>;
+
+/// Only a broadcast view is longer, and the size of its copy could overflow.
+constexpr Index max_indices = Index{1} << 40;
+/// Without a count, a label from here up that also exceeds the number of labels is taken for a fill
+/// value. Its empty groups would take over 12 GB.
+constexpr Index least_fill_label = Index{1} << 29;
 
 std::string_view too_low(const Integers& numbers) {
   return numbers.origin() == 0 ? "which is negative" : "which is below 1";
@@ -41,11 +48,29 @@ bool narrow(Stretch values, Member* out, Index extent) {
   return signs >> 63 != 0;
 }
 
-GroupLists with_indices(const View& view, Index origin) {
-  const Integers indices(view, "indices", origin);
+/// The positions that are in any of `ranges`, as ranges in order that do not touch.
+Ranges union_of(const Ranges& ranges) {
+  Ranges sorted;
+  const bool in_order = std::ranges::is_sorted(ranges, {}, &GroupLists::Range::first);
+  if (!in_order) std::ranges::sort(sorted = ranges, {}, &GroupLists::Range::first);
+  Ranges joined;
+  for (const auto [first, size] : in_order ? ranges : sorted) {
+    if (size == 0) continue;
+    if (joined.empty() || first > joined.back().first + joined.back().size) {
+      joined.push_back({first, size});
+    } else {
+      joined.back().size = std::max(joined.back().size, first + size - joined.back().first);
+    }
+  }
+  return joined;
+}
+
+/// Checks and copies the indices at the `used` positions. The others are never read.
+GroupLists with_indices(const Integers& indices, const Ranges& used) {
+  check_length("indices", indices.size(), max_indices);
   GroupLists lists{.indices = engine::allocate<Member>(indices.size())};
   Index farthest = 0;
-  indices.scan([&](Index position, Stretch values) {
+  const Integers::Take take = [&](Index position, Stretch values) {
     if (!narrow(values, lists.indices.get() + position, lists.extent)) return;
     const auto bits = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
     const std::int64_t value = std::ranges::max(values, {}, bits);  // A negative one is highest.
@@ -53,17 +78,17 @@ GroupLists with_indices(const View& view, Index origin) {
     if (value < 0) indices.refuse(farthest, value, too_low(indices));
     if (value >= max_grouped) indices.refuse(farthest, value, "out of range for any grouped axis");
     lists.extent = value + 1;
-  });
+  };
+  for (const auto [first, size] : used) indices.scan(first, first + size, take);
   lists.reason = indices.describe(farthest, lists.extent - 1);
   return lists;
 }
 
 /// `past_limit` says what is wrong with an offset above `limit`.
-std::vector<GroupLists::Range> ranges_between(const Integers& offsets, Index limit,
-                                              std::string_view past_limit) {
+Ranges ranges_between(const Integers& offsets, Index limit, std::string_view past_limit) {
   if (offsets.size() == 0) refuse("offsets is empty: n groups have n + 1 offsets");
   check_length("offsets", offsets.size(), max_grouped + 1);
-  std::vector<GroupLists::Range> ranges;
+  Ranges ranges;
   ranges.reserve(offsets.size() - 1);
   Index previous = 0;
   offsets.scan([&](Index position, Stretch values) {
@@ -93,7 +118,7 @@ std::shared_ptr<const engine::GroupPlan> plan_of(GroupLists lists) {
 
 Groups::Groups(const View& offsets, const View& indices, std::int64_t origin) {
   const Integers bounds(offsets, "offsets", origin);
-  GroupLists lists = with_indices(indices, origin);
+  GroupLists lists = with_indices({indices, "indices", origin}, {{0, indices.size()}});
   lists.ranges = ranges_between(bounds, indices.size(), past_the_end(indices));
   plan_ = plan_of(std::move(lists));
 }
@@ -114,26 +139,28 @@ Groups Groups::from_starts(const View& indices, const View& starts, const View& 
   if (sizes.size() != firsts.size()) {
     refuse(fmt::format("counts has {} entries, but starts has {}", sizes.size(), firsts.size()));
   }
-  GroupLists lists = with_indices(indices, origin);
-  const Index limit = indices.size();
-  lists.ranges.resize(firsts.size());
+  const Integers table(indices, "indices", origin);
+  const Index limit = table.size();
+  Ranges ranges(firsts.size());
   firsts.scan([&](Index group, Stretch values) {
     for (const std::int64_t first : values) {
       if (first < 0) firsts.refuse(group, first, too_low(firsts));
       if (first > limit) firsts.refuse(group, first, past_the_end(indices));
-      lists.ranges[group++].first = first;
+      ranges[group++].first = first;
     }
   });
   sizes.scan([&](Index group, Stretch values) {
     for (const std::int64_t value : values) {
       const std::int64_t size = value + origin;  // A count has no origin, though its position has.
       if (size < 0) sizes.refuse(group, value, "which is negative");
-      if (size > limit - lists.ranges[group].first) {
+      if (size > limit - ranges[group].first) {
         sizes.refuse(group, value, "which reaches " + past_the_end(indices));
       }
-      lists.ranges[group++].size = size;
+      ranges[group++].size = size;
     }
   });
+  GroupLists lists = with_indices(table, union_of(ranges));
+  lists.ranges = std::move(ranges);
   return Groups(plan_of(std::move(lists)));
 }
 
@@ -153,12 +180,17 @@ Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count
       if (label >= limit) {
         source.refuse(position, label, fmt::format("out of range for {} groups", limit));
       }
+      if (label >= least_fill_label && label >= source.size() && !count) {
+        source.refuse(position, label,
+                      "which looks like a fill value: make it negative, or give the number of "
+                      "groups if there are that many");
+      }
       groups = std::max(groups, label + 1);
       copy[position++] = static_cast<Member>(label < 0 ? max_grouped : label);
     }
   });
 
-  GroupLists lists{.ranges = std::vector<GroupLists::Range>(groups),
+  GroupLists lists{.ranges = Ranges(groups),
                    .extent = source.size(),
                    .exact = true,
                    .reason = fmt::format("labels has {} entries", source.size())};

@@ -92,11 +92,10 @@ void Integers::shift(std::span<std::int64_t> values) const {
   for (std::int64_t& value : values) value = std::max(value, INT64_MIN + origin_) - origin_;
 }
 
-void Integers::scan(
-    const std::function<void(std::int64_t, std::span<const std::int64_t>)>& take) const {
+void Integers::scan(std::int64_t first, std::int64_t end, const Take& take) const {
   std::array<std::int64_t, 1024> buffer;
-  for (std::int64_t position = 0; position < size(); position += buffer.size()) {
-    const auto values = std::span(buffer).first(std::min(std::ssize(buffer), size() - position));
+  for (std::int64_t position = first; position < end; position += buffer.size()) {
+    const auto values = std::span(buffer).first(std::min(std::ssize(buffer), end - position));
     read(position, values);
     shift(values);
     take(position, values);

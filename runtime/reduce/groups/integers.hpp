@@ -22,8 +22,12 @@ class Integers {
   std::int64_t size() const { return view_.shape()[0]; }
   std::int64_t origin() const { return origin_; }
 
-  /// Calls `take(position, values)` for one cache-sized stretch after another.
-  void scan(const std::function<void(std::int64_t, std::span<const std::int64_t>)>& take) const;
+  using Take = std::function<void(std::int64_t position, std::span<const std::int64_t> values)>;
+
+  /// Calls `take` for one cache-sized stretch after another.
+  void scan(const Take& take) const { scan(0, size(), take); }
+  /// The same, from position `first` up to `end`.
+  void scan(std::int64_t first, std::int64_t end, const Take& take) const;
   std::vector<std::int64_t> all() const;
 
   /// "indices[3] is 7"
