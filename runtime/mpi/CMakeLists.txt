@@ -1,5 +1,5 @@
-# A library of its own, so that libkernkeep never links MPI. Of the core it uses the public names
-# and resolve::Relay.
+# A library of its own, so that libkernkeep never links MPI. Of the core it uses the public names,
+# resolve::Relay, and the fields of engine::Formula.
 set(KERNKEEP_MPI AUTO CACHE STRING "Build kernkeep::mpi: ON, OFF, or AUTO if MPI is found")
 if(NOT KERNKEEP_MPI)
   return()
@@ -20,7 +20,8 @@ add_library(kernkeep::mpi ALIAS kernkeep_mpi)
 kernkeep_host_code(kernkeep_mpi)
 kernkeep_public_library(kernkeep_mpi)
 target_include_directories(kernkeep_mpi PRIVATE
-  "${PROJECT_BINARY_DIR}/layers/cachekey" "${PROJECT_BINARY_DIR}/layers/resolve")
+  "${PROJECT_BINARY_DIR}/layers/cachekey" "${PROJECT_BINARY_DIR}/layers/resolve"
+  "${PROJECT_BINARY_DIR}/layers/reduce")
 target_link_libraries(kernkeep_mpi PUBLIC kernkeep MPI::MPI_CXX PRIVATE fmt::fmt)
 
 # The same objects over the layers themselves, for tests and benchmarks that use the seam.

@@ -7,6 +7,7 @@
 
 #include "message.hpp"
 #include "prepare.hpp"
+#include "reduce/expression/formula.hpp"
 #include "resolve/relay.hpp"
 
 namespace kernkeep::inline v1::mpi {
@@ -69,6 +70,29 @@ std::string describe(const Options& options) {
   return text;
 }
 
+/// The stored type is left out: a cast is how ranks that store different types come to agree.
+std::string describe(const View& view) {
+  std::string text(name_of(view.dtype()));
+  for (std::size_t i = 0; i + 1 < view.casts().size(); ++i) {
+    text += fmt::format(" through {}", name_of(view.casts()[i]));
+  }
+  return text;
+}
+
+/// As in "x0 * x1 over (float32, int8), masked".
+std::string describe(const Input& piece) {
+  const std::span<const View> views = piece.views();
+  std::string text = describe(views.front());
+  if (const engine::Formula* formula = piece.formula(); formula && formula->spelling != "x0") {
+    std::vector<std::string> operands;
+    for (const View& view : views.first(formula->views.size())) operands.push_back(describe(view));
+    text = fmt::format("{} over ({})", formula->spelling, fmt::join(operands, ", "));
+  }
+  if (piece.has_mask()) text += ", masked";
+  if (piece.has_weights()) text += ", weighted by " + describe(views.back());
+  return text;
+}
+
 /// All that the ranks must have in common, as in "mean of float32, shape (*, 3), along axes (0)".
 std::string describe(const Reduction& reduction, const Input& piece, const Axes& reduced) {
   std::vector<std::string> reducers;
@@ -80,13 +104,8 @@ std::string describe(const Reduction& reduction, const Input& piece, const Axes&
     lengths.push_back(joined ? "*" : std::to_string(piece.shape()[axis]));
     if (reduced[axis]) axes.push_back(axis);
   }
-  std::string values(name_of(piece.dtype()));
-  if (piece.has_mask()) values += ", masked";
-  if (piece.has_weights()) {
-    values += fmt::format(", weighted by {}", name_of(piece.views().back().dtype()));
-  }
   return fmt::format("{} of {}, shape ({}), along axes ({}){}, toolchain {}",
-                     fmt::join(reducers, ", "), values, fmt::join(lengths, ", "),
+                     fmt::join(reducers, ", "), describe(piece), fmt::join(lengths, ", "),
                      fmt::join(axes, ", "), describe(reduction.options()),
                      resolve::Relay::toolchain());
 }

@@ -199,6 +199,42 @@ TEST_F(Reduce, RanksThatDisagreeAreShownWhatEachAskedFor) {
   EXPECT_THAT(refusal(Op::sum, odd ? Input(piece).weighted(piece) : piece), HasSubstr("weighted"));
 }
 
+TEST_F(Reduce, RanksThatComputeOtherValuesAreRefused) {
+  const bool odd = rank == 5;
+  const std::vector values{2.5, 3.5};
+  const View x(values);
+  const auto of = [&](const char* formula, const View& y) {
+    return Input::expression(formula, {{"x", x}, {"y", y}});
+  };
+  const View truncated = x.cast(DType::int32).cast(DType::float64);
+  EXPECT_THAT(refusal(Op::sum, of(odd ? "x+y" : "x*y", x)),
+              AllOf(HasSubstr("x0 + x1"), HasSubstr("x0 * x1")));
+  EXPECT_THAT(refusal(Op::sum, odd ? of("-x", x) : x), HasSubstr("-x0"));
+  EXPECT_THAT(refusal(Op::sum, of("x*y", odd ? x.cast(DType::int8) : x)), HasSubstr("int8"));
+  EXPECT_THAT(refusal(Op::sum, odd ? truncated : x), HasSubstr("through int32"));
+  EXPECT_THAT(refusal(Op::sum, Input(x).weighted(odd ? truncated : x)), HasSubstr("through int32"));
+  EXPECT_THAT(refusal(Op::sum, odd ? Input(x).where(x.cast(DType::boolean)) : x),
+              HasSubstr("masked"));
+
+  const auto giving = [](int number) {
+    return CustomReducer{.source =
+                             "struct State {}; State init() { return {}; } void step(State&, T) {}"
+                             "void merge(State&, const State&) {}"
+                             "double finish(const State&, Index) { return " +
+                             std::to_string(number) + "; }"};
+  };
+  EXPECT_THAT(refusal(giving(odd ? 1 : 2), x), HasSubstr("disagree"));
+}
+
+TEST_F(Reduce, RanksMayDifferInHowTheyStoreAndNameTheirValues) {
+  const std::vector wide{2.0};
+  const std::vector narrow{2.0F};
+  const Input piece = rank == 5
+                          ? Input::expression("(a)*a", {{"a", View(narrow).cast(DType::float64)}})
+                          : Input::expression("x * x", {{"x", wide}});
+  EXPECT_EQ(world.reduce(Op::sum, piece).item<double>(), 28);
+}
+
 TEST_F(Reduce, ABadArgumentOnOneRankFailsAll) {
   const auto call = [&] {
     world.reduce(Op::sum, std::vector{1.0}, {.axes = Dims{rank == 2 ? 9 : 0}});

@@ -47,7 +47,7 @@ class KERNKEEP_API Communicator {
   /// with the same bits. Kernels are prepared as above.
   ///
   /// Refused: order statistics, groups, and ranks that differ in the reducers, the options, the
-  /// element type or the length of any other axis.
+  /// expression, the element types, having a mask or weights, or the length of any other axis.
   std::vector<Array> run(const Reduction& reduction, const Input& piece) const;
   /// One reduction in one call: `world.reduce(Op::mean, piece, {.axes = Dims{0}})`.
   Array reduce(const Reducer& reducer, const Input& piece, const Options& options = {}) const;
