@@ -1,5 +1,5 @@
 # A library of its own, so that libkernkeep never links MPI. Of the core it uses the public names,
-# resolve::Relay, and the fields of engine::Formula.
+# resolve::Relay, and what the headers of engine::Formula and engine::ReducerOptions hold.
 set(KERNKEEP_MPI AUTO CACHE STRING "Build kernkeep::mpi: ON, OFF, or AUTO if MPI is found")
 if(NOT KERNKEEP_MPI)
   return()

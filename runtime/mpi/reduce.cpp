@@ -8,6 +8,7 @@
 #include "message.hpp"
 #include "prepare.hpp"
 #include "reduce/expression/formula.hpp"
+#include "reduce/ops/reducer_options.hpp"
 #include "resolve/relay.hpp"
 
 namespace kernkeep::inline v1::mpi {
@@ -56,17 +57,31 @@ std::string describe(const Reducer& reducer) {
                      custom->skip_nan ? ", skipping NaN" : "");
 }
 
+std::string describe(std::string_view option, const Reducer::Scalar& value) {
+  const auto text = [&]<class Number>(const Number& number) -> std::string {
+    if constexpr (std::is_arithmetic_v<Number>) return fmt::format(", {} {}", option, number);
+    return "";
+  };
+  return std::visit(text, value);
+}
+
+/// With the options that hold for it, be they its own or the list's: "var [ddof 1]".
+std::string describe(const Reducer& reducer, const Options& list_options) {
+  const engine::ReducerOptions options(reducer, list_options);
+  std::string text;
+  if (options.ddof != 0) text += describe("ddof", options.ddof);
+  if (options.min_count != 0) text += describe("min_count", options.min_count);
+  text += describe("fill", options.fill) + describe("initial", options.initial);
+  if (options.dtype) text += fmt::format(", dtype {}", name_of(*options.dtype));
+  for (const double parameter : options.parameters) text += describe("parameter", parameter);
+  return text.empty() ? describe(reducer)
+                      : fmt::format("{} [{}]", describe(reducer), text.substr(2));
+}
+
+/// Those that are not for one reducer.
 std::string describe(const Options& options) {
   std::string text = options.keepdims ? ", keepdims" : "";
-  if (options.ddof != 0) text += fmt::format(", ddof {}", options.ddof);
-  if (options.min_count != 0) text += fmt::format(", min_count {}", options.min_count);
-  if (options.origin != 0) text += fmt::format(", origin {}", options.origin);
-  const auto add_fill = [&]<class Fill>(const Fill& fill) {
-    if constexpr (std::is_arithmetic_v<Fill>) text += fmt::format(", fill {}", fill);
-  };
-  std::visit(add_fill, options.fill);
-  for (const double parameter : options.parameters)
-    text += fmt::format(", parameter {}", parameter);
+  if (options.origin != 0) text += describe("origin", options.origin);
   return text;
 }
 
@@ -96,7 +111,9 @@ std::string describe(const Input& piece) {
 /// All that the ranks must have in common, as in "mean of float32, shape (*, 3), along axes (0)".
 std::string describe(const Reduction& reduction, const Input& piece, const Axes& reduced) {
   std::vector<std::string> reducers;
-  for (const Reducer& reducer : reduction.reducers()) reducers.push_back(describe(reducer));
+  for (const Reducer& reducer : reduction.reducers()) {
+    reducers.push_back(describe(reducer, reduction.options()));
+  }
   std::vector<std::string> lengths;
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < piece.shape().size(); ++axis) {

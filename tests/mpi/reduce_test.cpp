@@ -226,6 +226,28 @@ TEST_F(Reduce, RanksThatComputeOtherValuesAreRefused) {
   EXPECT_THAT(refusal(giving(odd ? 1 : 2), x), HasSubstr("disagree"));
 }
 
+TEST_F(Reduce, EachReducersOwnOptionsMustAgreeAndCountOnce) {
+  const std::vector values{2.0};
+  const auto when_one_rank_has = [&](const Reducer& own) {
+    return refusal(rank == 5 ? own : Reducer(*own.op()), values);
+  };
+  const Reducer sum = Op::sum;
+  const Reducer var = Op::var;
+  EXPECT_THAT(when_one_rank_has(var.with_ddof(1)), HasSubstr("var [ddof 1]"));
+  EXPECT_THAT(when_one_rank_has(sum.with_min_count(2)), HasSubstr("min_count 2"));
+  EXPECT_THAT(when_one_rank_has(sum.with_fill(3.0)), HasSubstr("fill 3"));
+  EXPECT_THAT(when_one_rank_has(sum.with_initial(4.0)), HasSubstr("initial 4"));
+  EXPECT_THAT(when_one_rank_has(sum.with_dtype(DType::float32)), HasSubstr("dtype float32"));
+  const Reducer scaled = CustomReducer{.source = "struct State {};", .parameters = 1};
+  EXPECT_THAT(refusal(scaled.with_parameters({rank == 5 ? 6.0 : 7.0}), values),
+              HasSubstr("parameter 6"));
+
+  EXPECT_EQ(world.reduce(sum.with_initial(100.0), values).item<double>(), 114);
+  const Array spread =
+      rank == 5 ? world.reduce(var.with_ddof(1), values) : world.reduce(var, values, {.ddof = 1});
+  EXPECT_EQ(spread.item<double>(), 0);
+}
+
 TEST_F(Reduce, RanksMayDifferInHowTheyStoreAndNameTheirValues) {
   const std::vector wide{2.0};
   const std::vector narrow{2.0F};
