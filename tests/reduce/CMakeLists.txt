@@ -22,7 +22,7 @@ kernkeep_test(reduce_guest LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES
 # A program of its own, since it pretends to have 16 CPUs.
 kernkeep_test(reduce_threads LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES thread_limits_test.cpp)
 kernkeep_test(reduce_numbers LINK kernkeep_checks LABEL reduce SOURCES
-  fill_values_test.cpp selection_test.cpp weights_test.cpp)
+  fill_values_test.cpp selection_test.cpp sizes_test.cpp weights_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)

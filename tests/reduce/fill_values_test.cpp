@@ -47,12 +47,5 @@ TEST(Labels, ThatLookLikeAFillValueAreRefusedByName) {
   EXPECT_EQ(Groups::from_labels(Indices{0, 99'999}).size(), 100'000);
 }
 
-TEST(Indices, WhoseCopyWouldOverflowItsSizeAreRefused) {
-  const std::vector<std::int8_t> zero{0};
-  const View endless = View(zero).broadcast_to({Index{1} << 62});
-  EXPECT_REFUSED(invalid_argument, "indices has", Groups(Indices{0, 1}, endless));
-  EXPECT_REFUSED(invalid_argument, "indices has", Groups::from_starts(endless, zero, Indices{1}));
-}
-
 }  // namespace
 }  // namespace kernkeep::test
