@@ -18,6 +18,17 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
 endif()
 kernkeep_label(install test_fortran)
 
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_executable(test_fortran_traps traps_test.f90)
+  target_link_libraries(test_fortran_traps PRIVATE kernkeep::fortran)
+  target_compile_options(test_fortran_traps PRIVATE -ffpe-trap=invalid,zero,overflow,underflow)
+  kernkeep_label(install test_fortran_traps)
+  add_test(NAME fortran.a_program_that_traps_gets_its_answers COMMAND test_fortran_traps)
+  set_tests_properties(fortran.a_program_that_traps_gets_its_answers PROPERTIES
+    LABELS install PASS_REGULAR_EXPRESSION "^passed\n$"
+    ENVIRONMENT "KERNKEEP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;KERNKEEP_MAX_FILES=0")
+endif()
+
 # fortran_test(<case of module_test.f90> <what it must print>)
 function(fortran_test name expected)
   add_test(NAME fortran.${name} COMMAND test_fortran ${name})

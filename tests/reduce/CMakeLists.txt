@@ -18,7 +18,7 @@ kernkeep_test(reduce LINK kernkeep_checks TBB::tbb SOURCES
   arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
   user_code_test.cpp plans_test.cpp reducer_options_test.cpp)
 kernkeep_test(reduce_guest LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES
-  loading_test.cpp small_stack_test.cpp)
+  floating_point_test.cpp loading_test.cpp small_stack_test.cpp)
 # A program of its own, since it pretends to have 16 CPUs.
 kernkeep_test(reduce_threads LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES thread_limits_test.cpp)
 kernkeep_test(reduce_numbers LINK kernkeep_checks LABEL reduce SOURCES
