@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 
 namespace kernkeep::inline v1::jit {
@@ -24,7 +23,7 @@ std::optional<Header> header_at(std::string_view table, std::size_t number) {
   const std::string_view bytes = from(table, number * sizeof(Header));
   if (bytes.size() < sizeof(Header)) return std::nullopt;
   Header header{};
-  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
   return header;
 }
 

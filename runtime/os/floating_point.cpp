@@ -11,7 +11,7 @@ constinit thread_local const FloatingPointState* set_aside = nullptr;
 
 }  // namespace
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 void FloatingPointState::install_x87() const noexcept {
   // The flags can only be written with the whole environment. `fnstenv` also masks every trap, so
   // one that is pending does not go off here.

@@ -7,7 +7,7 @@ namespace kernkeep::inline v1::os {
 /// A thread's floating-point registers: its modes (traps, rounding, flushing of subnormal numbers)
 /// and its sticky exception flags. glibc's `fegetenv` and `fesetenv` would take ten times as long.
 struct FloatingPointState {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   static constexpr std::uint32_t flag_bits = 0x3f;
   static constexpr std::uint32_t default_mxcsr = 0x1f80;
   static constexpr std::uint16_t default_x87_control = 0x037f;

@@ -12,7 +12,7 @@ namespace kernkeep::test {
 inline void flush_subnormals_to_zero() {
   std::fenv_t environment{};
   std::fegetenv(&environment);
-#if defined(__x86_64__)
+#ifdef __x86_64__
   environment.__mxcsr |= 0x8040U;
 #else
   environment.__fpcr |= 1U << 24U;
@@ -41,7 +41,7 @@ inline constexpr std::array<Modes, 7> host_modes{{
 inline std::array<std::uint32_t, 3> floating_point_registers() {
   std::fenv_t environment{};
   std::fegetenv(&environment);
-#if defined(__x86_64__)
+#ifdef __x86_64__
   return {environment.__mxcsr, environment.__control_word, environment.__status_word & 0x3fU};
 #else
   return {environment.__fpcr, environment.__fpsr, 0};

@@ -174,11 +174,15 @@ class Parser {
       } else if (accept("(")) {
         open({bracket});
       } else if (is_digit(next) || next == '.') {
-        return operands_.push_back(step(number()));
+        operands_.push_back(step(number()));
+        return;
       } else {
         const auto name = take(std::ranges::find_if_not(rest_, is_name_part) - rest_.begin());
         if (name.empty()) unexpected("a name, a number or '('");
-        if (!accept("(")) return operands_.push_back(step(view(name)));
+        if (!accept("(")) {
+          operands_.push_back(step(view(name)));
+          return;
+        }
         open({.kind = call, .text = name});
       }
     }
@@ -235,7 +239,7 @@ class Parser {
     if (last.kind != infix) --nesting_;
     if (last.kind == bracket) return;
     std::vector<Operand> operands(last.kind == infix || last.kind == power ? 2 : last.arguments);
-    std::generate(operands.rbegin(), operands.rend(), [&] { return pop_operand(); });
+    for (std::size_t i = operands.size(); i-- > 0;) operands[i] = pop_operand();
     operands_.push_back(step(apply(last, operands)));
   }
 

@@ -47,9 +47,15 @@ int available_threads(const Execution& execution, int wanted) {
 
 void run_members(const Execution& execution, std::size_t count,
                  const std::function<void(std::size_t)>& member) {
-  if (!execution.scheduler && !in_arena()) return run_on_pool(count, member);
+  if (!execution.scheduler && !in_arena()) {
+    run_on_pool(count, member);
+    return;
+  }
   const os::HostFloatingPoint for_its_threads;
-  if (execution.scheduler) return execution.scheduler(count, member);
+  if (execution.scheduler) {
+    execution.scheduler(count, member);
+    return;
+  }
   // Isolated, so that the caller does not run one of the host's own tasks while it waits.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, member); });
 }

@@ -131,7 +131,6 @@ class ThreadPool {
 }  // namespace
 
 void run_on_pool(std::size_t count, const std::function<void(std::size_t)>& member) {
-  if (count < 2) return member(0);
   // Never destroyed, since the host's other threads may still be reducing at exit.
   static ThreadPool& pool = *new ThreadPool;
   pool.run(count, member);
