@@ -9,6 +9,7 @@
 #include "jit/include_lines.hpp"
 #include "kernkeep/recipe.hpp"
 #include "os/directory.hpp"
+#include "os/floating_point.hpp"
 
 namespace kernkeep::inline v1 {
 namespace {
@@ -145,6 +146,7 @@ class Collector {
 }  // namespace
 
 std::vector<std::string> add_includes(Recipe& recipe, const std::vector<std::string>& directories) {
+  const os::DefaultFloatingPoint environment;
   if (directories.empty()) return {};
   try {
     for (const std::string& directory : directories) {

@@ -10,7 +10,6 @@
 #include <nlohmann/json.hpp>
 
 #include "os/file.hpp"
-#include "os/floating_point.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::os {
@@ -73,7 +72,6 @@ std::string json_string(std::string_view text) {
 void EventLog::record(std::string_view event, std::string_view kernel, const Key& key,
                       std::initializer_list<Field> fields) const {
   if (!enabled()) return;
-  const DefaultFloatingPoint to_format_numbers;
   using Json = nlohmann::ordered_json;
   Json object{{"event", event}, {"kernel", kernel}, {"key", key.hex()}};
   for (const Field& field : fields) {

@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "cachekey/spelling.hpp"
-#include "os/floating_point.hpp"
 
 namespace kernkeep::inline v1::os {
 namespace {
@@ -56,33 +55,27 @@ std::uint64_t parse_size(std::string_view typed, std::string_view what) {
   constexpr std::array<std::string_view, 20> suffixes = {
       "",   "b",   "byte", "bytes", "k",  "kb",  "ki", "kib", "m",  "mb",
       "mi", "mib", "g",    "gb",    "gi", "gib", "t",  "tb",  "ti", "tib"};
-  return in_default_floating_point([&] {
-    const auto size = scaled(typed, suffixes, 4, 1024);
-    if (!size) refuse(what, typed, "a size such as 500M or 2G");
-    return static_cast<std::uint64_t>(std::ceil(*size));
-  });
+  const auto size = scaled(typed, suffixes, 4, 1024);
+  if (!size) refuse(what, typed, "a size such as 500M or 2G");
+  return static_cast<std::uint64_t>(std::ceil(*size));
 }
 
 std::uint64_t parse_count(std::string_view typed, std::string_view what) {
   constexpr std::array<std::string_view, 3> suffixes = {"", "k", "m"};
-  return in_default_floating_point([&] {
-    const auto count = scaled(typed, suffixes, 1, 1000);
-    if (!count || std::abs(*count - std::round(*count)) > 1e-6) {
-      refuse(what, typed, "a whole number, 0 or more");
-    }
-    return static_cast<std::uint64_t>(std::round(*count));
-  });
+  const auto count = scaled(typed, suffixes, 1, 1000);
+  if (!count || std::abs(*count - std::round(*count)) > 1e-6) {
+    refuse(what, typed, "a whole number, 0 or more");
+  }
+  return static_cast<std::uint64_t>(std::round(*count));
 }
 
 std::string format_size(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   constexpr std::array units = {"KiB", "MiB", "GiB", "TiB"};
-  return in_default_floating_point([&] {
-    double size = static_cast<double>(bytes) / 1024;
-    std::size_t unit = 0;
-    for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
-    return fmt::format("{:.1f} {}", size, units[unit]);
-  });
+  double size = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}", size, units[unit]);
 }
 
 }  // namespace kernkeep::inline v1::os

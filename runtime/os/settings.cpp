@@ -8,6 +8,7 @@
 
 #include "cachekey/spelling.hpp"
 #include "os/directory.hpp"
+#include "os/floating_point.hpp"
 #include "os/host.hpp"
 #include "os/quantity.hpp"
 
@@ -129,6 +130,7 @@ Settings os::with_absolute_paths(Settings settings) {
 }
 
 Settings Settings::from_environment() {
+  const os::DefaultFloatingPoint environment;
   Settings settings;
   settings.cache_dir = cache_directory();
   settings.path = search_path();

@@ -18,7 +18,6 @@
 #include "kernkeep/error.hpp"
 #include "os/directory.hpp"
 #include "os/file.hpp"
-#include "os/floating_point.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::os {
@@ -160,7 +159,6 @@ void* load_bytes(std::string_view label, std::string_view object) {
 
 void* load_file(const std::string& path) {
   const LoaderVisit visit;
-  const DefaultFloatingPoint whatever_its_constructors_do;
   void* const handle = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) throw std::runtime_error(::dlerror());  // NOLINT(concurrency-*): per thread.
   return handle;

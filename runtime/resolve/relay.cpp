@@ -5,6 +5,7 @@
 #include "cachekey/identity.hpp"
 #include "jit/check.hpp"
 #include "jit/toolchain.hpp"
+#include "os/floating_point.hpp"
 #include "resolve/resolver.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -25,11 +26,13 @@ std::optional<std::string> Relay::request(const Recipe& recipe) const {
 }
 
 std::optional<std::string> Relay::find(std::string_view request) const {
+  const os::DefaultFloatingPoint environment;
   const Recipe recipe = recipe_of(request);
   return resolver_->tiers().find(resolver_->order(recipe));
 }
 
 std::vector<Delivery> Relay::fetch(std::span<const std::string> requests) const {
+  const os::DefaultFloatingPoint environment;
   std::vector<Recipe> recipes;
   std::vector<Order> orders;
   std::vector<const Order*> batch;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cachekey/identity.hpp"
+#include "os/floating_point.hpp"
 #include "resolve/modules.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -79,6 +80,7 @@ std::vector<const jit::Module*> Resolver::load_missing(std::span<const Order> or
 
 std::vector<const jit::Module*> Resolver::load_missing(std::span<const Order> orders,
                                                        const Source& source) {
+  const os::DefaultFloatingPoint environment;
   const auto build = [&](std::span<const std::size_t> positions) {
     std::vector<const Order*> missing;
     for (const std::size_t position : positions) missing.push_back(&orders[position]);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "os/floating_point.hpp"
 #include "resolve/publication.hpp"
 #include "resolve/resolver.hpp"
 
@@ -31,7 +32,10 @@ std::vector<Kernel> Runtime::compile(std::span<const Recipe> recipes) const {
   return kernels;
 }
 
-void Runtime::add_bundle(const std::string& path) const { resolver_->add_bundle(path); }
+void Runtime::add_bundle(const std::string& path) const {
+  const os::DefaultFloatingPoint environment;
+  resolver_->add_bundle(path);
+}
 
 const Settings& Runtime::settings() const noexcept { return resolver_->settings(); }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cachekey/spelling.hpp"
+#include "os/floating_point.hpp"
 #include "os/settings.hpp"
 #include "store/cache.hpp"
 
@@ -52,6 +53,7 @@ std::vector<Outcome> find_or_produce(const Cache& cache, std::span<const Request
   try {
     return cache.get_or_create(requests, [&](std::size_t index) {
       try {
+        const os::HostFloatingPoint for_its_producer;
         return store::Product{produce(index)};
       } catch (const Error&) {
         throw ProducerFailed(std::current_exception());
@@ -68,6 +70,7 @@ Store::Store(Settings settings) : settings_(os::with_absolute_paths(std::move(se
 
 std::string Store::get_or_create(std::string_view name_space, std::string_view identity,
                                  const std::function<std::string()>& produce) const {
+  const os::DefaultFloatingPoint environment;
   const Cache cache(settings_, store::Space::of_namespace(name_space));
   const Request request{name_space, identity};
   auto outcomes = find_or_produce(cache, {&request, 1}, [&](std::size_t) { return produce(); });
@@ -77,6 +80,7 @@ std::string Store::get_or_create(std::string_view name_space, std::string_view i
 std::vector<std::string> Store::get_or_create(
     std::string_view name_space, std::span<const std::string> identities,
     const std::function<std::string(std::size_t)>& produce) const {
+  const os::DefaultFloatingPoint environment;
   const Cache cache(settings_, store::Space::of_namespace(name_space));
   std::vector<Request> requests;
   requests.reserve(identities.size());
@@ -90,6 +94,7 @@ std::vector<std::string> Store::get_or_create(
 
 std::optional<std::string> Store::find(std::string_view name_space,
                                        std::string_view identity) const {
+  const os::DefaultFloatingPoint environment;
   const Cache cache(settings_, store::Space::of_namespace(name_space));
   Outcome outcome = cache.find({name_space, identity});
   if (outcome.kind != Outcome::Kind::hit) return std::nullopt;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "os/directory.hpp"
-#include "os/floating_point.hpp"
 #include "store/prune.hpp"
 #include "store/trust.hpp"
 
@@ -28,11 +27,9 @@ constexpr double surveys_per_filling = 256;
 /// to survey. The chance is in proportion to the share of a bound that the entry takes up, and is
 /// certain in a small cache.
 bool is_picked_for_survey(const Bounds& bounds, const Key& key, std::uint64_t size) {
-  return os::in_default_floating_point([&] {
-    const double share = std::max(1 / static_cast<double>(bounds.files),
-                                  static_cast<double>(size) / static_cast<double>(bounds.size));
-    return static_cast<double>(key.low) * 0x1p-64 <= share * surveys_per_filling;
-  });
+  const double share = std::max(1 / static_cast<double>(bounds.files),
+                                static_cast<double>(size) / static_cast<double>(bounds.size));
+  return static_cast<double>(key.low) * 0x1p-64 <= share * surveys_per_filling;
 }
 
 /// A tag in a directory that holds other things would keep those out of the user's backups.

@@ -11,8 +11,10 @@
 #include "reduce/checks.hpp"
 #include "reduce/fingerprints.hpp"
 #include "support/effort.hpp"
+#include "support/files.hpp"
 #include "support/floating_point.hpp"
 #include "support/host.hpp"
+#include "support/kernels.hpp"
 #include "support/scratch.hpp"
 
 namespace kernkeep::test {
@@ -147,18 +149,27 @@ TEST(HostModes, ReachNoSettingCompileCacheOrLog) {
       ::setenv("KERNKEEP_LOG", (scratch / "log").c_str(), 1);
       ::setenv("KERNKEEP_MAX_SIZE", "0.1G", 1);
       ::setenv("KERNKEEP_MAX_FILES", "0", 1);
-      const Recipe recipe{.language = Language::c, .source = "void f() {}", .entries = {"f"}};
+      write_file(scratch / "f.h", "void f() {}");
+      Recipe recipe = c_kernel("#include \"f.h\"");
+      int traps_changed_for_producer = -1;
       Statistics cold;
       Statistics warm;
       EXPECT_TRUE(keeps(modes, [&] {
+        const int traps = ::fegetexcept();
         const Settings settings = Settings::from_environment();
+        add_includes(recipe, {scratch.path()});
         for (Statistics* statistics : {&cold, &warm}) {
           const Runtime runtime(settings);
           runtime.compile(recipe);
           *statistics = runtime.statistics();
         }
-        Store(settings).get_or_create("test", "key", [] { return "bytes"; });
+        Store(settings).get_or_create("test", "key", [&] {
+          traps_changed_for_producer = ::fegetexcept() ^ traps;
+          return "bytes";
+        });
+        Store(settings).find("test", "key");
       })) << modes.name;
+      EXPECT_EQ(traps_changed_for_producer, 0);
       EXPECT_GT(cold.compile_seconds, 0);
       EXPECT_EQ(warm.hits, 1U);
     });
