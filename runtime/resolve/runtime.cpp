@@ -10,8 +10,11 @@ namespace kernkeep::inline v1 {
 
 void* Kernel::address(std::string_view entry) const { return module_->address(entry); }
 
-Runtime::Runtime(Settings settings)
-    : resolver_(std::make_shared<resolve::Resolver>(std::move(settings))) {}
+Runtime::Runtime(Settings settings) {
+  const os::DefaultFloatingPoint environment;
+  resolver_ = std::make_shared<resolve::Resolver>(
+      std::move(settings));  // NOLINT(*-prefer-member-initializer)
+}
 
 const Runtime& Runtime::global() {
   // No static guard, which a fork could strand, and no destructor, which would race with the

@@ -66,7 +66,9 @@ std::vector<Outcome> find_or_produce(const Cache& cache, std::span<const Request
 
 }  // namespace
 
-Store::Store(Settings settings) : settings_(os::with_absolute_paths(std::move(settings))) {}
+Store::Store(Settings settings)
+    : settings_(os::in_default_floating_point(
+          [&] { return os::with_absolute_paths(std::move(settings)); })) {}
 
 std::string Store::get_or_create(std::string_view name_space, std::string_view identity,
                                  const std::function<std::string()>& produce) const {

@@ -120,7 +120,6 @@ struct Field {
   Index offset;
   Index size;
 };
-inline constexpr int max_fields = 256;
 
 /// The one symbol that a kernel exports. Along and across, mergeable reducers leave states for
 /// `merge` and `finish`. Elsewhere `reduce` writes the results, and `pack_size` is 0.
@@ -130,7 +129,8 @@ struct Table {
   Index pack_size;
   void (*merge)(void* states, const void* later, Index packs, const Arguments& arguments);
   void (*finish)(const Block& block);
-  /// Lists the fields of a pack, and returns their number.
+  /// Lists the fields of a pack, and returns their number. That is at most `pack_size / lanes`,
+  /// since each has at least a byte for each lane.
   Index (*describe)(Field* fields);
 };
 

@@ -30,6 +30,7 @@ struct Pack {
     Pack pack;
     Index count = 0;
     const auto list = [&](auto& member) {
+      static_assert(sizeof member % lanes == 0, "a field has an item for each lane");
       const Index offset = reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&pack);
       fields[count++] = {offset, sizeof member / lanes};
     };

@@ -33,7 +33,7 @@ class Flattened {
 }  // namespace
 
 StateRecords::StateRecords(const kernels::Table& table)
-    : table_(table), fields_(kernels::max_fields) {
+    : table_(table), fields_(table.pack_size / lanes) {
   fields_.resize(table.describe(fields_.data()));
   for (const kernels::Field& field : fields_) record_size_ += field.size;
 }
