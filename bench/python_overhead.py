@@ -1,6 +1,6 @@
-"""What the Python package costs beside NumPy alone: start-up time, memory, and one small call.
+"""What the Python package costs beside NumPy alone: start-up time, memory, and small calls.
 
-Run it with a Python that can import kernkeep. docs/python.md has the results.
+Run it with a Python that can import kernkeep and bottleneck. docs/python.md has the results.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import timeit
 
+import bottleneck as bn
 import kernkeep as kk
 import numpy as np
 
@@ -26,6 +27,19 @@ print(1e3 * seconds, int(status[status.index("VmHWM:") + 1]) / 1024)
 """
 NINE_KERNELS = "import kernkeep as kk\n" + "\n".join(
     f"kk.{op}(x{', 90.0' if op == 'percentile' else ''})" for op in OPS
+)
+# A call on eight values, whom it is compared with, and the most that the ratio should be.
+SMALL_CALLS = (
+    ("nansum(x)", bn, 2),
+    ("nanmean(x)", bn, 2),
+    ("nanmax(x)", bn, 2),
+    ("nanstd(x, ddof=1)", bn, 2),
+    ("nansum(m, axis=0)", bn, 2),
+    ("median(x)", bn, 2),
+    ("sum(x)", np, 0.5),
+    ("sum(m, axis=0, out=out)", np, 0.5),
+    ("sum(x, where=mask)", np, 0.5),
+    ("sum(x, initial=0)", np, 0.5),
 )
 
 
@@ -53,16 +67,16 @@ def start_up(repeat: int) -> None:
 
 
 def small_calls(repeat: int) -> None:
-    for call in ("sum(x)", "sum(x, axis=0)", "std(x)", "median(x)", "sum(x, initial=0)"):
-        timers = [
-            timeit.Timer(f"lib.{call}", globals={"lib": lib, "x": np.arange(8.0)})
-            for lib in (kk, np)
-        ]
+    x = np.arange(8.0)
+    arrays = {"x": x, "m": x.reshape(2, 4), "out": np.zeros(4), "mask": x > 2}
+    for call, peer, target in SMALL_CALLS:
+        timers = [timeit.Timer(f"lib.{call}", globals={"lib": lib, **arrays}) for lib in (kk, peer)]
         # In turns, so that both meet the same machine.
-        rounds = [[1e6 * timer.timeit(1000) for timer in timers] for _ in range(5 * repeat)]
-        ours, numpys = map(min, zip(*rounds, strict=True))
-        target = "  (target 0.5)" if call == "sum(x)" else ""
-        print(f"{call:30}{ours:7.0f} ns   {ours / numpys:.2f} of NumPy's {numpys:.0f}{target}")
+        rounds = [[1e6 * timer.timeit(1000) for timer in timers] for _ in range(20 * repeat)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
+        ratio = f"{ours / theirs:.2f} of {peer.__name__}'s {theirs:.0f}"
+        missed = ", missed" if ours > target * theirs else ""
+        print(f"{call:30}{ours:7.0f} ns   {ratio}  (target {target}{missed})")
 
 
 def main() -> None:

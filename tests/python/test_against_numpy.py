@@ -157,5 +157,5 @@ def test_a_function_gives_what_numpy_gives(kernels, data):
     np.testing.assert_array_equal(out, got)
 
 
-def test_every_exported_reduction_is_compared():
-    assert set(OPS) == {name for name in kk.__all__ if type(getattr(kk, name)) is type(kk.sum)}
+def test_every_reduction_that_numpy_has_is_compared():
+    assert set(OPS) - {"count"} == {name for name in kk._core.__all__ if hasattr(np, name)}

@@ -2,7 +2,6 @@
 
 import collections
 import inspect
-import itertools
 import pickle
 import tracemalloc
 
@@ -46,33 +45,6 @@ def test_a_list_that_holds_itself_is_refused():
     endless += [endless, endless]
     with pytest.raises(ValueError, match="nested"):
         kk.sum(endless)
-
-
-def outcome(function, *arguments, **keywords):
-    try:
-        result = function(*arguments, **keywords)
-    except (TypeError, ValueError):
-        return "refused"  # Either of two mistakes may be the one that is reported.
-    return type(result), result.dtype, result.shape, result.tobytes()
-
-
-@pytest.mark.parametrize("function", [kk.sum, kk.var, kk.percentile], ids=lambda f: f.__name__)
-def test_the_way_straight_to_cxx_and_that_through_python_agree(function):
-    positional = [(), (0,), (-1,), (2,), (None,), (True,), (0.5,), (101,), (1, 0), (1, None)]
-    named = {
-        "axis": [0, None, -3, 2**70, (1, 0), (), (0, -2), (0, 1.0)],
-        "q": [50, np.nan],
-        "keepdims": [True, 1],
-        "dtype": [None, float, ">f8", "nonsense", complex],
-        "ddof": [1, 0.5, np.nan, None],
-        "groups": [kk.Groups([0, 1, 2]), kk.Groups([0, 9]), None, kk.Runtime()],
-    }
-    choices = [(name, value) for name, values in named.items() for value in values]
-    for arguments in positional:
-        for keywords in map(dict, [(), *itertools.combinations_with_replacement(choices, 2)]):
-            direct = outcome(function, A, *arguments, **keywords)
-            general = outcome(function.__wrapped__, A, *arguments, **keywords)
-            assert direct == general, (arguments, keywords)
 
 
 def test_dlpack_input_is_read_in_place():
@@ -233,6 +205,7 @@ def test_initial_stands_in_for_no_values():
 def test_q_may_have_any_shape():
     q = np.array([[0, 0.25], [0.5, 1]])
     assert_same(kk.quantile(A, q, axis=1, keepdims=True), np.quantile(A, q, axis=1, keepdims=True))
+    assert_same(kk.quantile(A, q, out=np.zeros((2, 2))), np.quantile(A, q))
 
 
 @pytest.mark.parametrize(
@@ -247,6 +220,17 @@ def test_q_may_have_any_shape():
 )
 def test_q_takes_part_in_type_promotion_as_in_numpy_2(op, q, dtype):
     assert getattr(kk, op)(np.ones(2, np.float32), q).dtype == dtype
+
+
+def test_q_gives_a_quantile_the_same_type_in_a_list_as_alone():
+    a, q = np.arange(5, dtype=np.float32), [0.1, 0.9]
+    median, quantiles = kk.reduce(a, ["median", "quantile"], q=q)
+    assert_same(median, kk.median(a))
+    assert_same(quantiles, kk.quantile(a, q))
+
+
+def test_a_fill_is_left_out_for_a_result_that_cannot_hold_it():
+    assert kk.reduce([1.0, np.nan], ["nanmean", "count"], fill=np.nan) == (1, 1)
 
 
 def test_a_variance_may_be_taken_about_a_given_centre():

@@ -1,11 +1,13 @@
 """Dask and xarray. A lazy reduction prepares several loop shapes, so few operations are used."""
 
 import pickle
+import shutil
 
 import kernkeep as kk
 import numpy as np
 import pytest
 from checks import assert_same
+from conftest import ROOT
 
 da = pytest.importorskip("dask.array")
 xr = pytest.importorskip("xarray")
@@ -48,11 +50,82 @@ def test_chunks_of_unknown_size_are_reduced():
     assert computed(kk.mean(LAZY[0][LAZY[0] > 5])) == pytest.approx(A[0][A[0] > 5].mean())
 
 
-def test_groups_and_indices_refuse_chunks_of_unknown_size():
-    unknown = LAZY[0][LAZY[0] > 5]
-    for call in (lambda: kk.Groups([0, 2]).mean(unknown), lambda: kk.reduce(unknown, FUSED)):
-        with pytest.raises(ValueError, match="compute_chunk_sizes"):
-            call()
+def unknown(array):
+    """Its rows that start with more than 5, in chunks of unknown size."""
+    return array[np.asarray(A[:, 0] > 5) if array is A else LAZY[:, 0] > 5]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda f: kk.mean(f, weights=f),
+        lambda f: kk.mean(f, 0, weights=f[:, 1]),
+        lambda f: kk.mean(f, 1, weights=A[0]),
+        lambda f: kk.mean(f, weights=unknown(A)),
+        lambda f: kk.quantile(f, [0.2, 0.5]),
+        lambda f: kk.quantile(f, 0.5, 1),
+        lambda f: kk.reduce(f, FUSED, 0)[2],
+        lambda f: kk.Groups([0, 2, 4]).mean(f, 0),
+    ],
+)
+def test_chunks_of_unknown_size_take_weights_order_statistics_indices_and_groups(call):
+    got = call(unknown(LAZY)).compute(scheduler="synchronous")
+    assert_same(got[()], call(unknown(A)), rtol=1e-14)
+
+
+def test_chunks_of_unknown_size_that_differ_are_not_broadcast():
+    values = da.from_array(np.arange(6.0), chunks=3)
+    lazy = kk.mean(values[values != 0], weights=values[(values == 1) | (values == 4)])
+    with pytest.raises(ValueError, match="chunks differ"):
+        lazy.compute(scheduler="synchronous")
+
+
+def test_the_first_and_last_values_are_found_across_chunks():
+    gappy = np.where(A < 12, np.nan, A)
+    gappy[4] = 0
+    first, last = kk.reduce(da.from_array(gappy, LAZY.chunks), ["nanfirst", "last"], 0)
+    assert computed(first).tolist() == [column[~np.isnan(column)][0] for column in gappy.T]
+    assert_same(computed(last), gappy[-1])
+
+
+def test_a_variance_about_a_centre_is_lazy():
+    assert_same(computed(kk.std(LAZY, 0, mean=A[0], ddof=1)), kk.std(A, 0, mean=A[0], ddof=1))
+
+
+def test_a_graph_keeps_its_own_copy_of_q():
+    q = [0.0]
+    lazy = kk.quantile(LAZY, q)
+    q[0] = 1.0
+    assert computed(lazy) == A.min()
+
+
+def test_gathering_an_axis_shrinks_the_chunks_of_the_others():
+    lazy = kk.quantile(da.zeros((10_000, 100_000), chunks=(100, -1)), 0.5, axis=0)
+    assert max(lazy.chunks[0]) * 10_000 * 8 <= 2**28
+
+
+def test_dasks_query_planning_may_be_on(host):
+    host.env["KERNKEEP_CACHE_DIR"] = host.env["KERNKEEP_TEST_KERNELS"]
+    host.env["DASK_ARRAY__QUERY_PLANNING"] = "True"
+    host.run("""
+        import dask.array as da, numpy as np, kernkeep as kk
+        assert da.array_expr_enabled()
+        a = np.random.default_rng(0).random((6, 20))
+        for call in (
+            lambda x: kk.mean(x),
+            lambda x: kk.mean(x[0, 0]),
+            lambda x: kk.mean(x, 0, keepdims=True)[0, 3:9],
+            lambda x: kk.mean(x, 0, weights=x[:, 0]),
+            lambda x: kk.mean(x, 1, weights=a[0]),
+            lambda x: kk.reduce(x, ["mean", "var", "argmax"])[2],
+            lambda x: kk.quantile(x, [0.1, 0.9], 1),
+            lambda x: kk.Groups([0, 2, 5]).mean(x, 0),
+            lambda x: kk.std(x, 0, mean=a[0]),
+        ):
+            lazy = call(da.from_array(a, chunks=(4, 1)))
+            assert lazy.shape == call(a).shape
+            np.testing.assert_allclose(lazy.compute(), call(a), rtol=1e-13)
+    """)
 
 
 def test_no_values_give_nan():
@@ -107,18 +180,52 @@ def test_mistakes_are_found_before_any_block_is_computed():
         kk.mean(da.ma.masked_greater(never, 5))
 
 
-@pytest.mark.parametrize("scheduler", ["threads", "distributed"])
-def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, scheduler):
-    program = """
-        import contextlib, os, sys
-        import dask.array as da, numpy as np, kernkeep as kk
-
+CLUSTER = """
         def cluster():
             from distributed import Client
             any_port = "127.0.0.1:0"
             return Client(n_workers=2, threads_per_worker=2, host="127.0.0.1",
                           dashboard_address=any_port, worker_dashboard_address=any_port,
                           scheduler_kwargs={"dashboard": False}, local_directory="dask")
+"""
+
+
+def test_an_added_bundle_travels_with_a_graph_to_the_workers(host):
+    host.env["KERNKEEP_NO_COMPILE"] = "1"
+    program = """
+        import os, sys
+        import dask.array as da, kernkeep as kk
+
+        if __name__ == "__main__":
+            with cluster() as client:
+                here = os.getcwd()
+                os.chdir(os.path.dirname(sys.argv[1]))
+                kk.add_bundle(os.path.basename(sys.argv[1]))
+                os.chdir(here)
+                print(kk.mean(da.arange(100.0, chunks=10)).compute())
+                assert sum(stats.hits for stats in client.run(kk.stats).values()) > 0
+    """
+    assert host.run(CLUSTER + program, ROOT / "tests/bundle/pinned/fixture.kkb") == "49.5"
+
+
+def test_a_worker_does_without_a_bundle_that_it_cannot_reach(host):
+    host.env["KERNKEEP_CACHE_DIR"] = host.env["KERNKEEP_TEST_KERNELS"]
+    shutil.copy(ROOT / "tests/bundle/pinned/fixture.kkb", host.folder)
+    host.run("""
+        import os, pickle, dask.array as da, kernkeep as kk
+        kk.add_bundle("fixture.kkb")
+        with open("graph", "wb") as file:
+            pickle.dump(kk.mean(da.arange(100.0, chunks=10)), file)
+        os.remove("fixture.kkb")
+    """)
+    assert host.run("import pickle; print(pickle.load(open('graph', 'rb')).compute())") == "49.5"
+
+
+@pytest.mark.parametrize("scheduler", ["threads", "distributed"])
+def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, scheduler):
+    program = """
+        import contextlib, os, sys
+        import dask.array as da, numpy as np, kernkeep as kk
 
         if __name__ == "__main__":
             a = np.random.default_rng(0).random((300, 400))
@@ -131,7 +238,7 @@ def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, s
                 if client:
                     assert sum(stats.hits for stats in client.run(kk.stats).values()) > 0
     """
-    while_building = int(host.run(program, scheduler))
+    while_building = int(host.run(CLUSTER + program, scheduler))
     keys = host.compiled_keys()
     assert len(keys) == len(set(keys)) == while_building > 0
 

@@ -131,6 +131,26 @@ def test_a_missing_entry_or_language_is_named():
         kk.compile("end", "f", language="fortran")
 
 
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_a_define_keeps_its_value_and_a_floats_type(language):
+    floats = [np.float16, np.float32, np.float64, np.longdouble]
+    values = [kind(text) for kind in floats for text in ("0.1", "1e4", "inf", "-inf", "nan", "-0")]
+    values += [0.1, float("inf"), np.array(0.1, np.float32), np.True_, -(2**63)]
+    rows = "".join(f"*out++ = C{i}; *out++ = sizeof(C{i});" for i in range(len(values)))
+    kernel = kk.compile(
+        ("" if language == "c" else 'extern "C" ') + f"void f(long double* out) {{ {rows} }}",
+        "f",
+        language=language,
+        defines={f"C{i}": value for i, value in enumerate(values)},
+    )
+    out = np.zeros((len(values), 2), np.longdouble)
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(kernel.address)(out.ctypes.data)
+    want = np.array([np.longdouble(value) for value in values])
+    np.testing.assert_array_equal(out[:, 0], want)
+    np.testing.assert_array_equal(np.signbit(out[:, 0]), np.signbit(want))
+    assert out[:-2, 1].tolist() == [np.asarray(value).itemsize for value in values[:-2]]
+
+
 def test_defines_as_on_a_command_line_are_refused():
     with pytest.raises(TypeError, match="defines must be a mapping"):
         kk.compile("", "f", defines=["N=4"])

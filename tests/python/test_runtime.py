@@ -2,6 +2,8 @@
 
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -246,3 +248,15 @@ def test_an_added_bundle_serves_a_process_that_may_not_compile(host):
         print(kk.mean(np.arange(8.0)), kk.stats().compiles)
     """
     assert host.run(program, ROOT / "tests/bundle/pinned/fixture.kkb") == "3.5 0"
+
+
+def test_a_float32_bundle_serves_a_list_of_quantiles(tmp_path):
+    manifest, bundle = tmp_path / "kernels.toml", tmp_path / "app.kkb"
+    manifest.write_text('[[reduction]]\nops = ["quantile"]\ndtypes = ["float32"]\n')
+    command = [sys.executable, "-m", "kernkeep", "precompile", manifest, "-o", bundle]
+    subprocess.run([*command, "--target", kk.Runtime().target], check=True)
+    runtime = kk.Runtime(cache_dir="off", path=bundle, no_compile=True)
+    a, q = np.array([0.1, 0.7, 0.3], np.float32), [0.1, 0.9]
+    got = kk.quantile(a, q, runtime=runtime)
+    assert got.dtype == np.float64
+    np.testing.assert_allclose(got, np.quantile(a.astype(float), q), rtol=1e-15)

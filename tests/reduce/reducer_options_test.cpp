@@ -167,7 +167,7 @@ TEST(Initial, JoinsEachResult) {
   EXPECT_THAT(from(Op::nanmin, 0.5), are({0.5, 0.5}));
   EXPECT_THAT(from(Op::nanmax, a_nan), are({2, nan}));
   EXPECT_THAT(from(Op::min, a_nan), are({nan, nan}));
-  EXPECT_REFUSED(invalid_argument, "initial is for", from(Op::mean, 1));
+  EXPECT_REFUSED(unsupported_type, "initial is for", from(Op::mean, 1));
 }
 
 TEST(Initial, HasTheResultsTypeAndIsTheResultOfNoValues) {

@@ -40,6 +40,12 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
+template <class Work>
+auto without_gil(Work work) {
+  const WithoutGil released;
+  return work();
+}
+
 /// For `Settings::interrupted`. Runs Python's signal handlers, and says whether one has raised an
 /// exception, which stays set for the call to return with.
 inline bool signal_raised() noexcept {

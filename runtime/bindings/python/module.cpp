@@ -7,10 +7,10 @@
 namespace kernkeep::inline v1::python {
 namespace {
 
+Package connected;
+
 nb::object exception_type(ErrorCode code) {
-  const auto ours = [](const char* name) -> nb::object {
-    return nb::module_::import_("kernkeep._errors").attr(name);
-  };
+  const auto ours = [](const char* name) { return imported("kernkeep._errors", name); };
   switch (code) {
     case ErrorCode::invalid_argument:
       return nb::borrow(PyExc_ValueError);
@@ -39,6 +39,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 }  // namespace
 
+const Package& package() noexcept { return connected; }
+
+nb::object imported(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
 void set_exception(const Error& error) noexcept {
   if (PyErr_Occurred()) return;  // What a signal handler raised, such as KeyboardInterrupt.
   try {
@@ -60,6 +66,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   module.attr("version") = KERNKEEP_VERSION;
   bind_runtime(module);
-  bind_reductions(module);
-  bind_shortcut(module);
+  bind_classes(module);
+  bind_functions(module);
+  bind_pieces(module);
+  module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about) {
+    connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref()};
+  });
 }

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include "kernkeep/error.hpp"
+#include "kernkeep/input.hpp"
 #include "kernkeep/runtime.hpp"
 
 // The parts of kernkeep._core, which kernkeep/_core.pyi describes. All of them need the GIL.
@@ -11,8 +12,29 @@ namespace kernkeep::inline v1::python {
 namespace nb = nanobind;
 
 void bind_runtime(nb::module_& module);
-void bind_reductions(nb::module_& module);
-void bind_shortcut(nb::module_& module);
+void bind_classes(nb::module_& module);
+void bind_functions(nb::module_& module);
+void bind_pieces(nb::module_& module);
+
+/// What the package builds on this module, and hands to it through `connect`.
+struct Package {
+  nb::handle expression_type;
+  nb::handle build_graph;   ///< Takes a call that has a Dask array.
+  nb::handle spread_about;  ///< Takes a variance that has `mean`.
+};
+const Package& package() noexcept;
+
+/// A name from one of the package's modules that do not import this one.
+nb::object imported(const char* module, const char* name);
+
+/// Takes over a new reference. For null, throws the Python exception that is set.
+inline nb::object own(void* reference) {
+  if (!reference) throw nb::python_error();
+  return nb::steal(static_cast<PyObject*>(reference));
+}
+
+/// `arrays` maps names to plain ndarrays, and must outlive the result.
+Input parse_expression(const nb::str& formula, const nb::dict& arrays);
 
 /// Made from the environment on first use. Unlike `Runtime::global()`, Ctrl-C ends its waits.
 const Runtime& default_runtime();

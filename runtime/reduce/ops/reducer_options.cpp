@@ -36,7 +36,8 @@ void check_reducer(const Reducer& reducer, const ReducerOptions& options) {
   }
   if (is_given(options.initial) &&
       (info_of(reducer).join == Join::none || is_given(options.fill) || options.min_count != 0)) {
-    refuse("initial is for sum, prod, min and max, without fill or min_count");
+    throw Error(ErrorCode::unsupported_type,  // A TypeError in Python, as in NumPy.
+                "initial is for sum, prod, min and max, without fill or min_count");
   }
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "reduce/array/geometry.hpp"
+#include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -17,9 +18,7 @@ Dims spread(const Dims& dims, const Dims& along, std::size_t rank, std::int64_t 
   return result;
 }
 
-bool is_sum(const Reducer& reducer) {
-  return reducer.op() == Op::sum || reducer.op() == Op::nansum;
-}
+bool is_sum(const Reducer& reducer) { return info_of(reducer).join == Join::add; }
 
 }  // namespace
 

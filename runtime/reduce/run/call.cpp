@@ -59,7 +59,8 @@ void Call::prepare_any_layout() const {
 }
 
 bool Call::is_quick() const {
-  return plan_->is_loaded() &&
+  // The user's own code may take any time.
+  return plan_->is_loaded() && std::ranges::none_of(request_.reducers, &Reducer::custom) &&
          std::ranges::all_of(plan_->stages(),
                              [](const Stage& stage) {
                                return stage.work <= most_quick_work &&

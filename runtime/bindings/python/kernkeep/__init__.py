@@ -4,51 +4,24 @@ The functions have NumPy's names, keywords and result types. Importing starts no
 no cache. See docs/python.md.
 """
 
-from ._compile import Kernel, compile
-from ._core import version as __version__
-from ._errors import CompileError, Error, NotCachedError
-from ._expression import Expression, expression
-from ._functions import (
-    all,
-    any,
-    argmax,
-    argmin,
-    count,
-    max,
-    mean,
-    median,
-    min,
-    nanargmax,
-    nanargmin,
-    nanmax,
-    nanmean,
-    nanmedian,
-    nanmin,
-    nanpercentile,
-    nanprod,
-    nanquantile,
-    nanstd,
-    nansum,
-    nanvar,
-    percentile,
-    prod,
-    ptp,
-    quantile,
-    std,
-    sum,
-    var,
-)
-from ._groups import Groups
-from ._reduce import reduce
-from ._reducer import Reducer
-from ._runtime import Runtime, Statistics, add_bundle, set_num_threads, stats
+from . import _core, _reduce  # noqa: F401
+from ._compile import Kernel as Kernel
+from ._compile import compile as compile
+from ._core import *  # noqa: F403  `reduce`, and a function for each of the engine's operations.
+from ._errors import CompileError as CompileError
+from ._errors import Error as Error
+from ._errors import NotCachedError as NotCachedError
+from ._expression import Expression as Expression
+from ._expression import expression as expression
+from ._groups import Groups as Groups
+from ._reducer import Reducer as Reducer
+from ._runtime import Runtime as Runtime
+from ._runtime import Statistics as Statistics
+from ._runtime import add_bundle as add_bundle
+from ._runtime import set_num_threads as set_num_threads
+from ._runtime import stats as stats
 
-__all__ = [
-    "CompileError", "Error", "Expression", "Groups", "Kernel", "NotCachedError", "Reducer",
-    "Runtime", "Statistics", "__version__", "add_bundle", "all", "any", "argmax", "argmin",
-    "compile", "count",
-    "expression", "max", "mean", "median", "min", "nanargmax", "nanargmin", "nanmax", "nanmean",
-    "nanmedian", "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar",
-    "percentile", "prod", "ptp", "quantile", "reduce", "set_num_threads", "stats", "std", "sum",
-    "var",
-]  # fmt: skip
+__version__ = _core.version
+
+# Assigned this way, since type checkers would take a computed `__all__` for an empty one.
+globals()["__all__"] = ["__version__", *(name for name in dir() if not name.startswith("_"))]

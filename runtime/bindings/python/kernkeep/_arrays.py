@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections import deque
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from ._types import Array
+    from typing import TypeAlias
+
+    from numpy.typing import NDArray
+
+    Array: TypeAlias = NDArray[Any]
 
 _MAX_DIMENSIONS = 64
-_NESTING = (list, tuple, deque)
+_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
+_SCALARS = (int, float, complex, str, bytes, np.generic)
 
 
 def is_lazy(value: object) -> bool:
@@ -20,52 +24,99 @@ def is_lazy(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-def _is_masked(kind: type) -> bool:
-    """NumPy's masked arrays, and those of libraries with a class of their own, such as Astropy."""
-    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
+def _has_mask(value: Any) -> bool:
+    """NumPy's masked arrays, other libraries' own, such as Astropy's, and wrappers around them."""
+    if isinstance(value, np.ndarray):
+        return hasattr(type(value), "mask")
+    if is_lazy(value):
+        return _has_mask(value._meta)
+    # In pandas `mask` is a method, and in xarray it may be a coordinate.
+    mask = getattr(value, "mask", None)
+    if isinstance(mask, np.ndarray | np.bool_) and mask.dtype == bool and mask.any():
+        return True
+    # NumPy ignores this part of its own protocol.
+    interface = {} if hasattr(value, "__array__") else getattr(value, "__array_interface__", {})
+    return interface.get("mask") is not None
 
 
-def refuse_masked(value: object, name: str, depth: int = 0) -> None:
-    """Raise TypeError for a masked array, or a list of them, whose mask a conversion would drop."""
-    if _is_masked(type(value)):
+def _refuse_masked(value: object, name: str) -> None:
+    if _has_mask(value):
         raise TypeError(
             f"{name} is or holds a masked array; "
             "pass its .data, and the mask as where=~numpy.ma.getmaskarray(array)"
         )
-    if not isinstance(value, _NESTING):
-        return
+
+
+def _is_buffer(value: Any) -> bool:
+    try:
+        memoryview(value).release()
+    except TypeError:
+        return False
+    return True
+
+
+def _converted(value: Any, name: str) -> Any:
+    """For an object that NumPy can convert by itself."""
+    try:
+        array = np.asanyarray(value)
+    except Exception:
+        if not hasattr(value, "__dlpack__"):
+            raise
+        return np.from_dlpack(value)
+    _refuse_masked(array, name)
+    return array
+
+
+def _unwrapped(value: Any, name: str, depth: int) -> Any:
+    """`value` with every array wrapper in it converted, since NumPy would drop their masks."""
+    if type(value) is np.ndarray or isinstance(value, _SCALARS):
+        return value
+    if type(value) not in (list, tuple):
+        _refuse_masked(value, name)
+        # NumPy's protocols come first: unlike DLPack, they can tell of missing values.
+        if any(hasattr(value, protocol) for protocol in _PROTOCOLS):
+            return _converted(value, name)
+        if hasattr(value, "__dlpack__"):
+            return np.from_dlpack(value)
+        is_sequence = hasattr(value, "__len__") and hasattr(value, "__getitem__")
+        if not is_sequence or isinstance(value, range | dict) or _is_buffer(value):
+            return value
     if depth == _MAX_DIMENSIONS:
         raise ValueError(f"{name} is nested more than {_MAX_DIMENSIONS} deep")
-    if any(issubclass(kind, _NESTING) or _is_masked(kind) for kind in set(map(type, value))):
-        for item in value:
-            refuse_masked(item, name, depth + 1)
+    if all(issubclass(kind, _SCALARS) for kind in set(map(type, value))):
+        return value
+    return [_unwrapped(item, name, depth + 1) for item in value]
 
 
 def as_array(value: Any, name: str) -> Array:
-    """A plain ndarray. `name` is the argument's, for errors."""
-    if type(value) is np.ndarray:
-        return value
-    refuse_masked(value, name)
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
-        return np.from_dlpack(value)
-    array = np.asanyarray(value)
-    refuse_masked(array, name)
-    return np.asarray(array)
+    """A plain ndarray. Raises TypeError, naming the argument, where a mask would be lost."""
+    return np.asarray(_unwrapped(value, name, 0))
 
 
 def as_operand(value: Any, name: str) -> Any:
     """The same, but a Dask array stays as it is."""
-    if type(value) is np.ndarray or not is_lazy(value):
+    if not is_lazy(value):
         return as_array(value, name)
-    refuse_masked(value._meta, name)
+    _refuse_masked(value, name)
     return value
+
+
+def as_mask(where: Any) -> Any:
+    """An operand of bool. As in NumPy, a list or a scalar of any type is converted."""
+    mask = as_operand(where, "where")
+    if mask.dtype == bool:
+        return mask
+    # A wrapper's missing values come as NaN or None, which have no truth.
+    if hasattr(where, "dtype") or (hasattr(where, "__array__") and mask.dtype.kind in "fO"):
+        raise TypeError(f"where must be an array of bool, not of {mask.dtype}")
+    return mask.astype(bool)
 
 
 def as_output(out: Any) -> Array:
     """A plain ndarray that shares the memory of `out`."""
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    refuse_masked(out, "out")
+    _refuse_masked(out, "out")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
     return np.asarray(out)
@@ -75,9 +126,8 @@ def store(result: Array, out: Array) -> None:
     """Copy with NumPy's rules for `out`: the same shape, and any type."""
     if result.shape != out.shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {result.shape}")
-    if result is not out:
-        with np.errstate(all="ignore"):
-            np.copyto(out, result, casting="unsafe")
+    with np.errstate(all="ignore"):
+        np.copyto(out, result, casting="unsafe")
 
 
 def stand_in(dtype: np.dtype[Any], shape: tuple[float, ...]) -> Array:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NoReturn
+import numbers
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+import numpy as np
 
 from ._runtime import Runtime, encode_paths, native_runtime
 
@@ -41,6 +44,30 @@ def _words(value: str | Iterable[str]) -> list[str]:
     return [value] if isinstance(value, str) else list(value)
 
 
+def _float_literal(value: Any) -> str:
+    suffix = {"f": "f", "g": "l"}.get(np.asarray(value).dtype.char, "")
+    if not np.isfinite(value):
+        text = f"__builtin_inf{suffix}()" if np.isinf(value) else f'__builtin_nan{suffix}("")'
+        text = f"(-{text})" if np.signbit(value) else text
+    elif suffix == "l":
+        text = np.format_float_scientific(value) + suffix
+    else:
+        text = repr(float(value)) + suffix
+    return f"((_Float16){text})" if isinstance(value, np.float16) else text
+
+
+def _literal(value: Any) -> str:
+    """C text for the value of a macro. A float keeps its value and its type."""
+    if type(value) is np.ndarray and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, numbers.Integral | np.bool_):
+        # C reads the least int64 as the negative of a number that is too large for one.
+        return f"({int(value) + 1} - 1)" if int(value) == -(2**63) else str(int(value))
+    if isinstance(value, numbers.Real):
+        return _float_literal(value if isinstance(value, np.floating) else float(value))
+    return str(value)
+
+
 def compile(
     source: str,
     entry: str | Iterable[str],
@@ -48,7 +75,7 @@ def compile(
     language: Literal["c", "c++"] = "c++",
     include_dirs: Path | Iterable[Path] = (),
     headers: Mapping[str, str] | None = None,
-    defines: Mapping[str, str | float] | None = None,
+    defines: Mapping[str, str | float | np.generic] | None = None,
     options: str | Iterable[str] = (),
     name: str = "kernel",
     runtime: Runtime | None = None,
@@ -66,7 +93,7 @@ def compile(
     headers
         Texts that the source may include, by their relative names.
     defines
-        Macros and their values. True and False become 1 and 0.
+        Macros and their values. A float keeps its value and type; True and False become 1 and 0.
     options
         Compiler options, one to an item.
     name
@@ -91,7 +118,7 @@ def compile(
         is_c=language.lower() == "c",
         source=source,
         headers=dict(headers or {}),
-        defines={k: str(int(v) if isinstance(v, bool) else v) for k, v in (defines or {}).items()},
+        defines={macro: _literal(value) for macro, value in (defines or {}).items()},
         options=_words(options),
         entries=entries,
         include_dirs=encode_paths(include_dirs),

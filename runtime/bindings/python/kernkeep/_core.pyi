@@ -1,10 +1,21 @@
-"""The C++ library. Arrays must be plain ndarrays; the other modules convert and check."""
+"""The C++ library. `reduce` and the functions that `__all__` lists are public.
+
+The functions are made from the engine's table of operations; a test holds this file to it.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol, SupportsIndex, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from typing_extensions import Unpack
+
+__all__ = [
+    "all", "any", "argmax", "argmin", "count", "first", "last", "max", "mean", "median", "min",
+    "nanargmax", "nanargmin", "nanfirst", "nanlast", "nanmax", "nanmean", "nanmedian", "nanmin",
+    "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "percentile", "prod",
+    "ptp", "quantile", "reduce", "std", "sum", "var",
+]  # fmt: skip
 
 version: str
 
@@ -32,7 +43,12 @@ class Runtime:
 def make_runtime(settings: Settings, /) -> Runtime: ...
 def default_runtime() -> Runtime: ...
 def exchange_threads(count: int, /) -> int: ...
-def shortcut(op: str, function: Callable[..., Any], /) -> Callable[..., Any]: ...
+def connect(
+    expression: type, build_graph: Callable[..., Any], spread_about: Callable[..., Any], /
+) -> None: ...
+def check_expression(
+    formula: str, arrays: dict[str, NDArray[Any]], /
+) -> tuple[np.dtype[Any], tuple[int, ...]]: ...
 
 class Groups:
     @staticmethod
@@ -54,48 +70,231 @@ class Groups:
 
 class Reducer:
     @staticmethod
-    def built_in(name: str, /) -> Reducer: ...
-    @staticmethod
     def custom(
         name: str, source: str, gathered: bool, result: str, parameters: int, skip_nan: bool, /
     ) -> Reducer: ...
     @property
     def name(self) -> str: ...
+
+class Piece:
+    """The arguments of `reduce`, read but not run. None may be a Dask array."""
+
+    def __init__(self, **arguments: Any) -> None: ...
+    @property
+    def axes(self) -> tuple[int, ...]: ...
     @property
     def mergeable(self) -> bool: ...
-
-class Input:
-    @staticmethod
-    def of_array(array: NDArray[Any], cast: str | None) -> Input: ...
-    @staticmethod
-    def of_formula(
-        formula: str, names: Sequence[str], arrays: tuple[NDArray[Any], ...], /
-    ) -> Input: ...
-    def where(self, mask: NDArray[Any], /) -> Input: ...
-    def weighted(self, weights: NDArray[Any], /) -> Input: ...
     @property
-    def dtype(self) -> np.dtype[Any]: ...
-    @property
-    def shape(self) -> tuple[int, ...]: ...
+    def needs_positions(self) -> bool: ...
+    def align_weights(
+        self, values: Sequence[int], weights: Sequence[int], /
+    ) -> tuple[tuple[int, ...] | None, str]: ...
+    def result_types(self) -> list[tuple[tuple[int, ...], np.dtype[Any]]]: ...
+    def prepare(self) -> None: ...
+    def run(self) -> Any: ...
+    def partial(self, first_index: int, /) -> NDArray[np.uint8]: ...
+    def merge(self, states: Sequence[NDArray[np.uint8]], /) -> NDArray[np.uint8]: ...
+    def finish(self, states: NDArray[np.uint8], /) -> list[NDArray[Any]]: ...
 
-class Reduction:
-    def __init__(
+# The package's classes, by what is read of them, since they import this module.
+
+class _Expression(Protocol):
+    _formula: str
+
+class _OwnReducer(Protocol):
+    _native: Reducer
+
+class _OwnRuntime(Protocol):
+    _native: Runtime
+
+_Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+_Number: TypeAlias = float | Any | None  # A Python or NumPy scalar.
+
+class _Options(TypedDict, total=False):
+    groups: GroupMethods | None
+    weights: ArrayLike | None
+    min_count: SupportsIndex | None
+    fill: _Number
+    threads: SupportsIndex
+    runtime: _OwnRuntime | None
+
+class _Total(Protocol):
+    def __call__(
         self,
-        reducers: Sequence[Reducer],
-        runtime: Runtime,
-        axes: Sequence[int] | None,
-        groups: Groups | None,
-        keepdims: bool,
-        ddof: float,
-        q: float | list[float] | None,
-        min_count: int,
-        fill: float | None,
-        parameters: Sequence[float],
-        threads: int,
-    ) -> None: ...
-    def result_types(self, like: Input, /) -> list[tuple[tuple[int, ...], np.dtype[Any]]]: ...
-    def prepare(self, like: Input, /) -> None: ...
-    def run(self, values: Input, results: Sequence[NDArray[Any]], /) -> None: ...
-    def partial(self, piece: Input, first_index: int, /) -> NDArray[np.uint8]: ...
-    def merge(self, like: Input, states: Sequence[NDArray[np.uint8]], /) -> NDArray[np.uint8]: ...
-    def finish(self, like: Input, states: NDArray[np.uint8], /) -> list[NDArray[Any]]: ...
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ...,
+        keepdims: bool = ...,
+        initial: _Number = ...,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Mean(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ...,
+        keepdims: bool = ...,
+        *,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Spread(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ...,
+        ddof: float = ...,
+        keepdims: bool = ...,
+        *,
+        where: ArrayLike = ...,
+        mean: ArrayLike | None = ...,
+        correction: float | None = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Extreme(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        out: NDArray[Any] | None = ...,
+        keepdims: bool = ...,
+        initial: _Number = ...,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Plain(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        out: NDArray[Any] | None = ...,
+        keepdims: bool = ...,
+        *,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Median(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        axis: _Axis = ...,
+        out: NDArray[Any] | None = ...,
+        overwrite_input: bool = ...,
+        keepdims: bool = ...,
+        *,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Quantile(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        q: ArrayLike,
+        axis: _Axis = ...,
+        out: NDArray[Any] | None = ...,
+        overwrite_input: bool = ...,
+        method: str = ...,
+        keepdims: bool = ...,
+        *,
+        where: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+class _Reduce(Protocol):
+    def __call__(
+        self,
+        a: ArrayLike | _Expression,
+        op: str | _OwnReducer | Sequence[str | _OwnReducer],
+        axis: _Axis = ...,
+        *,
+        dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ...,
+        keepdims: bool = ...,
+        where: ArrayLike = ...,
+        initial: _Number = ...,
+        ddof: float = ...,
+        q: ArrayLike | None = ...,
+        parameters: ArrayLike = ...,
+        **options: Unpack[_Options],
+    ) -> Any: ...
+
+sum: _Total
+prod: _Total
+nansum: _Total
+nanprod: _Total
+mean: _Mean
+nanmean: _Mean
+var: _Spread
+std: _Spread
+nanvar: _Spread
+nanstd: _Spread
+min: _Extreme
+max: _Extreme
+nanmin: _Extreme
+nanmax: _Extreme
+ptp: _Plain
+count: _Plain
+any: _Plain
+all: _Plain
+argmin: _Plain
+argmax: _Plain
+nanargmin: _Plain
+nanargmax: _Plain
+first: _Plain
+last: _Plain
+nanfirst: _Plain
+nanlast: _Plain
+median: _Median
+nanmedian: _Median
+quantile: _Quantile
+percentile: _Quantile
+nanquantile: _Quantile
+nanpercentile: _Quantile
+reduce: _Reduce
+
+class GroupMethods:
+    sum: _Total
+    prod: _Total
+    nansum: _Total
+    nanprod: _Total
+    mean: _Mean
+    nanmean: _Mean
+    var: _Spread
+    std: _Spread
+    nanvar: _Spread
+    nanstd: _Spread
+    min: _Extreme
+    max: _Extreme
+    nanmin: _Extreme
+    nanmax: _Extreme
+    ptp: _Plain
+    count: _Plain
+    any: _Plain
+    all: _Plain
+    argmin: _Plain
+    argmax: _Plain
+    nanargmin: _Plain
+    nanargmax: _Plain
+    first: _Plain
+    last: _Plain
+    nanfirst: _Plain
+    nanlast: _Plain
+    median: _Median
+    nanmedian: _Median
+    quantile: _Quantile
+    percentile: _Quantile
+    nanquantile: _Quantile
+    nanpercentile: _Quantile
+    reduce: _Reduce

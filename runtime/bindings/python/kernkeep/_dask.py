@@ -8,134 +8,207 @@ intermediate array is a list that holds every result, and the final arrays pick 
 from __future__ import annotations
 
 import math
+import warnings
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 import numpy as np
+from dask.base import tokenize
 from dask.core import flatten
-from dask.delayed import delayed
 
+from . import _core
 from ._arrays import as_array, stand_in
-from ._plan import POSITIONS, TAKES_Q, Plan
-from ._reducer import native_reducer
+from ._chunks import aligned, block_as_declared, is_known, spread
+from ._expression import Expression
+from ._runtime import added_bundles, adopt_bundles
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
 
-    from . import _core
-    from ._types import Array
-
-    Types = tuple[np.dtype[Any], ...]
+    from ._arrays import Array
+    from ._chunks import Chunks
 
 
-def build_graph(plan: Plan, arrays: Sequence[Any]) -> list[Any]:
-    """One Dask array for each of the plan's results. Every kernel is resolved before it returns."""
-    like = plan.input([stand_in(array.dtype, array.shape) for array in arrays])
-    rank = len(like.shape)
-    axes = plan.axes
-    if axes is None:
-        axes = tuple(range(rank)) if plan.groups is None else (rank - 1,)
-    lazy = _aligned(arrays)
-    if plan.groups is not None and rank:
-        _require_known(lazy[0], axes)
+@dataclass(frozen=True)
+class Task:
+    """A call of `reduce` apart from its arrays: what a graph carries to the workers.
+
+    Its arrays are the values or the formula's operands, and then those that `extras` names.
+    """
+
+    keywords: dict[str, Any]
+    formula: str | None
+    names: tuple[str, ...]
+    extras: tuple[str, ...]
+    types: tuple[np.dtype[Any], ...]
+    bundles: tuple[bytes, ...]
+    # For each axis of unknown length, the arrays that are not broadcast along it.
+    spanning: tuple[tuple[int, tuple[int, ...]], ...] = ()
+
+    def on(self, arrays: Sequence[Array]) -> _core.Piece:
+        adopt_bundles(self.bundles)
+        count = len(arrays) - len(self.extras)
+        values: Any = arrays[0]
+        if self.formula is not None:
+            values = Expression(self.formula, dict(zip(self.names, arrays[:count], strict=True)))
+        extras = dict(zip(self.extras, arrays[count:], strict=True))
+        return _core.Piece(a=values, **extras, **self.keywords)
+
+    def on_blocks(self, blocks: Sequence[Any]) -> _core.Piece:
+        arrays = list(map(block_as_declared, blocks, self.types))
+        for axis, positions in self.spanning:
+            if len({arrays[position].shape[axis] for position in positions}) > 1:
+                raise ValueError(
+                    f"the arrays' chunks differ along axis {axis}; call compute_chunk_sizes()"
+                )
+        return self.on(arrays)
+
+    def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
+        return self.on(list(map(stand_in, self.types, shapes)))
+
+
+def build_graph(*, a: Any, **keywords: Any) -> Any:
+    """Takes the arguments of `reduce` by name. Every kernel is resolved before it returns."""
+    if "out" in keywords:
+        raise TypeError("out cannot receive the lazy result of a Dask array")
+    operands = a._operands if isinstance(a, Expression) else {"a": a}
+    extras = {name: keywords.pop(name) for name in ("where", "weights") if name in keywords}
+    arrays = [*operands.values(), *extras.values()]
+    task = Task(
+        {name: _frozen(name, value) for name, value in keywords.items()},
+        a._formula if isinstance(a, Expression) else None,
+        tuple(operands),
+        tuple(extras),
+        tuple(array.dtype for array in arrays),
+        () if "runtime" in keywords else added_bundles(),
+    )
+
+    rank = len(a.shape)
+    # Ones fit any axes, and the lengths cannot be checked before the weights are lined up.
+    outline = task.on_shapes([(1,) * rank] * len(arrays))
+    axes = tuple(sorted(outline.axes))
+    if "weights" in extras:
+        arrays[-1] = _lined_up(outline, arrays[: len(operands)], arrays[-1])
+    for name, array in zip(extras, arrays[len(operands) :], strict=True):
+        if array.ndim > rank:
+            raise ValueError(f"{name} has more axes than the array: {array.shape} and {a.shape}")
+    arrays = [spread(array, range(rank - array.ndim, rank), rank) for array in arrays]
+
     # Dask has threads of its own, so each task runs on one.
-    task_plan = plan._replace(axes=axes, keepdims=True, threads=1)
-    reduction = task_plan.reduction()
-    types = reduction.result_types(like)
-    reduction.prepare(like)  # For every layout, since a block's strides are not known yet.
-    samples = task_plan.conclude([np.zeros(_emptied(s, rank), dtype) for s, dtype in types])
+    task = replace(
+        task,
+        keywords=task.keywords | {"axis": axes, "keepdims": True, "threads": 1},
+        spanning=_spanning(arrays),
+    )
+    groups = keywords.get("groups")
+    whole = task.on_shapes(
+        _likely_shapes(arrays, {axes[0]: groups.extent} if groups is not None and rank else {})
+    )
+    types = whole.result_types()
+    whole.prepare()  # For every layout, since a block's strides are not known yet.
 
-    mergeable = all(native_reducer(op).mergeable for op in plan.ops)
-    if mergeable and plan.groups is None and axes and all(like.shape[axis] for axis in axes):
-        blocks = _by_tree(task_plan, lazy, axes)
+    lengths = [array.shape[axis] for array in arrays for axis in axes]
+    numbered = is_known(lengths) or not whole.needs_positions
+    if whole.mergeable and numbered and axes and all(lengths):
+        blocks = _by_tree(task, arrays, axes, whole.needs_positions)
     else:
-        blocks = _by_whole_rows(task_plan, lazy, axes)
+        blocks = _by_whole_rows(task, arrays, axes, 1 if groups is None else len(groups))
 
-    results = []
-    for position, (op, sample) in enumerate(zip(plan.ops, samples, strict=True)):
-        leading = plan.q.shape if plan.q is not None and op in TAKES_Q else ()
-        result = _pick(blocks, position, leading, sample.dtype)
-        if not plan.keepdims and plan.groups is None:
-            result = result.squeeze(tuple(len(leading) + axis for axis in axes))
-        results.append(result)
-    return results
+    dropped = () if groups is not None or keywords.get("keepdims") else axes
+    results = tuple(
+        _pick(blocks, position, shape[: len(shape) - rank], dropped, dtype)
+        for position, (shape, dtype) in enumerate(types)
+    )
+    return results if isinstance(keywords["op"], list | tuple) else results[0]
 
 
-def _emptied(shape: tuple[int, ...], rank: int) -> tuple[int, ...]:
-    """The shape of a result with no elements, which keeps its axis of quantiles."""
-    return shape[: len(shape) - rank] + (0,) * rank
+def _frozen(name: str, value: Any) -> Any:
+    """A copy that later changes to the caller's list or array do not reach."""
+    if name == "op":
+        return tuple(value) if isinstance(value, list) else value
+    takes_numbers = name in ("q", "parameters", "ddof", "initial", "fill", "min_count")
+    if not takes_numbers or isinstance(value, int | float):
+        return value
+    return as_array(value, name).copy()
 
 
-def _aligned(arrays: Sequence[Any]) -> list[Any]:
-    """Dask arrays of one shape and the same chunks."""
-    lazy = [da.asarray(array) for array in arrays]
-    return list(da.broadcast_arrays(*lazy)) if len(lazy) > 1 else lazy
+def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> Any:
+    rank = max(array.ndim for array in operands)
+    padded = [(1,) * (rank - array.ndim) + _lengths(array) for array in operands]
+    shape = [max(set(lengths) - {1}, default=1) for lengths in zip(*padded, strict=True)]
+    along, warning = outline.align_weights(shape, _lengths(weights))
+    if warning:
+        warnings.warn(warning, stacklevel=4)
+    return weights if along is None else spread(weights, along, rank)
 
 
-def _require_known(array: Any, axes: Sequence[int]) -> None:
-    if any(math.isnan(array.shape[axis]) for axis in axes):
-        raise ValueError("groups and indices need known chunk sizes; call compute_chunk_sizes()")
+def _lengths(array: Any) -> tuple[int, ...]:
+    return tuple(-1 if math.isnan(length) else length for length in array.shape)
 
 
-def _types(lazy: list[Any]) -> Types:
-    return tuple(array.dtype for array in lazy)
+def _spanning(arrays: Sequence[Any]) -> tuple[tuple[int, tuple[int, ...]], ...]:
+    return tuple(
+        (axis, tuple(position for position, length in enumerate(lengths) if length != 1))
+        for axis, lengths in enumerate(zip(*(array.shape for array in arrays), strict=True))
+        if not is_known(lengths)
+    )
 
 
-def _gathered(lazy: list[Any], axes: Sequence[int]) -> list[Any]:
-    """Each of `axes` in one chunk. Chunks along the others shrink if the blocks would be large."""
-    first = lazy[0]
-    if all(first.numblocks[axis] == 1 for axis in axes):
-        return lazy
-    whole = first.rechunk(dict.fromkeys(axes, -1))
-    if not math.isnan(first.size) and first.size:
-        fitted = first.rechunk({i: -1 if i in axes else "auto" for i in range(first.ndim)})
-        whole = max(whole, fitted, key=lambda array: array.npartitions)
-    return [array.rechunk(whole.chunks) for array in lazy]
+def _likely_shapes(arrays: Sequence[Any], guesses: dict[int, int]) -> list[tuple[int, ...]]:
+    """The shapes, where an unknown length is that of another array, or else a guess."""
+    each = [_lengths(array) for array in arrays]
+    likely = [
+        max(set(lengths) - {1, -1}, default=guesses.get(axis, 1))
+        for axis, lengths in enumerate(zip(*each, strict=True))
+    ]
+    return [tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each]
 
 
-def _over_blocks(function: Any, lazy: list[Any], lengths: dict[int, int], *more: Any) -> Any:
-    """An array of objects, one for each block. `lengths` replaces those of the chunks."""
-    index = tuple(range(lazy[0].ndim))
+def _over_blocks(
+    function: Any, first: Any, lazy: list[Any], chunks: list[Chunks], lengths: dict[int, int]
+) -> Any:
+    """An array of objects, one for each block. `lengths` replaces those of the chunks.
+
+    `first` is the function's first argument and its index, as `blockwise` takes them.
+    """
+    index = tuple(range(len(chunks)))
     return da.blockwise(
         function,
         index,
-        *more,
+        *first,
         *(part for array in lazy for part in (array, index)),
-        adjust_chunks=lengths,
+        adjust_chunks=dict(enumerate(chunks)) | lengths,
         align_arrays=False,
         meta=np.empty((0,) * len(index), object),
         token="kernkeep",
     )
 
 
-def _by_whole_rows(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
-    length = 1 if plan.groups is None else len(plan.groups)
+def _by_whole_rows(task: Task, arrays: list[Any], axes: tuple[int, ...], length: int) -> Any:
     # A node of its own, so that a worker receives and builds the groups once, not for each block.
-    run = delayed(partial(_run, plan, _types(lazy)), pure=True)
-    return _over_blocks(_call, _gathered(lazy, axes), dict.fromkeys(axes, length), run, None)
+    node = da.from_array(np.array(task, object), chunks=(), name=f"kernkeep-{tokenize(task)}")
+    return _over_blocks(_run, (node, ()), *aligned(arrays, axes), dict.fromkeys(axes, length))
 
 
-def _by_tree(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
+def _by_tree(task: Task, arrays: list[Any], axes: tuple[int, ...], needs_positions: bool) -> Any:
+    # Positions count in C order, so those of a block are consecutive only if the inner axes are
+    # whole.
+    outer, *inner = axes
+    lazy, chunks = aligned(arrays, inner if needs_positions else ())
     first_indices: tuple[Any, ...] = (0, None)
-    if POSITIONS.intersection(plan.ops):
-        # Positions count in C order, so those of a block are consecutive only if the inner axes
-        # are whole.
-        outer, *inner = sorted(axes)
-        _require_known(lazy[0], axes)
-        lazy = _gathered(lazy, inner)
-        chunks = lazy[0].chunks[outer]
-        starts = np.cumsum((0, *chunks[:-1])) * math.prod(lazy[0].shape[i] for i in inner)
+    if needs_positions:
+        starts = np.cumsum((0, *chunks[outer][:-1])) * math.prod(chunks[i][0] for i in inner)
         first_indices = (da.from_array(starts, chunks=1), (outer,))
 
-    types = _types(lazy)
     lengths = dict.fromkeys(axes, 1)
-    states = _over_blocks(partial(_partial, plan, types), lazy, lengths, *first_indices)
+    states = _over_blocks(partial(_partial, task), first_indices, lazy, chunks, lengths)
     return da.reduction(
         states,
         chunk=_unchanged,
-        combine=partial(_merge, plan, types),
-        aggregate=partial(_finish, plan, types),
+        combine=partial(_merge, task),
+        aggregate=partial(_finish, task),
         axis=axes,
         keepdims=True,
         dtype=object,
@@ -145,67 +218,65 @@ def _by_tree(plan: Plan, lazy: list[Any], axes: tuple[int, ...]) -> Any:
     )
 
 
-def _pick(blocks: Any, position: int, leading: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-    index = tuple(range(len(leading) + blocks.ndim))
+def _pick(
+    blocks: Any,
+    position: int,
+    leading: tuple[int, ...],
+    dropped: tuple[int, ...],
+    dtype: np.dtype[Any],
+) -> Any:
+    """One of the results: the `leading` axes are those of `q`."""
+    own = tuple(range(len(leading), len(leading) + blocks.ndim))
+    squeezed = tuple(own[axis] for axis in dropped)
+    index = (*range(len(leading)), *(axis for axis in own if axis not in squeezed))
     return da.blockwise(
-        partial(_item, position),
+        partial(_item, position, squeezed),
         index,
         blocks,
-        index[len(leading) :],
+        own,
         new_axes=dict(enumerate(leading)),
+        align_arrays=False,
         meta=np.empty((0,) * len(index), dtype),
         token="kernkeep-result",
     )
 
 
-# The tasks. Dask gives a reduction's functions `axis` and `keepdims`, which the plan already has.
+# The tasks. Dask gives a reduction's functions `axis` and `keepdims`, which a Task already has.
 # It also tries them on empty arrays while it builds the graph, saying so by `computing_meta`.
 
 
-def _as_declared(block: Any, dtype: np.dtype[Any]) -> Array:
-    """Dask lets a block's type differ from its array's, but only states of one type can merge."""
-    array = as_array(block, "a block of the Dask array")
-    if np.can_cast(array.dtype, dtype, "equiv"):
-        return array
-    if not np.can_cast(array.dtype, dtype):
-        raise TypeError(f"a Dask array of {dtype} has a block of {array.dtype}")
-    return array.astype(dtype)
+def _run(node: Any, *blocks: Any) -> list[Any]:
+    results = np.asarray(node).item().on_blocks(blocks).run()
+    return list(results) if isinstance(results, tuple) else [results]
 
 
-def _call(function: Callable[..., list[Array]], *blocks: Any) -> list[Array]:
-    return function(*blocks)
-
-
-def _run(plan: Plan, types: Types, *blocks: Any) -> list[Array]:
-    return plan.run(list(map(_as_declared, blocks, types)))
-
-
-def _partial(plan: Plan, types: Types, first_index: Any, *blocks: Any) -> Array:
-    piece = plan.input(list(map(_as_declared, blocks, types)))
-    return plan.reduction().partial(piece, int(np.ravel(first_index)[0]))
+def _partial(task: Task, first_index: Any, *blocks: Any) -> Array:
+    return task.on_blocks(blocks).partial(int(np.ravel(first_index)[0]))
 
 
 def _unchanged(states: Array, **_: Any) -> Array:
     return states
 
 
-def _like(plan: Plan, types: Types, states: Array) -> _core.Input:
-    return plan.input([stand_in(dtype, states.shape[:-1]) for dtype in types])
+def _like(task: Task, states: Array) -> _core.Piece:
+    return task.on_shapes([states.shape[:-1]] * len(task.types))
 
 
-def _merge(plan: Plan, types: Types, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
+def _merge(task: Task, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
     if computing_meta:
         return nested
     states = list(flatten([nested]))
-    return plan.reduction().merge(_like(plan, types, states[0]), states)
+    return _like(task, states[0]).merge(states)
 
 
-def _finish(plan: Plan, types: Types, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
+def _finish(task: Task, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
     if computing_meta:
         return nested
-    states = _merge(plan, types, nested)
-    return plan.conclude(plan.reduction().finish(_like(plan, types, states), states))
+    states = _merge(task, nested)
+    return _like(task, states).finish(states)
 
 
-def _item(position: int, results: list[Array]) -> Array:
-    return results[position]
+def _item(position: int, squeezed: tuple[int, ...], results: Any) -> Any:
+    for _ in squeezed:  # Dask lists the blocks, here only one, along each axis that is dropped.
+        (results,) = results
+    return np.squeeze(results[position], squeezed)

@@ -23,9 +23,11 @@ class Expression:
     def __init__(self, formula: str, operands: Mapping[str, ArrayLike]) -> None:
         self._formula = formula
         self._operands = {name: as_operand(value, name) for name, value in operands.items()}
-        arrays = [stand_in(a.dtype, a.shape) if is_lazy(a) else a for a in self._operands.values()]
-        parsed = _core.Input.of_formula(formula, list(operands), tuple(arrays))
-        self._dtype, self._shape = parsed.dtype, parsed.shape
+        arrays = {
+            name: stand_in(array.dtype, array.shape) if is_lazy(array) else array
+            for name, array in self._operands.items()
+        }
+        self._dtype, self._shape = _core.check_expression(formula, arrays)
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -7,19 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _functions, _reduce
+from . import _core
 from ._arrays import as_array
 from ._runtime import checked_count
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Concatenate, ParamSpec
-
     from numpy.typing import ArrayLike, NDArray
 
-    from ._types import Array
-
-    P = ParamSpec("P")
+    from ._arrays import Array
 
 
 def _as_indices(value: ArrayLike, name: str) -> Array:
@@ -28,19 +23,7 @@ def _as_indices(value: ArrayLike, name: str) -> Array:
     return array.astype(np.int64) if array.size == 0 and not hasattr(value, "dtype") else array
 
 
-def _method(function: Callable[P, Any]) -> Callable[Concatenate[Groups, P], Any]:
-    general: Any = function
-
-    def method(self: Groups, /, *arguments: P.args, **keywords: P.kwargs) -> Any:
-        return general(*arguments, groups=self, **keywords)
-
-    name = method.__name__ = function.__name__
-    method.__qualname__ = f"Groups.{name}"
-    method.__doc__ = f"`kernkeep.{name}` of each group along one axis, by default the last."
-    return method
-
-
-class Groups:
+class Groups(_core.GroupMethods):
     """Neighbourhoods, segments or labelled classes, with every reduction as a method.
 
     Group `g` is `indices[offsets[g]:offsets[g + 1]]`, or without `indices` the indices from
@@ -117,33 +100,3 @@ class Groups:
 
     def __repr__(self) -> str:
         return f"<kernkeep.Groups: {len(self)} groups over {self.extent} indices>"
-
-    reduce = _method(_reduce.reduce)
-    sum = _method(_functions.sum)
-    prod = _method(_functions.prod)
-    mean = _method(_functions.mean)
-    var = _method(_functions.var)
-    std = _method(_functions.std)
-    min = _method(_functions.min)
-    max = _method(_functions.max)
-    ptp = _method(_functions.ptp)
-    count = _method(_functions.count)
-    any = _method(_functions.any)
-    all = _method(_functions.all)
-    argmin = _method(_functions.argmin)
-    argmax = _method(_functions.argmax)
-    median = _method(_functions.median)
-    quantile = _method(_functions.quantile)
-    percentile = _method(_functions.percentile)
-    nansum = _method(_functions.nansum)
-    nanprod = _method(_functions.nanprod)
-    nanmean = _method(_functions.nanmean)
-    nanvar = _method(_functions.nanvar)
-    nanstd = _method(_functions.nanstd)
-    nanmin = _method(_functions.nanmin)
-    nanmax = _method(_functions.nanmax)
-    nanargmin = _method(_functions.nanargmin)
-    nanargmax = _method(_functions.nanargmax)
-    nanmedian = _method(_functions.nanmedian)
-    nanquantile = _method(_functions.nanquantile)
-    nanpercentile = _method(_functions.nanpercentile)

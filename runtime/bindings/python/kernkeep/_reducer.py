@@ -60,11 +60,3 @@ class Reducer:
 
     def __repr__(self) -> str:
         return f"<kernkeep.Reducer {self._native.name}>"
-
-
-def native_reducer(op: str | Reducer) -> _core.Reducer:
-    if isinstance(op, Reducer):
-        return op._native
-    if not isinstance(op, str):
-        raise TypeError(f"an operation is a name, such as 'mean', or a Reducer, not {op!r}")
-    return _core.Reducer.built_in(op)

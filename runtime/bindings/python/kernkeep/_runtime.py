@@ -137,13 +137,34 @@ def native_runtime(runtime: Runtime | None) -> _core.Runtime:
     return runtime._native
 
 
+# The absolute paths of the default runtime's added bundles, in order.
+_bundles: dict[bytes, None] = {}
+
+
 def add_bundle(path: Path) -> None:
     """Have the default runtime search this file of `kernkeep precompile` too.
 
     Raises OSError if it is missing, or is not a bundle that this release can read. A `Runtime` of
-    your own takes its bundles as `path=`.
+    your own takes its bundles as `path=`. Dask graphs that are made later take the path to their
+    workers.
     """
-    _core.default_runtime().add_bundle(encode_paths([path])[0])
+    (name,) = encode_paths([path])
+    _core.default_runtime().add_bundle(name)
+    _bundles[name if os.path.isabs(name) else os.path.join(os.getcwdb(), name)] = None
+
+
+def added_bundles() -> tuple[bytes, ...]:
+    return tuple(_bundles)
+
+
+def adopt_bundles(paths: Iterable[bytes]) -> None:
+    """Adds those of another process. Without one that is out of reach, this one compiles."""
+    for path in paths:
+        if path not in _bundles:
+            try:
+                add_bundle(path)
+            except OSError:
+                continue
 
 
 def stats() -> Statistics:
@@ -155,6 +176,6 @@ def set_num_threads(count: int) -> int:
     """Set the most threads that a reduction uses, and return the previous setting.
 
     It holds for calls from any thread, and for kernkeep alone. 0 leaves it to the runtime, which
-    follows KERNKEEP_THREADS or else uses every core. Results do not depend on it.
+    follows KERNKEEP_THREADS or else the process's limits. Results do not depend on it.
     """
     return _core.exchange_threads(checked_count(count, "the number of threads"))

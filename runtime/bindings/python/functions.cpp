@@ -1,0 +1,182 @@
+// kernkeep.sum and its like, `reduce`, and the methods of Groups: one callable for each row of the
+// engine's table. They use Python's C API, since one Python frame or one generic dispatch costs as
+// much as reducing a few elements.
+
+#include <Python.h>
+#include <nanobind/stl/string.h>
+#include <structmember.h>
+
+#include <cstddef>
+#include <new>
+
+#include <fmt/core.h>
+
+#include "conversions.hpp"
+#include "module.hpp"
+#include "request.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+using P = Parameter;
+
+struct Function {
+  PyObject header;
+  vectorcallfunc call;
+  PyObject* attributes;
+  PyObject* weak_references;
+  const Signature* signature;
+};
+
+Function& function_of(PyObject* self) { return *reinterpret_cast<Function*>(self); }
+
+/// Takes out the keywords that only repeat another, or the default, in NumPy's signatures.
+void drop_synonyms(Arguments& arguments) {
+  if (const nb::handle method = arguments[P::method]; method && !method.equal(nb::str("linear"))) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("the only method is 'linear', not {}", nb::repr(method).c_str()));
+  }
+  if (const nb::handle correction = arguments[P::correction]) {
+    if (arguments.has(P::ddof) && read_real(arguments[P::ddof], P::ddof) != 0) {
+      throw Error(ErrorCode::invalid_argument,
+                  "ddof and correction are the same thing; give only one");
+    }
+    arguments.set(P::ddof, correction);
+  }
+  for (const P parameter : {P::method, P::correction, P::overwrite_input}) {
+    arguments.erase(parameter);
+  }
+}
+
+/// Calls a function of the package with the arguments that `reduce` would take, by name.
+nb::object hand_over(nb::handle function, const Signature& signature, const Arguments& arguments,
+                     const Operands& operands) {
+  const nb::dict keywords = arguments.to_dict();
+  if (signature.info()) keywords[name_of(P::op)] = signature.name();
+  keywords[name_of(P::a)] = operands.values;
+  if (operands.mask) keywords[name_of(P::where)] = operands.mask;
+  if (operands.weights) keywords[name_of(P::weights)] = operands.weights;
+  return function(**keywords);
+}
+
+nb::object reduce(const Signature& signature, Arguments& arguments) {
+  if (arguments.has(P::method, P::correction, P::overwrite_input)) drop_synonyms(arguments);
+  const Operands operands(arguments);
+  if (arguments.has(P::mean)) {
+    return hand_over(package().spread_about, signature, arguments, operands);
+  }
+  if (operands.lazy) return hand_over(package().build_graph, signature, arguments, operands);
+  return Request(signature.info(), arguments, operands).run();
+}
+
+PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObject* keywords) {
+  try {
+    const Signature& signature = *function_of(self).signature;
+    Arguments arguments = signature.match(values, PyVectorcall_NARGS(count), keywords);
+    return reduce(signature, arguments).release().ptr();
+  } catch (const Error& error) {
+    set_exception(error);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(function_of(self).attributes);
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
+  Py_XDECREF(function_of(self).attributes);
+  delete function_of(self).signature;
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+/// Pickles by name, as functions do.
+PyObject* pickle(PyObject* self, PyObject* /*unused*/) {
+  return PyObject_GetAttrString(self, "__qualname__");
+}
+
+PyObject* represent(PyObject* self) {
+  const nb::object name = nb::steal(pickle(self, nullptr));
+  return name ? PyUnicode_FromFormat("<function kernkeep.%S>", name.ptr()) : nullptr;
+}
+
+/// Like a built-in function it does not bind, but `inspect` and `help` see a routine.
+PyObject* get_function(PyObject* self, PyObject* /*instance*/, PyObject* /*owner*/) {
+  return Py_NewRef(self);
+}
+
+PyObject* get_method(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
+  return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+nb::object make_type(const char* name, descrgetfunc get, unsigned flags) {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, call), READONLY},
+      {"__dictoffset__", T_PYSSIZET, offsetof(Function, attributes), READONLY},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Function, weak_references), READONLY},
+      {}};
+  static PyGetSetDef properties[] = {{"__dict__", PyObject_GenericGetDict}, {}};
+  static PyMethodDef methods[] = {{"__reduce__", pickle, METH_NOARGS}, {}};
+  PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                         {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                         {Py_tp_repr, reinterpret_cast<void*>(represent)},
+                         {Py_tp_descr_get, reinterpret_cast<void*>(get)},
+                         {Py_tp_members, members},
+                         {Py_tp_getset, properties},
+                         {Py_tp_methods, methods},
+                         {}};
+  flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+           Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE;
+  PyType_Spec spec{.name = name, .basicsize = sizeof(Function), .flags = flags, .slots = slots};
+  return own(PyType_FromSpec(&spec));
+}
+
+nb::object make_function(nb::handle type, const Signature& signature) {
+  nb::object self = own(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
+  function_of(self.ptr()).call = call;
+  function_of(self.ptr()).signature = new Signature(signature);
+  self.attr("__module__") = "kernkeep";
+  self.attr("__name__") = signature.name();
+  self.attr("__qualname__") = signature.qualified_name();
+  self.attr("__text_signature__") = signature.text();
+  self.attr("__doc__") = signature.docstring();
+  return self;
+}
+
+}  // namespace
+
+void bind_functions(nb::module_& module) {
+  const nb::object function_type = make_type("kernkeep.function", get_function, 0);
+  const nb::object method_type =
+      make_type("kernkeep.method", get_method, Py_TPFLAGS_METHOD_DESCRIPTOR);
+  nb::list names;
+  const nb::dict methods;
+  const auto define = [&](const engine::OpInfo* info) {
+    const Signature signature(info, false);
+    const std::string name = signature.name();
+    names.append(name);
+    module.attr(name.c_str()) = make_function(function_type, signature);
+    methods[name.c_str()] = make_function(method_type, Signature(info, true));
+  };
+  define(nullptr);
+  for (const engine::OpInfo& info : engine::operations()) define(&info);
+
+  module.attr("__all__") = names;
+  methods["__module__"] = module.attr("__name__");
+  module.attr("GroupMethods") = function_type.type()("GroupMethods", nb::tuple(), methods);
+}
+
+}  // namespace kernkeep::inline v1::python

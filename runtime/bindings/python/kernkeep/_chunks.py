@@ -1,0 +1,130 @@
+"""Gives the arrays of one reduction the same chunks, some of whose sizes may be unknown.
+
+Arrays are not broadcast here: the engine does that for each block, and Dask cannot when its query
+planning is on.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import dask.array as da
+import numpy as np
+
+from ._arrays import as_array, is_lazy
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    Chunks = tuple[Any, ...]  # The sizes along one axis, NaN where they are unknown.
+
+
+def is_known(sizes: Iterable[float]) -> bool:
+    return not any(map(math.isnan, sizes))
+
+
+def block_as_declared(block: Any, dtype: np.dtype[Any]) -> Any:
+    """Dask lets a block's type differ from its array's, but only states of one type can merge."""
+    array = as_array(block, "a block of the Dask array")
+    if np.can_cast(array.dtype, dtype, "equiv"):
+        return array
+    if not np.can_cast(array.dtype, dtype):
+        raise TypeError(f"a Dask array of {dtype} has a block of {array.dtype}")
+    return array.astype(dtype)
+
+
+def spread(array: Any, along: Sequence[int], rank: int) -> Any:
+    """The array with `rank` axes: its axis `i` becomes `along[i]`, and the others have length 1."""
+    if list(along) != sorted(along):
+        array = array.transpose(tuple(np.argsort(along).tolist()))
+    if len(along) == rank:
+        return array
+    return array[tuple(slice(None) if axis in along else None for axis in range(rank))]
+
+
+def aligned(arrays: Sequence[Any], whole: Iterable[int]) -> tuple[list[Any], list[Chunks]]:
+    """Dask arrays whose blocks correspond, and their chunks. Each axis in `whole` is one chunk.
+
+    The arrays have one rank. Along an axis where its length is 1, an array has one block for all.
+    """
+    arrays, whole = list(arrays), set(whole)
+    chunks = []
+    for axis in range(arrays[0].ndim):
+        spanning = [array for array in arrays if array.shape[axis] != 1]
+        if is_known(array.shape[axis] for array in spanning):
+            length = spanning[0].shape[axis] if spanning else 1
+            chunks.append((length,) if axis in whole else _common(spanning, axis, length))
+            continue
+        # Blocks of unknown size are taken to correspond if there are as many, as Dask takes them.
+        counts = {
+            1 if is_known([array.shape[axis]]) else array.numblocks[axis] for array in spanning
+        }
+        if axis in whole or len(counts) > 1:
+            arrays = [_joined(array, axis) for array in arrays]
+            counts = {1}
+        chunks.append((math.nan,) * counts.pop())
+    chunks = _not_too_large(arrays, chunks, whole)
+    return [_rechunked(array, chunks) for array in arrays], chunks
+
+
+def _common(arrays: Sequence[Any], axis: int, length: int) -> Chunks:
+    """The coarsest chunks that have every boundary of these arrays."""
+    each = {array.chunks[axis] for array in arrays if is_lazy(array)}
+    if not each or length == 0:
+        return (length,)
+    if len(each) == 1:
+        return tuple(each.pop())
+    ends = np.unique(np.concatenate([np.cumsum((0, *sizes)) for sizes in each]))
+    return tuple(np.diff(ends).tolist())
+
+
+def _not_too_large(arrays: Sequence[Any], chunks: list[Chunks], whole: set[int]) -> list[Chunks]:
+    """Chunks along the other axes shrink if gathering the `whole` ones makes the blocks large."""
+    gathers = any(array.numblocks[axis] > 1 for array in filter(is_lazy, arrays) for axis in whole)
+    shape = tuple(map(sum, chunks))
+    if not gathers or not is_known(shape) or 0 in shape:
+        return chunks
+    fitted = da.core.normalize_chunks(
+        tuple(-1 if axis in whole else "auto" for axis in range(len(shape))),
+        shape,
+        dtype=arrays[0].dtype,
+        previous_chunks=tuple(chunks),
+    )
+    return max(chunks, list(fitted), key=lambda choice: math.prod(map(len, choice)))
+
+
+def _rechunked(array: Any, chunks: Sequence[Chunks]) -> Any:
+    wanted = {
+        axis: sizes if length != 1 and is_known(sizes) else (length,)
+        for axis, (length, sizes) in enumerate(zip(array.shape, chunks, strict=True))
+        if is_known([length])
+    }
+    if is_lazy(array) and array.size == 0:  # Dask does not rechunk these.
+        array = np.empty(array.shape, array.dtype)
+    if not is_lazy(array):
+        return da.from_array(array, chunks=tuple(wanted.values()))
+    changed = {axis: sizes for axis, sizes in wanted.items() if sizes != array.chunks[axis]}
+    return array.rechunk(changed) if changed else array
+
+
+def _joined(array: Any, axis: int) -> Any:
+    """One chunk along `axis`, if its sizes are unknown, which `rechunk` refuses."""
+    if is_known([array.shape[axis]]) or array.numblocks[axis] == 1:
+        return array
+    index = tuple(range(array.ndim))
+    return da.blockwise(
+        partial(_join_blocks, axis, array.dtype),
+        (*index[:axis], array.ndim, *index[axis + 1 :]),
+        array,
+        index,
+        new_axes={array.ndim: math.nan},
+        align_arrays=False,
+        meta=np.empty((0,) * array.ndim, array.dtype),
+        token="kernkeep-join",
+    )
+
+
+def _join_blocks(axis: int, dtype: np.dtype[Any], blocks: list[Any]) -> Any:
+    return np.concatenate([block_as_declared(block, dtype) for block in blocks], axis)

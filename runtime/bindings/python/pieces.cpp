@@ -1,0 +1,127 @@
+// A call of `reduce` that is read but not run: what Dask asks about a reduction, and its steps.
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "module.hpp"
+#include "reduce/ops/weights.hpp"
+#include "reduce/run/call.hpp"
+#include "request.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+using Lengths = std::vector<std::int64_t>;
+
+/// The arguments refer to the values of `keywords`.
+Arguments match_keywords(const nb::dict& keywords) {
+  static const Signature* const signature = new Signature(nullptr, false);
+  std::vector<PyObject*> values;
+  for (const auto item : keywords) values.push_back(item.second.ptr());
+  return signature->match(values.data(), 0, nb::tuple(keywords.keys()).ptr());
+}
+
+class Piece {
+ public:
+  explicit Piece(nb::kwargs keywords)
+      : keywords_(std::move(keywords)),
+        arguments_(match_keywords(keywords_)),
+        operands_(arguments_),
+        request_(nullptr, arguments_, operands_),
+        reduction_({request_.reducers().begin(), request_.reducers().end()}, request_.options(),
+                   request_.runtime()) {}
+
+  nb::tuple axes() const {
+    const Options& options = request_.options();
+    const auto rank = static_cast<std::int64_t>(input().shape().size());
+    if (options.axes) return to_tuple(*options.axes);
+    if (options.groups) return to_tuple({rank - 1});
+    return to_tuple(std::views::iota(std::int64_t{0}, rank));
+  }
+
+  bool mergeable() const {
+    return !request_.options().groups &&
+           std::ranges::all_of(request_.reducers(), &Reducer::mergeable);
+  }
+
+  bool needs_positions() const {
+    return std::ranges::any_of(request_.reducers(), [](const Reducer& reducer) {
+      return engine::info_of(reducer).needs_positions;
+    });
+  }
+
+  nb::tuple align_weights(const Lengths& values, const Lengths& weights) const {
+    const engine::WeightAlignment alignment =
+        engine::align_weights(values, weights, request_.options().axes, request_.reducers());
+    return nb::make_tuple(alignment.along ? nb::object(to_tuple(*alignment.along)) : nb::none(),
+                          alignment.warning);
+  }
+
+  nb::list result_types() const {
+    nb::list types;
+    for (const ResultType& type : request_.result_types()) {
+      types.append(nb::make_tuple(to_tuple(type.shape), to_dtype(type.dtype)));
+    }
+    return types;
+  }
+
+  void prepare() const {
+    const WithoutGil released;
+    engine::Call(reduction_.reducers(), reduction_.options(), reduction_.runtime(), input())
+        .prepare_any_layout();
+  }
+
+  nb::object run() const { return request_.run(); }
+
+  nb::object partial(std::int64_t first_index) const {
+    return to_ndarray(without_gil([&] { return reduction_.partial(input(), first_index); }));
+  }
+
+  nb::object merge(const std::vector<nb::object>& states) const {
+    std::vector<View> views;
+    views.reserve(states.size());
+    for (const nb::object& state : states) views.push_back(view_of(state));
+    return to_ndarray(without_gil([&] { return reduction_.merge(input(), views); }));
+  }
+
+  nb::list finish(nb::handle states) const {
+    const View view = view_of(states);
+    nb::list results;
+    for (const Array& result : without_gil([&] { return reduction_.finish(input(), view); })) {
+      results.append(to_ndarray(result));
+    }
+    return results;
+  }
+
+ private:
+  const Input& input() const { return request_.input(); }
+
+  nb::dict keywords_;
+  Arguments arguments_;
+  Operands operands_;
+  Request request_;
+  Reduction reduction_;
+};
+
+}  // namespace
+
+void bind_pieces(nb::module_& module) {
+  nb::class_<Piece>(module, "Piece")
+      .def(nb::init<nb::kwargs>())
+      .def_prop_ro("axes", &Piece::axes)
+      .def_prop_ro("mergeable", &Piece::mergeable)
+      .def_prop_ro("needs_positions", &Piece::needs_positions)
+      .def("align_weights", &Piece::align_weights)
+      .def("result_types", &Piece::result_types)
+      .def("prepare", &Piece::prepare)
+      .def("run", &Piece::run)
+      .def("partial", &Piece::partial)
+      .def("merge", &Piece::merge)
+      .def("finish", &Piece::finish);
+}
+
+}  // namespace kernkeep::inline v1::python

@@ -1,0 +1,217 @@
+#include "request.hpp"
+
+#include <climits>
+
+#include "arrays.hpp"
+#include "conversions.hpp"
+#include "gil.hpp"
+#include "reduce/ops/numpy_types.hpp"
+#include "reduce/ops/weights.hpp"
+#include "reduce/run/call.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+using P = Parameter;
+
+Input input_of(const Operands& operands) {
+  if (!operands.named) return view_of(operands.values);
+  return parse_expression(nb::str(operands.values.attr("_formula")),
+                          nb::borrow<nb::dict>(operands.named));
+}
+
+/// Giving up the GIL and taking it back would cost as much as a quick call.
+template <class Destination>
+void run_into(const engine::Call& call, std::span<Destination> destination) {
+  if (call.is_quick()) {
+    call.run(destination);
+  } else {
+    const WithoutGil released;
+    call.run(destination);
+  }
+}
+
+nb::object run_to_array(const engine::Call& call, const ResultType& type) {
+  nb::object array = new_array(type.dtype, type.shape);
+  void* const data = data_of(array);
+  run_into(call, std::span(&data, 1));
+  return array;
+}
+
+nb::object run_to_scalar(const engine::Call& call, DType type) {
+  std::max_align_t element;
+  void* const data = &element;
+  run_into(call, std::span(&data, 1));
+  return to_scalar(type, data);
+}
+
+nb::object run_to_tuple(const engine::Call& call, const std::vector<ResultType>& types) {
+  std::vector<nb::object> arrays;
+  std::vector<void*> data;
+  for (const ResultType& type : types) {
+    data.push_back(data_of(arrays.emplace_back(new_array(type.dtype, type.shape))));
+  }
+  run_into(call, std::span<void* const>(data));
+  nb::list results;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    results.append(types[i].shape.empty() ? to_scalar(types[i].dtype, data[i]) : arrays[i]);
+  }
+  return nb::tuple(results);
+}
+
+}  // namespace
+
+Operands::Operands(const Arguments& arguments) : values(nb::borrow(arguments[P::a])) {
+  if (!is_plain_array(values)) {
+    if (nb::isinstance(values, package().expression_type)) {
+      named = own(PyDict_Copy(nb::object(values.attr("_operands")).ptr()));
+      for (const auto item : nb::borrow<nb::dict>(named)) lazy |= !is_plain_array(item.second);
+    } else {
+      values = as_operand(values, P::a);
+      lazy = !is_plain_array(values);
+    }
+  }
+  if (arguments.has(P::where)) {
+    mask = as_mask(arguments[P::where]);
+    lazy |= !is_plain_array(mask);
+  }
+  if (arguments.has(P::weights)) {
+    weights = as_operand(arguments[P::weights], P::weights);
+    lazy |= !is_plain_array(weights);
+  }
+}
+
+Request::Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands)
+    : input_(input_of(operands)) {
+  if (info) {
+    only_.emplace(info->op);
+  } else {
+    read_reducers(arguments);
+  }
+  read_options(arguments);
+  if (arguments.has(P::dtype, P::out, P::q, P::initial)) read_types(arguments);
+  if (operands.mask) input_ = input_.where(view_of(operands.mask));
+  if (operands.weights) add_weights(operands.weights);
+}
+
+void Request::read_reducers(const Arguments& arguments) {
+  const nb::handle op = arguments[P::op];
+  if (!PyList_Check(op.ptr()) && !PyTuple_Check(op.ptr())) {
+    only_ = read_reducer(op);
+    return;
+  }
+  for (const nb::handle item : op) list_.push_back(read_reducer(item));
+  if (arguments.has(P::out, P::initial)) {
+    throw Error(ErrorCode::unsupported_type, "out and initial take one operation, not a list");
+  }
+}
+
+void Request::read_options(const Arguments& arguments) {
+  if (const nb::handle axis = arguments[P::axis]) {
+    read_axes(axis, input_.shape().size(), options_.axes);
+  }
+  if (const nb::handle groups = arguments[P::groups]) options_.groups = read_groups(groups);
+  if (const nb::handle keepdims = arguments[P::keepdims]) options_.keepdims = read_truth(keepdims);
+  if (const nb::handle ddof = arguments[P::ddof]) options_.ddof = read_real(ddof, P::ddof);
+  if (const nb::handle q = arguments[P::q]) read_q(q);
+  if (const nb::handle fill = arguments[P::fill]) options_.fill = read_number(fill, P::fill);
+  if (const nb::handle count = arguments[P::min_count]) {
+    options_.min_count = read_count(count, P::min_count, INT64_MAX);
+  }
+  if (const nb::handle parameters = arguments[P::parameters]) {
+    options_.parameters = to_doubles(as_reals(parameters, P::parameters));
+  }
+  int& threads = options_.execution.threads;
+  if (const nb::handle count = arguments[P::threads]) {
+    threads = static_cast<int>(read_count(count, P::threads, INT_MAX));
+  }
+  if (threads == 0) threads = default_threads();
+  if (const nb::handle runtime = arguments[P::runtime]) runtime_ = read_runtime(runtime);
+}
+
+void Request::read_q(nb::handle q) {
+  if (PyFloat_CheckExact(q.ptr()) || PyLong_CheckExact(q.ptr())) {
+    options_.q.emplace<double>(read_real(q, P::q));
+    return;
+  }
+  q_array_ = as_reals(q, P::q);
+  std::vector<double> list = to_doubles(q_array_);
+  if (shape_of(q_array_).empty()) {
+    options_.q.emplace<double>(list.front());
+  } else {
+    options_.q.emplace<std::vector<double>>(std::move(list));
+  }
+}
+
+void Request::change_reducers(const auto& change) {
+  if (only_) change(*only_);
+  for (Reducer& reducer : list_) change(reducer);
+}
+
+void Request::read_types(const Arguments& arguments) {
+  out_ = arguments[P::out];
+  if (out_) out_array_ = as_output(out_);
+  const std::optional<DType> named =
+      arguments.has(P::dtype) ? std::optional(read_dtype(arguments[P::dtype])) : std::nullopt;
+  const std::optional<DType> of_out = out_ ? dtype_of_array(out_array_) : std::nullopt;
+
+  change_reducers([&](Reducer& reducer) {
+    std::optional<DType> type = named;
+    if (!type && of_out) type = engine::dtype_for_output(reducer, input_.dtype(), *of_out);
+    if (!type && q_array_) {
+      const DType of_q = dtype_of_array(q_array_).value_or(DType::float64);
+      type = engine::dtype_for_q(reducer, input_.dtype(), of_q);
+    }
+    if (type) reducer = reducer.with_dtype(*type);
+    if (const nb::handle initial = arguments[P::initial]) {
+      reducer = reducer.with_initial(read_number(initial, P::initial));
+    }
+  });
+}
+
+void Request::add_weights(nb::handle weights) {
+  const View view = view_of(weights);
+  const engine::WeightAlignment alignment =
+      engine::align_weights(input_.shape(), view.shape(), options_.axes, reducers());
+  input_ = input_.weighted(engine::aligned_view(view, alignment, input_.shape().size()));
+  if (alignment.warning.empty()) return;
+  if (PyErr_WarnEx(PyExc_UserWarning, alignment.warning.c_str(), 1) < 0) throw nb::python_error();
+}
+
+/// The engine takes `q` as a list, and gives it one axis. In NumPy it keeps all of its own.
+void Request::unfold_q(std::size_t result, Dims& shape) const {
+  if (!q_array_) return;
+  Dims unfolded = shape_of(q_array_);
+  if (unfolded.size() < 2 || !engine::takes_q(reducers()[result])) return;
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) unfolded.push_back(shape[axis]);
+  shape = unfolded;
+}
+
+std::vector<ResultType> Request::result_types() const {
+  const engine::Call call(reducers(), options_, runtime(), input_);
+  std::vector<ResultType> types;
+  for (std::size_t i = 0; i < reducers().size(); ++i) {
+    unfold_q(i, types.emplace_back(call.result_type(i)).shape);
+  }
+  return types;
+}
+
+nb::object Request::run() const {
+  const engine::Call call(reducers(), options_, runtime(), input_);
+  if (!only_) return run_to_tuple(call, result_types());
+
+  std::optional<ResultType> unfolded;
+  if (q_array_) unfold_q(0, unfolded.emplace(call.result_type(0)).shape);
+  const ResultType& type = unfolded ? *unfolded : call.result_type(0);
+  if (!out_) return type.shape.empty() ? run_to_scalar(call, type.dtype) : run_to_array(call, type);
+
+  if (const auto output = output_of(out_array_, type.dtype, type.shape);
+      output && type.shape == call.result_type(0).shape) {
+    run_into(call, std::span(&*output, 1));
+  } else {
+    imported("kernkeep._arrays", "store")(run_to_array(call, type), out_array_);
+  }
+  return nb::borrow(out_);
+}
+
+}  // namespace kernkeep::inline v1::python

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernkeep/reduce.hpp"
+#include "module.hpp"
+#include "signature.hpp"
+
+namespace kernkeep::inline v1::python {
+
+/// The arrays of a call. Each is a plain ndarray or a Dask array, or null if it was not given.
+struct Operands {
+  explicit Operands(const Arguments& arguments);
+
+  nb::object values;  ///< Or an expression,
+  nb::object named;   ///< in which case this is the dict of its arrays.
+  nb::object mask;
+  nb::object weights;
+  bool lazy = false;  ///< Whether any is a Dask array.
+};
+
+/// One call in the engine's terms. Every reduction, on Dask's workers too, is read by this class.
+class Request {
+ public:
+  /// `operands` must not be lazy, and must outlive this. With no `info`, the argument `op` says
+  /// what to compute. Throws for a bad argument.
+  Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands);
+
+  /// What the call returns: `out`, or one result, or a tuple of them for a list of operations.
+  nb::object run() const;
+  /// The type and shape of each result.
+  std::vector<ResultType> result_types() const;
+
+  std::span<const Reducer> reducers() const noexcept {
+    return only_ ? std::span(&*only_, 1) : std::span(list_);
+  }
+  const Options& options() const noexcept { return options_; }
+  const Runtime& runtime() const { return runtime_ ? *runtime_ : default_runtime(); }
+  const Input& input() const noexcept { return input_; }
+
+ private:
+  void read_reducers(const Arguments& arguments);
+  void read_options(const Arguments& arguments);
+  void read_q(nb::handle q);
+  void read_types(const Arguments& arguments);
+  void add_weights(nb::handle weights);
+  void change_reducers(const auto& change);
+  void unfold_q(std::size_t result, Dims& shape) const;
+
+  Input input_;
+  std::optional<Reducer> only_;  // One reducer costs no allocation.
+  std::vector<Reducer> list_;
+  Options options_;
+  std::optional<Runtime> runtime_;
+  nb::handle out_;        // As it was given,
+  nb::object out_array_;  // and as a plain array.
+  nb::object q_array_;    // Unless `q` is a Python number.
+};
+
+}  // namespace kernkeep::inline v1::python

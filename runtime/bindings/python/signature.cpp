@@ -1,0 +1,214 @@
+#include "signature.hpp"
+
+#include <fmt/core.h>
+
+#include "arrays.hpp"
+#include "module.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+using engine::OpInfo;
+
+struct ParameterInfo {
+  Parameter parameter;
+  const char* name;
+  const char* fallback;  // The default, as Python spells it.
+  const char* help;
+};
+
+using enum Parameter;
+
+constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
+    {a, "a", "None",
+     "An array, which is never copied, anything that NumPy converts to one, an `expression`,\n"
+     "    or a Dask array."},
+    {op, "op", "None", "A name such as \"mean\", a `Reducer`, or a list of those."},
+    {q, "q", "None",
+     "Quantiles from 0 to 1, or percentiles from 0 to 100. Its axes come first in the result."},
+    {axis, "axis", "None", "One axis or several. By default all, or with groups the last."},
+    {dtype, "dtype", "None",
+     "The values are converted to this type as they are read. Sums, products, means and\n"
+     "    variances are also returned in it."},
+    {out, "out", "None", "An array of the result's shape that receives it, and is returned."},
+    {ddof, "ddof", "0", "A variance divides by the count, or the sum of the weights, less this."},
+    {overwrite_input, "overwrite_input", "False", "Ignored: the input is never changed."},
+    {method, "method", "'linear'", "How to interpolate. Only \"linear\" is supported."},
+    {keepdims, "keepdims", "False", "Keep the reduced axes, with length 1."},
+    {initial, "initial", "None", "One more value for each sum, product, minimum or maximum."},
+    {where, "where", "True", "An array of bool that says which values take part."},
+    {mean, "mean", "None", "The centre to take deviations from, in place of the mean."},
+    {correction, "correction", "None", "Another name for `ddof`."},
+    {parameters, "parameters", "()", "The run-time numbers of a `Reducer`."},
+    {groups, "groups", "None", "Reduce each of these `Groups` along one axis."},
+    {weights, "weights", "None",
+     "For sums, means and variances: shaped like the reduced axes, as in `numpy.average`, or\n"
+     "    else broadcast to the shape of `a`."},
+    {min_count, "min_count", "0", "A result from fewer values than this is missing."},
+    {fill, "fill", "None",
+     "The result where there are no values, or fewer than `min_count`. Without it that is\n"
+     "    the operation's identity or NaN, or else a ValueError."},
+    {threads, "threads", "0",
+     "The most threads to use. 0 leaves it to `set_num_threads` and the runtime."},
+    {runtime, "runtime", "None", "A `Runtime` to use in place of the default one."},
+}};
+
+consteval bool rows_are_in_place() {
+  for (std::size_t i = 0; i < parameter_count; ++i) {
+    if (static_cast<std::size_t>(parameter_table[i].parameter) != i) return false;
+  }
+  return true;
+}
+static_assert(rows_are_in_place());
+
+const ParameterInfo& row_of(Parameter parameter) {
+  return parameter_table[static_cast<std::size_t>(parameter)];
+}
+
+constexpr const char* about_reduce =
+    "Reduce with one operation, or with a list of them in one pass over memory.";
+constexpr const char* about_one_result =
+    "An array, a NumPy scalar if it has no axes, or a Dask array if any input is one.\n";
+constexpr const char* about_lists =
+    "A list of operations gives a tuple of those, and takes neither `out` nor `initial`.\n\n"
+    ">>> reduce([[1, 3], [2, 8]], [\"mean\", \"std\"], axis=1)\n"
+    "(array([2., 5.]), array([1., 3.]))\n";
+
+std::string summary_of(const OpInfo& info) {
+  const bool in_numpy = nb::borrow<nb::dict>(nb::module_::import_("numpy").attr("__dict__"))
+                            .contains(nb::str(info.name.data(), info.name.size()));
+  return fmt::format("Return {}{}.{}", info.summary, info.op == info.plain ? "" : ", skipping NaN",
+                     in_numpy ? fmt::format(" Like `numpy.{}`.", info.name) : "");
+}
+
+/// In NumPy, `where=None` is a mask that leaves out every value.
+bool means_default(Parameter parameter, PyObject* value) {
+  if (parameter == where ? value == Py_True : value == Py_None) return true;
+  return is_no_value(value);
+}
+
+}  // namespace
+
+const char* name_of(Parameter parameter) noexcept { return row_of(parameter).name; }
+
+nb::dict Arguments::to_dict() const {
+  nb::dict given;
+  for (const ParameterInfo& row : parameter_table) {
+    if (has(row.parameter)) given[row.name] = (*this)[row.parameter];
+  }
+  return given;
+}
+
+Signature::Signature(const OpInfo* info, bool is_method) : info_(info), is_method_(is_method) {
+  const auto add = [&](bool wanted, std::initializer_list<Parameter> list) {
+    if (!wanted) return;
+    for (const Parameter parameter : list) {
+      slots_.push_back(
+          {parameter, own(PyUnicode_InternFromString(name_of(parameter))).release().ptr()});
+    }
+  };
+  if (info) {
+    const bool takes_q = info->q_scale != 0;
+    const bool takes_initial = info->join != engine::Join::none;
+    add(true, {a});
+    add(takes_q, {q});
+    required_ = slots_.size();
+    add(true, {axis});
+    add(info->dtype_is_result, {dtype});
+    add(true, {out});
+    add(info->takes_ddof, {ddof});
+    add(info->order_statistic, {overwrite_input});
+    add(takes_q, {method});
+    add(true, {keepdims});
+    add(takes_initial, {initial, where});
+    positional_ = slots_.size();
+    add(!takes_initial, {where});
+    add(info->takes_ddof, {mean, correction});
+  } else {
+    add(true, {a, op});
+    required_ = slots_.size();
+    add(true, {axis});
+    positional_ = slots_.size();
+    add(true, {dtype, out, keepdims, where, initial, ddof, q, parameters});
+  }
+  add(!is_method, {groups});
+  add(true, {weights, min_count, fill, threads, runtime});
+}
+
+void Signature::refuse(const std::string& complaint) const {
+  throw Error(ErrorCode::unsupported_type, fmt::format("{}() {}", qualified_name(), complaint));
+}
+
+Parameter Signature::find(PyObject* keyword) const {
+  for (const Slot& slot : slots_) {
+    if (slot.name == keyword) return slot.parameter;
+  }
+  // A keyword that was put together at run time is not interned.
+  for (const Slot& slot : slots_) {
+    if (PyUnicode_Compare(slot.name, keyword) == 0) return slot.parameter;
+  }
+  refuse(fmt::format("got an unexpected keyword argument {}", nb::repr(keyword).c_str()));
+}
+
+Arguments Signature::match(PyObject* const* values, std::size_t positional,
+                           PyObject* keywords) const {
+  Arguments arguments;
+  if (is_method_) {
+    if (positional == 0) refuse("must be called on a Groups");
+    arguments.set(groups, *values++);
+    --positional;
+  }
+  if (positional > positional_) {
+    refuse(fmt::format("takes from {} to {} positional arguments but {} were given", required_,
+                       positional_, positional));
+  }
+  std::uint32_t seen = 0;
+  const auto take = [&](Parameter parameter, PyObject* value) {
+    seen |= Arguments::bit_of(parameter);
+    if (parameter == a || parameter == op || !means_default(parameter, value)) {
+      arguments.set(parameter, value);
+    }
+  };
+  for (std::size_t i = 0; i < positional; ++i) take(slots_[i].parameter, values[i]);
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+    const Parameter parameter = find(PyTuple_GET_ITEM(keywords, i));
+    if ((seen & Arguments::bit_of(parameter)) != 0) {
+      refuse(fmt::format("got multiple values for argument '{}'", name_of(parameter)));
+    }
+    take(parameter, values[positional + i]);
+  }
+  for (std::size_t i = positional; i < required_; ++i) {
+    if ((seen & Arguments::bit_of(slots_[i].parameter)) != 0) continue;
+    refuse(fmt::format("is missing its argument '{}'", name_of(slots_[i].parameter)));
+  }
+  return arguments;
+}
+
+std::string Signature::name() const { return std::string(info_ ? info_->name : "reduce"); }
+
+std::string Signature::qualified_name() const { return is_method_ ? "Groups." + name() : name(); }
+
+std::string Signature::text() const {
+  std::string text = is_method_ ? "(self, /, " : "(";
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const ParameterInfo& row = row_of(slots_[i].parameter);
+    text.append(i == 0 ? "" : ", ").append(i == positional_ ? "*, " : "").append(row.name);
+    if (i >= required_) text.append("=").append(row.fallback);
+  }
+  return text + ")";
+}
+
+std::string Signature::docstring() const {
+  std::string text = info_ ? summary_of(*info_) : about_reduce;
+  if (is_method_) text += "\n\nEach group along one axis, by default the last, gives one result.";
+  text += "\n\nParameters\n----------\n";
+  for (const Slot& slot : slots_) {
+    if (slot.parameter == weights && info_ && !info_->takes_weights) continue;
+    const ParameterInfo& row = row_of(slot.parameter);
+    text.append(row.name).append("\n    ").append(row.help).append("\n");
+  }
+  text.append("\nReturns\n-------\n").append(about_one_result);
+  return info_ ? text : text + about_lists;
+}
+
+}  // namespace kernkeep::inline v1::python
