@@ -7,7 +7,6 @@
 #include "gil.hpp"
 #include "reduce/ops/numpy_types.hpp"
 #include "reduce/ops/weights.hpp"
-#include "reduce/run/call.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -153,11 +152,13 @@ void Request::read_types(const Arguments& arguments) {
   if (out_) out_array_ = as_output(out_);
   const std::optional<DType> named =
       arguments.has(P::dtype) ? std::optional(read_dtype(arguments[P::dtype])) : std::nullopt;
-  const std::optional<DType> of_out = out_ ? dtype_of_array(out_array_) : std::nullopt;
 
   change_reducers([&](Reducer& reducer) {
     std::optional<DType> type = named;
-    if (!type && of_out) type = engine::dtype_for_output(reducer, input_.dtype(), *of_out);
+    if (!type && out_) {
+      const std::optional<DType> of_out = dtype_of_array(out_array_);
+      if (of_out) type = engine::dtype_for_output(reducer, input_.dtype(), *of_out);
+    }
     if (!type && q_array_) {
       const DType of_q = dtype_of_array(q_array_).value_or(DType::float64);
       type = engine::dtype_for_q(reducer, input_.dtype(), of_q);
@@ -199,10 +200,13 @@ std::vector<ResultType> Request::result_types() const {
 nb::object Request::run() const {
   const engine::Call call(reducers(), options_, runtime(), input_);
   if (!only_) return run_to_tuple(call, result_types());
+  if (!q_array_) return run_one(call, call.result_type(0));
+  ResultType unfolded = call.result_type(0);
+  unfold_q(0, unfolded.shape);
+  return run_one(call, unfolded);
+}
 
-  std::optional<ResultType> unfolded;
-  if (q_array_) unfold_q(0, unfolded.emplace(call.result_type(0)).shape);
-  const ResultType& type = unfolded ? *unfolded : call.result_type(0);
+nb::object Request::run_one(const engine::Call& call, const ResultType& type) const {
   if (!out_) return type.shape.empty() ? run_to_scalar(call, type.dtype) : run_to_array(call, type);
 
   if (const auto output = output_of(out_array_, type.dtype, type.shape);

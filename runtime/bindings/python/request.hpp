@@ -6,6 +6,7 @@
 
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
+#include "reduce/run/call.hpp"
 #include "signature.hpp"
 
 namespace kernkeep::inline v1::python {
@@ -48,6 +49,7 @@ class Request {
   void add_weights(nb::handle weights);
   void change_reducers(const auto& change);
   void unfold_q(std::size_t result, Dims& shape) const;
+  nb::object run_one(const engine::Call& call, const ResultType& type) const;
 
   Input input_;
   std::optional<Reducer> only_;  // One reducer costs no allocation.
