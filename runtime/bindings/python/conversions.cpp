@@ -22,7 +22,7 @@ bool holds_reals(nb::handle array) {
 
 nb::object as_integer(nb::handle value, Parameter parameter) {
   if (PyLong_CheckExact(value.ptr())) return nb::borrow(value);
-  if (!PyIndex_Check(value.ptr())) {
+  if (PyIndex_Check(value.ptr()) == 0) {
     refuse_type(fmt::format("{} must be an integer, not {}", name_of(parameter), class_of(value)));
   }
   return own(PyNumber_Index(value.ptr()));

@@ -47,6 +47,8 @@ nb::object run_to_scalar(const engine::Call& call, DType type) {
 nb::object run_to_tuple(const engine::Call& call, const std::vector<ResultType>& types) {
   std::vector<nb::object> arrays;
   std::vector<void*> data;
+  arrays.reserve(types.size());
+  data.reserve(types.size());
   for (const ResultType& type : types) {
     data.push_back(data_of(arrays.emplace_back(new_array(type.dtype, type.shape))));
   }
