@@ -3,6 +3,7 @@ set(KERNKEEP_WORKER "" CACHE FILEPATH "A kernkeep-jit built from the same source
 
 if(KERNKEEP_JIT)
   include(cmake/FindCompiler.cmake)
+  include(cmake/FindSystem.cmake)
   include(cmake/Toolchain.cmake)
 endif()
 
@@ -24,9 +25,16 @@ else()
   add_subdirectory(worker)
 endif()
 
+# Kernels fall back on this copy, so a machine that runs them needs no package for OpenMP.
+if(openmp_library)
+  configure_file("${openmp_library}" "${worker_dir}/libomp.so.5" COPYONLY)
+  set_property(GLOBAL PROPERTY KERNKEEP_OPENMP_COPY "${worker_dir}/libomp.so.5")
+endif()
+
 kernkeep_layer(jit
   SOURCES
-    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp module.cpp variables.cpp options.cpp
+    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp libraries.cpp module.cpp
+    options.cpp variables.cpp
     "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
 if(KERNKEEP_JIT)

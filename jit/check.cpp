@@ -45,13 +45,17 @@ std::size_t size_of(const Recipe& recipe) {
 }
 
 std::string advice_on(std::string_view option) {
-  if (option.starts_with("-D") || option.starts_with("-U")) return "use the recipe's defines";
+  if (option.starts_with("-D")) return "use the recipe's defines";
   if (option.starts_with("-I") || option.starts_with("-i")) return "use include directories";
-  if (option.starts_with("-l") || option.starts_with("-L")) return "libm is linked, and no other";
+  if (option.starts_with("-l")) return "a library is -lNAME, -l:FILE or -l:/PATH";
+  if (option.starts_with("-L") || option.starts_with("-Wl,")) {
+    return "a directory of libraries is -L/PATH or -Wl,-rpath,/PATH, and is absolute";
+  }
+  if (option.starts_with(import_option)) return "an import is the name of one symbol";
   if (option.starts_with("-m") && !option.starts_with("-mprefer")) {
     return "the Target chooses the instruction set";
   }
-  std::string list = "the options are -std=..., -W...";
+  std::string list = "the options are -std=..., -W..., -U..., -l..., -L..., -fimport=...";
   for (const std::string_view allowed : plain_options()) list.append(", ").append(allowed);
   return list;
 }
@@ -75,7 +79,9 @@ void check_recipe(const Recipe& recipe) {
   if (size_of(recipe) > largest_recipe) refuse(fmt::format("is over {} MiB", largest_recipe >> 20));
   if (recipe.headers.size() > most_headers)
     refuse(fmt::format("has over {} headers", most_headers));
-  if (recipe.entries.empty()) refuse("has no entries; name the functions or data that it exports");
+  if (recipe.entries.empty() && !has_option(recipe, shared_option)) {
+    refuse("has no entries; name the functions or data that it exports");
+  }
   for (const std::string& entry : recipe.entries) {
     if (!is_identifier(entry)) refuse("has an entry that is not an identifier: " + quote(entry));
   }

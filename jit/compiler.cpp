@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "cachekey/spelling.hpp"
+#include "jit/options.hpp"
 #include "jit/protocol.hpp"
 #include "os/clock.hpp"
 #include "os/host.hpp"
+#include "os/log.hpp"
 
 namespace kernkeep::inline v1::jit {
 namespace {
@@ -46,6 +48,17 @@ std::vector<std::string> worker_environment() {
 
 }  // namespace
 
+void show_warnings(const Recipe& recipe, const Object& object) {
+  if (wants_warnings(recipe)) {
+    for (const std::string& line : pieces_of(object.warnings, '\n')) os::notify(line);
+  }
+  if (object.warnings.find("[-Wsource-uses-openmp]") != std::string::npos) {
+    os::notify(fmt::format(
+        "warning: the kernel {} has an OpenMP pragma, which is ignored without the option -fopenmp",
+        quote(recipe.name)));
+  }
+}
+
 Object Compiler::compile(std::string_view name, std::string_view identity) {
   const std::string summary = "cannot compile the kernel " + quote(name);
   std::string message;
@@ -61,7 +74,7 @@ Object Compiler::compile(std::string_view name, std::string_view identity) {
   const Reply reply = decode_reply(message);
   if (!reply.succeeded)
     throw Error(ErrorCode::compile_failed, summary, pieces_of(reply.content, '\n'));
-  return {std::string(reply.content), std::string(reply.toolchain)};
+  return {std::string(reply.content), std::string(reply.toolchain), std::string(reply.warnings)};
 }
 
 void Compiler::start_worker() {

@@ -3,7 +3,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "kernkeep/recipe.hpp"
 #include "kernkeep/settings.hpp"
 #include "os/process.hpp"
 
@@ -11,6 +13,9 @@ namespace kernkeep::inline v1::jit {
 
 /// False in a build with KERNKEEP_JIT off.
 bool has_compiler() noexcept;
+
+/// Where the worker and kernkeep's OpenMP library may be installed, the likeliest first.
+std::vector<std::string> worker_directories();
 
 /// The worker that `settings` name, or else the one installed with this library. Throws Error with
 /// the places tried.
@@ -21,7 +26,12 @@ struct Object {
   std::string bytes;
   /// What the worker says that it is. Only with `toolchain_identity()` may the bytes be stored.
   std::string toolchain;
+  /// What the compiler said.
+  std::string warnings{};
 };
+
+/// Writes the warnings to standard error, if the recipe asks for them or OpenMP has been ignored.
+void show_warnings(const Recipe& recipe, const Object& object);
 
 /// Compiles in a worker process, which it starts on first use and ends with itself. For one thread.
 class Compiler {

@@ -13,10 +13,8 @@ namespace kernkeep::inline v1::jit {
 
 bool has_compiler() noexcept { return toolchain_identity() != "none"; }
 
-std::string find_worker(const Settings& settings) {
-  if (!settings.worker.empty()) return settings.worker;
-
-  std::vector<std::filesystem::path> places;
+std::vector<std::string> worker_directories() {
+  std::vector<std::string> places;
   for (const std::filesystem::path directory : os::own_directories()) {
     places.push_back(directory / KERNKEEP_WORKER_FROM_LIBDIR);
     places.push_back(directory / KERNKEEP_WORKER_FROM_BINDIR);
@@ -33,9 +31,14 @@ std::string find_worker(const Settings& settings) {
 #ifdef KERNKEEP_WORKER_INSTALL_DIR
   places.emplace_back(KERNKEEP_WORKER_INSTALL_DIR);
 #endif
+  return places;
+}
+
+std::string find_worker(const Settings& settings) {
+  if (!settings.worker.empty()) return settings.worker;
 
   std::vector<std::string> causes;
-  for (const std::filesystem::path& place : places) {
+  for (const std::filesystem::path place : worker_directories()) {
     const std::string path = place / "kernkeep-jit";
     if (::access(path.c_str(), X_OK) == 0) return path;
     const int error = errno;

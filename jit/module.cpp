@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cachekey/spelling.hpp"
+#include "jit/libraries.hpp"
 #include "jit/source_names.hpp"
 #include "os/directory.hpp"
 #include "os/log.hpp"
@@ -69,11 +70,27 @@ void* load_for_debugging(const Recipe& recipe, std::string_view object) {
   return nullptr;
 }
 
+void* load_from_memory(const Recipe& recipe, std::string_view object) {
+  try {
+    return os::load_bytes(file_stem(recipe), object);
+  } catch (const Error& error) {
+    // Each way of loading has then said the same, of a path that means nothing to the user.
+    for (const std::string& cause : error.causes()) {
+      const std::size_t place = cause.find("undefined symbol: ");
+      if (place == std::string::npos || cause.find("/kernkeep-") > place) continue;
+      throw Error(error.code(), error.summary(),
+                  {cause.substr(place), "it is neither in the kernel's libraries nor in the host"});
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 const Module& Module::load(const Recipe& recipe, std::string_view object, bool debug) {
-  void* handle = debug ? load_for_debugging(recipe, object) : nullptr;
-  if (!handle) handle = os::load_bytes(file_stem(recipe), object);
+  const std::string bound = bind_for_this_process(recipe, std::string(object));
+  void* handle = debug ? load_for_debugging(recipe, bound) : nullptr;
+  if (!handle) handle = load_from_memory(recipe, bound);
   auto* const module = new Module(recipe, handle);
   module->previous_ = newest.exchange(module, std::memory_order_relaxed);
   return *module;

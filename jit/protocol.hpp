@@ -30,7 +30,11 @@ struct Reply {
   std::string_view toolchain;
   bool succeeded = false;
   std::string_view content;  ///< The object, or else why there is none.
+  std::string_view warnings{};
 };
+
+/// A reply with no warnings has 0 or 1 in this place, as from a worker of any release.
+inline constexpr std::uint8_t succeeded_with_warnings = 2;
 
 /// How many bytes the message that starts with `received` still lacks, as far as can be told.
 inline std::uint64_t missing_bytes(std::string_view received) {
@@ -55,7 +59,12 @@ inline std::string encode(const Request& request) {
 inline std::string encode(const Reply& reply) {
   std::string body;
   put_text(body, reply.toolchain);
-  put_integer<std::uint8_t>(body, reply.succeeded ? 1 : 0);
+  if (reply.warnings.empty()) {
+    put_integer<std::uint8_t>(body, reply.succeeded ? 1 : 0);
+  } else {
+    put_integer(body, succeeded_with_warnings);
+    put_text(body, reply.warnings);
+  }
   return framed(body.append(reply.content));
 }
 
@@ -73,7 +82,9 @@ inline Reply decode_reply(std::string_view message) {
   ByteReader reader(message.substr(length_size));
   Reply reply;
   reply.toolchain = reader.text().value_or("");
-  reply.succeeded = reader.integer<std::uint8_t>() == 1;
+  const std::uint8_t state = reader.integer<std::uint8_t>().value_or(0);
+  reply.succeeded = state != 0;
+  if (state == succeeded_with_warnings) reply.warnings = reader.text().value_or("");
   reply.content = reader.rest();
   return reply;
 }

@@ -34,4 +34,16 @@ inline std::string source_directory_placeholder() {
   return "/kernkeep-sources" + std::string(495, '_');
 }
 
+/// The define that marks the recipe of a reduction.
+inline constexpr const char* abi_define = "KERNKEEP_KERNEL_ABI";
+
+/// Stand for the OpenMP library, and for the directory of kernkeep's copy of it.
+inline constexpr std::string_view openmp_library = "libomp.so.5";
+inline constexpr std::string_view openmp_directory = "/kernkeep-openmp";
+
+/// Follows the name of a library in an object, which is the same on every host. The loader
+/// overwrites both with the path that the library has on its own.
+inline std::string room_for_path() { return "<kernkeep-room>" + std::string(1009, '_'); }
+inline std::string with_room(std::string_view name) { return std::string(name) + room_for_path(); }
+
 }  // namespace kernkeep::inline v1::jit

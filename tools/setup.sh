@@ -57,6 +57,10 @@ install_packages() {
     return
   fi
   mapfile -t missing < <(printf '%s\n' "$@" | sort -u | grep -vxFf <(installed_packages "$@"))
+  # Any release of libomp will do, and two cannot be installed together.
+  if [[ -n $(installed_packages 'libomp-*-dev') ]]; then
+    mapfile -t missing < <(printf '%s\n' "${missing[@]}" | grep -vxE 'libomp-dev|')
+  fi
   ((${#missing[@]} > 0)) || return 0
   update_package_lists
   say "Installing ${missing[*]}"

@@ -20,8 +20,7 @@ from pathlib import Path
 
 BUILD = Path("build/tidy")
 KERNELS = Path("runtime/reduce/kernels")
-KERNEL_LIBRARY = Path("jit/headers")
-CONFIGS = [Path(".clang-tidy"), KERNEL_LIBRARY / ".clang-tidy"]
+CONFIGS = [Path(".clang-tidy")]
 NOISE = re.compile(r"^\d+ warnings? (and \d+ errors? )?generated\.\n", re.MULTILINE)
 
 
@@ -77,7 +76,7 @@ def kernel_flags() -> list[str]:
     mount.parent.mkdir(parents=True, exist_ok=True)
     if not mount.is_symlink():
         mount.symlink_to(KERNELS.resolve())
-    includes = ["-nostdlibinc", f"-idirafter{KERNEL_LIBRARY}", f"-I{mount.parent.parent}"]
+    includes = ["-nostdlibinc", f"-I{mount.parent.parent}"]
     return ["-xc++-header", "-std=gnu++20", "-DKERNKEEP_KERNEL_ABI=abi_revision", *includes]
 
 
@@ -93,14 +92,6 @@ def example_flags(file: Path) -> list[str]:
         *(f"-isystem{path}" for path in libraries),
         *("-fopenmp", f"-idirafter{gcc}", "-D__malloc__(free)="),
     ]
-
-
-def kernel_library_arguments(headers: list[Path]) -> list[str]:
-    """These have no suffix and include one another, so one file includes them all."""
-    source = BUILD / "kernel_library.cpp"
-    source.write_text("".join(f"#include <{header.name}>\n" for header in headers))
-    flags = ["-std=gnu++20", "-nostdlibinc", f"-I{KERNEL_LIBRARY.resolve()}"]
-    return [f"--config-file={KERNEL_LIBRARY}/.clang-tidy", str(source), "--", *flags]
 
 
 def main() -> int:
@@ -129,8 +120,6 @@ def main() -> int:
             runs.append(Run(program, [str(file), "--", *kernel_flags()]))
         elif file.suffix in (".c", ".cpp"):
             runs.append(Run(program, [str(file), "--", *example_flags(file)]))
-    if library := sorted(file for file in files if file.is_relative_to(KERNEL_LIBRARY)):
-        runs.append(Run(program, kernel_library_arguments(library)))
 
     due = [run for run in runs if not run.has_passed()]
     used = " ".join(run.compile_command for run in due)

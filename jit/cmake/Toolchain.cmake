@@ -1,53 +1,55 @@
 # Gathers all that shapes an object, and has Stamp.cmake turn it into the toolchain's identity.
-# Sets worker_sources, and the rule for toolchain.cpp and embedded.cpp.
+# Sets worker_sources, and the rules for toolchain.cpp, system_files.cpp and kernel_files.cpp. The
+# system's files are many and seldom change, so they have a step of their own.
+set(scripts "${CMAKE_CURRENT_LIST_DIR}")
+include("${scripts}/Embed.cmake")
 
-set(headers "")
-set(header_names "")
-macro(kernkeep_embed directory mount)
-  foreach(name IN ITEMS ${ARGN})
-    list(APPEND headers "${directory}/${name}")
-    list(APPEND header_names "${mount}/${name}")
-  endforeach()
-endmacro()
+set(own_files "")
+foreach(folder wrappers support)
+  set(directory "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*")
+  list(FILTER names EXCLUDE REGEX "^\\.|~$|\\.md$")
+  kernkeep_embed(own_files /${folder} "${directory}" ${names})
+endforeach()
+file(CONFIGURE OUTPUT system_inputs.cmake @ONLY CONTENT [=[
+set(llvm_header_dir [[@llvm_header_dir@]]) # @llvm_digest@
+set(nm [[@KERNKEEP_NM@]])
+set(own_files [[@own_files@]])
+@system_inputs@]=])
+add_custom_command(OUTPUT system_files.cpp system_files.txt DEPFILE system_files.d
+  COMMAND "${CMAKE_COMMAND}" -DINPUTS=system_inputs.cmake -P "${scripts}/SystemFiles.cmake"
+  DEPENDS "${scripts}/SystemFiles.cmake" "${scripts}/Embed.cmake"
+          "${CMAKE_CURRENT_BINARY_DIR}/system_inputs.cmake"
+  COMMENT "Gathering the system's headers" VERBATIM)
 
-# Clang's headers, less those for other architectures and languages.
-file(GLOB names RELATIVE "${llvm_header_dir}" "${llvm_header_dir}/*.h")
-list(FILTER names EXCLUDE REGEX "^(__clang_|opencl|hlsl|omp|ISO_Fortran|altivec|htm|hexagon|hvx|\
-riscv|sifive|andes|s390|vecintrin|velintrin|wasm|msa|lsx|lasx|larch|amdgpu|nvptx|spirv|gpu|\
-arm_(mve|cde|cmse|sme|sve|neon_sve))")
-kernkeep_embed("${llvm_header_dir}" /clang ${names})
-
-set(directory "${CMAKE_CURRENT_SOURCE_DIR}/headers")
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*")
-list(FILTER names EXCLUDE REGEX "(^|/)\\.|~$")
-kernkeep_embed("${directory}" /include ${names})
-
+set(kernel_files "")
 set(directory "${PROJECT_SOURCE_DIR}/runtime/reduce/kernels")
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.hpp")
-kernkeep_embed("${directory}" /include/kernkeep/kernels ${names})
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.hpp")
+kernkeep_embed(kernel_files /include/kernkeep/kernels "${directory}" ${kernels})
 
 set(script "${PROJECT_SOURCE_DIR}/runtime/reduce/codegen/Vocabulary.cmake")
-list(TRANSFORM names PREPEND "${directory}/")
-add_custom_command(OUTPUT reduction DEPENDS "${script}" ${names}
+list(TRANSFORM kernels PREPEND "${directory}/")
+add_custom_command(OUTPUT reduction DEPENDS "${script}" ${kernels}
   COMMAND "${CMAKE_COMMAND}" "-DKERNELS=${directory}" -DOUTPUT=reduction -P "${script}" VERBATIM)
-kernkeep_embed("${CMAKE_CURRENT_BINARY_DIR}" /include/kernkeep reduction)
+kernkeep_embed(kernel_files /include/kernkeep "${CMAKE_CURRENT_BINARY_DIR}" reduction)
 
-set(worker_sources arguments.cpp build.cpp elf.cpp frontend.cpp imports.cpp job.cpp main.cpp)
+set(worker_sources arguments.cpp build.cpp elf.cpp embedded.cpp frontend.cpp imports.cpp job.cpp
+  link.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
-set(sources ${worker_sources} "${PROJECT_SOURCE_DIR}/cachekey/targets.hpp"
-  "${CMAKE_CURRENT_SOURCE_DIR}/protocol.hpp" "${CMAKE_CURRENT_SOURCE_DIR}/source_names.hpp")
+set(sources worker/main.cpp worker/make_preludes.cpp options.hpp protocol.hpp source_names.hpp)
+list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+list(APPEND sources ${worker_sources} "${PROJECT_SOURCE_DIR}/cachekey/targets.hpp")
 
 file(CONFIGURE OUTPUT inputs.cmake @ONLY CONTENT [=[
 set(llvm_version @llvm_version@)
 set(llvm_digest @llvm_digest@)
 set(sources [[@sources@]])
-set(headers [[@headers@]])
-set(header_names [[@header_names@]])
+set(kernel_files [[@kernel_files@]])
 ]=])
-add_custom_command(OUTPUT toolchain.cpp toolchain.txt embedded.cpp
-  COMMAND "${CMAKE_COMMAND}" -DINPUTS=inputs.cmake -P "${CMAKE_CURRENT_LIST_DIR}/Stamp.cmake"
-  DEPENDS "${CMAKE_CURRENT_LIST_DIR}/Stamp.cmake" "${CMAKE_CURRENT_BINARY_DIR}/inputs.cmake"
-          ${sources} ${headers}
+add_custom_command(OUTPUT toolchain.cpp toolchain.txt kernel_files.cpp
+  COMMAND "${CMAKE_COMMAND}" -DINPUTS=inputs.cmake -P "${scripts}/Stamp.cmake"
+  DEPENDS "${scripts}/Stamp.cmake" "${CMAKE_CURRENT_BINARY_DIR}/inputs.cmake" system_files.txt
+          reduction ${sources} ${kernels}
   COMMENT "Stamping the toolchain" VERBATIM)
-add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp toolchain.txt embedded.cpp)
+add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp toolchain.txt kernel_files.cpp)

@@ -6,21 +6,36 @@ endforeach()
 # Its own copies of the recipe's decoder, because the library's may be built with sanitizers.
 set(decoder cpu.cpp error.cpp identity.cpp spelling.cpp target.cpp)
 list(TRANSFORM decoder PREPEND "${PROJECT_SOURCE_DIR}/cachekey/")
-set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/embedded.cpp")
-set_source_files_properties(${stamped} PROPERTIES GENERATED ON)
+set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/kernel_files.cpp")
+set_source_files_properties(${stamped} "${stamp_dir}/system_files.cpp" PROPERTIES GENERATED ON)
 
-add_executable(kernkeep-jit ${worker_sources} ${decoder} ${stamped})
-add_dependencies(kernkeep-jit kernkeep_stamp)
-kernkeep_conventions(kernkeep-jit)
+# The compiler is linked twice, since the worker holds headers that it has precompiled itself.
+add_library(kernkeep_compiler OBJECT ${worker_sources} ${decoder} "${stamp_dir}/system_files.cpp")
+add_dependencies(kernkeep_compiler kernkeep_stamp)
+add_executable(kernkeep_make_preludes make_preludes.cpp)
+add_custom_command(OUTPUT prelude_files.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DMAKER=$<TARGET_FILE:kernkeep_make_preludes>" -P "${scripts}/Preludes.cmake"
+  DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" COMMENT "Precompiling headers" VERBATIM)
+add_executable(kernkeep-jit main.cpp prelude_files.cpp ${stamped})
+
+set_target_properties(kernkeep_make_preludes PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(kernkeep-jit PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "$<1:${worker_dir}>" POSITION_INDEPENDENT_CODE OFF
-  INTERPROCEDURAL_OPTIMIZATION OFF INSTALL_RPATH_USE_LINK_PATH ON)
-target_include_directories(kernkeep-jit PRIVATE
+  RUNTIME_OUTPUT_DIRECTORY "$<1:${worker_dir}>" INSTALL_RPATH_USE_LINK_PATH ON)
+foreach(target kernkeep_compiler kernkeep_make_preludes kernkeep-jit)
+  kernkeep_conventions(${target})
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE OFF INTERPROCEDURAL_OPTIMIZATION OFF)
+endforeach()
+target_link_libraries(kernkeep_make_preludes PRIVATE kernkeep_compiler)
+target_link_libraries(kernkeep-jit PRIVATE kernkeep_compiler)
+
+target_include_directories(kernkeep_compiler PUBLIC
   "${PROJECT_BINARY_DIR}/layers/jit" "${PROJECT_BINARY_DIR}/layers/cachekey")
-target_include_directories(kernkeep-jit SYSTEM PRIVATE "${llvm_include_dir}")
-target_compile_options(kernkeep-jit PRIVATE -O2 -DNDEBUG -fno-sanitize=all)
-target_link_options(kernkeep-jit PRIVATE -fno-sanitize=all -s LINKER:--gc-sections)
-target_link_libraries(kernkeep-jit PRIVATE kernkeep_headers fmt::fmt-header-only)
+target_include_directories(kernkeep_compiler SYSTEM PRIVATE "${llvm_include_dir}")
+target_compile_options(kernkeep_compiler PUBLIC -O2 -DNDEBUG -fno-sanitize=all)
+target_link_options(kernkeep_compiler PUBLIC -fno-sanitize=all -s LINKER:--gc-sections)
+target_link_libraries(kernkeep_compiler PUBLIC kernkeep_headers fmt::fmt-header-only)
 # LLVM may be built without RTTI, and GCC sees faults in its inlined headers that are not there.
 set_source_files_properties(frontend.cpp PROPERTIES COMPILE_OPTIONS "-fno-rtti;-Wno-nonnull")
 
@@ -28,7 +43,7 @@ include(CheckLinkerFlag)
 foreach(linker lld gold)
   check_linker_flag(CXX -fuse-ld=${linker} KERNKEEP_HAS_${linker})
   if(KERNKEEP_HAS_${linker})
-    target_link_options(kernkeep-jit PRIVATE -fuse-ld=${linker})
+    target_link_options(kernkeep_compiler PUBLIC -fuse-ld=${linker})
     break()
   endif()
 endforeach()
@@ -43,21 +58,21 @@ if(llvm_is_static)
     endforeach()
   endforeach()
   file(CONFIGURE OUTPUT other_targets.cpp CONTENT "${stand_ins}")
-  target_sources(kernkeep-jit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
+  target_sources(kernkeep_compiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
   set_property(SOURCE frontend.cpp PROPERTY COMPILE_DEFINITIONS KERNKEEP_STATIC_LLVM)
-  target_link_libraries(kernkeep-jit PRIVATE -Wl,--start-group ${llvm_libraries} -Wl,--end-group)
+  target_link_libraries(kernkeep_compiler PUBLIC -Wl,--start-group ${llvm_libraries} -Wl,--end-group)
 
   # With no relocations to apply and no libraries to find, it starts several times sooner.
   check_linker_flag(CXX "-static;-Wl,-lz,-lzstd" KERNKEEP_HAS_STATIC_SYSTEM)
-  target_link_options(kernkeep-jit PRIVATE $<IF:$<BOOL:${KERNKEEP_HAS_STATIC_SYSTEM}>,-static,-no-pie>)
+  target_link_options(kernkeep_compiler PUBLIC $<IF:$<BOOL:${KERNKEEP_HAS_STATIC_SYSTEM}>,-static,-no-pie>)
 else()
-  target_link_libraries(kernkeep-jit PRIVATE ${llvm_libraries})
+  target_link_libraries(kernkeep_compiler PUBLIC ${llvm_libraries})
 endif()
 
 kernkeep_ask_llvm("${KERNKEEP_LLVM_CONFIG}" "--link-static;--system-libs;support" system_libraries)
 foreach(library z zstd)
   if(NOT system_libraries OR system_libraries MATCHES "(-l|/lib)${library}([ .]|$)")
-    target_link_libraries(kernkeep-jit PRIVATE ${library})
+    target_link_libraries(kernkeep_compiler PUBLIC ${library})
   endif()
 endforeach()
-target_link_libraries(kernkeep-jit PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(kernkeep_compiler PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

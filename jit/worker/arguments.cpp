@@ -10,11 +10,18 @@
 #include "cachekey/targets.hpp"
 #include "jit/options.hpp"
 #include "jit/source_names.hpp"
+#include "jit/worker/embedded.hpp"
+#include "jit/worker/frontend.hpp"
+#include "jit/worker/imports.hpp"
 
 namespace kernkeep::inline v1::worker {
 namespace {
 
 using Arguments = std::vector<std::string>;
+using jit::has_option;
+using jit::last_of;
+
+constexpr const char* prelude = "/support/reducer.hpp";
 
 void add(Arguments& arguments, std::initializer_list<std::string> more) {
   arguments.insert(arguments.end(), more);
@@ -26,17 +33,70 @@ void add_target(Arguments& arguments, Target target) {
   for (const std::string& option : pieces_of(info.clang_options, ' ')) add(arguments, {option});
 }
 
-void add_language(Arguments& arguments, Language language) {
-  if (language == Language::c) {
+/// Whether kernkeep wrote the recipe, for a reduction. No exception may cross those loops.
+bool is_reduction(const Recipe& recipe) { return recipe.defines.contains(jit::abi_define); }
+
+void add_language(Arguments& arguments, const Recipe& recipe) {
+  add(arguments, {"-fgnuc-version=4.2.1"});
+  const std::string_view exceptions = last_of(recipe, {"-fexceptions", "-fno-exceptions"});
+  if (recipe.language == Language::c) {
     add(arguments, {"-x", "c", "-std=gnu17"});
-  } else {
-    add(arguments, {"-x", "c++", "-std=gnu++20", "-fno-rtti", "-fvisibility-inlines-hidden"});
-    // Nothing is torn down at exit, when other threads may still be in a kernel.
-    add(arguments, {LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors"
-                                            : "-fc++-static-destructors=none"});
+    if (exceptions == "-fexceptions") add(arguments, {"-fexceptions"});
+    return;
   }
-  add(arguments, {"-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-I", "."});
-  add(arguments, {"-internal-isystem", "/clang", "-internal-isystem", "/include"});
+  add(arguments, {"-x", "c++", "-std=gnu++20", "-fvisibility-inlines-hidden"});
+  // Nothing is torn down at exit, when other threads may still be in a kernel.
+  add(arguments,
+      {LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors" : "-fc++-static-destructors=none"});
+  if (!is_reduction(recipe) && exceptions != "-fno-exceptions") {
+    add(arguments, {"-fexceptions", "-fcxx-exceptions"});
+  }
+  if (is_reduction(recipe) || last_of(recipe, {"-frtti", "-fno-rtti"}) == "-fno-rtti") {
+    add(arguments, {"-fno-rtti"});
+  }
+}
+
+void add_directories(Arguments& arguments, const Identity& kernel) {
+  const std::string root = system_root(kernel.target);
+  const auto search = [&](const std::string& path) { add(arguments, {"-internal-isystem", path}); };
+  add(arguments, {"-nostdsysteminc", "-nobuiltininc", "-I", "."});
+  search("/include");
+  search("/support/include");
+  if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
+    search("/wrappers");
+  }
+  if (kernel.recipe.language == Language::cxx) search(root + "/c++");
+  search("/clang");
+  search(root + "/c");
+}
+
+void add_openmp(Arguments& arguments, const Identity& kernel) {
+  if (!has_option(kernel.recipe, "-fopenmp")) {
+    add(arguments, {"-Wsource-uses-openmp", "-Wno-error=source-uses-openmp"});
+    return;
+  }
+  if (!embedded_text("/clang/omp.h")) {
+    throw std::runtime_error("error: this kernkeep was built without libomp, which -fopenmp needs");
+  }
+  add(arguments, {"-fopenmp", "-include", "/support/openmp.h"});
+}
+
+/// LLVM calls glibc's AVX2 functions for any vector of that width, whatever the processor has.
+bool has_vector_functions(Target target) {
+  return runs_on(Target::x86_64_v3, target) && provider_of("_ZGVdN4v_exp", target);
+}
+
+void add_vector_functions(Arguments& arguments, const Identity& kernel) {
+  const Recipe& recipe = kernel.recipe;
+  const std::string_view choice = last_of(recipe, {"-fveclib=libmvec", "-fveclib=none"});
+  const bool wanted = choice.empty() ? !last_of(recipe, {"-ffast-math", "-Ofast"}).empty()
+                                     : choice == "-fveclib=libmvec";
+  if (!wanted || !has_vector_functions(kernel.target)) return;
+  add(arguments, {"-fveclib=libmvec"});
+  // Before glibc 2.35 there was none for this.
+  if (!provider_of("_ZGVdN4v_tan", kernel.target)) {
+    add(arguments, {"-fno-builtin-tan", "-fno-builtin-tanf"});
+  }
 }
 
 void add_optimisation(Arguments& arguments, const Recipe& recipe) {
@@ -44,6 +104,8 @@ void add_optimisation(Arguments& arguments, const Recipe& recipe) {
   for (const std::string& option : recipe.options) {
     if (option.starts_with("-O")) level = option;
   }
+  if (level == "-O" || level == "-Og") level = "-O1";
+  if (level == "-Ofast") level = "-O3";
   if (level == "-Ovector") {
     // Loops that carry a pragma are still unrolled.
     add(arguments, {"-O2", "-fno-unroll-loops"});
@@ -51,7 +113,8 @@ void add_optimisation(Arguments& arguments, const Recipe& recipe) {
   }
   add(arguments, {level});
   if (level == "-O0" || level == "-O1") return;
-  if (!has_option(recipe, "-fno-vectorize")) add(arguments, {"-vectorize-loops"});
+  if (last_of(recipe, {"-fno-vectorize", "-fno-tree-vectorize"}).empty())
+    add(arguments, {"-vectorize-loops"});
   if (!has_option(recipe, "-fno-slp-vectorize")) add(arguments, {"-vectorize-slp"});
 }
 
@@ -61,31 +124,62 @@ void add_debug_information(Arguments& arguments) {
   add(arguments, {"-fdebug-compilation-dir=" + jit::source_directory_placeholder()});
 }
 
-}  // namespace
-
-bool has_option(const Recipe& recipe, std::string_view option) {
-  return std::ranges::find(recipe.options, option) != recipe.options.end();
-}
-
-std::vector<std::string> clang_arguments(const Identity& kernel) {
+/// All but what is read and what is written.
+Arguments common_arguments(const Identity& kernel) {
   const Recipe& recipe = kernel.recipe;
-  Arguments arguments{"-emit-obj", "-disable-free", "-disable-llvm-verifier",
-                      "-discard-value-names"};
+  Arguments arguments{"-disable-free", "-disable-llvm-verifier", "-discard-value-names"};
   add(arguments, {"-mrelocation-model", "pic", "-pic-level", "2", "-funwind-tables=2"});
   add(arguments, {"-ffp-contract=off", "-mconstructor-aliases", "-fno-ident"});
   add(arguments, {"-ferror-limit", "10", "-main-file-name", jit::source_name(recipe)});
   add_target(arguments, kernel.target);
-  add_language(arguments, recipe.language);
+  add_language(arguments, recipe);
+  add_directories(arguments, kernel);
+  add_openmp(arguments, kernel);
   add_optimisation(arguments, recipe);
+  add_vector_functions(arguments, kernel);
   if (has_option(recipe, jit::debug_option)) add_debug_information(arguments);
+  for (const auto& [name, value] : recipe.defines) add(arguments, {"-D", (name + '=') += value});
   for (const std::string& option : recipe.options) {
     const auto translated = jit::translate_option(option);
     if (!translated) throw std::invalid_argument("the option " + option + " is not allowed");
     arguments.insert(arguments.end(), translated->begin(), translated->end());
   }
-  for (const auto& [name, value] : recipe.defines) add(arguments, {"-D", (name + '=') += value});
   // Last, so that no option undoes it. A pragma still can, and then gets a fixed date.
-  add(arguments, {"-Werror=date-time", "-source-date-epoch", "0", jit::source_name(recipe)});
+  add(arguments, {"-Werror=date-time", "-source-date-epoch", "0"});
+  return arguments;
+}
+
+/// All that a precompiled prelude depends on, of the recipe for a user's reducer.
+Recipe reducer_recipe() { return {.defines = {{jit::abi_define, ""}}, .options = {"-O2"}}; }
+
+/// Parsing <cmath> would take three times as long as the rest of a reducer's compile.
+void add_prelude(Arguments& arguments, const Identity& kernel) {
+  if (!is_reduction(kernel.recipe) || kernel.recipe.source.find("<cmath>") == std::string::npos) {
+    return;
+  }
+  Arguments options = kernel.recipe.options;
+  std::erase(options, jit::debug_option);
+  const std::string precompiled = std::string("/preludes/").append(name_of(kernel.target));
+  if (options == reducer_recipe().options && embedded_text(precompiled) && llvm_is_as_built()) {
+    add(arguments, {"-fno-validate-pch", "-include-pch", precompiled});
+  } else {
+    add(arguments, {"-include", prelude});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> clang_arguments(const Identity& kernel) {
+  Arguments arguments = common_arguments(kernel);
+  add_prelude(arguments, kernel);
+  add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
+  return arguments;
+}
+
+std::vector<std::string> prelude_arguments(Target target) {
+  Arguments arguments = common_arguments({.recipe = reducer_recipe(), .target = target});
+  add(arguments, {"-U", jit::abi_define, "-fno-pch-timestamp", "-fpch-instantiate-templates"});
+  add(arguments, {"-emit-pch", "-o", std::string(name_of(target)), prelude});
   return arguments;
 }
 

@@ -11,6 +11,7 @@ namespace kernkeep::inline v1::worker {
 /// the machine for a toolchain. Throws std::exception for an option that is not allowed.
 std::vector<std::string> clang_arguments(const Identity& kernel);
 
-bool has_option(const Recipe& recipe, std::string_view option);
+/// Those that precompile what a user's reducer is given, into a file with the name of `target`.
+std::vector<std::string> prelude_arguments(Target target);
 
 }  // namespace kernkeep::inline v1::worker

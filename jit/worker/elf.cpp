@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <map>
 
 #include "cachekey/targets.hpp"
 
@@ -27,6 +28,27 @@ Elf64_Word add_name(std::string& names, std::string_view name) {
   return offset;
 }
 
+/// The hash of the System V ABI, which the loader compares before a version's name.
+Elf64_Word hash_of(std::string_view name) {
+  Elf64_Word hash = 0;
+  for (const char c : name) {
+    hash = (hash << 4U) + static_cast<unsigned char>(c);
+    hash = (hash ^ ((hash >> 24U) & 0xf0U)) & 0x0fffffffU;
+  }
+  return hash;
+}
+
+void define_version(std::string& table, std::string& names, std::string_view name,
+                    Elf64_Half number) {
+  append(table, Elf64_Verdef{.vd_version = VER_DEF_CURRENT,
+                             .vd_ndx = number,
+                             .vd_cnt = 1,
+                             .vd_hash = hash_of(name),
+                             .vd_aux = sizeof(Elf64_Verdef),
+                             .vd_next = sizeof(Elf64_Verdef) + sizeof(Elf64_Verdaux)});
+  append(table, Elf64_Verdaux{.vda_name = add_name(names, name)});
+}
+
 }  // namespace
 
 Symbols symbols_of(std::string_view object) {
@@ -45,6 +67,9 @@ Symbols symbols_of(std::string_view object) {
       const auto symbol = read<Elf64_Sym>(object, table.sh_offset + n * sizeof(Elf64_Sym));
       if (symbol.st_shndx == SHN_UNDEF) {
         symbols.undefined.insert(names + symbol.st_name);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS) {
+          symbols.thread_local_ones.insert(names + symbol.st_name);
+        }
       } else if (ELF64_ST_VISIBILITY(symbol.st_other) != STV_HIDDEN) {
         symbols.exported.insert(names + symbol.st_name);
       }
@@ -54,14 +79,23 @@ Symbols symbols_of(std::string_view object) {
 }
 
 std::string stub_library(Target target, std::string_view soname,
-                         const std::vector<std::string>& functions) {
-  enum Section : std::uint8_t { none, symbol_table, dynamic_table, name_table, count };
+                         const std::vector<StubSymbol>& defined) {
+  constexpr Elf64_Half name_table = 5;  // After an empty section and four others.
   std::string names(1, '\0');
   std::string symbols(sizeof(Elf64_Sym), '\0');
-  for (const std::string& function : functions) {
-    append(symbols, Elf64_Sym{.st_name = add_name(names, function),
-                              .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-                              .st_shndx = SHN_ABS});
+  std::string versions;
+  std::string symbol_versions(sizeof(Elf64_Versym), '\0');
+  std::map<std::string_view, Elf64_Versym> numbers{{"", VER_NDX_GLOBAL}};
+  for (const StubSymbol& symbol : defined) {
+    // A shared object reaches functions and data alike through its tables, and copies nothing.
+    const unsigned type = symbol.is_thread_local ? STT_TLS : STT_FUNC;
+    append(symbols,
+           Elf64_Sym{.st_name = add_name(names, symbol.name),
+                     .st_info = static_cast<unsigned char>(ELF64_ST_INFO(STB_GLOBAL, type)),
+                     .st_shndx = SHN_ABS});
+    const auto [number, is_new] = numbers.emplace(symbol.version, numbers.size() + 1);
+    if (is_new) define_version(versions, names, symbol.version, number->second);
+    append(symbol_versions, number->second);
   }
   std::string dynamic;
   append(dynamic, Elf64_Dyn{DT_SONAME, {add_name(names, soname)}});
@@ -73,26 +107,29 @@ std::string stub_library(Target target, std::string_view soname,
                     .e_shoff = sizeof header,
                     .e_ehsize = sizeof header,
                     .e_shentsize = sizeof(Elf64_Shdr),
-                    .e_shnum = count,
+                    .e_shnum = name_table + 1,
                     .e_shstrndx = name_table};
   header.e_machine = info_of(target).architecture.elf_machine;
   std::string file;
   append(file, header);
   append(file, Elf64_Shdr{});
-  std::size_t offset = sizeof header + count * sizeof(Elf64_Shdr);
-  const auto describe = [&](Elf64_Word type, const std::string& content, std::size_t item_size) {
+  std::size_t offset = sizeof header + header.e_shnum * sizeof(Elf64_Shdr);
+  const auto describe = [&](Elf64_Word type, const std::string& content, std::size_t item_size,
+                            std::size_t info = 0) {
     append(file, Elf64_Shdr{.sh_type = type,
                             .sh_offset = offset,
                             .sh_size = content.size(),
                             .sh_link = name_table,
-                            .sh_info = 1,  // The first global symbol.
+                            .sh_info = static_cast<Elf64_Word>(info),
                             .sh_entsize = item_size});
     offset += content.size();
   };
-  describe(SHT_DYNSYM, symbols, sizeof(Elf64_Sym));
+  describe(SHT_DYNSYM, symbols, sizeof(Elf64_Sym), /*the first global symbol*/ 1);
   describe(SHT_DYNAMIC, dynamic, sizeof(Elf64_Dyn));
+  describe(SHT_GNU_verdef, versions, 0, numbers.size() - 1);
+  describe(SHT_GNU_versym, symbol_versions, sizeof(Elf64_Versym));
   describe(SHT_STRTAB, names, 0);
-  return file + symbols + dynamic + names;
+  return file + symbols + dynamic + versions + symbol_versions + names;
 }
 
 }  // namespace kernkeep::inline v1::worker

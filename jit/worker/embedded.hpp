@@ -1,18 +1,40 @@
 #pragma once
 
-#include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 
+#include "kernkeep/target.hpp"
+
+// The files that the build put into the worker:
+//
+//   /clang                    Clang's own headers, and omp.h
+//   /<triple>/c, c++          the system's headers, for each architecture that the build found
+//   /<triple>/lib, /openmp    the symbols of each library, one a line
+//   /wrappers, /support       those folders of jit/
+//   /preludes                 support/reducer.hpp, precompiled for each Target
+//   /include/kernkeep         the reduction templates
 namespace kernkeep::inline v1::worker {
 
-/// A header that the build put into the worker. A zero follows its text.
 struct EmbeddedFile {
-  const char* path;
-  const char* text;
-  std::size_t size;
+  std::string_view path;
+  /// A zero follows it.
+  std::string_view text;
 };
 
-/// Clang's own headers under /clang, and jit/headers and the reduction templates under /include.
-std::span<const EmbeddedFile> embedded_files();
+/// The build writes these, each in the order of its paths.
+std::span<const EmbeddedFile> system_files();
+std::span<const EmbeddedFile> prelude_files();
+std::span<const EmbeddedFile> kernel_files();
+
+/// The file at `path`, or if that is a directory any file under it, or else null.
+const EmbeddedFile* embedded_at_or_under(std::string_view path);
+
+std::optional<std::string_view> embedded_text(std::string_view path);
+
+/// The directory of the system's files for `target`, and whether the worker has it.
+std::string system_root(Target target);
+bool has_system(Target target);
 
 }  // namespace kernkeep::inline v1::worker

@@ -4,9 +4,11 @@
 #include <clang/Basic/Version.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #if __has_include(<llvm/Plugins/PassPlugin.h>)
@@ -32,7 +34,7 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT: LLVM fixes the na
 namespace kernkeep::inline v1::worker {
 namespace {
 
-using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem>;
+using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
   std::vector<const char*> pointers;
@@ -41,23 +43,47 @@ std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-FileSystem files_of(const Recipe& recipe) {
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  // Clang wants a zero after each text. Looking for it now would page in every embedded header.
-  const auto add = [&](const llvm::Twine& path, llvm::StringRef text) {
+/// A recipe and the embedded files. Those are thousands, so each is added when it is first asked
+/// for.
+class Files : public llvm::vfs::ProxyFileSystem {
+ public:
+  explicit Files(const Recipe& recipe)
+      : ProxyFileSystem(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>()) {
+    std::string directory = "/recipe";
+    for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";
+    if (const auto error = getUnderlyingFS().setCurrentWorkingDirectory(directory)) {
+      throw std::system_error(error);
+    }
+    add(jit::source_name(recipe), recipe.source);
+    for (const auto& [name, text] : recipe.headers) add(name, text);
+  }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    add_embedded(path);
+    return ProxyFileSystem::status(path);
+  }
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    add_embedded(path);
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+ private:
+  void add(llvm::StringRef path, llvm::StringRef text) {
     // Where names clash the first text stays, and an `#include` of the other is the error.
-    std::ignore =
-        files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path.str(), false));
-  };
-  std::string directory = "/recipe";
-  for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";
-  if (const auto error = files->setCurrentWorkingDirectory(directory))
-    throw std::system_error(error);
-  for (const EmbeddedFile& file : embedded_files()) add(file.path, {file.text, file.size});
-  add(jit::source_name(recipe), recipe.source);
-  for (const auto& [name, text] : recipe.headers) add(name, text);
-  return files;
-}
+    std::ignore = static_cast<llvm::vfs::InMemoryFileSystem&>(getUnderlyingFS())
+                      .addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path, false));
+  }
+
+  void add_embedded(const llvm::Twine& path) {
+    llvm::SmallString<256> plain;
+    path.toVector(plain);
+    llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
+    const EmbeddedFile* const file = embedded_at_or_under(plain.str());
+    if (file && !getUnderlyingFS().exists(file->path)) add(file->path, file->text);
+  }
+};
 
 void register_back_ends() {
   LLVMInitializeX86TargetInfo();
@@ -87,12 +113,11 @@ void connect(clang::CompilerInstance& compiler, const FileSystem& files) {
 #endif
 }
 
-}  // namespace
-
-std::optional<std::string> run_clang(const Recipe& recipe,
-                                     const std::vector<std::string>& arguments) {
+/// Runs `action`, and gives what it writes.
+std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, const Recipe& recipe,
+                               const std::vector<std::string>& arguments) {
   register_back_ends();
-  const FileSystem files = files_of(recipe);
+  const FileSystem files = llvm::makeIntrusiveRefCnt<Files>(recipe);
 
   clang::CompilerInstance argument_reader;
   connect(argument_reader, files);
@@ -105,13 +130,23 @@ std::optional<std::string> run_clang(const Recipe& recipe,
 
   llvm::SmallString<0> object;
   compiler->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
-  auto action = std::make_unique<clang::EmitObjAction>();
   const bool succeeded = compiler->ExecuteAction(*action);
   // The process is about to end, which frees all this faster.
   llvm::BuryPointer(std::move(action));
   llvm::BuryPointer(std::move(compiler));
   if (!succeeded) return std::nullopt;
   return std::string(object.str());
+}
+
+}  // namespace
+
+std::optional<std::string> run_clang(const Recipe& recipe,
+                                     const std::vector<std::string>& arguments) {
+  return run(std::make_unique<clang::EmitObjAction>(), recipe, arguments);
+}
+
+bool precompile_header(const std::vector<std::string>& arguments) {
+  return run(std::make_unique<clang::GeneratePCHAction>(), {}, arguments).has_value();
 }
 
 bool run_lld(const std::vector<std::string>& arguments) {

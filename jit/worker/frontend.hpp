@@ -15,6 +15,9 @@ namespace kernkeep::inline v1::worker {
 std::optional<std::string> run_clang(const Recipe& recipe,
                                      const std::vector<std::string>& arguments);
 
+/// Precompiles an embedded header into the file that `arguments` name, and says whether it could.
+bool precompile_header(const std::vector<std::string>& arguments);
+
 /// Runs the ELF linker, and says whether it succeeded.
 bool run_lld(const std::vector<std::string>& arguments);
 

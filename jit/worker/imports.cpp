@@ -1,59 +1,72 @@
 #include "jit/worker/imports.hpp"
 
-#include <string>
+#include <algorithm>
+#include <array>
+#include <cstring>
 
+#include "cachekey/spelling.hpp"
 #include "cachekey/targets.hpp"
+#include "jit/source_names.hpp"
+#include "jit/worker/embedded.hpp"
 
-// The functions that jit/headers declares, and those that LLVM calls of its own accord.
 namespace kernkeep::inline v1::worker {
 namespace {
 
-constexpr std::string_view libc =
-    " memchr memcmp memcpy memmove memset bcmp strcat strchr strcmp strcpy stpcpy strlen strncmp"
-    " strncpy strrchr strstr abort abs labs llabs aligned_alloc calloc free malloc posix_memalign"
-    " realloc bsearch qsort atof atoi atol strtod strtof strtol strtoul printf snprintf puts"
-    " putchar __assert_fail ";
+constexpr auto common_libraries =
+    std::to_array<std::string_view>({"libm.so.6", "libc.so.6", "libgcc_s.so.1"});
+constexpr auto other_libraries = std::to_array<std::string_view>(
+    {"libstdc++.so.6", "libmvec.so.1", "ld-linux-x86-64.so.2", "ld-linux-aarch64.so.1"});
 
-// Each also comes with the suffixes f and l.
-constexpr std::string_view libm =
-    " acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2"
-    " expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb j0 j1 jn ldexp lgamma llrint"
-    " llround log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter nexttoward pow"
-    " remainder remquo rint round roundeven scalbln scalbn sin sincos sinh sqrt tan tanh tgamma"
-    " trunc y0 y1 yn cabs cacos cacosh carg casin casinh catan catanh ccos ccosh cexp cimag clog"
-    " conj cpow cproj creal csin csinh csqrt ctan ctanh ";
+/// What follows `start` on the line of the embedded `list` that begins with it.
+std::optional<std::string_view> rest_of_line(const std::string& list, std::string_view start) {
+  const std::string_view text = embedded_text(list).value_or("");
+  const std::string wanted = std::string("\n").append(start);
+  const void* const found = ::memmem(text.data(), text.size(), wanted.data(), wanted.size());
+  if (!found) return std::nullopt;
+  const std::string_view rest =
+      text.substr(static_cast<const char*>(found) - text.data() + wanted.size());
+  return rest.substr(0, rest.find('\n'));
+}
 
-constexpr std::string_view libgcc =
-    " __mulsc3 __muldc3 __multc3 __divsc3 __divdc3 __divtc3 __powisf2 __powidf2 __powitf2"
-    " __ashlti3 __ashrti3 __lshrti3 __multi3 __divti3 __modti3 __udivti3 __umodti3"
-    " __fixsfti __fixdfti __fixtfti __fixunssfti __fixunsdfti __fixunstfti"
-    " __floattisf __floattidf __floattitf __floatuntisf __floatuntidf __floatuntitf"
-    " __addtf3 __subtf3 __multf3 __divtf3 __eqtf2 __netf2 __lttf2 __letf2 __gttf2 __getf2"
-    " __unordtf2 __extendsftf2 __extenddftf2 __trunctfsf2 __trunctfdf2 __fixtfsi __fixtfdi"
-    " __fixunstfsi __fixunstfdi __floatsitf __floatditf __floatunsitf __floatunditf"
-    " __extendhftf2 __trunctfhf2 ";
+std::optional<Provider> search(const std::string& directory, std::string_view soname,
+                               std::string_view symbol) {
+  const std::string list = directory + std::string(soname);
+  // Two signs mark the current version; one marks a version that is kept for old programs.
+  const auto version = rest_of_line(list, std::string(symbol) + "@@");
+  if (!version || *version == "GLIBC_PRIVATE") return std::nullopt;
+  return Provider{soname, *version};
+}
 
-constexpr std::string_view libgcc_x86 =
-    " __mulxc3 __divxc3 __powixf2 __fixxfti __fixunsxfti __floattixf __floatuntixf"
-    " __extendxftf2 __trunctfxf2 __extendhfsf2 __extendhfdf2 __truncsfhf2 __truncdfhf2"
-    " __extendhfxf2 __truncxfhf2 __fixhfti __fixunshfti __floattihf __floatuntihf ";
-
-bool lists(std::string_view list, std::string_view symbol) {
-  return list.find(std::string(" ").append(symbol).append(" ")) != std::string_view::npos;
+/// Code with no headers still calls `memcpy` or `expf`, which every architecture has by those
+/// names.
+std::optional<Provider> guess_from_another_system(std::string_view symbol) {
+  const Target known = *std::ranges::find_if(all_targets, has_system);
+  for (const std::string_view soname : common_libraries) {
+    if (search(system_root(known) + "/lib/", soname, symbol)) return Provider{soname, ""};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<std::string_view> library_of(std::string_view symbol, Target target) {
-  const bool x86 = info_of(target).architecture.id == Architecture::x86_64;
-  const bool suffixed = symbol.ends_with('f') || symbol.ends_with('l');
-  if (symbol.find(' ') != std::string_view::npos) return std::nullopt;
-  if (lists(libc, symbol) || (x86 && symbol == "__tls_get_addr")) return "libc.so.6";
-  if (lists(libm, symbol) || (suffixed && lists(libm, symbol.substr(0, symbol.size() - 1)))) {
-    return "libm.so.6";
+std::optional<Provider> provider_of(std::string_view symbol, Target target) {
+  if (!has_system(target)) return guess_from_another_system(symbol);
+  const std::string directory = system_root(target) + "/lib/";
+  for (const std::string_view soname : common_libraries) {
+    if (const auto provider = search(directory, soname, symbol)) return provider;
   }
-  if (lists(libgcc, symbol) || (x86 && lists(libgcc_x86, symbol))) return "libgcc_s.so.1";
-  return std::nullopt;
+  for (const std::string_view soname : other_libraries) {
+    if (const auto provider = search(directory, soname, symbol)) return provider;
+  }
+  // The version also keeps a host's libgomp from answering `omp_get_thread_num` for these threads.
+  return search("/openmp/", jit::openmp_library, symbol);
+}
+
+std::optional<StaticPart> static_part_with(std::string_view symbol, Target target) {
+  const std::string path = system_root(target) + "/lib/libc_nonshared.a";
+  if (!rest_of_line(path + ".defined", std::string(symbol) + '\n')) return std::nullopt;
+  return StaticPart{embedded_text(path).value_or(""),
+                    pieces_of(embedded_text(path + ".undefined").value_or(""), '\n')};
 }
 
 }  // namespace kernkeep::inline v1::worker

@@ -100,7 +100,7 @@ std::optional<Outcome> run_job(const jit::Request& request, int socket) {
   ::close(output[0]);
   ::close(errors[0]);
   if (!wanted) return std::nullopt;
-  if (status == 0) return Outcome{true, std::move(object)};
+  if (status == 0) return Outcome{true, std::move(object), std::move(diagnostics)};
   return Outcome{false, explain_failure(status, diagnostics, request.limits)};
 }
 

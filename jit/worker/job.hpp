@@ -10,6 +10,7 @@ namespace kernkeep::inline v1::worker {
 struct Outcome {
   bool succeeded = false;
   std::string content;  ///< The object, or else why there is none.
+  std::string warnings{};
 };
 
 /// Builds one kernel in a child process, so that each compile starts from the same state, has its

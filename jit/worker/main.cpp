@@ -30,7 +30,8 @@ std::optional<std::string> receive() {
 }
 
 bool reply(const Outcome& outcome) {
-  return write_all(socket, encode(jit::Reply{toolchain(), outcome.succeeded, outcome.content}));
+  return write_all(socket, encode(jit::Reply{toolchain(), outcome.succeeded, outcome.content,
+                                             outcome.warnings}));
 }
 
 int serve() {

@@ -169,6 +169,34 @@ void* find_symbol(void* handle, const std::string& name) {
   return ::dlsym(handle, name.c_str());
 }
 
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  const auto add = [](dl_phdr_info* library, std::size_t, void* list) noexcept {
+    if (!std::string_view(library->dlpi_name).empty()) {
+      try {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+      } catch (const std::bad_alloc&) {
+        return 1;
+      }
+    }
+    return 0;
+  };
+  const LoaderVisit visit;
+  if (::dl_iterate_phdr(add, &paths) != 0) throw std::bad_alloc();
+  return paths;
+}
+
+std::string definer_of(const std::string& symbol, const std::string& library) {
+  const LoaderVisit visit;
+  void* const handle = ::dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (!handle) return "";
+  const void* const address = ::dlsym(handle, symbol.c_str());
+  Dl_info place{};
+  std::string path = address && ::dladdr(address, &place) != 0 ? place.dli_fname : "";
+  ::dlclose(handle);
+  return path;
+}
+
 void stay_loaded() {
   const LoaderVisit visit;
   if (const auto* const object = static_cast<const link_map*>(own_object())) {

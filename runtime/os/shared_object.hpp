@@ -18,6 +18,13 @@ void* load_file(const std::string& path);
 /// The address of a symbol of a loaded object, or null.
 void* find_symbol(void* handle, const std::string& name);
 
+/// The paths of the libraries that this process has loaded.
+std::vector<std::string> loaded_libraries();
+
+/// The path of the library that defines `symbol` for the loaded `library`: itself, or one that it
+/// needs. Empty if there is none.
+std::string definer_of(const std::string& symbol, const std::string& library);
+
 /// Makes `dlclose` leave the library that holds this code, in which threads are about to run.
 void stay_loaded();
 

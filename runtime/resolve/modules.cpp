@@ -22,6 +22,8 @@ KeyMap& shared_modules() {
 Key key_of(const Recipe& recipe, std::string_view object, bool debug) {
   std::string text = Key::of(object).hex() + Key::of(recipe.name).hex() + (debug ? 'g' : '-');
   for (const std::string& entry : recipe.entries) text += Key::of(entry).hex();
+  // The options say where its libraries are.
+  for (const std::string& option : recipe.options) text += Key::of(option).hex();
   return Key::of(text);
 }
 

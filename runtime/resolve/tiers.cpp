@@ -27,6 +27,7 @@ Recipe with_debug_information(Recipe recipe) {
 
 store::Product compile(jit::Compiler& compiler, const Order& order) {
   jit::Object object = compiler.compile(order.recipe->name, order.identity);
+  jit::show_warnings(*order.recipe, object);
   const bool ours = object.toolchain == jit::toolchain_identity();
   if (!ours) {
     os::warn_once("toolchain",

@@ -78,14 +78,14 @@ TEST(Compile, ErrorsNameTheFileTheLineAndTheCause) {
   expect_rejected(c_kernel("int g(void); int f(void) { return g(); }"), "undefined symbol 'g'");
   expect_rejected(c_kernel("static int f(void) { return 1; }"), "the entry 'f' is not defined");
   expect_rejected(cxx_kernel("int f() { return 1; }"), "lacks extern \"C\"");
-  expect_rejected(cxx_kernel("extern \"C\" void* f() { return new int; }"), "operator new");
+  expect_rejected(cxx_kernel("int g(); extern \"C\" int f() { return g(); }"), "'g()' (_Z1gv)");
 }
 
 TEST(Compile, SeesNoFileOfTheMachineAndNoClock) {
   const Scratch scratch;
   write_file(scratch / "a.h", "");
   expect_rejected(c_kernel("#include \"" + scratch / "a.h\"\nint f;"), "file not found");
-  expect_rejected(c_kernel("#include <unistd.h>\nint f;"), "file not found");
+  expect_rejected(c_kernel("#include <zlib.h>\nint f;"), "file not found");
   expect_rejected(c_kernel(R"(int f; asm(".incbin \")" + scratch / R"(a.h\"");)"), "incbin file");
   for (const std::string macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"}) {
     expect_rejected(with_options(c_kernel("char f[] = " + macro + ";"), {"-Wno-date-time"}),
@@ -94,11 +94,12 @@ TEST(Compile, SeesNoFileOfTheMachineAndNoClock) {
 }
 
 TEST(Compile, RefusesARecipeThatCouldReachOutsideItself) {
-  for (const char* option : {"-load", "-Xclang", "-include", "-Wl,-z", "-Wp,-MD", "@file", "-o",
-                             "-fplugin=a.so", "-std=c11 -load", ""}) {
+  for (const char* option :
+       {"-plugin", "-Xclang", "-include", "-Wl,-z", "-Wp,-MD", "@file", "-o", "-fplugin=a.so",
+        "-std=c11 -load", "", "-l", "-l../a", "-Llib", "-fimport=a b"}) {
     expect_invalid(with_options(numbered_kernel(1), {option}), "may not have the option");
   }
-  expect_invalid(with_options(numbered_kernel(1), {"-march=native"}), "the Target chooses");
+  expect_invalid(with_options(numbered_kernel(1), {"-march=znver3"}), "the Target chooses");
   expect_invalid(with_options(numbered_kernel(1), {"-DN=1"}), "use the recipe's defines");
   for (const char* name : {"/usr/include/a.h", "", "a/../b.h", "./a.h", "a/", ".."}) {
     expect_invalid({.headers = {{name, ""}}, .entries = {"f"}}, "not a plain relative path");
@@ -112,7 +113,9 @@ TEST(Compile, RefusesARecipeThatCouldReachOutsideItself) {
 TEST(Compile, AcceptsEveryOptionThatItLists) {
   std::vector<Recipe> recipes;
   for (const std::string_view option : jit::plain_options()) {
-    recipes.push_back(with_options(numbered_kernel(7), {std::string(option)}));
+    recipes.push_back(with_options(
+        c_kernel("__attribute__((visibility(\"default\"))) int f(void) { return 7; }\n"),
+        {std::string(option)}));
   }
   recipes.push_back(with_options(numbered_kernel(7), {"-std=c99", "-Wall", "-Werror"}));
   for (const Kernel& kernel : Runtime({}).compile(recipes)) EXPECT_EQ(run(kernel), 7);

@@ -1,21 +1,24 @@
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <complex>
-#include <filesystem>
-#include <regex>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
 
 #include "cachekey/identity.hpp"
+#include "cachekey/spelling.hpp"
 #include "jit/compiler.hpp"
 #include "kernkeep/runtime.hpp"
-#include "support/files.hpp"
+#include "support/errors.hpp"
 #include "support/kernels.hpp"
 
 namespace kernkeep::test {
 namespace {
-
-const char* const headers = KERNKEEP_SOURCE_DIR "/jit/headers/";
 
 Kernel build(const Recipe& recipe) { return Runtime({}).compile(recipe); }
 
@@ -24,43 +27,111 @@ void expect_compiles(const Recipe& recipe, Target target) {
   EXPECT_NO_THROW(jit::Compiler(settings).compile("f", encode_identity(recipe, target)));
 }
 
-TEST(Headers, EachStandsAloneAndDrawsNoWarning) {
-  std::vector<Recipe> recipes;
-  for (const auto& file : std::filesystem::directory_iterator(headers)) {
-    const std::string name = file.path().filename();
-    if (name.starts_with('.')) continue;
-    Recipe recipe = c_kernel(fmt::format("#include <{0}>\n#include <{0}>\nint f = 1;", name));
-    recipe.options = {"-Wall", "-Wsystem-headers", "-Werror"};
-    if (name.ends_with(".h")) recipes.push_back(recipe);
-    recipe.language = Language::cxx;
-    recipes.push_back(recipe);
-  }
-  EXPECT_GT(Runtime({}).compile(recipes).size(), 20);
+Target other_architecture() {
+  return host_target() == Target::aarch64 ? Target::x86_64 : Target::aarch64;
 }
 
-TEST(Headers, EveryFunctionThatTheyDeclareLinksAndLoads) {
-  std::string source = R"(#include <complex.h>
-                          #include <math.h>
-                          #include <stdio.h>
-                          #include <stdlib.h>
-                          #include <string.h>
-                          #define ALL(T, S, name) name, name##f, name##l,
-                          void* f[] = { __KK_MATH_UNARY(ALL, , ) __KK_MATH_BINARY(ALL, , )
-                                        __KK_COMPLEX_TO_REAL(ALL, , ) __KK_COMPLEX_UNARY(ALL, , ))";
-  const std::regex declaration(R"(\n *\w[^(\n#]*[ *](\w+)(##S)?\()");
-  int declared = 0;
-  for (const std::string name :
-       {"__kernkeep_math.h", "complex.h", "stdio.h", "stdlib.h", "string.h"}) {
-    const std::string text = read_file(headers + name);
-    for (std::sregex_iterator i(text.begin(), text.end(), declaration), end; i != end; ++i) {
-      if (i->str(1).starts_with("__")) continue;
-      source += (*i)[2].matched ? "ALL(, , " + i->str(1) + ")" : i->str(1) + ",";
-      ++declared;
-    }
+std::string includes(std::string_view names, std::string_view suffix = "") {
+  std::string lines;
+  for (const std::string& name : pieces_of(names, ' ')) {
+    lines += fmt::format("#include <{}{}>\n", name, suffix);
   }
-  EXPECT_GT(declared, 50);
-  EXPECT_NE(*static_cast<void**>(build(c_kernel(source + "};")).address("f")), nullptr);
-  expect_compiles(c_kernel(source + "};"), Target::aarch64);
+  return lines;
+}
+
+TEST(Headers, IntegerTypesHaveTheHostsSizes) {
+  const Kernel kernel = build(c_kernel(R"(#include <stdint.h>
+      long f(const int_fast32_t* x) { return x[0] + x[1] + x[2] + x[3]; })"));
+  const std::array<std::int_fast32_t, 4> values{1, 2, 3, 4};
+  EXPECT_EQ(kernel.function<long(const std::int_fast32_t*)>("f")(values.data()), 10);
+}
+
+TEST(Headers, ThoseOfCAndPosixCompileForBothArchitectures) {
+  Recipe recipe = c_kernel(
+      includes("assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp "
+               "signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn "
+               "string tgmath threads time uchar wchar wctype alloca dirent dlfcn fcntl malloc "
+               "netdb omp poll pthread sched semaphore strings unistd sys/ioctl sys/mman sys/param "
+               "sys/resource sys/socket sys/stat sys/syscall sys/time sys/types sys/wait",
+               ".h") +
+      "int f(void) { return getpid(); }");
+  recipe.options = {"-Wall", "-Werror"};
+  EXPECT_EQ(run(build(recipe)), ::getpid());
+  recipe.defines = {{"_GNU_SOURCE", "1"}, {"_FORTIFY_SOURCE", "2"}, {"T", "double"}};
+  expect_compiles(recipe, other_architecture());
+}
+
+TEST(Headers, AllOfTheCxxLibraryCompiles) {
+  expect_compiles({.source = "#include <bits/stdc++.h>\nextern \"C\" { int f; }",
+                   .defines = {{"T", "double"}},
+                   .entries = {"f"}},
+                  host_target());
+}
+
+TEST(Headers, ContainersExceptionsTypeInformationAndLocalStaticsWork) {
+  const Recipe recipe{.source = includes("mutex stdexcept string vector") + R"(
+      struct Base { virtual ~Base() = default; };
+      struct Derived : Base { std::vector<int> values{1, 2, 3}; };
+      extern "C" int f(int i) {
+        static Base* const base = new Derived;
+        static std::once_flag once;  // Reads a thread-local variable of the library.
+        auto& values = dynamic_cast<Derived&>(*base).values;
+        std::call_once(once, [&] { values.push_back(4); });
+        if (i < 0) throw std::domain_error("negative: " + std::to_string(i));
+        try { return values.at(i); } catch (const std::out_of_range&) { return -1; }
+      })",
+                      .entries = {"f"}};
+  const auto f = build(recipe).function<int(int)>("f");
+  EXPECT_EQ(f(3), 4);
+  EXPECT_EQ(f(4), -1);
+  EXPECT_THAT([&] { f(-2); }, testing::ThrowsMessage<std::domain_error>("negative: -2"));
+  if (std::getenv("KERNKEEP_TEST_FULL")) expect_compiles(recipe, other_architecture());  // NOLINT
+}
+
+TEST(Headers, ExceptionsAndTypeInformationCanBeSwitchedOff) {
+  Recipe recipe{.source = R"(extern "C" int f() {
+                               return __has_feature(cxx_exceptions) + 2 * __has_feature(cxx_rtti); })",
+                .options = {"-fno-exceptions"},
+                .entries = {"f"}};
+  EXPECT_EQ(run(build(recipe)), 2);
+  recipe.options = {"-fno-rtti"};
+  EXPECT_EQ(run(build(recipe)), 1);
+}
+
+TEST(Headers, SymbolsBindToTheVersionsThatTheHostsCompilerWouldChoose) {
+  const Kernel kernel = build(c_kernel(includes("math pthread stdio stdlib string", ".h") + R"(
+      static void nothing(void) {}
+      __attribute__((constructor)) static void start(void) { atexit(nothing); }
+      void* f[] = {expf, &stderr, memcpy};)"));
+  const auto* const addresses = static_cast<void* const*>(kernel.address("f"));
+  void* const libm = ::dlopen("libm.so.6", RTLD_NOW);
+  EXPECT_EQ(addresses[0], ::dlsym(libm, "expf"));
+  EXPECT_EQ(addresses[1], &stderr);
+  char copy = 0;
+  reinterpret_cast<decltype(&std::memcpy)>(addresses[2])(&copy, "a", 1);  // Chosen by an IFUNC.
+  EXPECT_EQ(copy, 'a');
+}
+
+TEST(Headers, CKeepsItsConstantsAndGnuFunctionsUnderAStrictStandard) {
+  Recipe recipe = c_kernel(includes("assert math stdlib", ".h") + R"(
+      static_assert(sizeof(ptrdiff_t) == 8, "");
+      int f(void) {
+        double sine, cosine;
+        void* memory = alloca(8);
+        sincos(M_PI, &sine, &cosine);
+        if (posix_memalign(&memory, 64, 64) == 0) free(memory);
+        return exp10(2) + cosine + j0f(0) + roundeven(2.5);
+      })");
+  recipe.options = {"-std=c99"};
+  EXPECT_EQ(run(build(recipe)), 102);
+}
+
+TEST(Headers, CmathAloneGivesGlobalOverloadsAndTraits) {
+  EXPECT_EQ(run(build({.source = R"(#include <cmath>
+      static_assert(std::is_same_v<decltype(sqrt(1.0f)), float> && sizeof(std::byte) == 1);
+      extern "C" int f() { return abs(-0.5) * std::sqrtf(16) + isnan(NAN); })",
+                       .entries = {"f"}})),
+            3);
 }
 
 TEST(Headers, LibmAndComplexArithmeticGiveTheHostsResults) {
@@ -140,7 +211,7 @@ TEST(Headers, IntrinsicsWorkForBothArchitectures) {
       int f(void) { return vgetq_lane_f32(vsqrtq_f32(vdupq_n_f32(x)), 0); }
       #endif)");
   EXPECT_EQ(run(build(recipe)), 4);
-  expect_compiles(recipe, host_target() == Target::aarch64 ? Target::x86_64 : Target::aarch64);
+  expect_compiles(recipe, other_architecture());
 }
 
 }  // namespace

@@ -108,6 +108,9 @@ def test_it_needs_only_the_c_and_cxx_run_times(staged):
         ("oneTBB", "TERMS AND CONDITIONS FOR USE"),
         ("fmt", "Permission is hereby granted"),
         ("nanobind", "Redistribution and use"),
+        ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
+        ("Linux", "GNU GENERAL PUBLIC LICENSE"),
+        ("OpenMP", "TERMS AND CONDITIONS FOR USE"),
     ],
 )
 def test_it_has_the_licences_of_what_it_redistributes(staged, project, words):

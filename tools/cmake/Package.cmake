@@ -33,6 +33,9 @@ elseif(TARGET kernkeep-jit)
   install(TARGETS kernkeep-jit DESTINATION "${worker_dir}" COMPONENT kernkeep_runtime)
 endif()
 
+get_property(openmp GLOBAL PROPERTY KERNKEEP_OPENMP_COPY)
+install(FILES ${openmp} DESTINATION "${worker_dir}" COMPONENT kernkeep_runtime)
+
 install(DIRECTORY runtime/include/kernkeep TYPE INCLUDE COMPONENT kernkeep_development)
 install(DIRECTORY runtime/bindings/fortran/ DESTINATION "${fortran_dir}"
   COMPONENT kernkeep_development FILES_MATCHING PATTERN "*.f90" PATTERN "*.inc")

@@ -27,6 +27,9 @@ file(GLOB modules CONFIGURE_DEPENDS kernkeep/*.py kernkeep/*.pyi kernkeep/py.typ
 set(programs
   "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit"
   "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
+# It keeps its name, so that a package which is imported later shares it: two would abort.
+get_property(openmp GLOBAL PROPERTY KERNKEEP_OPENMP_COPY)
+list(APPEND programs ${openmp})
 file(MAKE_DIRECTORY "${package}")
 foreach(file IN LISTS modules programs)
   get_filename_component(name "${file}" NAME)
@@ -46,7 +49,8 @@ endforeach()
 # Others' code in the wheel: each project's name, and then a file of its package.
 set(third_parties LLVM "${KERNKEEP_LLVM_CONFIG}")
 foreach(project oneTBB:oneapi/tbb.h fmt:fmt/core.h xxHash:xxhash.h CLI11:CLI/CLI.hpp
-    nlohmann-json:nlohmann/json.hpp tomlplusplus:toml++/toml.h zlib:zlib.h zstd:zstd.h glibc:stdio.h)
+    nlohmann-json:nlohmann/json.hpp tomlplusplus:toml++/toml.h zlib:zlib.h zstd:zstd.h glibc:stdio.h
+    Linux:linux/errno.h)
   string(REPLACE ":" ";" project "${project}")
   list(POP_FRONT project name header)
   unset(found)
@@ -54,6 +58,13 @@ foreach(project oneTBB:oneapi/tbb.h fmt:fmt/core.h xxHash:xxhash.h CLI11:CLI/CLI
   list(APPEND third_parties "${name}" "${found}")
 endforeach()
 list(APPEND third_parties nanobind "${nanobind_DIR}")
+# The worker has the headers of GCC's C++ library.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so.6
+  OUTPUT_VARIABLE cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+list(APPEND third_parties libstdc++ "${cxx_library}")
+if(openmp)
+  list(APPEND third_parties OpenMP "${KERNKEEP_OPENMP_LIBRARY}")
+endif()
 
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "

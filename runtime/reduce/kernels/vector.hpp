@@ -34,8 +34,10 @@ using Either = typename Choice<first, A, B>::Type;
 template <class T>
 using Unsigned =
     Either<sizeof(T) == 1, u8, Either<sizeof(T) == 2, u16, Either<sizeof(T) == 4, u32, u64>>>;
+/// Not `__make_signed`, whose name libstdc++ has taken by the time a user's reducer is compiled.
 template <class T>
-using Signed = __make_signed(Unsigned<T>);
+using Signed =
+    Either<sizeof(T) == 1, i8, Either<sizeof(T) == 2, i16, Either<sizeof(T) == 4, i32, i64>>>;
 
 template <class T>
 inline constexpr T highest = static_cast<T>(static_cast<Unsigned<T>>(-1) >> int{__is_signed(T)});

@@ -1,0 +1,101 @@
+# Run at build time. Writes system_files.cpp, which puts into the worker all that comes from the
+# system and so seldom changes, and its digest. INPUTS names a file that says where all that is.
+cmake_minimum_required(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+include("${INPUTS}")
+
+# A system keeps other libraries' headers in the same directory, so these are named.
+set(c_headers
+  aio alloca assert byteswap complex cpio ctype dirent dlfcn elf endian err errno error execinfo
+  fcntl features features-time64 fenv fmtmsg fnmatch fpu_control ftw getopt glob grp iconv ieee754
+  inttypes langinfo libgen libintl limits link locale malloc math memory monetary mqueue netdb
+  nl_types paths poll pthread pwd regex sched search semaphore setjmp signal spawn stdc-predef stdint
+  stdio stdio_ext stdlib string strings syscall sysexits syslog tar termios threads time uchar
+  ucontext ulimit unistd utime utmpx values wait wchar wctype wordexp
+  arpa/inet net/if netinet/in netinet/tcp rpc/netdb)
+list(TRANSFORM c_headers APPEND .h)
+
+# Embeds the C headers `names`, and those of Linux that they lead to.
+function(embed_c_headers mount directories names)
+  while(names)
+    set(next "")
+    foreach(name IN LISTS names)
+      foreach(directory IN LISTS directories)
+        if(NOT DEFINED "seen ${name}" AND EXISTS "${directory}/${name}")
+          set("seen ${name}" ON)
+          list(APPEND found "${mount}/${name} ${directory}/${name}")
+          file(STRINGS "${directory}/${name}" lines REGEX "include *[<\"](linux|asm|asm-generic)/")
+          string(REGEX MATCHALL "(linux|asm|asm-generic)/[A-Za-z0-9_/-]+\\.h" lines "${lines}")
+          list(APPEND next ${lines})
+        endif()
+      endforeach()
+    endforeach()
+    set(names "${next}")
+  endwhile()
+  set(files ${files} ${found} PARENT_SCOPE)
+endfunction()
+
+# Embeds what `nm` says of `library`, as one name a line, each with a line end before it.
+function(embed_symbols name library)
+  execute_process(COMMAND "${nm}" ${ARGN} --format=posix "${library}"
+    OUTPUT_VARIABLE text ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE "[^\n]*:\n| [^\n]*" "" text "${text}")
+  file(WRITE "${CMAKE_BINARY_DIR}/symbols${name}" "\n${text}")
+  set(files ${files} "${name} ${CMAKE_BINARY_DIR}/symbols${name}" PARENT_SCOPE)
+endfunction()
+set(ENV{LC_ALL} C)
+
+# Clang's headers, less those for other architectures and languages.
+file(GLOB names RELATIVE "${llvm_header_dir}" "${llvm_header_dir}/*.h")
+list(FILTER names EXCLUDE REGEX "^(__clang_|opencl|hlsl|omp|ISO_Fortran|altivec|htm|hexagon|hvx|\
+riscv|sifive|andes|s390|vecintrin|velintrin|wasm|msa|lsx|lasx|larch|amdgpu|nvptx|spirv|gpu|\
+arm_(mve|cde|cmse|sme|sve|neon_sve))")
+set(files "${own_files}")
+kernkeep_embed(files /clang "${llvm_header_dir}" ${names})
+
+foreach(architecture IN LISTS architectures)
+  set(mount /${architecture}-unknown-linux-gnu)
+  set(c_directories "")
+  set(c_names ${c_headers})
+  foreach(directory IN LISTS ${architecture}_directories)
+    if(directory MATCHES "/c\\+\\+(/|$)")
+      file(GLOB_RECURSE names RELATIVE "${directory}" "${directory}/*")
+      list(FILTER names EXCLUDE REGEX
+        "^(ext/pb_ds|parallel|tr2|experimental|[^/]*-linux[^/]*|32|x32)/|\\.gch")
+      kernkeep_embed(files ${mount}/c++ "${directory}" ${names})
+    elseif(EXISTS "${directory}/features.h" OR EXISTS "${directory}/bits/types.h"
+           OR EXISTS "${directory}/linux/errno.h")
+      list(APPEND c_directories "${directory}")
+      if(EXISTS "${directory}/bits/types.h" AND NOT DEFINED ${architecture}_has_bits)
+        set(${architecture}_has_bits ON)
+        file(GLOB names RELATIVE "${directory}" "${directory}/bits/*.h" "${directory}/bits/*/*.h"
+          "${directory}/gnu/*.h" "${directory}/sys/*.h")
+        list(APPEND c_names ${names})
+      endif()
+    endif()
+  endforeach()
+  embed_c_headers(${mount}/c "${c_directories}" "${c_names}")
+
+  foreach(library IN LISTS ${architecture}_libraries)
+    get_filename_component(name "${library}" NAME)
+    if(name MATCHES "\\.a$")
+      list(APPEND files "${mount}/lib/${name} ${library}")
+      embed_symbols(${mount}/lib/${name}.defined "${library}" --extern-only --defined-only)
+      embed_symbols(${mount}/lib/${name}.undefined "${library}" --undefined-only)
+    else()
+      embed_symbols(${mount}/lib/${name} "${library}" --dynamic --defined-only)
+    endif()
+  endforeach()
+endforeach()
+
+if(openmp_library)
+  list(APPEND files "/clang/omp.h ${openmp_header}")
+  embed_symbols(/openmp/libomp.so.5 "${openmp_library}" --dynamic --defined-only)
+endif()
+
+kernkeep_write_embedding(system_files files)
+file(WRITE system_files.txt "${digest}")
+list(FILTER paths EXCLUDE REGEX "/symbols/")
+list(TRANSFORM paths REPLACE " " "\\\\ ")
+list(JOIN paths " \\\n  " paths)
+file(WRITE system_files.d "system_files.cpp: ${paths}\n")

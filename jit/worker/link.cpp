@@ -1,0 +1,177 @@
+#include "jit/worker/link.hpp"
+
+#include <cxxabi.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <system_error>
+
+#include "jit/options.hpp"
+#include "jit/source_names.hpp"
+#include "jit/worker/elf.hpp"
+#include "jit/worker/frontend.hpp"
+#include "jit/worker/imports.hpp"
+#include "jit/worker/streams.hpp"
+
+namespace kernkeep::inline v1::worker {
+namespace {
+
+/// Bytes under a file name, which is how LLD takes its input: in memory where the system allows.
+class LinkerInput {
+ public:
+  explicit LinkerInput(std::string_view bytes) {
+    int descriptor = ::memfd_create("input", 0);
+    path_ = "/proc/self/fd/" + std::to_string(descriptor);
+    if (descriptor < 0 || ::access(path_.c_str(), R_OK) != 0) descriptor = create_temporary();
+    if (descriptor < 0 || !write_all(descriptor, bytes)) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the linker's input");
+    }
+  }
+  LinkerInput(const LinkerInput&) = delete;
+  LinkerInput& operator=(const LinkerInput&) = delete;
+  ~LinkerInput() {
+    if (temporary_) ::unlink(path_.c_str());
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  int create_temporary() {
+    const char* const preferred = std::getenv("TMPDIR");  // NOLINT(concurrency-*): one thread.
+    for (const char* directory : {preferred, "/tmp", "/dev/shm"}) {
+      if (!directory) continue;
+      path_ = std::string(directory) + "/kernkeep-XXXXXX";
+      const int descriptor = ::mkstemp(path_.data());
+      temporary_ = descriptor >= 0;
+      if (temporary_) return descriptor;
+    }
+    return -1;
+  }
+
+  std::string path_;
+  bool temporary_ = false;
+};
+
+std::string readable(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return name ? name.get() : symbol;
+}
+
+void require_entries(const Recipe& recipe, const Symbols& symbols) {
+  std::string problems;
+  for (const std::string& entry : recipe.entries) {
+    if (symbols.exported.contains(entry)) continue;
+    problems += "error: the entry '" + entry + "' is not defined, or is static or inline";
+    problems += recipe.language == Language::cxx ? ", or lacks extern \"C\"\n" : "\n";
+  }
+  if (!problems.empty()) throw std::runtime_error(problems);
+}
+
+/// Where the symbols that an object uses come from.
+struct Sources {
+  std::map<std::string_view, std::vector<StubSymbol>> libraries;
+  std::string_view archive;
+  /// Whether some are left for the loader to find, in the recipe's libraries or in the host.
+  bool has_imports = false;
+};
+
+bool is_defined_by_linker(std::string_view symbol) {
+  return symbol == "_GLOBAL_OFFSET_TABLE_" || symbol == "_TLS_MODULE_BASE_" ||
+         symbol == "__dso_handle";
+}
+
+Sources sources_of(const Symbols& symbols, const Identity& kernel) {
+  Sources sources;
+  const auto take_from_system = [&](const std::string& symbol) {
+    const auto provider = provider_of(symbol, kernel.target);
+    if (provider) {
+      sources.libraries[provider->soname].push_back(
+          {symbol, provider->version, symbols.thread_local_ones.contains(symbol)});
+    }
+    return provider.has_value();
+  };
+  const std::vector<std::string> imports = jit::values_of(kernel.recipe, jit::import_option);
+  std::string problems;
+  for (const std::string& symbol : symbols.undefined) {
+    const bool imported = std::ranges::count(imports, symbol) != 0;
+    if (!imported && (is_defined_by_linker(symbol) || take_from_system(symbol))) continue;
+    if (const auto part = static_part_with(symbol, kernel.target)) {
+      sources.archive = part->archive;
+      std::ranges::for_each(part->undefined, take_from_system);
+    } else if (imported || jit::has_option(kernel.recipe, jit::shared_option)) {
+      sources.has_imports = true;
+    } else {
+      problems += "error: undefined symbol '" + readable(symbol) + "'";
+      problems += symbol == readable(symbol) ? "\n" : " (" + symbol + ")\n";
+    }
+  }
+  if (problems.empty()) return sources;
+  throw std::runtime_error(problems +
+                           "note: name a symbol of a library or of the host among the recipe's "
+                           "imports (-fimport=SYMBOL)");
+}
+
+std::string run_path(const Recipe& recipe, bool uses_openmp) {
+  std::vector<std::string> directories = jit::values_of(recipe, jit::run_path_option);
+  if (uses_openmp) directories.push_back(jit::with_room(jit::openmp_directory));
+  std::string path;
+  for (const std::string& directory : directories) (path += path.empty() ? "" : ":") += directory;
+  return path;
+}
+
+std::string version_script(const Recipe& recipe) {
+  std::string script = "{ global: ";
+  for (const std::string& entry : recipe.entries) script += '"' + entry + "\"; ";
+  return script + "local: *; };";
+}
+
+}  // namespace
+
+bool link(const Identity& kernel, const std::string& object) {
+  const Recipe& recipe = kernel.recipe;
+  const Symbols symbols = symbols_of(object);
+  require_entries(recipe, symbols);
+  const Sources sources = sources_of(symbols, kernel);
+  const bool uses_openmp = sources.libraries.contains(jit::openmp_library);
+
+  std::vector<std::string> arguments{"ld.lld", "--shared", "--threads=1", "-o", "-"};
+  // No symbol of the host stands in for the kernel's own, and none is left to chance.
+  arguments.insert(arguments.end(), {"-Bsymbolic", "-znow", "-znoexecstack"});
+  if (!sources.has_imports) arguments.emplace_back("-zdefs");
+  // Two mappings a kernel in place of four: a process may have only 65,530.
+  arguments.insert(arguments.end(), {"--no-rosegment", "-znorelro"});
+  arguments.insert(arguments.end(), {"--hash-style=gnu", "--eh-frame-hdr", "--gc-sections"});
+  arguments.emplace_back(jit::has_option(recipe, jit::debug_option) ? "--build-id" : "-s");
+  // Exit handlers and idle threads would outlive a `dlclose` by another tool.
+  if (uses_openmp || !sources.archive.empty()) arguments.emplace_back("-znodelete");
+  if (const std::string path = run_path(recipe, uses_openmp); !path.empty()) {
+    arguments.push_back("--rpath=" + path);
+  }
+
+  std::list<LinkerInput> inputs;
+  const auto file = [&](std::string_view bytes) { return inputs.emplace_back(bytes).path(); };
+  if (!jit::has_option(recipe, jit::shared_option)) {
+    arguments.push_back("--version-script=" + file(version_script(recipe)));
+  }
+  arguments.push_back(file(object));
+  if (!sources.archive.empty()) arguments.push_back(file(sources.archive));
+  for (const std::string& library : jit::libraries_of(recipe)) {
+    arguments.push_back(file(stub_library(kernel.target, jit::with_room(library), {})));
+  }
+  for (const auto& [soname, taken] : sources.libraries) {
+    const std::string name =
+        soname == jit::openmp_library ? jit::with_room(soname) : std::string(soname);
+    arguments.push_back(file(stub_library(kernel.target, name, taken)));
+  }
+  return run_lld(arguments);
+}
+
+}  // namespace kernkeep::inline v1::worker

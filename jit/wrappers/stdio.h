@@ -1,0 +1,3 @@
+/* All of <stddef.h>. */
+#include_next <stdio.h>
+#include <stddef.h>
