@@ -113,6 +113,12 @@ void add_optimisation(Arguments& arguments, const Recipe& recipe) {
   }
   add(arguments, {level});
   if (level == "-O0" || level == "-O1") return;
+  if (level == "-O3") {
+    // LLVM vectorises only innermost loops. In a nest of short ones, such as FFCx writes, the inner
+    // loop must be unrolled whole, and the next must not count as too short.
+    add(arguments, {"-mllvm", "-unroll-threshold-aggressive=800"});
+    add(arguments, {"-mllvm", "-vectorizer-min-trip-count=4"});
+  }
   if (last_of(recipe, {"-fno-vectorize", "-fno-tree-vectorize"}).empty())
     add(arguments, {"-vectorize-loops"});
   if (!has_option(recipe, "-fno-slp-vectorize")) add(arguments, {"-vectorize-slp"});

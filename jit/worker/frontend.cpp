@@ -8,6 +8,7 @@
 #include <lld/Common/Driver.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -113,6 +114,15 @@ void connect(clang::CompilerInstance& compiler, const FileSystem& files) {
 #endif
 }
 
+/// Applies what follows each `-mllvm`. That is global, but a process compiles only once.
+void tune_passes(std::vector<std::string> options) {
+  if (options.empty()) return;
+  options.insert(options.begin(), "clang");
+  // An LLVM that has lost one of them still compiles.
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(options.size()), c_strings(options).data(), "",
+                                    &llvm::nulls());
+}
+
 /// Runs `action`, and gives what it writes.
 std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, const Recipe& recipe,
                                const std::vector<std::string>& arguments) {
@@ -127,6 +137,7 @@ std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, co
     return std::nullopt;
   }
   connect(*compiler, files);
+  tune_passes(compiler->getFrontendOpts().LLVMArgs);
 
   llvm::SmallString<0> object;
   compiler->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
