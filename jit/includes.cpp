@@ -1,3 +1,5 @@
+#include "jit/includes.hpp"
+
 #include <fmt/core.h>
 
 #include <deque>
@@ -7,7 +9,7 @@
 #include "cachekey/spelling.hpp"
 #include "jit/check.hpp"
 #include "jit/include_lines.hpp"
-#include "kernkeep/recipe.hpp"
+#include "jit/standard_headers.hpp"
 #include "os/directory.hpp"
 #include "os/floating_point.hpp"
 
@@ -24,13 +26,24 @@ bool is_file(const Path& path) {
   return regular;
 }
 
+void mark_as_system_header(std::string& text) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  text.insert(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0,
+              "#pragma GCC system_header\n#line 1\n");
+}
+
 /// Lays the files of several directories over each other in the recipe's one tree of names, so that
 /// no path of this machine enters the key.
 class Collector {
  public:
-  Collector(const Recipe& recipe, const std::vector<std::string>& directories)
-      : recipe_(&recipe), directories_(&directories) {
-    scan({}, recipe.source);
+  Collector(const Recipe& recipe, const jit::IncludeSearch& search) : recipe_(&recipe) {
+    for (const auto& path : search.directories) directories_.emplace_back(path, Kind::user);
+    for (const auto& path : search.system_directories)
+      directories_.emplace_back(path, Kind::system);
+    for (const auto& path : search.installed_directories) {
+      directories_.emplace_back(path, Kind::installed);
+    }
+    scan({{}, search.source}, recipe.source);
     for (const auto& [name, text] : recipe.headers) scan({name, {}}, text);
     for (const auto& [name, value] : recipe.defines) scan({}, "#define NAME " + value);
   }
@@ -47,14 +60,23 @@ class Collector {
   }
 
   std::map<std::string, std::string> headers;
-  std::vector<std::string> files;
+  std::vector<jit::IncludedFile> files;
 
  private:
+  enum class Kind : std::uint8_t { user, system, installed };
+
   /// A text's name in the recipe, and its file if it has one.
   struct Place {
     Path name;
     Path path;
+    Kind kind = Kind::user;
   };
+
+  static bool can_be_included(const Place& place) {
+    const bool hidden =
+        place.kind == Kind::installed && jit::is_standard_header(place.name.native());
+    return !hidden && is_file(place.path);
+  }
 
   void scan(const Place& place, std::string_view text) {
     jit::IncludeLines lines = jit::scan_includes(text);
@@ -77,23 +99,25 @@ class Collector {
     const std::string beside = (from.name.parent_path() / name).lexically_normal();
     if (include.quoted && jit::is_header_name(beside)) {
       if (recipe_->headers.contains(beside)) return;
-      const Path path = from.path.parent_path() / include.name;
-      if (!from.path.empty() && is_file(path)) {
-        add(beside, path);
+      const Place place{beside, from.path.parent_path() / include.name, from.kind};
+      if (!from.path.empty() && can_be_included(place)) {
+        add(place);
         return;
       }
     }
     if (!jit::is_header_name(name) || recipe_->headers.contains(name)) return;
-    for (const Path directory : *directories_) {
-      const Path path = directory / include.name;
-      if (!is_file(path)) continue;
-      if (include.quoted && beside != name) passed_over_.emplace_back(beside, path);
-      add(name, path);
+    for (const auto& [directory, kind] : directories_) {
+      const Place place{name, directory / include.name, kind};
+      if (!can_be_included(place)) continue;
+      if (include.quoted && beside != name) passed_over_.emplace_back(beside, place.path);
+      add(place);
       return;
     }
   }
 
-  void add(const std::string& name, const Path& path) {
+  void add(const Place& place) {
+    const std::string& name = place.name.native();
+    const Path& path = place.path;
     if (!paths_.emplace(name, path).second) {
       require_same(name, path);
       return;
@@ -104,8 +128,11 @@ class Collector {
       headers[name] = fmt::format("#include <{}>\n", first->second);
       return;
     }
-    files.push_back(path);
-    scan({name, path}, headers[name] = read(path));
+    const bool is_system = place.kind != Kind::user;
+    files.emplace_back(name, path, is_system);
+    std::string& text = headers[name] = read(path);
+    scan(place, text);
+    if (is_system) mark_as_system_header(text);
   }
 
   std::string read(const Path& path) {
@@ -132,7 +159,7 @@ class Collector {
   }
 
   const Recipe* recipe_;
-  const std::vector<std::string>* directories_;
+  std::vector<std::pair<Path, Kind>> directories_;
   std::deque<std::pair<Place, jit::Include>> pending_;
   std::vector<std::pair<Place, std::size_t>> computing_;  // With how many macros each has tried.
   std::vector<jit::Include> macros_;
@@ -143,28 +170,44 @@ class Collector {
   std::uint64_t bytes_ = 0;
 };
 
-}  // namespace
-
-std::vector<std::string> add_includes(Recipe& recipe, const std::vector<std::string>& directories) {
-  const os::DefaultFloatingPoint environment;
-  if (directories.empty()) return {};
+/// Runs `work`, and makes any failure of the file system an Error.
+template <class Work>
+auto reading_headers(const Recipe& recipe, const Work& work) {
   try {
-    for (const std::string& directory : directories) {
-      const auto info = os::info_of(directory);
-      if (info && info->is_directory()) continue;
-      throw Error(ErrorCode::io, fmt::format("the include directory {} {}", quote(directory),
-                                             info ? "is not a directory" : "does not exist"));
-    }
-    Collector collector(recipe, directories);
-    collector.run();
-    recipe.headers.merge(collector.headers);
-    return std::move(collector.files);
+    return work();
   } catch (const Error&) {
     throw;
   } catch (const std::runtime_error& failure) {
     throw Error(ErrorCode::io, "cannot read the headers of " + quote(recipe.name),
                 {failure.what()});
   }
+}
+
+}  // namespace
+
+std::vector<jit::IncludedFile> jit::collect_includes(Recipe& recipe, const IncludeSearch& search) {
+  return reading_headers(recipe, [&] {
+    Collector collector(recipe, search);
+    collector.run();
+    recipe.headers.merge(collector.headers);
+    return std::move(collector.files);
+  });
+}
+
+std::vector<std::string> add_includes(Recipe& recipe, const std::vector<std::string>& directories) {
+  const os::DefaultFloatingPoint environment;
+  if (directories.empty()) return {};
+  for (const std::string& directory : directories) {
+    const auto info = reading_headers(recipe, [&] { return os::info_of(directory); });
+    if (info && info->is_directory()) continue;
+    throw Error(ErrorCode::io, fmt::format("the include directory {} {}", quote(directory),
+                                           info ? "is not a directory" : "does not exist"));
+  }
+  std::vector<std::string> paths;
+  for (jit::IncludedFile& file : jit::collect_includes(recipe, {.directories = directories})) {
+    paths.push_back(std::move(file.path));
+  }
+  return paths;
 }
 
 }  // namespace kernkeep::inline v1

@@ -28,15 +28,6 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   file->close();
 }
 
-/// Points the debug information at `directory`. Zeros fill the rest of the room.
-void set_source_directory(std::string& object, std::string directory) {
-  const std::string placeholder = source_directory_placeholder();
-  const std::size_t place = object.find(placeholder);
-  if (place == std::string::npos || directory.size() >= placeholder.size()) return;
-  directory.resize(placeholder.size(), '\0');
-  object.replace(place, placeholder.size(), directory);
-}
-
 void* load_with_sources(const std::string& directory, const Recipe& recipe, std::string object) {
   write_file(directory + "/" + source_name(recipe), recipe.source);
   for (const auto& [name, text] : recipe.headers) {

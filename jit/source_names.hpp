@@ -34,6 +34,15 @@ inline std::string source_directory_placeholder() {
   return "/kernkeep-sources" + std::string(495, '_');
 }
 
+/// Points the debug information at `directory`. Zeros fill the rest of the room.
+inline void set_source_directory(std::string& object, std::string directory) {
+  const std::string placeholder = source_directory_placeholder();
+  const std::size_t place = object.find(placeholder);
+  if (place == std::string::npos || directory.size() >= placeholder.size()) return;
+  directory.resize(placeholder.size(), '\0');
+  object.replace(place, placeholder.size(), directory);
+}
+
 /// The define that marks the recipe of a reduction.
 inline constexpr const char* abi_define = "KERNKEEP_KERNEL_ABI";
 

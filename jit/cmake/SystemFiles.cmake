@@ -2,18 +2,8 @@
 # system and so seldom changes, and its digest. INPUTS names a file that says where all that is.
 cmake_minimum_required(VERSION 3.22)
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/CHeaders.cmake")
 include("${INPUTS}")
-
-# A system keeps other libraries' headers in the same directory, so these are named.
-set(c_headers
-  aio alloca assert byteswap complex cpio ctype dirent dlfcn elf endian err errno error execinfo
-  fcntl features features-time64 fenv fmtmsg fnmatch fpu_control ftw getopt glob grp iconv ieee754
-  inttypes langinfo libgen libintl limits link locale malloc math memory monetary mqueue netdb
-  nl_types paths poll pthread pwd regex sched search semaphore setjmp signal spawn stdc-predef stdint
-  stdio stdio_ext stdlib string strings syscall sysexits syslog tar termios threads time uchar
-  ucontext ulimit unistd utime utmpx values wait wchar wctype wordexp
-  arpa/inet net/if netinet/in netinet/tcp rpc/netdb)
-list(TRANSFORM c_headers APPEND .h)
 
 # Embeds the C headers `names`, and those of Linux that they lead to.
 function(embed_c_headers mount directories names)

@@ -18,7 +18,7 @@ set(own_files [[@own_files@]])
 @system_inputs@]=])
 add_custom_command(OUTPUT system_files.cpp system_files.txt DEPFILE system_files.d
   COMMAND "${CMAKE_COMMAND}" -DINPUTS=system_inputs.cmake -P "${scripts}/SystemFiles.cmake"
-  DEPENDS "${scripts}/SystemFiles.cmake" "${scripts}/Embed.cmake"
+  DEPENDS "${scripts}/SystemFiles.cmake" "${scripts}/Embed.cmake" "${scripts}/CHeaders.cmake"
           "${CMAKE_CURRENT_BINARY_DIR}/system_inputs.cmake"
   COMMENT "Gathering the system's headers" VERBATIM)
 

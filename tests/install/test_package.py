@@ -3,6 +3,7 @@
 It is an install of this build, so the preset `static` tests the static library.
 """
 
+import ctypes
 import os
 import re
 import shlex
@@ -124,6 +125,14 @@ def test_a_component_that_cannot_be_had_says_why(prefix, component, reason, tmp_
 def test_the_command_finds_the_moved_worker(prefix, tmp_path):
     report = run_outside(prefix / "bin/kernkeep", "doctor", KERNKEEP_CACHE_DIR=tmp_path / "cache")
     assert str(prefix) in report
+
+
+@pytest.mark.parametrize("compiler", ["kernkeep-cc", "kernkeep-c++"])
+def test_the_moved_compilers_build_a_shared_object(prefix, tmp_path, compiler):
+    (tmp_path / "f.c").write_text("int answer = 42;")
+    arguments = ["-shared", tmp_path / "f.c", "-o", tmp_path / "f.so"]
+    run_outside(prefix / "bin" / compiler, *arguments, KERNKEEP_CACHE_DIR="off")
+    assert ctypes.c_int.in_dll(ctypes.CDLL(str(tmp_path / "f.so")), "answer").value == 42
 
 
 def test_no_installed_text_or_run_path_names_where_it_came_from(prefix):

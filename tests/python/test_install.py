@@ -18,6 +18,7 @@ from conftest import FULL, ROOT
 
 BUILD = Path(os.environ.get("KERNKEEP_TEST_BUILD", ROOT / "build/plain"))
 OLDEST_NUMPY = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy==1.26.*"
+PACKAGES = {"kernkeep", "_kernkeep_programs"}
 RUN_TIMES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso)")
 full_only = pytest.mark.skipif(not FULL, reason="pip builds are left to the full form")
 
@@ -55,6 +56,11 @@ class Environment:
         assert self.run(self.python, "-c", program) == f"1999999.5 1 {package}/__init__.py\n"
         assert float(self.run(self.folder / "bin/kernkeep", "reduce", "mean", "a.npy")) == 1.5
         assert (package / "py.typed").is_file()
+        (self.folder / "f.c").write_text("int f(void) { return sizeof 'a'; }")
+        for compiler, symbol, size in [("cc", "f", "4"), ("c++", "_Z1fv", "1")]:
+            self.run(self.folder / f"bin/kernkeep-{compiler}", "-shared", "f.c", "-o", "f.so")
+            call = f"import ctypes; print(ctypes.CDLL('./f.so').{symbol}())"
+            assert self.run(self.python, "-c", call).strip() == size
 
 
 def make_wheel(folder, *options):
@@ -62,7 +68,7 @@ def make_wheel(folder, *options):
     (wheel,) = folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         folders = {name.partition("/")[0] for name in archive.namelist()}
-    assert {name for name in folders if not name.endswith(".dist-info")} == {"kernkeep"}
+    assert {name for name in folders if not name.endswith(".dist-info")} == PACKAGES
     return wheel
 
 
@@ -72,7 +78,8 @@ def staged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     cmake = os.environ.get("KERNKEEP_TEST_CMAKE", "cmake")
     run(cmake, "--install", BUILD, "--component", "python", "--prefix", folder)
-    settings = ["cmake=false", "platlib=true", f"packages={folder}/kernkeep"]
+    packages = ";".join(str(folder / name) for name in PACKAGES)
+    settings = ["cmake=false", "platlib=true", f"packages={packages}"]
     wheel = make_wheel(
         folder, "--no-build-isolation", *(f"--config-settings=wheel.{s}" for s in settings)
     )

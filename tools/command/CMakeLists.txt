@@ -10,6 +10,7 @@ add_executable(kernkeep_command
   main.cpp
   cli/command_line.cpp cli/escapes.cpp cli/failure.cpp cli/file.cpp cli/json.cpp
   cli/notation.cpp cli/table.cpp cli/units.cpp
+  cc/driver.cpp cc/invocation.cpp cc/machine.cpp cc/object_file.cpp cc/unit.cpp
   npy/descr.cpp npy/npy.cpp npy/npy_header.cpp
   reduce/array_text.cpp reduce/operands.cpp reduce/operation_list.cpp reduce/reduce.cpp
   reduce/reduce_arguments.cpp reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
@@ -26,6 +27,12 @@ target_link_libraries(kernkeep_command PRIVATE
   kernkeep_command_headers kernkeep_reduce CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kernkeep_command SYSTEM PRIVATE "${KERNKEEP_TOML_INCLUDE_DIR}")
 target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
+
+# The command knows these by its name.
+foreach(name kernkeep-cc kernkeep-c++)
+  file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  file(CREATE_LINK kernkeep "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" SYMBOLIC)
+endforeach()
 
 include(../cmake/AddKernels.cmake)
 if(KERNKEEP_JIT)

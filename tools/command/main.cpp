@@ -1,15 +1,11 @@
 #include <csignal>
-#include <cstdio>
-#include <new>
 
+#include "command/cc/driver.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/subcommands.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
-
-constexpr int exit_failure = 1;
-constexpr int exit_usage = 2;
 
 std::vector<SubcommandDefinition> subcommands() {
   return {
@@ -27,29 +23,14 @@ std::vector<SubcommandDefinition> subcommands() {
   };
 }
 
-int fail(int status, std::string_view summary, const std::vector<std::string>& causes = {}) {
-  std::string text = "kernkeep: " + escaped(summary);
-  for (const std::string& cause : causes) text += "\n  " + escaped(cause);
-  std::fputs((text + '\n').c_str(), stderr);
-  return status;
-}
-
 }  // namespace
 }  // namespace kernkeep::inline v1::command
 
 int main(int argc, char** argv) {
   using namespace kernkeep::command;
   std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
-  try {
-    run_command_line(subcommands(), argc, argv);
-    return 0;
-  } catch (const UsageError& error) {
-    return fail(exit_usage, error.what());
-  } catch (const kernkeep::Error& error) {
-    return fail(exit_failure, error.summary(), error.causes());
-  } catch (const std::bad_alloc&) {
-    return fail(exit_failure, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(exit_failure, error.what());
+  if (const auto language = cc::compiler_named(argc > 0 ? argv[0] : "")) {
+    return cc::run_compiler(*language, std::vector<std::string>(argv + 1, argv + argc));
   }
+  return report_failure("kernkeep: ", [&] { run_command_line(subcommands(), argc, argv); });
 }

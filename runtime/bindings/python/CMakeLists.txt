@@ -35,6 +35,9 @@ foreach(file IN LISTS modules programs)
   get_filename_component(name "${file}" NAME)
   file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
 endforeach()
+set(launcher "${CMAKE_CURRENT_SOURCE_DIR}/_kernkeep_programs")
+file(CREATE_LINK "${launcher}" "${PROJECT_BINARY_DIR}/python/_kernkeep_programs" SYMBOLIC)
+install(FILES "${launcher}/__init__.py" DESTINATION _kernkeep_programs COMPONENT python EXCLUDE_FROM_ALL)
 
 # The shared libraries, beyond the C and C++ run-times, that a user's machine need not have.
 set(libraries "")

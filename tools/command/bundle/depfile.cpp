@@ -18,7 +18,7 @@ constexpr std::string_view not_in_targets = "=%";
 
 [[noreturn]] void refuse(const std::string& path, std::string_view reason) {
   throw Error(ErrorCode::invalid_argument,
-              fmt::format("--depfile: Make would misread {}, because {}", shown(path), reason));
+              fmt::format("Make would misread {}, because {}", shown(path), reason));
 }
 
 /// Make expands wildcards, and keeps a name as it is only if nothing matches.
@@ -30,6 +30,8 @@ bool stands_for_other_files(const std::string& path) {
   ::globfree(&found);
   return matches;
 }
+
+}  // namespace
 
 std::string rule_word(const std::string& path) {
   if (escaped(path) != path) refuse(path, "it has a control character");
@@ -49,8 +51,6 @@ std::string rule_word(const std::string& path) {
   }
   return word;
 }
-
-}  // namespace
 
 std::string dependency_rule(const std::string& output, const std::set<std::string>& files) {
   if (const std::size_t at = output.find_first_of(not_in_targets); at != std::string::npos) {

@@ -108,7 +108,9 @@ void write_bundle(const PrecompileArguments& arguments, const Selection& selecti
       depfile->destination() == output->destination()) {
     throw UsageError("-o and --depfile name the same file");
   }
-  const std::string rule = depfile ? dependency_rule(*arguments.output, selection.files) : "";
+  const std::string rule = concerning("--depfile", [&] {
+    return depfile ? dependency_rule(*arguments.output, selection.files) : "";
+  });
   Build build = build_in_parallel(selection.kernels, compiling_settings(), jobs);
 
   std::vector<store::BundleItem> items;

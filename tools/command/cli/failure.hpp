@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ Error about(std::string_view subject, const Error& error);
 
 /// What `errno` says of a call that has just failed, as in "cannot open: Permission denied".
 Error system_failure(std::string_view action);
+
+/// Runs `work` and gives the exit status. What it throws goes to standard error, after `prefix`.
+int report_failure(std::string_view prefix, const std::function<void()>& work);
 
 /// Runs `work`, and puts `subject` in front of any Error that it throws.
 template <class Work>

@@ -158,7 +158,7 @@ class OutputFile::Temporary {
   std::atomic<Temporary*> next_;
 };
 
-OutputFile::OutputFile(const std::string& path) {
+OutputFile::OutputFile(const std::string& path, mode_t mode) {
   const auto [file, descriptor] = follow(path);
   struct stat status{};
   if (descriptor) {
@@ -167,7 +167,7 @@ OutputFile::OutputFile(const std::string& path) {
     stream_ = stream_of(::open(file.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), "w");
   } else {
     destination_ = file;
-    open_temporary();
+    open_temporary(mode);
   }
   if (::isatty(::fileno(stream_.get())) != 0) {
     throw Error(ErrorCode::io, "will not write binary data to a terminal");
@@ -176,7 +176,7 @@ OutputFile::OutputFile(const std::string& path) {
 
 OutputFile::~OutputFile() = default;
 
-void OutputFile::open_temporary() {
+void OutputFile::open_temporary(mode_t mode) {
   // Renaming needs no permission on the file, but one that is read-only is meant to stay.
   if (::access(destination_.c_str(), W_OK) != 0 && errno != ENOENT) throw system_failure("write");
   temporary_ = std::make_unique<Temporary>(fs::path(destination_).parent_path());
@@ -184,7 +184,7 @@ void OutputFile::open_temporary() {
   stream_ = stream_of(descriptor, "w");
 
   // As far as the file system allows, the result is as if the file had been written in place.
-  mode_t mode = 0666 & ~current_umask();
+  mode &= ~current_umask();
   if (struct stat old{}; ::stat(destination_.c_str(), &old) == 0) {
     mode = old.st_mode & 0777;
     const bool same_group = ::fchown(descriptor, old.st_uid, old.st_gid) == 0 ||

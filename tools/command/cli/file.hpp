@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -43,7 +45,8 @@ class InputFile {
 /// open descriptor such as "-" or /dev/stdout is written directly. For the main thread only.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  /// A new file gets `mode`, less the umask.
+  explicit OutputFile(const std::string& path, mode_t mode = 0666);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -63,7 +66,7 @@ class OutputFile {
  private:
   class Temporary;
 
-  void open_temporary();
+  void open_temporary(mode_t mode);
 
   std::string destination_;
   std::unique_ptr<Temporary> temporary_;

@@ -1,0 +1,28 @@
+"""Starts the program that lies in the package kernkeep, under each of its names.
+
+This is outside that package, since importing it, and so NumPy, takes far longer than a cache hit.
+"""
+
+import os
+import signal
+import sys
+
+
+def _become(name: str) -> None:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    packages = os.path.dirname(os.path.dirname(__file__))
+    os.execv(os.path.join(packages, "kernkeep", "kernkeep"), [name, *sys.argv[1:]])
+
+
+def command() -> None:
+    _become("kernkeep")
+
+
+def cc() -> None:
+    _become("kernkeep-cc")
+
+
+def cxx() -> None:
+    _become("kernkeep-c++")
