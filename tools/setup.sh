@@ -5,6 +5,8 @@
 oldest_llvm=19
 apt_updated=''
 venv=$PWD/build/venv
+# Devito pins NumPy, so the code generators have an environment of their own.
+generators_venv=$PWD/build/venv-generators
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { printf '\n==> %s\n' "$*"; }
@@ -68,15 +70,17 @@ install_packages() {
     die 'the packages could not be installed'
 }
 
-# Installs the packages of a requirements file in build/venv, unless that has been done.
+# Installs the packages of a requirements file in $venv, unless that has been done.
 install_python_packages() {
   local receipt=$venv/${1//\//-}
   ! cmp -s "$1" "$receipt" || return 0
-  say "Installing the Python packages of $1 in build/venv"
+  say "Installing the Python packages of $1 in ${venv#"$PWD/"}"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
   cp "$1" "$receipt"
 }
+
+install_generators() { venv=$generators_venv install_python_packages bench/generators/requirements.txt; }
 
 # Keeps the versions of the llvm-N-dev packages on standard input that are new enough, lowest first.
 usable_llvms() {
