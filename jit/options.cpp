@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "cachekey/spelling.hpp"
 
@@ -171,6 +172,19 @@ std::vector<std::string> libraries_of(const Recipe& recipe) {
     files.push_back(name.starts_with(':') ? name.substr(1) : "lib" + name + ".so");
   }
   return files;
+}
+
+void add_libraries(Recipe& recipe, const std::vector<std::string>& libraries,
+                   const std::vector<std::string>& imports) {
+  for (const std::string& library : libraries) {
+    const bool is_file = library.find('/') != std::string::npos || library.ends_with(".so") ||
+                         library.find(".so.") != std::string::npos;
+    recipe.options.push_back(std::string(library_option) + (is_file ? ":" : "") + library);
+  }
+  // Their order means nothing, so it must not change the key.
+  for (const std::string& symbol : std::set(imports.begin(), imports.end())) {
+    recipe.options.push_back(std::string(import_option) + symbol);
+  }
 }
 
 bool wants_warnings(const Recipe& recipe) {

@@ -41,6 +41,11 @@ std::vector<std::string> values_of(const Recipe& recipe, std::string_view prefix
 /// The file names or paths of the recipe's libraries, less those that every kernel can use.
 std::vector<std::string> libraries_of(const Recipe& recipe);
 
+/// Adds the options for these to `recipe`, the same from every language. A library is a name such
+/// as "blas", a file name such as "libblas.so.3", or an absolute path.
+void add_libraries(Recipe& recipe, const std::vector<std::string>& libraries,
+                   const std::vector<std::string>& imports);
+
 /// Whether the recipe asks to hear of warnings.
 bool wants_warnings(const Recipe& recipe);
 

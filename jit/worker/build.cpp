@@ -2,10 +2,12 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "cachekey/targets.hpp"
 #include "jit/worker/arguments.hpp"
+#include "jit/worker/elf.hpp"
 #include "jit/worker/embedded.hpp"
 #include "jit/worker/frontend.hpp"
 #include "jit/worker/link.hpp"
@@ -35,9 +37,17 @@ std::optional<std::string> compile(const Identity& kernel) {
   return run_clang(kernel.recipe, clang_arguments(kernel));
 }
 
+/// A name that is only declared would reach the library's function, with the wrong type.
+bool defines_all(const std::string& object, const Clashes& clashes) {
+  return std::ranges::none_of(clashes.declarations, [&](const std::string& name) {
+    return symbols_of(object).undefined.contains(name);
+  });
+}
+
 }  // namespace
 
-bool build(const Identity& kernel) {
+bool build(Identity kernel, const Clashes& clashes) {
+  hide(clashes, kernel.recipe);
   const auto object = compile(kernel);
   if (!object && !has_system(kernel.target)) {
     const std::string_view triple = info_of(kernel.target).architecture.triple;
@@ -45,7 +55,7 @@ bool build(const Identity& kernel) {
                              std::string(triple.substr(0, triple.find('-'))) +
                              "; build it where a g++ for that architecture is installed");
   }
-  return object && link(kernel, *object);
+  return object && defines_all(*object, clashes) && link(kernel, *object);
 }
 
 }  // namespace kernkeep::inline v1::worker

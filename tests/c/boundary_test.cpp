@@ -57,6 +57,21 @@ TEST_F(CApi, PassesEveryPartOfARecipeAndGivesEntriesInTheOrderAsked) {
   EXPECT_EQ(call(functions[1]), 1);
 }
 
+TEST_F(CApi, AKernelTakesItsImportsFromItsLibraries) {
+  const char* libraries[] = {"blas"};
+  const char* imports[] = {"idamax_"};
+  kk_recipe recipe = recipe_of(R"(int idamax_(int*, double*, int*);
+      int f(void) { return idamax_(&(int){3}, (double[]){1, -7, 2}, &(int){1}); })");
+  recipe.imports = imports;
+  recipe.import_count = 1;
+  kk_function function = nullptr;
+  EXPECT_TRUE(fails(kk_compile(runtime, &recipe, &function, &error), KK_LOAD_FAILED, "idamax_"));
+  recipe.libraries = libraries;
+  recipe.library_count = 1;
+  ASSERT_TRUE(ok(kk_compile(runtime, &recipe, &function, &error)));
+  EXPECT_EQ(call(function), 2);
+}
+
 TEST_F(CApi, AFailureHasTheStatusAndTheMessageOfItsCause) {
   const kk_recipe broken = recipe_of("int f(void) { return missing; }");
   kk_function function = nullptr;
@@ -142,7 +157,7 @@ TEST_F(CApi, ANewerStructIsTakenUnlessItUsesANewField) {
 // Each struct ends at its last field, so that a field added later never lies in old padding.
 #define ENDS_AT(type, field) (offsetof(type, field) + sizeof(type::field) == sizeof(type))
 static_assert(ENDS_AT(kk_settings, ignore_environment) && ENDS_AT(kk_statistics, load_seconds) &&
-              ENDS_AT(kk_recipe, include_dir_count) && ENDS_AT(kk_view, byte_swapped) &&
+              ENDS_AT(kk_recipe, import_count) && ENDS_AT(kk_view, byte_swapped) &&
               ENDS_AT(kk_input, operand_count) && ENDS_AT(kk_reducer, dtype) &&
               ENDS_AT(kk_options, origin));
 

@@ -188,3 +188,11 @@ def test_the_cache_key_follows_the_kernels_and_not_how_or_where_they_are_listed(
     write("two/n.h", "int f = 2;")
     assert cold.text("cache-key", "two/k.toml") != key
     assert not cold.cache.exists()
+
+
+def test_libraries_and_imports_are_options_and_need_not_be_on_the_building_machine(kk):
+    start = '[[kernel]]\nsource = "int g(), h(); int f() { return g() + h(); }"\nlanguage = "c"\n'
+    write("a.toml", start, 'entries = "f"\nlibraries = ["absent"]\nimports = ["h", "g"]\n')
+    write("b.toml", start, 'entries = "f"\noptions = ["-labsent", "-fimport=g", "-fimport=h"]\n')
+    kk.run("precompile", "a.toml", "-o", "app.kkb")
+    assert "covers all" in kk.text("precompile", "b.toml", "--check", "app.kkb")

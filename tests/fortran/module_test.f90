@@ -280,6 +280,14 @@ contains
     call runtime%free()
     call expect(statistics%compiles == 2 .and. statistics%compile_seconds > 0, "two compiles")
     call expect(twice(4d0) == 8, "the kernel outlives its runtime")
+
+    call c_f_procpointer(kk_compile( &
+      '#include "blas.h"'//new_line("a")// &
+      "double f(double x) { int n = N, step = __OPTIMIZE_SIZE__; return dasum_(&n, (double[]){x, M}, &step); }", &
+      "f", options=[character(8) :: "-Os", "-std=c11"], libraries=["blas"], imports=["dasum_"], &
+      defines=[kk_named_text("N", "2"), kk_named_text("M", "-10")], &
+      headers=[kk_named_text("blas.h", "double dasum_(int*, double*, int*);")]), twice)
+    call expect(twice(4d0) == 14, "options, defines, headers, libraries and imports")
   end subroutine
 
   subroutine failures

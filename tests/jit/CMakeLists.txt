@@ -1,5 +1,6 @@
 kernkeep_test(jit
-  SOURCES compile_test.cpp headers_test.cpp includes_test.cpp loader_test.cpp worker_test.cpp
+  SOURCES compile_test.cpp headers_test.cpp includes_test.cpp libraries_test.cpp loader_test.cpp
+    worker_test.cpp
   LINK kernkeep_resolve)
 set_target_properties(test_jit PROPERTIES ENABLE_EXPORTS ON)
 
@@ -22,7 +23,8 @@ if(NOT KERNKEEP_SANITIZE)
 
   set(programs "TEST_HOST=$<TARGET_FILE:test_jit_host>" "TEST_PLUGIN=$<TARGET_FILE:test_jit_plugin>"
     "TEST_WORKER=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit")
-  kernkeep_pytest(python FILES test_debuggers.py test_ffcx.py test_guest.py ENVIRONMENT ${programs})
+  kernkeep_pytest(python FILES test_debuggers.py test_ffcx.py test_guest.py test_openmp.py
+    ENVIRONMENT ${programs})
   kernkeep_pytest(qemu FILES test_lesser_cpu.py ENVIRONMENT ${programs})
   kernkeep_test(jit_aarch64 LABEL qemu SOURCES aarch64_test.cpp LINK kernkeep_jit)
   kernkeep_label(python test_jit_host test_jit_plugin)

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <stdexcept>
 
 #include "cachekey/identity.hpp"
@@ -64,6 +65,7 @@ TEST(Headers, ThoseOfCAndPosixCompileForBothArchitectures) {
 TEST(Headers, AllOfTheCxxLibraryCompiles) {
   expect_compiles({.source = "#include <bits/stdc++.h>\nextern \"C\" { int f; }",
                    .defines = {{"T", "double"}},
+                   .options = {"-std=c++17"},
                    .entries = {"f"}},
                   host_target());
 }
@@ -132,6 +134,40 @@ TEST(Headers, CmathAloneGivesGlobalOverloadsAndTraits) {
       extern "C" int f() { return abs(-0.5) * std::sqrtf(16) + isnan(NAN); })",
                        .entries = {"f"}})),
             3);
+}
+
+TEST(Headers, ARecipeKeepsItsOwnNamesThoughTheSystemsHeadersDeclareThemToo) {
+  EXPECT_EQ(run(build(c_kernel(includes("math stdlib string", ".h") + R"(
+      typedef long long int64_t;
+      static const double gamma = 1.5;
+      int strsep = 2;
+      static int64_t random(int seed) { return seed; }
+      int f(void) { return sqrt(4) * gamma + strsep + random(10); })"))),
+            15);
+  EXPECT_EQ(run(build({.source = R"(#include <cmath>
+      using namespace std;
+      struct pair { int a; };
+      extern "C" int f() { pair p{first}; return p.a; })",
+                       .defines = {{"first", "7"}},
+                       .entries = {"f"}})),
+            7);
+  EXPECT_THAT(
+      [] {
+        build(c_kernel("#include <stdlib.h>\nint atof(int); int f(void) { return atof(1); }"));
+      },
+      fails_with(ErrorCode::compile_failed, "conflicting types for 'atof'"));
+}
+
+TEST(Headers, EigenSolvesASystem) {
+  if (!std::filesystem::exists("/usr/include/eigen3")) GTEST_SKIP() << "needs libeigen3-dev";
+  Recipe recipe{.source = R"(#include <Eigen/LU>
+      extern "C" int f() {
+        const Eigen::Matrix2d a{{2, 1}, {1, 3}};
+        return std::lround((a.inverse() * Eigen::Vector2d(4, 7)).dot(Eigen::Vector2d(10, 1)));
+      })",
+                .entries = {"f"}};
+  add_includes(recipe, {"/usr/include/eigen3"});
+  EXPECT_EQ(run(build(recipe)), 12);
 }
 
 TEST(Headers, LibmAndComplexArithmeticGiveTheHostsResults) {

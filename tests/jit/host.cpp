@@ -1,5 +1,6 @@
 // A user of the library, for the tests that watch one from outside. Each argument is a C file that
-// defines `int f(void)`, whose result is printed, or -I and an include directory.
+// defines `int f(void)`, whose result is printed, or -I and an include directory, or an option
+// that starts with -f.
 #include <iostream>
 #include <string>
 #include <vector>
@@ -11,12 +12,18 @@
 int main(int argc, char** argv) try {
   using namespace kernkeep;
   std::vector<std::string> directories;
+  std::vector<std::string> options;
   for (const std::string& argument : std::vector<std::string>(argv + 1, argv + argc)) {
     if (argument.starts_with("-I")) {
       directories.push_back(argument.substr(2));
       continue;
     }
+    if (argument.starts_with("-f")) {
+      options.push_back(argument);
+      continue;
+    }
     Recipe recipe = test::c_kernel(test::read_file(argument));
+    recipe.options = options;
     add_includes(recipe, directories);
     std::cout << test::run(Runtime::global().compile(recipe)) << '\n';
   }

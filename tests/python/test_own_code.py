@@ -170,3 +170,29 @@ def test_the_example_runs(capsys):
         "distance 5.477",
         "hypotenuse 5.0",
     ]
+
+
+def test_a_kernel_calls_a_library_that_it_names():
+    source = """extern "C" double dasum_(const int*, const double*, const int*);
+        extern "C" double f(double x) { int n = 1; return dasum_(&n, &x, &n); }"""
+    for library in ("blas", ["libblas.so.3"]):
+        kernel = kk.compile(source, "f", libraries=library, imports="dasum_")
+        assert ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(kernel.address)(-2.5) == 2.5
+    with pytest.raises(kk.Error, match=r"libabsent\.so"):
+        kk.compile(source, "f", libraries="absent", imports="dasum_")
+
+
+def test_a_reducer_has_float_overloads_and_the_standard_algorithms():
+    middle = kk.Reducer(
+        """
+        #include <algorithm>
+        #include <complex.h>
+        static_assert(std::is_same_v<decltype(sqrt(1.0f)), float>);
+        double reduce(T* values, Index n) {
+          std::nth_element(values, values + n / 2, values + n);
+          return values[n / 2];
+        }
+        """,
+        kind="gathered",
+    )
+    assert kk.reduce(np.array([5.0, 1.0, 3.0]), middle) == 3

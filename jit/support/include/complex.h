@@ -1,6 +1,10 @@
-/* glibc defines these macros for GCC alone. */
+/* A reducer's source is read inside a namespace, where C++'s <complex> must not follow. */
+#ifdef KERNKEEP_KERNEL_ABI
+#define _GLIBCXX_CCOMPLEX 1
+#endif
 #include_next <complex.h>
 
+/* glibc defines these macros for GCC alone. */
 #ifndef CMPLX
 #define CMPLX(__x, __y) __builtin_complex((double)(__x), (double)(__y))
 #define CMPLXF(__x, __y) __builtin_complex((float)(__x), (float)(__y))

@@ -6,6 +6,7 @@
 
 #include "c/boundary.hpp"
 #include "cachekey/spelling.hpp"
+#include "jit/options.hpp"
 #include "kernkeep/store.hpp"
 #include "resolve/bundles.hpp"
 
@@ -81,6 +82,8 @@ Recipe to_recipe(const kk_recipe& given) {
                 .options = to_strings(given.options, given.option_count, "recipe.options"),
                 .entries = {entries.begin(), entries.end()}};
   if (given.name) recipe.name = given.name;
+  jit::add_libraries(recipe, to_strings(given.libraries, given.library_count, "recipe.libraries"),
+                     to_strings(given.imports, given.import_count, "recipe.imports"));
   const auto dirs = to_strings(given.include_dirs, given.include_dir_count, "recipe.include_dirs");
   if (!dirs.empty()) add_includes(recipe, dirs);
   return recipe;

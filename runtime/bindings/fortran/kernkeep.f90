@@ -10,7 +10,7 @@ module kernkeep
   implicit none
   private
 
-  public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile
+  public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile, kk_named_text
   public :: kk_groups, kk_groups_from_offsets, kk_groups_from_starts, kk_groups_from_labels
   public :: kk_runtime, kk_runtime_create, kk_statistics
 
@@ -51,6 +51,17 @@ module kernkeep
     real(real64), allocatable :: q, q_list(:), ddof, fill, initial, parameters(:)
     integer, allocatable :: min_count
     integer :: dtype = 0
+  end type
+
+  !> A header of a kernel, or a macro and its value.
+  type :: kk_named_text
+    character(:), allocatable :: name, text
+  end type
+
+  !> Texts that end in NUL, and their addresses.
+  type :: c_texts
+    character(:, c_char), allocatable :: bytes
+    type(c_ptr), allocatable :: addresses(:)
   end type
 
   type :: part
@@ -187,13 +198,17 @@ contains
 
   !> The function `entry` of a kernel in C, or with `cxx` in C++, for C_F_PROCPOINTER. It is never
   !> unloaded.
-  type(c_funptr) function kk_compile(source, entry, cxx, runtime, stat, errmsg) result(found)
+  type(c_funptr) function kk_compile(source, entry, cxx, runtime, stat, errmsg, options, defines, &
+      headers, libraries, imports) result(found)
     character(*), intent(in) :: source, entry
     logical, intent(in), optional :: cxx
     type(kk_runtime), intent(in), optional :: runtime
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    character(*), intent(in), optional :: options(:), libraries(:), imports(:)
+    type(kk_named_text), intent(in), optional :: defines(:), headers(:)
     character(:, c_char), allocatable, target :: source_text, entry_text
+    type(c_texts), target :: copies(5)
     type(c_ptr), target :: entries(1)
     type(c_recipe) :: recipe
     type(fault) :: failure
@@ -202,6 +217,11 @@ contains
     recipe = c_recipe(c_sizeof(recipe), name=entries(1), entries=c_loc(entries), entry_count=1)
     recipe%source = c_text(source, source_text)
     if (present(cxx)) recipe%language = merge(1, 0, cxx)
+    if (present(options)) recipe%options = list_of_texts(options, copies(1))
+    if (present(libraries)) recipe%libraries = list_of_texts(libraries, copies(2))
+    if (present(imports)) recipe%imports = list_of_texts(imports, copies(3))
+    if (present(defines)) recipe%defines = list_of_named_texts(defines, copies(4))
+    if (present(headers)) recipe%headers = list_of_named_texts(headers, copies(5))
     found = c_null_funptr
     failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
     call note(failure)

@@ -22,12 +22,20 @@ type, bind(c) :: kk_statistics
   real(c_double) :: compile_seconds = 0, load_seconds = 0
 end type
 
+!> A pointer and the count that follows it.
+type, bind(c) :: c_list
+  type(c_ptr) :: items = c_null_ptr
+  integer(c_size_t) :: count = 0
+end type
+
 type, bind(c) :: c_recipe
   integer(c_size_t) :: size = 0
   type(c_ptr) :: name = c_null_ptr
   integer(c_int) :: language = 0
   type(c_ptr) :: source = c_null_ptr, entries = c_null_ptr
   integer(c_size_t) :: entry_count = 0
+  type(c_list) :: headers = c_list(), defines = c_list(), options = c_list()
+  type(c_list) :: include_dirs = c_list(), libraries = c_list(), imports = c_list()
 end type
 
 type, bind(c) :: c_view

@@ -97,6 +97,53 @@ type(c_ptr) function c_text(text, copy)
   c_text = c_loc(copy)
 end function
 
+!> Points `copy%addresses` at the texts of `copy%bytes`, which start at `starts`.
+type(c_ptr) function addresses_of(copy, starts)
+  type(c_texts), intent(inout), target :: copy
+  integer, intent(in) :: starts(:)
+  integer :: i
+  allocate (copy%addresses(size(starts)))
+  do i = 1, size(starts)
+    copy%addresses(i) = c_loc(copy%bytes(starts(i):starts(i)))
+  end do
+  addresses_of = c_null_ptr
+  if (size(starts) > 0) addresses_of = c_loc(copy%addresses)
+end function
+
+!> Adds `text` to `copy`, and says where it starts.
+subroutine add_text(copy, text, start)
+  type(c_texts), intent(inout) :: copy
+  character(*), intent(in) :: text
+  integer, intent(out) :: start
+  if (.not. allocated(copy%bytes)) copy%bytes = ""
+  start = len(copy%bytes) + 1
+  copy%bytes = copy%bytes//trim(text)//c_null_char
+end subroutine
+
+type(c_list) function list_of_texts(texts, copy) result(list)
+  character(*), intent(in) :: texts(:)
+  type(c_texts), intent(out), target :: copy
+  integer :: starts(size(texts)), i
+  do i = 1, size(texts)
+    call add_text(copy, texts(i), starts(i))
+  end do
+  list = c_list(addresses_of(copy, starts), size(texts))
+end function
+
+!> A name or a text that was left out is empty.
+type(c_list) function list_of_named_texts(texts, copy) result(list)
+  type(kk_named_text), intent(in) :: texts(:)
+  type(c_texts), intent(out), target :: copy
+  integer :: starts(2 * size(texts)), empty, i
+  call add_text(copy, "", empty)
+  starts = empty
+  do i = 1, size(texts)
+    if (allocated(texts(i)%name)) call add_text(copy, texts(i)%name, starts(2 * i - 1))
+    if (allocated(texts(i)%text)) call add_text(copy, texts(i)%text, starts(2 * i))
+  end do
+  list = c_list(addresses_of(copy, starts), size(texts))
+end function
+
 !> Null for an argument that was not given.
 type(c_ptr) function view_of(place)
   type(layout), intent(in), target :: place

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gil.hpp"
+#include "jit/options.hpp"
 #include "module.hpp"
 
 namespace kernkeep::inline v1::python {
@@ -59,9 +60,12 @@ void bind_settings(nb::module_& module) {
 std::vector<std::uintptr_t> compile(const Runtime& runtime, std::string name, bool is_c,
                                     std::string source, Texts headers, Texts defines,
                                     std::vector<std::string> options,
+                                    const std::vector<nb::bytes>& libraries,
+                                    const std::vector<std::string>& imports,
                                     const std::vector<std::string>& entries,
                                     const std::vector<nb::bytes>& include_dirs) {
   const std::vector<std::string> directories = paths_of(include_dirs);
+  const std::vector<std::string> library_names = paths_of(libraries);
   const WithoutGil released;
   Recipe recipe{.name = std::move(name),
                 .language = is_c ? Language::c : Language::cxx,
@@ -70,6 +74,7 @@ std::vector<std::uintptr_t> compile(const Runtime& runtime, std::string name, bo
                 .defines = std::move(defines),
                 .options = std::move(options),
                 .entries = {entries.begin(), entries.end()}};
+  jit::add_libraries(recipe, library_names, imports);
   if (!directories.empty()) add_includes(recipe, directories);
   const Kernel kernel = runtime.compile(recipe);
   std::vector<std::uintptr_t> addresses;
@@ -109,7 +114,7 @@ void bind_runtime(nb::module_& module) {
       .def("add_bundle", add_bundle)
       .def("statistics", statistics)
       .def("compile", compile, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
-           "options"_a, "entries"_a, "include_dirs"_a);
+           "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
   module.def("make_runtime", make_runtime);
   module.def("default_runtime", default_runtime, nb::rv_policy::copy);
   module.def("exchange_threads", [](int count) { return std::exchange(chosen_threads, count); });

@@ -128,6 +128,11 @@ typedef struct kk_recipe {
   size_t option_count;
   const char* const* include_dirs; /**< The included files are read at each call. */
   size_t include_dir_count;
+  const char* const*
+      libraries; /**< Such as "blas", "libblas.so.3" or a path; found at load time. */
+  size_t library_count;
+  const char* const* imports; /**< The symbols that it takes from those, or from the host. */
+  size_t import_count;
 } kk_recipe;
 
 /** Cast it to the entry's own type. */

@@ -22,6 +22,7 @@ struct Recipe {
   std::map<std::string, std::string> headers{};
   std::map<std::string, std::string> defines{};
   /// Compiler options, in order. Only those that cannot reach outside the recipe are accepted.
+  /// "-lblas" names a library and "-fimport=ddot_" a symbol, both found when the kernel is loaded.
   std::vector<std::string> options{};
   /// The unmangled functions and data that the kernel exports.
   std::set<std::string> entries{};

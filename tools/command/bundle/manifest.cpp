@@ -13,6 +13,7 @@
 #include "command/reduce/reducer_probe.hpp"
 #include "command/reduce/reducers.hpp"
 #include "jit/check.hpp"
+#include "jit/options.hpp"
 #include "kernkeep/reduce.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -227,8 +228,9 @@ class Reader {
   }
 
   void read_kernel(const TomlValue& table) {
-    const Fields fields = table.fields({"name", "language", "file", "source", "entries", "defines",
-                                        "options", "headers", "include_dirs"});
+    const Fields fields =
+        table.fields({"name", "language", "file", "source", "entries", "defines", "options",
+                      "libraries", "imports", "headers", "include_dirs"});
     require_one_of(table, fields, "file", "source");
     Recipe recipe;
     std::vector<std::string> directories;
@@ -249,9 +251,13 @@ class Reader {
     for (const TomlValue& entry : required(table, fields, "entries")) {
       recipe.entries.insert(entry.text());
     }
-    for (const TomlValue& option : items(fields, "options")) {
-      recipe.options.push_back(option.text());
-    }
+    const auto texts = [&](const char* key) {
+      std::vector<std::string> all;
+      for (const TomlValue& item : items(fields, key)) all.push_back(item.text());
+      return all;
+    };
+    recipe.options = texts("options");
+    jit::add_libraries(recipe, texts("libraries"), texts("imports"));
     for (const TomlValue& header : members(fields, "headers")) {
       recipe.headers[header.key()] = header.text();
     }

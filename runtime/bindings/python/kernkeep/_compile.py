@@ -77,6 +77,8 @@ def compile(
     headers: Mapping[str, str] | None = None,
     defines: Mapping[str, str | float | np.generic] | None = None,
     options: str | Iterable[str] = (),
+    libraries: Path | Iterable[Path] = (),
+    imports: str | Iterable[str] = (),
     name: str = "kernel",
     runtime: Runtime | None = None,
 ) -> Kernel:
@@ -96,6 +98,10 @@ def compile(
         Macros and their values. A float keeps its value and type; True and False become 1 and 0.
     options
         Compiler options, one to an item.
+    libraries
+        Shared libraries, found when the kernel is loaded: "blas", "libblas.so.3" or a full path.
+    imports
+        The symbols that it takes from those libraries, or from the host.
     name
         Labels the kernel in file names, logs and errors.
 
@@ -120,6 +126,8 @@ def compile(
         headers=dict(headers or {}),
         defines={macro: _literal(value) for macro, value in (defines or {}).items()},
         options=_words(options),
+        libraries=encode_paths(libraries),
+        imports=_words(imports),
         entries=entries,
         include_dirs=encode_paths(include_dirs),
     )

@@ -36,6 +36,8 @@ class Runtime:
         headers: dict[str, str],
         defines: dict[str, str],
         options: list[str],
+        libraries: list[bytes],
+        imports: list[str],
         entries: list[str],
         include_dirs: list[bytes],
     ) -> list[int]: ...
