@@ -21,6 +21,8 @@ Job = Callable[[], Any] | None
 
 def numba_fused(c: Case) -> Job:
     """Hand-written loops that read each value in place."""
+    if not c.has_loops:
+        return None
     if c.mesh:
         args = np.atleast_2d(c.data), *c.mesh, np.diff(c.mesh[0]).max()
         return lambda: loops(c.op)[2](*args).reshape(c.data.shape)
@@ -56,7 +58,7 @@ def numpy_plain(c: Case) -> Job:
 
 def nan_library(module: str, c: Case) -> Job:
     """bottleneck and numbagg, which mostly offer NaN-skipping forms only."""
-    if c.mesh:
+    if c.mesh or c.data.dtype == bool:
         return None
     lib = importlib.import_module(module)
     fn = getattr(lib, c.op, None) or getattr(lib, "nan" + c.op)
@@ -76,7 +78,6 @@ def scipy_sparse(c: Case) -> Job:
 
 def kernkeep(c: Case) -> Job:
     """Groups is set-up, like SciPy's matrix."""
-    kk.set_num_threads(nb.get_num_threads())
     fn = getattr(kk.Groups(*c.mesh) if c.mesh else kk, c.op)
     args = (c.data, Q) if c.op == "percentile" else (c.data,)
     return partial(fn, *args, axis=c.axis, **({"dtype": np.float64} if c.cast else {}))
@@ -91,3 +92,4 @@ CONTENDERS: dict[str, Callable[[Case], Job]] = {
     "numba-fused": numba_fused,
     "kernkeep": kernkeep,
 }
+THREADED = {"numbagg", "numba-gather", "numba-fused", "kernkeep"}

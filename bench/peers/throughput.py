@@ -2,62 +2,77 @@
 
 Each figure is the best warm call in microseconds, with the allocation of its output, but without
 compiling or setting up the mesh. A result that differs from NumPy's in float64 is marked "!" and
-cannot win. Of the peers, only Numba and numbagg use threads.
+cannot win. Of the peers, only Numba and numbagg use threads. All contenders, on one thread and on
+two, take turns.
 """
 
 import argparse
 import json
 import re
-import time
-import timeit
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import kernkeep as kk
 import numba as nb
-from contenders import CONTENDERS
-from workloads import OCEAN, SYNTHETIC, error, make_case
+from contenders import CONTENDERS, THREADED
+from timing import Entrant, best_times, hold_to_avx2, kernkeep_target
+from workloads import OCEAN, SHAPES, SYNTHETIC, error, make_case
+
+Row = dict[str, dict[str, Any]]
 
 
-def best_time(job: Callable[[], Any], budget: float) -> float:
-    """Best seconds per call of three or more samples (one if it takes over 1 s)."""
-    timer, deadline = timeit.Timer(job), time.perf_counter() + budget
-    samples = [timer.timeit(1)]
-    batch = max(1, int(1e-3 / samples[0]))
-    while samples[0] < 1 and (len(samples) < 3 or time.perf_counter() < deadline):
-        samples.append(timer.timeit(batch) / batch)
-    return min(samples)
+def set_threads(count: int) -> None:
+    nb.set_num_threads(count)
+    kk.set_num_threads(count)
 
 
-def time_workload(name: str, contenders: list[str], budget: float) -> dict[str, Any]:
-    """Time those who can run a workload, and print its row."""
-    case, row, cells = make_case(name), {}, dict.fromkeys(contenders, "- ")
+def time_workload(name: str, contenders: list[str], threads: list[int], budget: float) -> list[Row]:
+    """Time those who can run a workload, and print its row for each number of threads."""
+    case, entrants, errors = make_case(name), {}, {}
     for contender in contenders:
-        if job := CONTENDERS[contender](case):
-            err, us = error(case, job()), best_time(job, budget) * 1e6
-            row[contender] = {"us": us, "error": err, "ok": err < 1e-4}
-            cells[contender] = f"{us:.1f}{' ' if row[contender]['ok'] else '!'}"
-    good = {contender: result["us"] for contender, result in row.items() if result["ok"]}
-    fastest = min(good, key=good.__getitem__, default="-")
-    print(f"{name:30}", *(f"{cell:>12}" for cell in cells.values()), "", fastest, flush=True)
-    return row
+        for count in threads if contender in THREADED else threads[:1]:
+            set_threads(count)
+            if job := CONTENDERS[contender](case):
+                errors[contender, count] = error(case, job())
+                entrants[contender, count] = Entrant(job, partial(set_threads, count))
+    seconds = best_times(entrants, budget)
+
+    rows = []
+    for count in threads:
+        row: Row = {}
+        for contender in contenders:
+            if (key := (contender, count if contender in THREADED else threads[0])) in seconds:
+                err = errors[key]
+                row[contender] = {
+                    "us": seconds[key] * 1e6,
+                    "error": err,
+                    "ok": err < case.tolerance,
+                }
+        cells = {who: f"{r['us']:.2f}{' ' if r['ok'] else '!'}" for who, r in row.items()}
+        peers = [r["us"] for who, r in row.items() if r["ok"] and who != "kernkeep"]
+        speed = f"{min(peers) / row['kernkeep']['us']:.2f}" if peers and "kernkeep" in row else ""
+        times = (f"{cells.get(who, '- '):>12}" for who in contenders)
+        print(f"{name:32}{count}", *times, f"{speed:>6}", flush=True)
+        rows.append(row)
+    return rows
 
 
 def groups_in_means(budget: float) -> float:
     """The time to build Groups for the ocean mesh, over that of a mean of one of its fields."""
     case = make_case(OCEAN[0])
     assert case.mesh
-    offsets, indices = case.mesh
-    groups, field = kk.Groups(offsets, indices), case.data[0]
+    groups, field = kk.Groups(*case.mesh), case.data[0]
     groups.mean(field)
-    building = best_time(lambda: kk.Groups(offsets, indices), budget)
-    return building / best_time(lambda: groups.mean(field), budget)
+    jobs = {"build": partial(kk.Groups, *case.mesh), "mean": partial(groups.mean, field)}
+    seconds = best_times({name: Entrant(job) for name, job in jobs.items()}, budget)
+    return seconds["build"] / seconds["mean"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--avx2", action="store_true", help="hold everyone to x86-64-v3")
     parser.add_argument("--filter", default="", help="a regular expression on workload names")
     parser.add_argument("--also", nargs="*", default=[], help="more workloads, by name")
     parser.add_argument("--only", default=",".join(CONTENDERS), help="contenders")
@@ -66,18 +81,21 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(contenders := args.only.split(",")) - set(CONTENDERS):
         parser.error(f"unknown contenders: {sorted(unknown)}")
-    nb.set_num_threads(args.threads)
-    kk.set_num_threads(args.threads)
+    if args.avx2:
+        hold_to_avx2()
 
-    title = f"us, {args.threads} {nb.threading_layer()} thread(s)"
-    print(f"{title:30}", *(f"{name:>12}" for name in contenders), " fastest")
-    names = [*filter(re.compile(args.filter).search, SYNTHETIC + OCEAN), *args.also]
-    report: dict[str, Any] = {
-        "results": {name: time_workload(name, contenders, args.budget) for name in names}
+    report: dict[str, Any] = {"target": kernkeep_target(), "threads": args.threads}
+    print(
+        f"{'us at ' + report['target']:26}threads", *(f"{who:>12}" for who in contenders), " speed"
+    )
+    names = [*filter(re.compile(args.filter).search, SYNTHETIC + SHAPES + OCEAN), *args.also]
+    report["results"] = {
+        name: time_workload(name, contenders, args.threads, args.budget) for name in names
     }
     if not OCEAN:
         print("The ocean workloads are left out: ../shared/data/ocean is absent.")
     elif OCEAN[0] in names:
+        set_threads(1)
         report["groups in means"] = groups_in_means(args.budget)
         print(f"Building the ocean's Groups takes {report['groups in means']:.1f} means")
     if args.json:

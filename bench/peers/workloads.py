@@ -3,7 +3,8 @@
 A workload is named op/dtype/layout/axisN, or op/dtype/[STEPSx]CELLS/kNEIGHBOURS[/shuffled][/dry]
 for CSR neighbour lists on a sphere, or op/dtype/ocean/lists for a real mesh. "cast" is int64 data
 reduced as float64; "dry" data is 90% zeros, like rainfall. Inputs to nan* operations hold 5% NaN
-and the rest none, so that NaN-skipping libraries can compete.
+and the rest none, so that NaN-skipping libraries can compete. A layout is a name, or a shape such
+as 400000x13; booleans are true half of the time.
 """
 
 from collections.abc import Callable
@@ -34,10 +35,16 @@ mean/f4/24x40000/k30 mean/f8/24x160000/k7 mean/f8/24x160000/k7/shuffled
 max/f4/24x40000/k30 var/f8/24x40000/k30 median/f4/24x40000/k7
 median/f4/40000/k30/dry
 """.split()  # noqa: SIM905
+# Few columns, middle axes, booleans and tiny inputs. Only the libraries compete in these.
+SHAPES = """
+sum/f8/3000000x3/axis0 nanstd/f4/1000000x7/axis0 max/f8/2000000x2/axis0 sum/f8/400000x13/axis0
+mean/f4/200x50x1000/axis1 sum/f8/100000x20x4/axis1 sum/b1/20000000/axis0 any/b1/20000000/axis0
+nanmean/f8/100/axis0 nanmax/f8/10x10/axis1
+""".split()  # noqa: SIM905
 NINE = ("mean", "sum", "min", "max", "ptp", "std", "var", "median", "percentile")
 OCEAN_DATA = Path(__file__).resolve().parents[3] / "shared/data/ocean"
 OCEAN = [f"{op}/f8/ocean/lists" for op in NINE] if OCEAN_DATA.is_dir() else []
-SHAPES = {"32Ki": (32768,), "short": (1_000_000, 8)}  # any other is 4096 x 4096
+LAYOUTS = {"32Ki": (32768,), "short": (1_000_000, 8)}  # any other name is 4096 x 4096
 Q = 90.0  # the percentile taken
 
 
@@ -50,6 +57,12 @@ class Case:
     axis: int = -1
     cast: bool = False
     mesh: tuple[Array, Array] | None = None  # int64 (offsets, indices)
+    has_loops: bool = True  # Whether numba_loops.py was written for it.
+
+    @property
+    def tolerance(self) -> float:
+        """The libraries add a million float32 in that type, and should still compete."""
+        return 1e-4 if self.has_loops else 1e-3
 
 
 @lru_cache(maxsize=2)
@@ -81,11 +94,14 @@ def make_case(name: str) -> Case:
         if "dry" in flags:
             field[rng.random(shape) < 0.9] = 0
         return Case(op, field, mesh=mesh)
-    data = rng.uniform(200, 320, SHAPES.get(layout, (4096, 4096))).astype(dtype)
+    named = not layout.replace("x", "").isdigit()
+    shape = LAYOUTS.get(layout, (4096, 4096)) if named else tuple(map(int, layout.split("x")))
+    data = rng.uniform(200, 320, shape) if named else rng.random(shape)
+    data = data < 0.5 if dtype == "b1" else data.astype(dtype)
     if op.startswith("nan"):
         data[rng.random(data.shape) < 0.05] = np.nan
     view = data[::2, 1::3] if layout == "sliced" else data
-    return Case(op, view, int(where[-1]), layout == "cast")
+    return Case(op, view, int(where[-1]), layout == "cast", has_loops=named)
 
 
 def error(c: Case, result: Any) -> float:
@@ -98,4 +114,6 @@ def error(c: Case, result: Any) -> float:
         want, result = np.array([fn(w, axis=-1) for w in windows]).T, result[..., cells]
     else:
         want = fn(data, axis=c.axis)
-    return float(np.max(np.abs(result - want) / np.maximum(np.abs(want), 1)))
+    return float(
+        np.max(np.abs(np.asarray(result, np.float64) - want) / np.maximum(np.abs(want), 1))
+    )
