@@ -275,3 +275,11 @@ def test_min_count_and_fill_mark_thin_results():
 def test_a_bad_keyword_is_named(keywords, error, message):
     with pytest.raises(error, match=message):
         kk.sum(A, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("initial", "exception"), [(-1, OverflowError), (np.inf, OverflowError), (np.nan, ValueError)]
+)
+def test_an_initial_that_the_result_cannot_hold_raises_what_numpy_does(initial, exception):
+    with pytest.raises(exception, match="does not fit uint8"):
+        kk.max(np.uint8([1]), initial=initial)

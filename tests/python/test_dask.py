@@ -1,4 +1,4 @@
-"""Dask and xarray. A lazy reduction prepares several loop shapes, so few operations are used."""
+"""Dask and xarray."""
 
 import pickle
 import shutil
@@ -230,9 +230,9 @@ def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, s
         if __name__ == "__main__":
             a = np.random.default_rng(0).random((300, 400))
             with cluster() if sys.argv[1] == "distributed" else contextlib.nullcontext() as client:
-                chunks = da.from_array(a, chunks=100).T[::-1]
+                chunks = da.from_array(a, chunks=100)
                 assert chunks.npartitions == 12
-                lazy = kk.sum(chunks, axis=0)
+                lazy = kk.sum(chunks, axis=1)
                 print(kk.stats().compiles)
                 np.testing.assert_allclose(lazy.compute(), a.sum(axis=1), rtol=1e-13)
                 if client:
@@ -240,34 +240,31 @@ def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, s
     """
     while_building = int(host.run(CLUSTER + program, scheduler))
     keys = host.compiled_keys()
-    assert len(keys) == len(set(keys)) == while_building > 0
+    assert len(keys) == while_building == 1
 
 
 @pytest.mark.parametrize(
-    ("groups", "shapes"),
+    ("keywords", "shapes"),
     [
-        (None, 5),
-        (kk.Groups(np.arange(0, 601, 3), np.arange(600)[::-1]), 4),
-        (kk.Groups([0, 3, 600], np.arange(600)[::-1]), 7),
+        ({"axis": 0}, 1),
+        ({"axis": 1}, 2),  # The last chunk has short rows.
+        ({"groups": kk.Groups(np.arange(0, 601, 3), np.arange(600)[::-1])}, 1),
     ],
-    ids=["axes", "short groups", "long groups"],
+    ids=["columns", "rows", "groups"],
 )
-def test_a_graph_prepares_only_the_loop_shapes_that_its_blocks_can_need(groups, shapes):
+def test_a_graph_prepares_only_the_kernels_that_will_run(keywords, shapes):
     runtime = kk.Runtime()
 
     def kernels():
         return runtime.stats().compiles + runtime.stats().hits
 
-    kk.mean(da.ones((40, 600)), axis=1, groups=groups, runtime=runtime)
+    a = np.random.default_rng(0).random((80, 600))
+    chunks = da.from_array(a, chunks=(40, 290)).map_blocks(np.ascontiguousarray)
+    lazy = kk.mean(chunks, runtime=runtime, **keywords)
     assert kernels() == shapes
-    wide = np.ones((80, 1200))
-    for whole in (wide, np.asfortranarray(wide)):
-        for rows in (slice(1), slice(40), slice(None, None, 2)):
-            for block in (whole[rows, :600], whole[rows, ::2]):
-                kk.mean(block, axis=1, groups=groups, runtime=runtime)
-                if groups is None:
-                    kk.mean(block[:, :4], axis=1, runtime=runtime)
+    result = lazy.compute()
     assert kernels() == shapes
+    np.testing.assert_allclose(result, kk.mean(a, **keywords), rtol=1e-14)
 
 
 def test_tasks_start_no_threads(host):
@@ -301,3 +298,20 @@ def test_xarray_applies_groups_along_a_core_dimension(data, dask):
     )
     assert smoothed.dims == ("node", "layer")
     np.testing.assert_allclose(smoothed, np.c_[A[:4].mean(0), A[4:].mean(0)])
+
+
+def test_weights_line_up_with_a_reduced_axis_of_unknown_length():
+    a = da.from_array(np.arange(1.0, 10).reshape(3, 3), chunks=2)
+    weights = da.from_array(np.array([1.0, 2, 5]), chunks=2)
+    for values, given in ((a[a[:, 0] > 0], [1, 2, 5]), (a, weights[weights > 0])):
+        assert_same(kk.mean(values, axis=0, weights=given).compute(), np.array([5.5, 6.5, 7.5]))
+
+
+def test_a_list_that_reads_the_values_in_two_ways_goes_by_whole_rows():
+    values = da.from_array(np.array([1.5, np.nan, 2.5]), chunks=2)
+    assert da.compute(*kk.reduce(values, ["nansum", "argmax"], dtype="i8")) == (3, 2)
+
+
+def test_an_attribute_of_a_data_array_is_no_mask():
+    values = np.arange(4.0)
+    assert kk.sum(xr.DataArray(values, dims="x", attrs={"mask": values > 1})) == 6

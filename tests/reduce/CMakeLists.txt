@@ -16,7 +16,7 @@ target_link_libraries(kernkeep_checks PUBLIC kernkeep_oracle GTest::gmock)
 
 kernkeep_test(reduce LINK kernkeep_checks TBB::tbb SOURCES
   arguments_test.cpp arithmetic_test.cpp data_test.cpp execution_test.cpp property_test.cpp
-  user_code_test.cpp plans_test.cpp reducer_options_test.cpp)
+  user_code_test.cpp plans_test.cpp shortcuts_test.cpp reducer_options_test.cpp)
 kernkeep_test(reduce_guest LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES
   floating_point_test.cpp loading_test.cpp small_stack_test.cpp)
 # A program of its own, since it pretends to have 16 CPUs.

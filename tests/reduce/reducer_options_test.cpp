@@ -65,7 +65,7 @@ TEST(OwnOptions, AreChecked) {
   EXPECT_REFUSED(unsupported_type, "99 is not an element type", sum.with_dtype(DType{99}));
 }
 
-TEST(AListsFill, IsForTheResultsThatItFits) {
+TEST(AListsFill, MustFitEveryResultUnlessItIsNan) {
   const std::vector<double> values{a_nan, a_nan, 1, 3};
   const View rows(values.data(), {2, 2});
   const Options options{.axes = Dims{1}, .fill = a_nan};
@@ -75,6 +75,8 @@ TEST(AListsFill, IsForTheResultsThatItFits) {
                  results_of({Op::count, Op::any}, rows, options));
   EXPECT_REFUSED(invalid_argument, "fill 0.5 does not fit int64, the type of count",
                  list_of({Op::mean, Reducer(Op::count).with_fill(0.5)}).run(rows));
+  EXPECT_REFUSED(invalid_argument, "fill 0.5 does not fit int64, the type of count",
+                 results_of({Op::mean, Op::count}, rows, {.fill = 0.5}));
   EXPECT_REFUSED(invalid_argument, "no values for nanargmax",
                  results_of({Op::nanmean, Op::nanargmax}, rows, options));
 }
@@ -143,6 +145,15 @@ TEST(Dtype, ConvertsTheValuesAndTheResultsOfSumsAndMeans) {
   EXPECT_EQ(results[3].item<std::int64_t>(), 2);
   EXPECT_EQ(results[4].item<double>(), 100.7);
   EXPECT_REFUSED(invalid_argument, "different types", list.partial(values));
+}
+
+TEST(Dtype, OfIntegersHasNoNanForAMissingResultAndSaturates) {
+  const Reducer mean = Reducer(Op::mean).with_dtype(DType::int64);
+  EXPECT_REFUSED(invalid_argument, "give a fill value", result_of(mean, five, {.min_count = 6}));
+  EXPECT_THAT(result_of(mean, five, {.min_count = 6, .fill = -1.0}), are({-1}));
+  const std::vector<double> heavy(5, 100);
+  EXPECT_THAT(result_of(Reducer(Op::sum).with_dtype(DType::int8), Input(five).weighted(heavy)),
+              are({127}));
 }
 
 TEST(Dtype, LosesNoNanThatShouldBeSkipped) {

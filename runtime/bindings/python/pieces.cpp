@@ -43,10 +43,7 @@ class Piece {
     return to_tuple(std::views::iota(std::int64_t{0}, rank));
   }
 
-  bool mergeable() const {
-    return !request_.options().groups &&
-           std::ranges::all_of(request_.reducers(), &Reducer::mergeable);
-  }
+  bool mergeable() const { return request_.call().works_in_pieces(); }
 
   bool needs_positions() const {
     return std::ranges::any_of(request_.reducers(), [](const Reducer& reducer) {
@@ -71,8 +68,7 @@ class Piece {
 
   void prepare() const {
     const WithoutGil released;
-    engine::Call(reduction_.reducers(), reduction_.options(), reduction_.runtime(), input())
-        .prepare_any_layout();
+    reduction_.prepare(input());
   }
 
   nb::object run() const { return request_.run(); }

@@ -191,7 +191,7 @@ void Request::unfold_q(std::size_t result, Dims& shape) const {
 }
 
 std::vector<ResultType> Request::result_types() const {
-  const engine::Call call(reducers(), options_, runtime(), input_);
+  const engine::Call call = this->call();
   std::vector<ResultType> types;
   for (std::size_t i = 0; i < reducers().size(); ++i) {
     unfold_q(i, types.emplace_back(call.result_type(i)).shape);
@@ -199,8 +199,17 @@ std::vector<ResultType> Request::result_types() const {
   return types;
 }
 
+engine::Call Request::call() const {
+  try {
+    return {reducers(), options_, runtime(), input_};
+  } catch (const engine::InitialOutOfRange& error) {
+    PyErr_SetString(PyExc_OverflowError, error.what());  // As in NumPy.
+    throw nb::python_error();
+  }
+}
+
 nb::object Request::run() const {
-  const engine::Call call(reducers(), options_, runtime(), input_);
+  const engine::Call call = this->call();
   if (!only_) return run_to_tuple(call, result_types());
   if (!q_array_) return run_one(call, call.result_type(0));
   ResultType unfolded = call.result_type(0);

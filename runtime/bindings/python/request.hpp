@@ -29,6 +29,7 @@ class Request {
   /// what to compute. Throws for a bad argument.
   Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands);
 
+  engine::Call call() const;
   /// What the call returns: `out`, or one result, or a tuple of them for a list of operations.
   nb::object run() const;
   /// The type and shape of each result.

@@ -31,8 +31,8 @@ struct Options {
   Quantiles q{};
   /// A result from fewer values than this is missing: `fill`, or NaN, or else an error.
   std::int64_t min_count = 0;
-  /// The result where there are no values, or fewer than `min_count`. In a list, it is for those
-  /// results whose type it fits.
+  /// The result where there are no values, or fewer than `min_count`. In a list, a NaN is for
+  /// those results that can hold it.
   std::variant<std::monostate, double, std::int64_t, std::uint64_t> fill{};
   /// Run-time parameters of custom reducers.
   std::vector<double> parameters{};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "reduce/kernels/abi.hpp"
 
@@ -26,7 +27,9 @@ void* allocate_bytes(std::size_t size);
 
 template <class T>
 Buffer<T> allocate(Index count) {
-  return Buffer<T>(static_cast<T*>(allocate_bytes(static_cast<std::size_t>(count) * sizeof(T))));
+  std::size_t size = 0;
+  if (__builtin_mul_overflow(count, sizeof(T), &size)) throw std::bad_alloc();
+  return Buffer<T>(static_cast<T*>(allocate_bytes(size)));
 }
 
 /// Aligned memory for one thread to reuse. A small call finds all that it needs on the stack.

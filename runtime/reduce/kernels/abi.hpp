@@ -104,7 +104,7 @@ struct Block {
   const Index* strides;      ///< Within a run, or along the grouped axis.
   const Member* members;     ///< Of the listed run, or of the batches.
   Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
-  Index lead;                ///< Packs by which prefetching is ahead, across.
+  Index lead;                ///< Packs by which prefetching is ahead, across; 0 if it is needless.
 
   const Batch* batches;
   Index batch_count;
@@ -119,6 +119,7 @@ struct Block {
 struct Field {
   Index offset;
   Index size;
+  bool holds_positions;  ///< Each item is a position, or the highest or lowest Index for none.
 };
 
 /// The one symbol that a kernel exports. Along and across, mergeable reducers leave states for
@@ -128,6 +129,8 @@ struct Table {
   void (*reduce)(const Block& block);
   Index pack_size;
   void (*merge)(void* states, const void* later, Index packs, const Arguments& arguments);
+  /// Whether no further value can change a result. Null if that is never so.
+  bool (*is_decided)(const void* states, Index packs, const Arguments& arguments);
   void (*finish)(const Block& block);
   /// Lists the fields of a pack, and returns their number. That is at most `pack_size / lanes`,
   /// since each has at least a byte for each lane.

@@ -33,6 +33,19 @@ struct Cursor {
   }
 };
 
+/// Every lane is the same element.
+template <int streams>
+struct Repeated {
+  Cursor<streams> first;
+
+  template <class T>
+  Vec<T> read(int stream) const {
+    return load<T>(first.at[stream]);
+  }
+
+  Vec<Index> offsets(int stream) const { return first.at[stream]; }
+};
+
 /// Lane `l` is `indices[l]` strides on. Those may be known to be the sizes of the elements.
 template <int streams, bool contiguous = false>
 struct Listed {

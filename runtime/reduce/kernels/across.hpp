@@ -28,7 +28,7 @@ class Across {
     const Index packs = pack_count(block);
     const Index last_pack = block.last_pack;
     auto* states = static_cast<Pack<Reducer>*>(block.states);
-    Columns columns{spacing, block.run_offsets};
+    Columns columns{spacing, block.run_offsets, block.lead != 0};
 
     // Past the last pack, prefetching goes on in later sweeps, as if all rows were evenly spaced.
     Offsets ahead = Offsets{}.moved(spacing.strides, block.lead * lanes);
@@ -70,6 +70,7 @@ class Across {
   struct Columns {
     const Spacing<streams>& spacing;
     const Index* row_offsets;
+    bool prefetches;
     Offsets first{};
     Offsets ahead{};
 
@@ -80,7 +81,7 @@ class Across {
     Offsets visit(Index row) const {
       const Offsets at = first.moved(offsets_of(row));
       if (shape == LoopShape::across_strided || (shape == LoopShape::across_rows && row % 8 == 0)) {
-        spacing.prefetch(at.moved(ahead), Source::views);
+        if (prefetches) spacing.prefetch(at.moved(ahead), Source::views);
       }
       return at;
     }
@@ -95,7 +96,12 @@ class Across {
 
     typename Source::Row read_of_four(Index row, int later) const {
       if constexpr (shape == LoopShape::across) {
-        return read(row + later);
+#pragma unroll
+        for (Index k = 0; k < 4 && later == 0; ++k) {
+          Source::read(Contiguous<streams, Does::prefetch>{visit(row + k), 0, {}, ahead});
+        }
+        return Source::read(
+            Contiguous<streams, Does::load>{visit(row + later), 0, spacing.strides});
       } else {
         const Offsets at = later == 0 ? visit(row) : first.moved(offsets_of(row));
         return Source::read(Transposed<streams>{at, spacing, later});
@@ -112,8 +118,7 @@ class Across {
           reducer, begin, end, arguments, read,
           [&](Index row, int later) { return columns.read_of_four(row, later); });
     } else {
-      in_chunks(reducer, begin, end,
-                [&](Index row) { reducer.step(read(row), every_lane, arguments); });
+      take_steps(reducer, begin, end, arguments, read, all_present);
     }
   }
 };

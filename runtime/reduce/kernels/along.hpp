@@ -13,6 +13,15 @@ class Along {
   // How far on the prefetching is.
   static constexpr Index bytes_ahead = 4096;
   static constexpr Index vectors_ahead = 16;  // Of strided ones.
+#ifdef __AVX512F__
+  static constexpr bool prefetches = true;
+#else
+  // On Zen 3, asking for what is on its way already costs a plain sum an eighth of its speed.
+  static constexpr bool prefetches = !Reducer::is_light;
+#endif
+  // The rows whose order statistics are sought in a band. It counts in 32 bits for each lane.
+  static constexpr Index least_sampled = 4096;
+  static constexpr Index most_sampled = Index{1} << 34;
 
  public:
   using States = Pack<Reducer>;
@@ -27,6 +36,9 @@ class Along {
   }
 
   static void reduce(const Block& block) {
+    if constexpr (shape == LoopShape::along_strided && Reducer::mergeable) {
+      if (block.runs == 1 && block.length < lanes) return reduce_few(block);
+    }
     const Arguments arguments = *block.arguments;
     const auto origin = Cursor<streams>::from(block.origin);
     const auto output_strides = Cursor<streams>::from(block.output_strides);
@@ -36,20 +48,21 @@ class Along {
     for (Index p = 0; p < pack_count(block); ++p) {
       const Place place = Place::of_pack(block, p);
       auto* rows = static_cast<Reducer*>(block.workspace);
-      for (Index r = 0; r < place.count; ++r) {
+      bool misled = false;  // By the sample of this row, which must then be taken again.
+      for (Index r = 0; r < place.count; r += misled ? 0 : 1) {
         Local<Reducer> reducer = start<Reducer>(arguments, Reducer::mergeable ? rows + r : rows);
         const auto row = origin.moved(output_strides, place.first_output + r);
         for (Index run = 0; run < block.runs; ++run) {
           if constexpr (Reducer::flushes) {
-            if (run != 0) reducer.flush();
+            if (run != 0) reducer.flush(0);
           }
           const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
-          take_run(reducer, block, arguments, first, spacing);
+          take_run(reducer, block, arguments, first, spacing, !misled && block.runs == 1);
         }
         if constexpr (Reducer::mergeable) {
           if constexpr (!is_large<Reducer>) rows[r] = reducer;
         } else {
-          reducer.finish_row(place.of_lane(r), offered);
+          misled = !reducer.finish_row(place.of_lane(r), offered);
         }
       }
       if constexpr (Reducer::mergeable) {
@@ -62,8 +75,37 @@ class Along {
   }
 
  private:
+  /// Folding the lanes would take longer than a few values do, so each goes to its result's lane.
+  static void reduce_few(const Block& block) {
+    const Arguments arguments = *block.arguments;
+    const auto origin =
+        Cursor<streams>::from(block.origin).moved(Cursor<streams>::from(block.run_offsets));
+    const auto output_strides = Cursor<streams>::from(block.output_strides);
+    const auto strides = Cursor<streams>::from(block.strides);
+    for (Index p = 0; p < pack_count(block); ++p) {
+      const Place place = Place::of_pack(block, p);
+      Local<Reducer> reducer = start<Reducer>(arguments, block.workspace);
+      for (Index r = 0; r < place.count; ++r) {
+        const auto first = origin.moved(output_strides, place.first_output + r);
+        // The lanes past the last result repeat it.
+        const Mask own =
+            mask(__builtin_elementwise_min(lane_numbers, splat<i32>(place.count - 1)) ==
+                 static_cast<i32>(r));
+        for (Index i = 0; i < block.length; ++i) {
+          const auto row = Source::read(Repeated<streams>{first.moved(strides, i)});
+          if constexpr (Reducer::primes) reducer.prime(row, own);
+          reducer.step(row, own, arguments);
+        }
+      }
+      Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
+      pack.reducer = reducer;
+      pack.offered = block.length;
+    }
+  }
+
   static void take_run(Reducer& reducer, const Block& block, const Arguments& arguments,
-                       const Cursor<streams>& first, const Spacing<streams>& spacing) {
+                       const Cursor<streams>& first, const Spacing<streams>& spacing,
+                       bool may_sample) {
     const Index length = block.length;
     const Member* members = block.members;
     const auto read = [&](Index i) {
@@ -77,20 +119,48 @@ class Along {
         return Source::read(Strided<streams>{first.moved(spacing.strides, i), spacing});
       }
     };
-    const auto vector = [&](Index i, int later = 0) { return read((i + later) * lanes); };
-    if constexpr (shape == LoopShape::along && Source::light) {
-      take_rows<Lanes::one_result>(reducer, 0, length / lanes, arguments, vector, vector);
+    const auto vector = [&](Index i) { return read(i * lanes); };
+    if constexpr (requires { reducer.start_from_sample(arguments); }) {
+      if (may_sample && length >= least_sampled && length <= most_sampled) {
+        take_sample(reducer, length / lanes, arguments, vector);
+      }
+    }
+    if constexpr (shape == LoopShape::along && Source::light && Reducer::mergeable) {
+      const auto ahead = Cursor<streams>::all(bytes_ahead);
+      const auto of_four = [&](Index i, int later) {
+#pragma unroll
+        for (Index k = 0; k < 4 && later == 0 && prefetches; ++k) {
+          Source::read(Contiguous<streams, Does::prefetch>{first, (i + k) * lanes, {}, ahead});
+        }
+        return Source::read(
+            Contiguous<streams, Does::load>{first, (i + later) * lanes, spacing.strides});
+      };
+      take_rows<Lanes::one_result>(reducer, 0, length / lanes, arguments, vector, of_four);
     } else {
-      in_chunks(reducer, 0, length / lanes,
-                [&](Index i) { reducer.step(vector(i), every_lane, arguments); });
+      take_steps(reducer, 0, length / lanes, arguments, vector, all_present);
     }
 
     // The last vector reaches back over values already taken, so nothing past the end is read.
     if (const auto rest = static_cast<i32>(length % lanes); rest != 0) {
       const bool alone = shape == LoopShape::along_strided && length < lanes;
       const Mask fresh = mask(alone ? lane_numbers < rest : lane_numbers >= lanes - rest);
-      reducer.step(read(alone ? 0 : length - lanes), fresh, arguments);
+      const auto row = read(alone ? 0 : length - lanes);
+      if constexpr (Reducer::primes) reducer.prime(row, fresh);
+      reducer.step(row, fresh, arguments);
     }
+  }
+
+  /// One vector from each of many equal parts, at scattered places so that no period aliases.
+  static void take_sample(Reducer& reducer, Index vectors, const Arguments& arguments,
+                          auto vector) {
+    const Index parts = lesser<Index>(16 + vectors / 20, 256 + vectors / 256);
+    const auto part = static_cast<u64>(vectors / parts);
+    for (Index i = 0; i < parts; ++i) {
+      const u64 scatter = (static_cast<u64>(i) * 0x9e3779b97f4a7c15) >> 32;
+      const auto within = static_cast<Index>((scatter * part) >> 32);
+      reducer.step(vector(i * vectors / parts + within), every_lane, arguments);
+    }
+    reducer.start_from_sample(arguments);
   }
 
   /// Leaves all lanes of `rows[r]` merged in lane `r` of `rows[0]`. Each round merges neighbouring

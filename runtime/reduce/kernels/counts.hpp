@@ -17,6 +17,9 @@ struct Count : State {
 template <class Source, bool sought>
 class Search : public State {
  public:
+  static constexpr bool decides = true;
+
+  Mask is_decided() const { return found_; }
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     const Mask truth = mask(row.value != 0);
     found_ |= keep & (sought ? truth : ~truth);

@@ -89,7 +89,7 @@ class Custom : public State {
 
 /// The reducer for a function of the gathered values.
 template <class Source, class Result, Nan nan, auto reduce>
-class Gathered {
+class Gathered : public State {
   using T = Scalar<Source>;
   using Number = decltype(call<reduce>(ResultOptions{}, static_cast<T*>(nullptr), Index{}));
 
@@ -100,7 +100,6 @@ class Gathered {
 
  public:
   static constexpr bool mergeable = false;
-  static constexpr bool flushes = false;
 
   static Index workspace_size(Index steps, const Arguments&) {
     return steps * Index{sizeof(Row) + lanes * sizeof(T)};
@@ -122,7 +121,10 @@ class Gathered {
     }
   }
 
-  void finish_row(const Place& place, Index /*offered*/) const { finish_lanes(place, 0, lanes); }
+  bool finish_row(const Place& place, Index /*offered*/) const {
+    finish_lanes(place, 0, lanes);
+    return true;
+  }
 
  private:
   void finish_lanes(const Place& place, Index first, Index end) const {

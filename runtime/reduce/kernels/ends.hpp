@@ -18,6 +18,8 @@ class ValueAtEnd : public State {
   }
   Value finish(Vec<Index>, const ResultOptions&) const { return value_; }
 
+  bool keeps_positions_in(const void* member) const { return member == &position_; }
+
   static void fields(auto visit, auto&... ends) {
     visit(ends.position_...);
     visit(ends.value_...);

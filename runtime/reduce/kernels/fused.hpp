@@ -10,6 +10,9 @@ template <int slot, class Source, class Kind, class Result, Nan nan>
 class Statistic {
  public:
   static constexpr bool flushes = Kind::flushes;
+  static constexpr bool primes = Kind::primes;
+  static constexpr bool decides = Kind::decides;
+  static constexpr bool is_light = Kind::is_light && !filters<Source, nan>;
 
   void start(const Arguments& arguments) {
     if constexpr (requires { state_.start(arguments.results[slot]); })
@@ -32,8 +35,22 @@ class Statistic {
     }
   }
 
-  void flush() {
-    if constexpr (flushes) state_.flush();
+  void flush(Index steps) {
+    if constexpr (flushes) state_.flush(steps);
+  }
+
+  bool is_primed(Index step) const {
+    if constexpr (primes) return state_.is_primed(step);
+    return true;
+  }
+
+  void prime(const typename Source::Row& row, Mask present) {
+    if constexpr (primes) state_.prime(row, kept<Source, nan>(row, present));
+  }
+
+  /// Values that are not read are not counted, so they are all read if the count matters.
+  Mask is_decided(const Arguments& arguments) const {
+    return arguments.results[slot].fill_rule.least_count > 1 ? Mask{} : state_.is_decided();
   }
 
   void merge(const Statistic& later, const Arguments& arguments) {
@@ -42,19 +59,29 @@ class Statistic {
   }
 
   void finish(const Place& place, Vec<Index> offered) const {
-    const Vec<Index> count = filter_.count(offered);
+    Vec<Index> count = filter_.count(offered);
+    if constexpr (counts_itself) count = state_.count();
     const auto values = cast<Result>(state_.finish(count, place.block.arguments->results[slot]));
     deliver<Source, Result>(place, slot, values, count);
   }
 
+  bool keeps_positions_in(const void* member) const {
+    if constexpr (requires { state_.keeps_positions_in(member); })
+      return state_.keeps_positions_in(member);
+    return false;
+  }
+
   static void fields(auto visit, auto&... statistics) {
     Kind::fields(visit, statistics.state_...);
-    CountingFilter<Source, nan>::fields(visit, statistics.filter_...);
+    Filter::fields(visit, statistics.filter_...);
   }
 
  private:
+  static constexpr bool counts_itself = requires(Kind state) { state.count(); };
+  using Filter = CountingFilter<Source, nan, StepCount<Source>, !counts_itself>;
+
   [[no_unique_address]] Kind state_;
-  [[no_unique_address]] CountingFilter<Source, nan> filter_;
+  [[no_unique_address]] Filter filter_;
 };
 
 /// The reducer that feeds any number of Statistics from one pass.
@@ -62,6 +89,9 @@ template <class... Statistics>
 struct Fused : Statistics... {
   static constexpr bool mergeable = true;
   static constexpr bool flushes = (Statistics::flushes || ...);
+  static constexpr bool primes = (Statistics::primes || ...);
+  static constexpr bool decides = (Statistics::decides && ...);
+  static constexpr bool is_light = (Statistics::is_light && ...);
 
   static Index workspace_size(Index /*steps*/, const Arguments&) {
     return is_large<Fused> ? sizeof(Fused) : 0;
@@ -80,7 +110,14 @@ struct Fused : Statistics... {
     (Statistics::template step4<kind>(rows, arguments), ...);
   }
 
-  void flush() { (Statistics::flush(), ...); }
+  void flush(Index steps) { (Statistics::flush(steps), ...); }
+
+  bool is_primed(Index step) const { return (Statistics::is_primed(step) && ...); }
+  void prime(const auto& row, Mask present) { (Statistics::prime(row, present), ...); }
+
+  Mask is_decided(const Arguments& arguments) const {
+    return (Statistics::is_decided(arguments) & ...);
+  }
 
   void merge(const Fused& later, const Arguments& arguments) {
     (Statistics::merge(later, arguments), ...);
@@ -89,6 +126,10 @@ struct Fused : Statistics... {
   template <bool /*any_length*/>
   void finish(const Place& place, Vec<Index> offered) const {
     (Statistics::finish(place, offered), ...);
+  }
+
+  bool keeps_positions_in(const void* member) const {
+    return (Statistics::keeps_positions_in(member) || ...);
   }
 
   template <class... Selves>

@@ -22,50 +22,56 @@ template <class Source, Nan nan>
 class PlainVariance : public State {
  public:
   static constexpr bool flushes = true;
+  static constexpr bool primes = true;
+
+  /// Unless values are left out, every lane that will ever have one has it in the first row.
+  bool is_primed(Index step) const {
+    return (!filters<Source, nan> && step != 0) || !any(is_nan(centre_));
+  }
+
+  void prime(const typename Source::Row& row, Mask keep) {
+    // A NaN spoils the sums from any centre.
+    const Vec<f64> values = convert<f64>(row.value);
+    centre_ = select(is_nan(centre_) & keep, select(is_nan(values), {}, values), centre_);
+  }
 
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
-    const Vec<f64> values = convert<f64>(row.value);
-    centre_ = select(keep & mask(steps_ == 0), values, centre_);
-    const Vec<f64> deviation = select(keep, values - centre_, {});
-    steps_ = select(keep, steps_ + 1, steps_);
+    const Vec<f64> deviation = select(keep, subtract_aside(convert<f64>(row.value), centre_), {});
+    steps_ -= convert<Steps>(keep);
     sum_ += deviation;
     recent_squares_ += deviation * deviation;
   }
 
-  template <Lanes>
-  void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
-    if (const Mask empty = mask(steps_ == 0); any(empty)) [[unlikely]] {
-#pragma unroll
-      for (int i = 3; i >= 0; --i)
-        centre_ = select(empty & keep[i], convert<f64>(rows[i].value), centre_);
-    }
-    Vec<f64> deviations[4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      deviations[i] = select(keep[i], convert<f64>(rows[i].value) - centre_, {});
-      steps_ = select(keep[i], steps_ + 1, steps_);
-    }
-    sum_ += sum_of_four([&](int i) { return deviations[i]; });
-    recent_squares_ += sum_of_four([&](int i) { return deviations[i] * deviations[i]; });
-  }
-
-  void flush() {
+  /// The first value may be far from the rest, but the mean of sixteen will do for a while.
+  void flush(Index steps) {
+    if (steps != 16 && steps % 64 != 0) return;
+    const Vec<f64> weight = steps_taken();
     // A centre near the mean will do, and this way the next step does not wait for a division.
-    move_to(centre_ + sum_ * per_weight(1, convert<f64>(steps_)), convert<f64>(steps_));
+    const Vec<f64> centre = centre_ + sum_ * per_weight(1, weight);
+    const Vec<f64> distance = centre - centre_;
+    const Mask moves = is_finite(distance);
+    move_by(select(moves, distance, {}), weight);
+    centre_ = select(moves, centre, centre_);
   }
 
   void merge(PlainVariance later, const ResultOptions&) {
-    count_steps();
-    later.count_steps();
+    end_steps();
+    later.end_steps();
     const Vec<f64> from = select(mask(weight_ == 0), later.centre_, centre_);
     const Vec<f64> weight = weight_ + later.weight_;
     const Vec<f64> sum = sum_ + later.sum_ + later.weight_ * (later.centre_ - from);
     const Vec<f64> mean = from + per_weight(sum, weight);
-    move_to(mean, weight_);
-    later.move_to(mean, later.weight_);
+    move_by(mean - centre_, weight_);
+    later.move_by(mean - later.centre_, later.weight_);
+    centre_ = mean;
     weight_ = weight;
     sum_ += later.sum_;
     squares_ += later.squares_;
+  }
+
+  /// The low bits of a whole number that is added to 2^52 are that number.
+  Vec<Index> count() const {
+    return reinterpret<Index>(total_weight() + 0x1p52) - __builtin_bit_cast(Index, 0x1p52);
   }
 
   Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
@@ -84,29 +90,31 @@ class PlainVariance : public State {
   }
 
  private:
-  Vec<f64> total_weight() const { return weight_ + convert<f64>(steps_); }
+  Vec<f64> steps_taken() const { return convert<f64>(steps_); }
+  Vec<f64> total_weight() const { return weight_ + steps_taken(); }
 
-  void count_steps() {
+  void end_steps() {
     weight_ = total_weight();
     steps_ = 0;
+    centre_ = select(mask(weight_ == 0), {}, centre_);
   }
 
-  void move_to(Vec<f64> centre, Vec<f64> weight) {
-    const Vec<f64> distance = centre - centre_;
+  /// Makes the sums those about a centre that is `distance` further on.
+  void move_by(Vec<f64> distance, Vec<f64> weight) {
     const Vec<f64> sum = sum_ - weight * distance;
     squares_ += recent_squares_ - distance * (sum_ + sum);
     recent_squares_ = 0;
     sum_ = sum;
-    centre_ = centre;
   }
 
+  using Steps = Either<filters<Source, nan>, StepCount<Source>, i32>;
+
   Vec<f64> weight_{};
-  Vec<f64> centre_{};
-  Vec<f64> sum_{};
   Vec<f64> squares_{};
+  Vec<f64> centre_ = __builtin_nan("");  ///< NaN until there is a value.
+  Vec<f64> sum_{};
   Vec<f64> recent_squares_{};
-  /// The values that `weight_` leaves out. All of a state's steps come before its first merge.
-  Vec<i32> steps_{};
+  Vec<Steps> steps_{};  ///< The values that `weight_` leaves out.
 };
 
 /// Weighted sums of the deviations from a centre, and of their squares. The centre is about the
@@ -166,7 +174,7 @@ class WeightedVariance : public State {
     recent_.merge({select(keep, row.weight, {}), select(keep, convert<f64>(row.value), {})});
   }
 
-  void flush() {
+  void flush(Index /*steps*/) {
     earlier_.merge(recent_);
     recent_ = {};
   }

@@ -19,6 +19,15 @@ struct Pack {
     }
   }
 
+  static bool is_decided(const void* states, Index packs, const Arguments& arguments) {
+    if constexpr (Reducer::decides) {
+      for (Index p = 0; p < packs; ++p) {
+        if (any(~static_cast<const Pack*>(states)[p].reducer.is_decided(arguments))) return false;
+      }
+    }
+    return Reducer::decides;
+  }
+
   static void finish(const Block& block) {
     const auto* packs = static_cast<const Pack*>(block.states);
     for (Index p = 0, count = pack_count(block); p < count; ++p) {
@@ -32,7 +41,7 @@ struct Pack {
     const auto list = [&](auto& member) {
       static_assert(sizeof member % lanes == 0, "a field has an item for each lane");
       const Index offset = reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(&pack);
-      fields[count++] = {offset, sizeof member / lanes};
+      fields[count++] = {offset, sizeof member / lanes, pack.reducer.keeps_positions_in(&member)};
     };
     Reducer::fields(list, pack.reducer);
     list(pack.offered);

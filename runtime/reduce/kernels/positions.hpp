@@ -33,13 +33,15 @@ class ArgExtreme : public State {
     const auto entrant = [&](int i) { return Entrant{rows[i], keep[i]}; };
     const Entrant winner = duel(duel(entrant(0), entrant(1)), duel(entrant(2), entrant(3)));
     step(winner.row, winner.keep, options);
-    if constexpr (kind == Lanes::one_result) share_record();
+    if constexpr (kind == Lanes::one_result) note_record();
   }
 
   void merge(const ArgExtreme& later, const ResultOptions&) {
     offer(later.best_, later.position_, -1);
   }
   Vec<Index> finish(Vec<Index>, const ResultOptions&) const { return position_; }
+
+  bool keeps_positions_in(const void* member) const { return member == &position_; }
 
   static void fields(auto visit, auto&... extremes) {
     visit(extremes.position_...);
@@ -65,17 +67,17 @@ class ArgExtreme : public State {
 
   /// Few values set a record, so one comparison dismisses most rows.
   bool dismisses(const Rows& rows, const Mask (&keep)[4]) const {
-    if (any(mask(position_ > rows[0].position[0]))) return false;  // They may win a tie.
-    const Vec<T> record = Goal::value(best_);
-    const auto rivals = [&](int i) { return keep[i] & challenges(rows[i].value, record); };
-    return !any(rivals(0) | rivals(1) | rivals(2) | rivals(3)) || any(is_nan(record));
+    if (rows[0].position[0] < record_position_) return false;  // They may win a tie.
+    const auto rivals = [&](int i) { return keep[i] & challenges(rows[i].value, record_); };
+    return !any(rivals(0) | rivals(1) | rivals(2) | rivals(3)) || record_ != record_;
   }
 
-  /// Puts the best of all lanes in each, which makes it harder to beat.
-  void share_record() {
+  /// Finds the best of all lanes, which is harder to beat than that of each.
+  void note_record() {
     const Key best = high ? __builtin_reduce_max(best_) : __builtin_reduce_min(best_);
-    position_ = __builtin_reduce_min(select(mask(best_ == best), position_, splat(highest<Index>)));
-    best_ = best;
+    record_position_ =
+        __builtin_reduce_min(select(mask(best_ == best), position_, splat(highest<Index>)));
+    record_ = Goal::value(best)[0];
   }
 
   void offer(Vec<Key> keys, Vec<Index> positions, Mask keep) {
@@ -86,6 +88,9 @@ class ArgExtreme : public State {
 
   Vec<Index> position_ = highest<Index>;
   Vec<Key> best_ = Goal::worst;
+  // Some value that was taken. It only saves work, so it is no field.
+  Index record_position_ = highest<Index>;
+  T record_{};
 };
 
 }  // namespace kernkeep::kernels

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "band.hpp"
 #include "network.hpp"
 #include "ordered.hpp"
 #include "results.hpp"
@@ -21,14 +22,13 @@ inline Vec<f64> interpolate(Vec<f64> a, Vec<f64> b, Vec<f64> t) {
 /// The reducer for order statistics. It collects keys, with the highest in place of each value that
 /// it does not take, and then sorts short lanes side by side or selects within long ones.
 template <class Source, class Result, Nan nan, bool median = false>
-class Quantiles {
+class Quantiles : public State {
   using T = Lane<typename Source::Type>;
   using Order = Ordered<Either<sizeof(T) < 4, i32, T>, NanGoes::last>;
   using Key = typename Order::Key;
 
  public:
   static constexpr bool mergeable = false;
-  static constexpr bool flushes = false;
 
   static Index workspace_size(Index steps, const Arguments& arguments) {
     return 2 * ((steps + 1) * Index{sizeof(Vec<Key>)} +
@@ -40,7 +40,11 @@ class Quantiles {
   void step(const typename Source::Row& row, Mask present, const Arguments&) {
     const Mask keep = filter_.admit(row, present);
     const Vec<Key> keys = Order::key(convert<Either<sizeof(T) < 4, i32, T>>(row.value));
-    rows_[steps_++] = select(keep, keys, splat(highest<Key>));
+    if (band_.is_set()) {
+      band_.sift(keys, keep, this->keys());
+    } else {
+      rows_[steps_++] = select(keep, keys, splat(highest<Key>));
+    }
     if constexpr (nan == Nan::keep) spoilt_ |= keep & is_nan(row.value);
   }
 
@@ -54,37 +58,67 @@ class Quantiles {
     if (steps_ == 0) rows_[0] = 0;
     sort_lanes(rows_, steps_);
     const Key* sorted = keys();
-    const auto at = [&](Vec<Index> ranks) {
+    const auto at = [&](Vec<i32> ranks) {
       if (!any(mask(ranks != ranks[0]))) return rows_[ranks[0]];
-      Index each[lanes];
+      i32 each[lanes];
       __builtin_memcpy(each, &ranks, sizeof each);
       return from_lanes<Key>([&](int lane) { return sorted[each[lane] * lanes + lane]; });
     };
     const Arguments& arguments = *place.block.arguments;
     for (Index i = 0; i < fraction_count(arguments); ++i) {
-      const Ranks ranks(count, fraction(arguments, i).value);
+      const LaneRanks ranks(count, fraction(arguments, i).value);
       write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt_);
     }
   }
 
-  /// All lanes together are one result.
-  void finish_row(const Place& place, Index offered) const {
-    select_one(place, keys(), steps_ * lanes, filter_.total(offered), any(spoilt_));
+  /// Takes the steps so far as a sample of one long row, and starts again. From now on it keeps
+  /// only the values in a band that very likely holds the quantiles.
+  void start_from_sample(const Arguments& arguments) {
+    const Index count = filter_.total(steps_ * lanes);
+    f64 least = 1;
+    f64 most = 0;
+    for (Index i = 0; i < fraction_count(arguments); ++i) {
+      least = lesser(least, fraction(arguments, i).value);
+      most = -lesser(-most, -fraction(arguments, i).value);
+    }
+    band_.set_from_sample(keys(), steps_ * lanes, count, least, most);
+    steps_ = 0;
+    filter_ = {};
+  }
+
+  /// All lanes together are one result. False if a quantile lies outside the band after all.
+  bool finish_row(const Place& place, Index offered) const {
+    const Index size = band_.is_set() ? band_.size() : steps_ * lanes;
+    return select_one(place, keys(), size, filter_.total(offered), any(spoilt_));
   }
 
  private:
   /// The two values that a quantile lies between, and how far it is from the lower.
   struct Ranks {
-    Vec<Index> lower;
-    Vec<Index> upper;
+    Index lower;
+    Index upper;
+    f64 rest;
+
+    Ranks(Index count, f64 fraction) {
+      const f64 position = static_cast<f64>(count > 0 ? count - 1 : 0) * fraction;
+      lower = static_cast<Index>(position);
+      rest = position - static_cast<f64>(lower);
+      upper = lower + (rest > 0 ? 1 : 0);
+    }
+  };
+
+  /// The same in each lane, for short rows. Only 32-bit integers convert in one instruction.
+  struct LaneRanks {
+    Vec<i32> lower;
+    Vec<i32> upper;
     Vec<f64> rest;
 
-    Ranks(Vec<Index> count, f64 fraction) {
-      const Vec<Index> last = __builtin_elementwise_max(count - 1, Vec<Index>{});
+    LaneRanks(Vec<Index> count, f64 fraction) {
+      const Vec<i32> last = __builtin_elementwise_max(convert<i32>(count) - 1, Vec<i32>{});
       const Vec<f64> position = convert<f64>(last) * fraction;
-      lower = convert<Index>(position);
+      lower = convert<i32>(position);
       rest = position - convert<f64>(lower);
-      upper = lower - convert<Index>(rest > 0);
+      upper = lower - convert<i32>(rest > 0);
     }
   };
 
@@ -123,31 +157,38 @@ class Quantiles {
     }
   }
 
-  /// Of the `size` keys, the lowest `count` are values. As many spare ones follow them.
-  void select_one(const Place& place, Key* column, Index size, Index count, bool spoilt) const {
+  /// The `size` keys are those in the band, or else the lowest `count` of them are values. As many
+  /// spare ones follow them.
+  bool select_one(const Place& place, Key* column, Index size, Index count, bool spoilt) const {
     const Arguments& arguments = *place.block.arguments;
     const Index fractions = fraction_count(arguments);
-    auto* wanted = reinterpret_cast<Wanted*>(rows_ + 2 * steps_);
+    auto* wanted =
+        reinterpret_cast<Wanted*>(rows_ + 2 * (band_.is_set() ? size / lanes + 1 : steps_));
     auto* found = reinterpret_cast<Key*>(wanted + 2 * fractions);
-    for (Index i = 0; i < fractions; ++i) {
-      const Ranks ranks(count, fraction(arguments, i).value);
-      wanted[2 * i] = {ranks.lower[0], 2 * i};
-      wanted[2 * i + 1] = {ranks.upper[0], 2 * i + 1};
-      found[2 * i] = found[2 * i + 1] = 0;
+    Wanted* last = wanted;
+    for (Index slot = 0; slot < 2 * fractions; ++slot) {
+      const Ranks ranks(count, fraction(arguments, slot / 2).value);
+      Index rank = slot % 2 == 0 ? ranks.lower : ranks.upper;
+      found[slot] = 0;
+      if (count == 0 || spoilt) continue;
+      const Whereabouts where =
+          band_.is_set() ? band_.locate(rank, found[slot]) : Whereabouts::inside;
+      if (where == Whereabouts::outside) return false;
+      if (where == Whereabouts::inside) *last++ = {rank, slot};
     }
-    if (count > 0 && !spoilt) {
-      select_ranks(column, column + size, {0, size}, wanted, wanted + 2 * fractions, found);
-    }
+    select_ranks(column, column + size, {0, size}, wanted, last, found);
     for (Index i = 0; i < fractions; ++i) {
       const Ranks ranks(count, fraction(arguments, i).value);
       write(place, i, {found[2 * i], found[2 * i + 1]}, ranks.rest, count,
             splat<i8>(spoilt ? -1 : 0));
     }
+    return true;
   }
 
   Vec<Key>* rows_ = nullptr;
   Index steps_ = 0;
   Mask spoilt_{};
+  Band<Key> band_;
   [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };
 

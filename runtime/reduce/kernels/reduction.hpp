@@ -10,10 +10,15 @@ constexpr Table table() {
   static_assert(KERNKEEP_KERNEL_ABI == abi_revision, "this recipe is for another kernel ABI");
   if constexpr (Reducer::mergeable && requires { typename Loop::States; }) {
     using States = typename Loop::States;
-    return {Loop::workspace_size, Loop::reduce,   sizeof(States),
-            States::merge,        States::finish, States::describe};
+    return {Loop::workspace_size,
+            Loop::reduce,
+            sizeof(States),
+            States::merge,
+            Reducer::decides ? States::is_decided : nullptr,
+            States::finish,
+            States::describe};
   } else {
-    return {Loop::workspace_size, Loop::reduce, 0, nullptr, nullptr, nullptr};
+    return {Loop::workspace_size, Loop::reduce, 0, nullptr, nullptr, nullptr, nullptr};
   }
 }
 

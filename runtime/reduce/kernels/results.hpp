@@ -44,7 +44,7 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
   Vec<Word> bits = encode<Result>(values);
   if (const Mask too_few = mask(count < rule.least_count); any(too_few)) [[unlikely]] {
     bits = select(too_few, splat(static_cast<Word>(rule.fill)), bits);
-    if (!is_float<Result> && rule.refuse) refuse(place, too_few);
+    if (rule.refuse) refuse(place, too_few);
   }
 
   const int stream = Source::streams + slot;

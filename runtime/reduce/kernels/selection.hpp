@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vector.hpp"
+#include "compress.hpp"
 
 // Quickselect for several ranks at once. It copies between two buffers, which takes no branch on
 // the values, and leaves out those equal to the pivot, so that ties make it faster.
@@ -52,6 +52,24 @@ Index partition_registers(const Key* from, Key* to, Key pivot, Span& gap) {
   }
   return next;
 }
+#elif defined(__AVX2__)
+template <class Key>
+Index partition_registers(const Key* from, Key* to, Key pivot, Span& gap) {
+  constexpr int width = register_width<Key>;
+  Index next = gap.begin;
+  // Whole registers are stored at both ends of the gap, so it must have room for two.
+  for (const Index end = gap.end; next + 2 * width <= end; next += width) {
+    Register<Key> keys;
+    __builtin_memcpy(&keys, from + next, sizeof keys);
+    const unsigned below = bitmask<Key>(keys < pivot);
+    const unsigned above = bitmask<Key>(keys > pivot);
+    put_sorted_out(to + gap.begin, keys, below);
+    put_sorted_out(to + gap.end - width, keys, above ^ ((1U << width) - 1));
+    gap.begin += __builtin_popcount(below);
+    gap.end -= __builtin_popcount(above);
+  }
+  return next;
+}
 #endif
 
 /// Copies the keys below `pivot` to the start of `span` and those above it to the end. Returns the
@@ -60,7 +78,7 @@ template <class Key>
 Span partition(const Key* from, Key* to, Key pivot, Span span) {
   Span gap = span;
   Index next = span.begin;
-#ifdef __AVX512F__
+#ifdef __AVX2__
   next = partition_registers(from, to, pivot, gap);
 #endif
   for (; next < span.end; ++next) {

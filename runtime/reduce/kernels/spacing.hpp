@@ -8,8 +8,12 @@ namespace kernkeep::kernels {
 
 inline constexpr Index cache_line = 64;
 
-/// Lane `l` is `skipped + l` strides on, and those are the sizes of the elements.
-template <int streams>
+/// What an access to adjacent elements does.
+enum class Does : unsigned char { prefetch, load, both };
+
+/// Lane `l` is `skipped + l` strides on, and those are the sizes of the elements. No load can move
+/// past a prefetch, so a loop that would run out of registers does all of its prefetches first.
+template <int streams, Does does = Does::both>
 struct Contiguous {
   Cursor<streams> first;
   Index skipped;
@@ -19,9 +23,11 @@ struct Contiguous {
   template <class T>
   Vec<T> read(int stream) const {
     const Index address = first.at[stream] + skipped * Index{sizeof(T)};
-    prefetch(address + ahead.at[stream]);
-    if (sizeof(Vec<T>) > cache_line) prefetch(address + ahead.at[stream] + cache_line);
-    return load<Vec<T>>(address);
+    if constexpr (does != Does::load) {
+      prefetch(address + ahead.at[stream]);
+      if (sizeof(Vec<T>) > cache_line) prefetch(address + ahead.at[stream] + cache_line);
+    }
+    return does == Does::prefetch ? Vec<T>{} : load<Vec<T>>(address);
   }
 
   Vec<Index> offsets(int stream) const {

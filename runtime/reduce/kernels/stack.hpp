@@ -51,8 +51,8 @@ struct AcrossLayers {
       const Index later = block.origin[streams] + (patch.next_group + g) * block.strides[streams];
       prefetch_in_turn(block, streams, later, g);
       Local<Reducer> reducer = start<Reducer>(arguments, workspace);
-      in_chunks(reducer, 0, size,
-                [&](Index i) { reducer.step(staged[slots[i]], every_lane, arguments); });
+      take_steps(
+          reducer, 0, size, arguments, [&](Index i) { return staged[slots[i]]; }, all_present);
       reducer.template finish<false>({.block = block, .count = layers, .group = group},
                                      Index{size});
       slots += size;

@@ -18,61 +18,96 @@ inline Vec<f64> sum_of_four(auto term) {
 }
 
 /// The base of a mergeable reducer's state, which is `lanes` independent states side by side. A new
-/// one stands for no values. It has:
+/// one stands for no values, and all of its steps come before its first merge. It has these, each
+/// of the first three with a last argument `const ResultOptions&`:
 ///
-///     void step(const Row& row, Mask keep, const ResultOptions&);  // Lanes not kept do not
-///     change. void merge(const State& later, const ResultOptions&); Vec<any number>
-///     finish(Vec<Index> count, const ResultOptions&) const; static void fields(auto visit,
-///     auto&... states);  // visit(states.member...) for each member
+///     void step(const Row& row, Mask keep);  // Lanes that are not kept do not change.
+///     void merge(const State& later);
+///     Vec<any number> finish(Vec<Index> count) const;
+///     static void fields(auto visit, auto&... states);  // visit(states.member...) for each member
 ///
-/// And it may have a `start(const ResultOptions&)`, and a faster way to take four steps:
+/// It may have a `start(const ResultOptions&)`, and a faster way to take four steps:
 ///
-///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4], const
-///     ResultOptions&);
+///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4]);
+///
+/// One that reads `row.position` must have `bool keeps_positions_in(const void* member) const`.
+/// One that counts its values anyway saves a second count by having a `Vec<Index> count() const`.
 struct State {
-  /// Whether to call `flush()` every few steps, to move what they added to where it is safe.
+  /// Whether to call `flush(steps)` every few steps, to move what they added to where it is safe.
+  /// `steps` counts those of the current run, and is 0 between runs.
   static constexpr bool flushes = false;
+  /// Whether it must see the first value of each lane before it takes it. While `is_primed(step)`
+  /// is false, it is shown the rows of each chunk beforehand, in order: `prime(row, keep)`.
+  static constexpr bool primes = false;
+  /// Whether it has `is_decided()`, a Mask of the lanes whose result no further value can change.
+  static constexpr bool decides = false;
+  /// Whether a step is so little work that the processor's own prefetcher keeps up with it.
+  static constexpr bool is_light = false;
 };
 
 enum class Nan : unsigned char { keep, skip };
 
-/// Decides which values a reducer takes, and counts them unless it takes all.
+/// Whether a reducer leaves some of the values that it is offered out.
 template <class Source, Nan nan>
+inline constexpr bool filters =
+    Source::masked || (nan == Nan::skip && is_float<typename Source::Type>);
+
+/// The lanes to take, of those that hold a value.
+template <class Source, Nan nan>
+Mask kept(const typename Source::Row& row, Mask present) {
+  if constexpr (Source::masked) present &= row.where;
+  if constexpr (nan == Nan::skip) present &= ~is_nan(row.value);
+  return present;
+}
+
+/// Counts steps in lanes as wide as the values, where those are narrow. Without mask registers, it
+/// costs more to change the width of a mask than to use it.
+template <class Source>
+using StepCount = Either<sizeof(typename Source::Type) == 8, i64, i32>;
+
+/// Decides which values a reducer takes, and counts them unless it takes all. A mergeable reducer
+/// takes only a few thousand steps between merges, so it can count those in a narrow `Recent`.
+template <class Source, Nan nan, class Recent = Index, bool counting = true>
 class CountingFilter {
  public:
-  /// Returns the lanes to take, of those that hold a value.
   Mask admit(const typename Source::Row& row, Mask present) {
-    if constexpr (Source::masked) present &= row.where;
-    if constexpr (skips) present &= ~is_nan(row.value);
-    if constexpr (counts) count_ = select(present, count_ + 1, count_);
+    present = kept<Source, nan>(row, present);
+    if constexpr (counts) recent_ -= convert<Recent>(present);
     return present;
   }
 
   void merge(const CountingFilter& later) {
-    if constexpr (counts) count_ += later.count_;
+    if constexpr (narrow) {
+      merged_ += later.count({});
+    } else if constexpr (counts) {
+      recent_ += later.recent_;
+    }
   }
 
   /// How many were taken of the `offered`.
   Vec<Index> count(Vec<Index> offered) const {
-    if constexpr (counts) offered = count_;
+    if constexpr (counts) offered = convert<Index>(recent_);
+    if constexpr (narrow) offered += merged_;
     return offered;
   }
 
   /// The same, for all lanes together.
   Index total(Index offered) const {
-    if constexpr (counts) offered = __builtin_reduce_add(count_);
+    if constexpr (counts) offered = __builtin_reduce_add(count({}));
     return offered;
   }
 
-  static void fields(auto visit, auto&... filters) {
-    if constexpr (counts) visit(filters.count_...);
+  static void fields(auto visit, auto&... each) {
+    if constexpr (counts) visit(each.recent_...);
+    if constexpr (narrow) visit(each.merged_...);
   }
 
  private:
-  static constexpr bool skips = nan == Nan::skip && is_float<typename Source::Type>;
-  static constexpr bool counts = Source::masked || skips;
+  static constexpr bool counts = counting && filters<Source, nan>;
+  static constexpr bool narrow = counts && sizeof(Recent) < sizeof(Index);
 
-  [[no_unique_address]] Optional<counts, Vec<Index>> count_{};
+  [[no_unique_address]] Optional<narrow, Vec<Index>> merged_{};
+  [[no_unique_address]] Optional<counts, Vec<Recent>> recent_{};
 };
 
 }  // namespace kernkeep::kernels

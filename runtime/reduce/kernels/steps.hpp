@@ -39,20 +39,34 @@ Local<Reducer> start(const Arguments& arguments, void* workspace) {
   return reducer;
 }
 
-/// Flushes `reducer` if a chunk ends at step `i`, and returns where the next one ends.
+/// For a loop in which every lane of every step holds a value.
+inline constexpr auto all_present = [](Index) { return every_lane; };
+
+/// Readies `reducer` for the steps from `i`, and returns how far it may go before the next call.
+/// `read(i)` is a row, and `present(i)` the lanes of it that hold a value.
 template <class Reducer>
-Index next_chunk(Reducer& reducer, Index i, Index end) {
+Index begin_chunk(Reducer& reducer, Index i, Index end, auto read, auto present) {
+  if constexpr (!Reducer::flushes && !Reducer::primes && !Reducer::decides) return end;
+  const Index stop = lesser(end, (i | (chunk - 1)) + 1);
   if constexpr (Reducer::flushes) {
-    if (i != 0 && i % chunk == 0) reducer.flush();
-    return lesser(end, (i | (chunk - 1)) + 1);
+    if (i != 0 && i % chunk == 0) reducer.flush(i);
   }
-  return end;
+  if constexpr (Reducer::primes) {
+    // Nearly always the first row is enough.
+    for (Index row = i; row < stop && !reducer.is_primed(row); ++row) {
+      reducer.prime(read(row), present(row));
+    }
+  }
+  return stop;
 }
 
-/// Calls `step(i)` from `begin` up to `end`, and flushes `reducer` between chunks.
-void in_chunks(auto& reducer, Index begin, Index end, auto step) {
+/// Takes the rows from `begin` up to `end`, one by one.
+void take_steps(auto& reducer, Index begin, Index end, const Arguments& arguments, auto read,
+                auto present) {
   for (Index i = begin; i < end;) {
-    for (const Index stop = next_chunk(reducer, i, end); i < stop; ++i) step(i);
+    for (const Index stop = begin_chunk(reducer, i, end, read, present); i < stop; ++i) {
+      reducer.step(read(i), present(i), arguments);
+    }
   }
 }
 
@@ -61,7 +75,10 @@ template <Lanes kind, class Reducer>
 void take_rows(Reducer& reducer, Index begin, Index end, const Arguments& arguments, auto read,
                auto of_four) {
   for (Index i = begin; i < end;) {
-    const Index stop = next_chunk(reducer, i, end);
+    if constexpr (Reducer::decides && kind == Lanes::one_result) {
+      if (any(reducer.is_decided(arguments))) return;
+    }
+    const Index stop = begin_chunk(reducer, i, end, read, all_present);
     for (; i + 4 <= stop; i += 4) {
       const decltype(read(i)) rows[4] = {of_four(i, 0), of_four(i, 1), of_four(i, 2),
                                          of_four(i, 3)};

@@ -8,7 +8,7 @@ namespace kernkeep::kernels {
 template <class T>
 class PlainTotal {
  public:
-  void add(Vec<T> values, Mask keep) { total_ = select(keep, total_ + values, total_); }
+  void add(Vec<T> values) { total_ += values; }
   void merge(const PlainTotal& later) { total_ += later.total_; }
   Vec<T> value() const { return total_; }
   static void fields(auto visit, auto&... totals) { visit(totals.total_...); }
@@ -20,7 +20,7 @@ class PlainTotal {
 /// A sum whose error does not grow with its length. Only every few values pay for that.
 class CompensatedTotal {
  public:
-  void add(Vec<f64> values, Mask keep) { recent_ = select(keep, recent_ + values, recent_); }
+  void add(Vec<f64> values) { recent_ += values; }
 
   /// Knuth's two-sum: `error_` gains exactly what the rounding of `total_` lost.
   void flush() {
@@ -57,29 +57,42 @@ class CompensatedTotal {
 /// The sum of the values, times any weights, as a `Number`.
 template <class Source, class Number>
 class SumAs : public State {
+  using Value = Lane<typename Source::Type>;
   static constexpr bool wide = sizeof(typename Source::Type) == 8 || Source::weighted;
   using Total = Either<is_float<Number> && wide, CompensatedTotal, PlainTotal<Number>>;
 
  public:
   static constexpr bool flushes = __is_same(Total, CompensatedTotal);
+  static constexpr bool is_light = is_float<Value> && !Source::weighted;
 
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
-    total_.add(terms(row), keep);
+    total_.add(terms(row, keep));
   }
   template <Lanes>
-    requires is_float<Number>
+    requires is_float<Number> || (sizeof(Value) <= 2)
   void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
-    total_.add(sum_of_four([&](int i) { return select(keep[i], terms(rows[i]), {}); }), every_lane);
+    if constexpr (is_float<Number>) {
+      total_.add(sum_of_four([&](int i) { return terms(rows[i], keep[i]); }));
+    } else {
+      // Four narrow integers cannot overflow the next type, so only their sum is widened all the
+      // way.
+      using Next = Either<sizeof(Value) == 1, i16, i32>;
+      const auto term = [&](int i) { return convert<Next>(select(keep[i], rows[i].value, {})); };
+      total_.add(convert<Number>(term(0) + term(1) + term(2) + term(3)));
+    }
   }
-  void flush() { total_.flush(); }
+  void flush(Index /*steps*/) { total_.flush(); }
   void merge(const SumAs& later, const ResultOptions&) { total_.merge(later.total_); }
   Vec<Number> finish(Vec<Index>, const ResultOptions&) const { return total_.value(); }
   static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
 
  private:
-  static Vec<Number> terms(const typename Source::Row& row) {
-    if constexpr (Source::weighted) return convert<Number>(row.value) * row.weight;
-    return convert<Number>(row.value);
+  /// Zero in the lanes that are not kept. It is put there while the mask has the width of the
+  /// values.
+  static Vec<Number> terms(const typename Source::Row& row, Mask keep) {
+    if constexpr (Source::weighted)
+      return select(keep, convert<Number>(row.value) * row.weight, {});
+    return convert<Number>(select(keep, row.value, {}));
   }
 
   Total total_;
@@ -101,11 +114,11 @@ class WeightedMean : public State {
   static constexpr bool flushes = true;
 
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
-    terms_.add(convert<f64>(row.value) * row.weight, keep);
-    weights_.add(row.weight, keep);
+    terms_.add(select(keep, convert<f64>(row.value) * row.weight, {}));
+    weights_.add(select(keep, row.weight, {}));
   }
 
-  void flush() {
+  void flush(Index /*steps*/) {
     terms_.flush();
     weights_.flush();
   }

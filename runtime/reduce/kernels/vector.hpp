@@ -58,16 +58,26 @@ Vec<T> splat(T value) {
   return value;
 }
 
-/// Each lane's value as a `To`.
-template <class To, class From>
-Vec<To> convert(Vec<From> values) {
-  return __builtin_convertvector(values, Vec<To>);
-}
-
 /// Each lane's bits as a `To`.
 template <class To, class From>
 Vec<To> reinterpret(Vec<From> values) {
   return __builtin_bit_cast(Vec<To>, values);
+}
+
+/// Each lane's value as a `To`.
+template <class To, class From>
+Vec<To> convert(Vec<From> values) {
+#if defined(__x86_64__) && !defined(__AVX512DQ__)
+  if constexpr (__is_same(From, i64) && __is_same(To, f64)) {
+    // No instruction does this to a vector. Each half goes into the low bits of a large power of
+    // two, where it is exact, so that only the last addition rounds.
+    const Vec<u64> bits = reinterpret<u64>(values);
+    const Vec<f64> high = reinterpret<f64>((bits >> 32) ^ 0x4530000080000000U);
+    const Vec<f64> low = reinterpret<f64>((bits & 0xffffffffU) | 0x4330000000000000U);
+    return (high - (0x1p84 + 0x1p63 + 0x1p52)) + low;
+  }
+#endif
+  return __builtin_convertvector(values, Vec<To>);
 }
 
 /// The result of a comparison, as a Mask.
@@ -106,6 +116,9 @@ inline Vec<f64> add_aside(Vec<f64> a, Vec<f64> b) {
   return a + b;
 #endif
 }
+
+/// The same for `a - b`.
+inline Vec<f64> subtract_aside(Vec<f64> a, Vec<f64> b) { return add_aside(-b, a); }
 
 template <class T>
 T lesser(T a, T b) {

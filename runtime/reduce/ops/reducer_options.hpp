@@ -41,7 +41,7 @@ struct ReducerOptions {
         initial(own ? own->initial : Reducer::Scalar{}),
         dtype(own ? own->dtype : std::nullopt) {}
 
-  bool has_own_fill() const { return own && own->fill; }
+  bool has_own_fill() const { return own != nullptr && own->fill.has_value(); }
   bool has_q_list() const { return std::holds_alternative<std::vector<double>>(q); }
 
   std::span<const double> q_values() const {

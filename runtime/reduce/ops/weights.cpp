@@ -44,12 +44,14 @@ WeightAlignment align_weights(const Dims& values, const Dims& weights,
   // Broadcast weights would cancel in a mean or a variance, but they scale a sum, and programs
   // may rely on that.
   if (!broadcasts || std::ranges::none_of(reducers, is_sum)) return {.along = along};
-  return {.warning = fmt::format(
-              "weights of shape {} fit both the reduced axes {} and the last axes of {}; with a "
-              "sum they are broadcast along the last axes. To weight the reduced axes, give them "
-              "the shape {}; to keep this meaning, give them {} axes",
-              to_string(weights), to_string(along), to_string(values),
-              to_string(spread(weights, along, rank, 1)), rank)};
+  return {
+      .warning = fmt::format(
+          "weights of shape {} fit both the reduced axes {} and the last axes of {}; with a "
+          "sum they are broadcast along the last axes, where they cancel in any mean or variance "
+          "beside it. To weight the reduced axes, give them "
+          "the shape {}; to keep this meaning, give them {} axes",
+          to_string(weights), to_string(along), to_string(values),
+          to_string(spread(weights, along, rank, 1)), rank)};
 }
 
 View aligned_view(const View& weights, const WeightAlignment& alignment, std::size_t rank) {

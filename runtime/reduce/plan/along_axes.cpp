@@ -7,6 +7,22 @@ using kernels::lanes;
 using kernels::short_length;
 using enum LoopShape;
 
+/// With this many columns, a last pack that overlaps the one before it wastes little.
+constexpr Index folded_columns = 128;
+/// With fewer values, merging the columns' states would take longer than it saves.
+constexpr Index least_folded = Index{1} << 17;
+
+Index choose_fold(const Layout& layout, const Pass& pass) {
+  const Axis& columns = layout.kept.inner();
+  const Axis& rows = layout.reduced.inner();
+  const bool is_matrix = layout.kept.all().size() == 1 && layout.reduced.all().size() == 1 &&
+                         layout.packed(columns) &&
+                         Layout::continues(rows, columns, pass.values.views.size());
+  const bool pays = columns.length > 1 && columns.length < folded_columns / 2 &&
+                    columns.length * rows.length >= least_folded;
+  return pass.mergeable() && is_matrix && pays ? divide_up(folded_columns, columns.length) : 1;
+}
+
 /// These rules fix the order of additions, so they are kernel ABI.
 LoopShape choose_shape(Layout& layout, const Pass& pass) {
   if (layout.reduced.inner().length < lanes && !pass.needs_order())
@@ -19,7 +35,9 @@ LoopShape choose_shape(Layout& layout, const Pass& pass) {
       run.length < Index{2} * lanes || (!pass.mergeable() && size <= short_length);
   if (short_rows && layout.kept.inner().length < lanes / 2) layout.kept.turn_to_longest();
   const Axis& outputs = layout.kept.inner();
-  const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : lanes);
+  // Half a pack of columns is still better than reading the same memory again for each.
+  const Index least_columns = pass.mergeable() ? lanes / 2 : lanes;
+  const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : least_columns);
 
   if ((short_rows || layout.closer(outputs, run)) && fills_lanes &&
       (pass.mergeable() || size <= longest_column)) {
@@ -37,7 +55,8 @@ LoopShapeSet AlongAxes::possible_shapes() {
 }
 
 AlongAxes::AlongAxes(Layout& layout, const Pass& pass)
-    : shape(choose_shape(layout, pass)),
+    : fold(choose_fold(layout, pass)),
+      shape(fold > 1 ? across : choose_shape(layout, pass)),
       work(element_count(layout.kept.all()) * element_count(layout.reduced.all())),
       longest(element_count(layout.reduced.all())) {}
 

@@ -18,6 +18,9 @@ struct AlongAxes {
   static LoopShapeSet possible_shapes();
   LoopShapeSet shapes() const { return shape; }
 
+  /// If above 1, the input is a tall matrix of few columns, and so many rows are read as one. That
+  /// fills the lanes, and each column's states are merged afterwards.
+  Index fold;
   LoopShape shape;
   /// How many values it reads.
   Index work;

@@ -1,8 +1,8 @@
 #include "reduce/plan/description.hpp"
 
-#include <algorithm>
 #include <bit>
 
+#include "reduce/array/scalar.hpp"
 #include "reduce/expression/formula.hpp"
 #include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/reducer_options.hpp"
@@ -26,71 +26,85 @@ std::uint64_t bits(const Reducer::Scalar& scalar) {
   return 0;
 }
 
+/// Writes as many words as there is room for, and counts them all.
+class Writer {
+ public:
+  explicit Writer(std::span<std::uint64_t> room) : room_(room) {}
+
+  std::size_t size() const { return size_; }
+
+  void add_signature(const Request& request) {
+    add(request.runtime.resolver().serial(), request.reducers.size());
+    for (const Reducer& reducer : request.reducers) add_reducer(reducer, request.options);
+    const Input& input = request.input;
+    const Formula* const formula = input.formula();
+    add(packed(input.views().size(), input.has_mask(), input.has_weights(), formula != nullptr));
+    if (formula) add(formula->digest.high, formula->digest.low);
+    for (const View& view : input.views()) {
+      add(packed(view.stored_dtype(), view.byte_order() == std::endian::native,
+                 view.casts().size()));
+      for (const DType type : view.casts()) add(type);
+    }
+  }
+
+  void add_geometry(const Request& request) {
+    const Options& options = request.options;
+    add(options.groups ? options.groups->plan().serial() : 0, options.origin,
+        packed(options.keepdims, options.axes ? 1 + options.axes->size() : 0,
+               request.input.shape().size(), request.outputs.size()));
+    if (options.axes) add_all(*options.axes);
+    add_all(request.input.shape());
+    for (const View& view : request.input.views()) add_all(view.strides());
+    for (const Output& output : request.outputs) add_all(output.view().strides());
+  }
+
+ private:
+  void add_reducer(const Reducer& reducer, const Options& options) {
+    const ReducerOptions own(reducer, options);
+    const int dtype = own.dtype ? 1 + static_cast<int>(*own.dtype) : 0;
+    add(packed(reducer.op().value_or(Op{}), reducer.custom() != nullptr, own.q.index(),
+               own.fill.index(), own.has_own_fill(), own.initial.index(), dtype),
+        std::bit_cast<std::uint64_t>(own.ddof), own.min_count);
+    if (is_given(own.fill)) add(bits(own.fill));
+    if (is_given(own.initial)) add(bits(own.initial));
+    if (own.has_q_list()) add(own.q_values().size());
+    add_all(own.q_values());
+    if (reducer.custom()) {
+      add(own.own->digest.high, own.own->digest.low, own.parameters.size());
+      add_all(own.parameters);
+    }
+  }
+
+  void add(auto... words) {
+    if (size_ + sizeof...(words) <= room_.size()) {
+      std::uint64_t* next = &room_[size_];
+      ((*next++ = static_cast<std::uint64_t>(words)), ...);
+    }
+    size_ += sizeof...(words);
+  }
+
+  void add_all(const auto& words) {
+    for (const auto word : words) add(std::bit_cast<std::uint64_t>(word));
+  }
+
+  std::span<std::uint64_t> room_;
+  std::size_t size_ = 0;
+};
+
 }  // namespace
 
-inline std::uint64_t* Description::extend(std::size_t count) {
-  if (size_ + count > capacity_) [[unlikely]] {
-    if (many_.empty()) many_.assign(words_, words_ + size_);
-    many_.resize(capacity_ = 2 * (size_ + count));
-    words_ = many_.data();
+// Flattened, so that the writer stays in registers.
+[[gnu::flatten]] Description::Description(const Request& request) {
+  for (std::span<std::uint64_t> room = few_;; room = many_) {
+    Writer writer(room);
+    writer.add_signature(request);
+    signature_size_ = writer.size();
+    writer.add_geometry(request);
+    words_ = room.data();
+    size_ = writer.size();
+    if (size_ <= room.size()) return;
+    many_.resize(size_);
   }
-  size_ += count;
-  return words_ + size_ - count;
-}
-
-inline void Description::add(auto... words) {
-  std::uint64_t* next = extend(sizeof...(words));
-  ((*next++ = static_cast<std::uint64_t>(words)), ...);
-}
-
-template <class Word>
-inline void Description::add_all(std::span<const Word> words) {
-  // One at a time, or the compiler calls memcpy for what is mostly one or two words.
-  for (const Word word : words) add(std::bit_cast<std::uint64_t>(word));
-}
-
-Description::Description(const Request& request) {
-  add(request.runtime.resolver().serial(), request.reducers.size());
-  for (const Reducer& reducer : request.reducers) add_reducer(reducer, request.options);
-  add_types(request.input);
-  signature_size_ = size_;
-  add_geometry(request);
-}
-
-void Description::add_reducer(const Reducer& reducer, const Options& options) {
-  const ReducerOptions own(reducer, options);
-  const int dtype = own.dtype ? 1 + static_cast<int>(*own.dtype) : 0;
-  add(packed(reducer.op().value_or(Op{}), reducer.custom() != nullptr, own.q.index(),
-             own.fill.index(), own.has_own_fill(), own.initial.index(), dtype),
-      std::bit_cast<std::uint64_t>(own.ddof), own.min_count, bits(own.fill), bits(own.initial),
-      own.q_values().size());
-  add_all(own.q_values());
-  if (reducer.custom()) {
-    add(own.own->digest.high, own.own->digest.low, own.parameters.size());
-    add_all(own.parameters);
-  }
-}
-
-void Description::add_types(const Input& input) {
-  const Formula* const formula = input.formula();
-  add(packed(input.views().size(), input.has_mask(), input.has_weights(), formula != nullptr));
-  if (formula) add(formula->digest.high, formula->digest.low);
-  for (const View& view : input.views()) {
-    add(packed(view.stored_dtype(), view.byte_order() == std::endian::native, view.casts().size()));
-    for (const DType type : view.casts()) add(type);
-  }
-}
-
-void Description::add_geometry(const Request& request) {
-  const Options& options = request.options;
-  const auto add_dims = [&](const Dims& dims) { add_all(std::span(dims.begin(), dims.size())); };
-  add(options.groups ? options.groups->plan().serial() : 0, options.origin,
-      packed(options.keepdims, options.axes ? 1 + options.axes->size() : 0,
-             request.input.shape().size(), request.outputs.size()));
-  if (options.axes) add_dims(*options.axes);
-  add_dims(request.input.shape());
-  for (const View& view : request.input.views()) add_dims(view.strides());
-  for (const Output& output : request.outputs) add_dims(output.view().strides());
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -31,22 +31,11 @@ class Description {
   std::span<const std::uint64_t> signature() const { return {words_, signature_size_}; }
 
  private:
-  void add_reducer(const Reducer& reducer, const Options& options);
-  void add_types(const Input& input);
-  void add_geometry(const Request& request);
-
-  /// Makes room for `count` more words, and gives the first.
-  std::uint64_t* extend(std::size_t count);
-  void add(auto... words);
-  template <class Word>
-  void add_all(std::span<const Word> words);
-
   std::array<std::uint64_t, 96> few_;
   std::vector<std::uint64_t> many_;
-  std::uint64_t* words_ = few_.data();
-  std::size_t capacity_ = few_.size();
-  std::size_t size_ = 0;
-  std::size_t signature_size_ = 0;
+  const std::uint64_t* words_;
+  std::size_t size_;
+  std::size_t signature_size_;
 };
 
 }  // namespace kernkeep::inline v1::engine

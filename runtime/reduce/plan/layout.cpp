@@ -54,7 +54,7 @@ Layout::Layout(const Pass& pass, const Input& input, const Domain& domain,
   for (std::size_t axis = 0, result_axis = 0; axis < shape.size(); ++axis, row += streams_) {
     const bool is_reduced = contains(domain.reduced, axis);
     for (std::size_t s = 0; s < views_; ++s) row[s] = views[s].strides()[axis];
-    if (inputs_ > views_) row[views_] = position_stride(shape, domain.reduced, axis);
+    if (has_positions()) row[views_] = position_stride(shape, domain.reduced, axis);
     for (std::size_t r = 0; r < results.size(); ++r) {
       row[inputs_ + r] = !is_reduced || domain.grouped ? results[r][result_axis] : 0;
     }
@@ -66,6 +66,27 @@ Layout::Layout(const Pass& pass, const Input& input, const Domain& domain,
   }
   simplify(kept, true);
   simplify(reduced, !pass.needs_order());
+}
+
+Layout::Layout(const Layout& matrix, Index fold, Index rows, Index result_size)
+    : views_(matrix.views_), inputs_(matrix.inputs_), streams_(inputs_ + 1), table_(2 * streams_) {
+  // The sizes of the elements are also the strides of the columns.
+  const Index columns = fold * matrix.kept.inner().length;
+  for (std::size_t s = 0; s < views_; ++s) {
+    table_[s] = matrix.table_[s];
+    table_[streams_ + s] = columns * table_[s];
+  }
+  if (has_positions()) table_[streams_ + views_] = fold;
+  table_[inputs_] = result_size;
+  kept.push_back({columns, table_.data()});
+  reduced.push_back({rows, table_.data() + streams_});
+}
+
+bool Layout::continues(const Axis& outer, const Axis& inner, std::size_t streams) {
+  for (std::size_t s = 0; s < streams; ++s) {
+    if (outer.strides[s] != __int128_t{inner.strides[s]} * inner.length) return false;
+  }
+  return true;
 }
 
 void Layout::simplify(Axes& axes, bool may_reorder) const {
@@ -81,15 +102,9 @@ void Layout::simplify(Axes& axes, bool may_reorder) const {
       return spread(a) != spread(b) ? spread(a) > spread(b) : a.strides < b.strides;
     });
   }
-  const auto continues = [&](const Axis& outer, const Axis& inner) {
-    for (std::size_t s = 0; s < streams_; ++s) {
-      if (outer.strides[s] != __int128_t{inner.strides[s]} * inner.length) return false;
-    }
-    return true;
-  };
   std::size_t last = 0;
   for (const Axis& axis : all.subspan(1)) {
-    if (continues(all[last], axis)) {
+    if (continues(all[last], axis, streams_)) {
       all[last] = {all[last].length * axis.length, axis.strides};
     } else {
       all[++last] = axis;

@@ -57,9 +57,13 @@ class Layout {
   /// Each of `results` points to the strides of one result, over the axes of `domain.shape`.
   Layout(const Pass& pass, const Input& input, const Domain& domain,
          std::span<const Index* const> results);
+  /// That of a `matrix` of adjacent elements, with each `fold` of its rows as one of `rows`. The
+  /// one result has elements of `result_size` bytes. A row's position is that of its first part.
+  Layout(const Layout& matrix, Index fold, Index rows, Index result_size);
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
+  bool has_positions() const { return inputs_ > views_; }
   std::size_t inputs() const { return inputs_; }
   std::size_t streams() const { return streams_; }
 
@@ -69,6 +73,8 @@ class Layout {
   bool contiguous(const Axis& axis) const { return axis.length >= kernels::lanes && packed(axis); }
   /// How far apart the views' elements are. Those of a broadcast axis are best taken last.
   std::uint64_t spread(const Axis& axis) const;
+  /// Whether a step along `outer` is the next one along `inner`, in the first `streams` streams.
+  static bool continues(const Axis& outer, const Axis& inner, std::size_t streams);
   /// Whether the elements of `a` lie closer together than those of `b`.
   bool closer(const Axis& a, const Axis& b) const { return spread(a) < spread(b); }
 

@@ -11,6 +11,7 @@ namespace {
 
 /// An order statistic keeps copies of the values of a result. No machine has room for more.
 constexpr Index most_values_to_sort = Index{1} << 40;
+constexpr Index most_small_work = 8192;
 
 /// Of each slot, the strides over the axes of the domain.
 std::array<const Index*, max_reducers> without_q(const BoundPass& bound,
@@ -50,12 +51,12 @@ std::optional<Error> object_to_size(const Stage& stage) {
                            stage.bound.pass.slots.front().reducer.name(), longest));
 }
 
-}  // namespace
-
 LoopShapeSet possible_shapes(const Options& options) {
   return options.groups ? OverLists::possible_shapes(options.groups->plan())
                         : AlongAxes::possible_shapes();
 }
+
+}  // namespace
 
 Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
              std::span<const Dims> strides)
@@ -87,6 +88,7 @@ Plan::Plan(std::shared_ptr<Signature> signature, const Request& request)
     : signature_(std::move(signature)),
       domain_(request.options, request.input.shape()),
       empty_(element_count(domain_.shape) == 0),
+      small_(element_count(domain_.shape) <= most_small_work),
       result_types_(request.reducers.size()) {
   for (BoundPass& bound : signature_->passes) add_stage(bound, request);
 }
@@ -106,6 +108,8 @@ void Plan::add_stage(BoundPass& bound, const Request& request) {
                                : c_strides(type.shape, slot.written));
   }
   const Stage& stage = stages_.emplace_back(bound, request, domain_, strides);
+  small_ &= stage.work <= most_small_work && stage.fractions.size() <= kernels::lanes &&
+            std::ranges::none_of(bound.pass.slots, &Reducer::custom, &Slot::reducer);
   if (!objection_) objection_ = object_to_no_values(bound, domain_, request.input.shape());
   if (!objection_ && !empty_) objection_ = object_to_size(stage);
 }

@@ -15,9 +15,6 @@ namespace kernkeep::inline v1::engine {
 /// What the planner of one domain has decided.
 using Schedule = std::variant<AlongAxes, OverLists>;
 
-/// All that the planner for these options may pick, whatever the shape and the strides.
-LoopShapeSet possible_shapes(const Options& options);
-
 /// The plan of one pass.
 struct Stage {
   /// `strides` are those that each slot's result is written with, any for `q` first.
@@ -54,6 +51,8 @@ class Plan {
   const std::list<Stage>& stages() const { return stages_; }
   /// Whether the results have no element.
   bool is_empty() const { return empty_; }
+  /// Whether it takes a few microseconds at most, and runs no code of the user's.
+  bool is_small() const { return small_; }
   /// Why it can be described, but not run.
   const std::optional<Error>& objection() const { return objection_; }
 
@@ -67,6 +66,7 @@ class Plan {
   std::shared_ptr<Signature> signature_;
   Domain domain_;
   bool empty_;
+  bool small_;
   bool loaded_ = false;
   std::optional<Error> objection_;
   std::vector<ResultType> result_types_;

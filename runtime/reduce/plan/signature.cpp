@@ -19,13 +19,14 @@ constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 /// A reducer that reads a parameter which it forgot to declare must not crash the host.
 constexpr std::size_t spare_parameters = 64;
 
+template <class Refusal = Error>
 [[noreturn]] void refuse_misfit(std::string_view what, const Scalar& value, const Slot& slot) {
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{} {} does not fit {}, the type of {}", what, to_string(value),
-                          name_of(slot.returned), slot.reducer.name()));
+  throw Refusal(ErrorCode::invalid_argument,
+                fmt::format("{} {} does not fit {}, the type of {}", what, to_string(value),
+                            name_of(slot.returned), slot.reducer.name()));
 }
 
-/// Throws Error unless a fill suits its own reducer, and that of a list suits at least one.
+/// Throws Error unless a fill suits every result. A list's NaN need suit only one.
 void check_fills(const std::vector<Pass>& passes, const Options& options) {
   const Slot* misfit = nullptr;
   bool used = false;
@@ -34,7 +35,9 @@ void check_fills(const std::vector<Pass>& passes, const Options& options) {
       const ReducerOptions own(slot.reducer, options);
       if (!is_given(own.fill)) continue;
       const bool fits = bits_of(own.fill, slot.returned).has_value();
-      if (!fits && own.has_own_fill()) refuse_misfit("fill", own.fill, slot);
+      const auto* const real = std::get_if<double>(&own.fill);
+      const bool excused = !own.has_own_fill() && real != nullptr && std::isnan(*real);
+      if (!fits && !excused) refuse_misfit("fill", own.fill, slot);
       if (!fits && (!misfit || slot.result < misfit->result)) misfit = &slot;
       used |= fits && !own.has_own_fill();
     }
@@ -45,12 +48,13 @@ void check_fills(const std::vector<Pass>& passes, const Options& options) {
 /// As in NumPy, an integer result takes the whole part of a float.
 Scalar initial_for(const Slot& slot, Scalar initial) {
   if (const auto* real = std::get_if<double>(&initial)) {
+    if (is_integer(slot.returned) && std::isnan(*real)) refuse_misfit("initial", initial, slot);
     if (is_integer(slot.returned)) initial = std::trunc(*real);
   }
   if (slot.returned == DType::boolean) {
     initial = std::int64_t{real_value(*bits_of(initial, DType::float64), DType::float64) != 0};
   }
-  if (!bits_of(initial, slot.returned)) refuse_misfit("initial", initial, slot);
+  if (!bits_of(initial, slot.returned)) refuse_misfit<InitialOutOfRange>("initial", initial, slot);
   return initial;
 }
 
@@ -59,7 +63,7 @@ kernels::FillRule fill_rule_of(const Slot& slot, const Scalar& fill, std::int64_
   if (is_given(fill)) return {at_least_one, *bits_of(fill, slot.written), false};
   const bool has_identity = info_of(slot.reducer).of_nothing == OfNothing::identity;
   return {has_identity ? min_count : at_least_one, float_bits(nan, slot.written),
-          !is_float(slot.written)};
+          !is_float(slot.returned)};
 }
 
 void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options) {

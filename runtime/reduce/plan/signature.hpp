@@ -8,6 +8,11 @@
 
 namespace kernkeep::inline v1::engine {
 
+/// A number that is no value of the result's type. Python has an exception of its own for that.
+struct InitialOutOfRange : Error {
+  using Error::Error;
+};
+
 /// A pass with the options of its reducers, as its kernels take them.
 struct BoundPass {
   /// What belongs to the reducer in one slot.

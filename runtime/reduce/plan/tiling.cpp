@@ -15,11 +15,15 @@ constexpr Index leaf_runs = 256;
 constexpr Index sweep_rows = 4;
 /// Prefetched and not yet used: enough to hide the latency, and few enough to stay in cache.
 constexpr Index bytes_in_flight = 9 << 10;
+/// Fewer values than this are read before prefetching could help.
+constexpr Index least_prefetched = 1024;
 
 /// The states of a tile, which should stay in the first-level cache.
 constexpr Index tile_bytes = 16 << 10;
 /// Over several sweeps, long runs of memory count for more, and the second level will do.
 constexpr Index swept_tile_bytes = 256 << 10;
+/// The values of interleaved tiles, which must still be in cache when the last has its turn.
+constexpr Index shared_tile_bytes = 64 << 10;
 /// A thread holds a tile's states once for each level of the tree, so deep trees get narrow tiles.
 constexpr Index most_state_bytes = 1 << 20;
 /// The least values that make a task worth handing out.
@@ -34,10 +38,13 @@ Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shap
       fiber_(fiber),
       shape_(shape),
       pack_size_(pack_size),
-      whole_{0, element_count(fiber)} {
+      whole_{0, element_count(fiber)},
+      levels_(levels(whole_)) {
   if (across()) {
     sweep_ = layout.closer(layout.kept.inner(), fiber.back()) ? sweep_rows : leaf_runs;
-    lead_ = prefetch_lead();
+    lead_ = whole_.size * element_count(layout.kept.all()) < least_prefetched ? 0 : prefetch_lead();
+    const std::span<const Axis> outer = layout.kept.outer();
+    interleaved_ = outer.size() == 1 && layout.closer(outer[0], layout.kept.inner());
   }
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
 }
@@ -55,9 +62,13 @@ Index Tiling::preferred_width() const {
   const Index for_a_task = divide_up(task_values, std::max<Index>(whole_.size, 1));
   if (!mergeable()) return across() ? whole_packs(for_a_task) : for_a_task;
   const bool sweeps = across() && whole_.size > sweep_;
-  const Index bytes =
-      sweeps ? std::min(swept_tile_bytes, most_state_bytes / levels(whole_)) : tile_bytes;
+  const Index bytes = sweeps ? std::min(swept_tile_bytes, most_state_bytes / levels_) : tile_bytes;
   const Index in_cache = divide_up(bytes, pack_size_) * lanes;
+  if (interleaved_) {
+    const auto apart = static_cast<Index>(
+        std::min<std::uint64_t>(layout_->spread(layout_->kept.inner()), shared_tile_bytes));
+    return std::min(in_cache, whole_packs(shared_tile_bytes / apart));
+  }
   return across() ? in_cache : std::min(in_cache, whole_packs(for_a_task));
 }
 

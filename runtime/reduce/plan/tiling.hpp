@@ -37,10 +37,13 @@ class Tiling {
   std::pair<Span, Span> halves(Span span) const;
   /// Of the tree below `span`, and so how many sets of states a thread holds at once.
   Index levels(Span span) const;
+  Index levels() const { return levels_; }
 
   Index width() const { return width_; }
   Index tiles() const { return tiles_; }
   Index tiles_in_row() const { return tiles_in_row_; }
+  /// Whether the tiles of one column of tiles share their cache lines, and so take turns.
+  bool interleaved() const { return interleaved_; }
   /// The same with at least about `count` tiles, which changes no result.
   Tiling narrowed_to(Index count) const;
   /// How many tiles make a task that is worth handing to a thread.
@@ -60,6 +63,8 @@ class Tiling {
   LoopShape shape_;
   Index pack_size_;
   Span whole_;
+  Index levels_;
+  bool interleaved_ = false;
   Index sweep_ = 0;
   Index lead_ = 0;
   Index width_ = 0;

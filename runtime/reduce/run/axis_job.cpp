@@ -20,7 +20,15 @@ class Tile {
     const Layout& layout = tiling_.layout();
     const Axis& axis = layout.kept.inner();
     const Index in_row = tiling_.tiles_in_row();
-    const Index column = number < in_row ? number : number % in_row;
+    Index column = number;
+    Index row = 0;
+    if (tiling_.interleaved()) {
+      column = number / layout.kept.outer()[0].length;
+      row = number % layout.kept.outer()[0].length;
+    } else if (number >= in_row) {
+      column = number % in_row;
+      row = number / in_row;
+    }
     const Index first = column * tiling_.width();
     const Index outputs = column == in_row - 1 ? axis.length - first : tiling_.width();
     const Index* origin = job.origin.data();
@@ -28,7 +36,7 @@ class Tile {
       for (std::size_t s = 0; s < layout.streams(); ++s) {
         moved_origin_[s] = origin[s] + first * axis.strides[s];
       }
-      advance(moved_origin_.data(), layout.streams(), layout.kept.outer(), number / in_row);
+      advance(moved_origin_.data(), layout.streams(), layout.kept.outer(), row);
       origin = moved_origin_.data();
     }
 
@@ -43,7 +51,7 @@ class Tile {
     block_.strides = tiling_.fiber().back().strides;
     block_.members = nullptr;
     block_.sweep = tiling_.sweep();
-    block_.lead = tiling_.lead();
+    block_.lead = tiling_.interleaved() && row != 0 ? 0 : tiling_.lead();
   }
   Tile(const Tile&) = delete;
   Tile& operator=(const Tile&) = delete;
@@ -60,7 +68,8 @@ class Tile {
 
   /// Returns the states, which are the worker's.
   char* reduce_subtree(Span span, Worker& worker) {
-    const Index levels = tiling_.levels(span);
+    const Index levels =
+        span.size == tiling_.whole().size ? tiling_.levels() : tiling_.levels(span);
     auto* const states = static_cast<char*>(worker.states.reserve(levels * states_size()));
     if (levels == 1) {
       reduce_leaf(span, states, worker);
@@ -98,6 +107,8 @@ class Tile {
     }
     const auto [first, second] = tiling_.halves(span);
     reduce_span(first, states, worker);
+    const auto is_decided = job_.table.is_decided;
+    if (is_decided && is_decided(states, packs_, job_.arguments)) return;
     reduce_span(second, states + states_size(), worker);
     job_.table.merge(states, states + states_size(), packs_, job_.arguments);
   }

@@ -9,12 +9,11 @@
 #include "reduce/plan/recent_plans.hpp"
 #include "reduce/run/axis_job.hpp"
 #include "reduce/run/conclusion.hpp"
+#include "reduce/run/folded_job.hpp"
 #include "reduce/run/group_job.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
-
-constexpr Index most_quick_work = 8192;
 
 void check_output(const Output& output, const ResultType& type, const Reducer& reducer) {
   const View& view = output.view();
@@ -50,23 +49,6 @@ std::vector<Recipe> Call::recipes() const {
   if (plan_->is_empty()) return recipes;
   for (const Stage& stage : plan_->stages()) add_recipes(recipes, stage.bound.pass, stage.shapes);
   return recipes;
-}
-
-void Call::prepare_any_layout() const {
-  for (BoundPass& bound : plan_->signature()->passes) {
-    bound.kernels.load(request_.runtime, bound.pass, possible_shapes(request_.options));
-  }
-}
-
-bool Call::is_quick() const {
-  // The user's own code may take any time.
-  return plan_->is_loaded() && std::ranges::none_of(request_.reducers, &Reducer::custom) &&
-         std::ranges::all_of(plan_->stages(),
-                             [](const Stage& stage) {
-                               return stage.work <= most_quick_work &&
-                                      stage.fractions.size() <= kernels::lanes;
-                             }) &&
-         element_count(plan_->domain().shape) <= most_quick_work;
 }
 
 void Call::check_readable() const {
@@ -126,8 +108,8 @@ void Call::run(std::span<const Output> outputs) const {
 
 /// `outputs` may be empty, for C order.
 void Call::run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const {
-  check_readable();
   if (plan.objection()) throw Error(*plan.objection());
+  check_readable();
   if (plan.is_empty()) return;
   if (!plan.is_loaded()) plan.load(request_.runtime);
 
@@ -148,9 +130,11 @@ void Call::run(Plan& plan, std::span<void* const> results, std::span<const Outpu
 
 void Call::run_stage(const Stage& stage, const Addresses& origin) const {
   const KernelSet& kernels = stage.bound.kernels;
-  Team team(request_.options.execution, request_.runtime.settings().threads, stage.work);
+  Team team(request_.options.execution, request_.runtime, stage.work);
   const auto* const axes = std::get_if<AlongAxes>(&stage.schedule);
-  if (axes) {
+  if (axes && axes->fold > 1) {
+    FoldedJob{stage.layout, axes->fold, origin, kernels[axes->shape], stage.arguments}.run(team);
+  } else if (axes) {
     AxisJob{*axes->tiling, origin, kernels[axes->shape], stage.arguments}.run(team);
   } else {
     GroupJob{std::get<OverLists>(stage.schedule),

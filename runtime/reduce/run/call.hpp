@@ -20,10 +20,10 @@ class Call {
   const ResultType& result_type(std::size_t result) const { return plan_->result_types()[result]; }
   /// Of the kernels that it needs, if its results are in C order.
   std::vector<Recipe> recipes() const;
-  /// Loads or compiles the kernels that these options can need, whatever the shape and strides.
-  void prepare_any_layout() const;
+  /// Whether `partial` takes it.
+  bool works_in_pieces() const;
   /// Whether running waits for nothing, and is over in a few microseconds.
-  bool is_quick() const;
+  bool is_quick() const { return plan_->is_loaded() && plan_->is_small(); }
 
   /// Writes each result, in C order, to memory that overlaps no input.
   void run(std::span<void* const> results) const;

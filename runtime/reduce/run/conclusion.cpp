@@ -1,5 +1,6 @@
 #include "reduce/run/conclusion.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "reduce/array/geometry.hpp"
@@ -10,14 +11,17 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-/// As NumPy's `astype`: an integer wraps, and a float is truncated first.
+/// As a view's cast does it: an integer wraps, and a float truncates and saturates.
 std::uint64_t converted(std::uint64_t bits, DType from, DType to) {
   if (from == to) return bits;
   const double real = real_value(bits, from);
   if (is_float(to)) return float_bits(real, to);
   if (to == DType::boolean) return real != 0 ? 1 : 0;
   if (!is_float(from)) return static_cast<std::uint64_t>(whole_value(bits, from));
-  return std::abs(real) < 0x1p64 ? static_cast<std::uint64_t>(static_cast<__int128_t>(real)) : 0;
+  if (std::isnan(real)) return 0;
+  const __int128_t past = __int128_t{1} << (8 * size_of(to) - (is_signed(to) ? 1 : 0));
+  const auto whole = static_cast<__int128_t>(std::clamp(real, -0x1p64, 0x1p64));
+  return static_cast<std::uint64_t>(std::clamp(whole, is_signed(to) ? -past : 0, past - 1));
 }
 
 double joined_reals(const OpInfo& info, double result, double initial) {

@@ -1,12 +1,14 @@
 // The methods of Call that reduce an array piece by piece.
 
 #include <bit>
+#include <cstring>
 
 #include <fmt/core.h>
 
 #include "reduce/run/axis_job.hpp"
 #include "reduce/run/call.hpp"
 #include "reduce/run/conclusion.hpp"
+#include "reduce/run/folded_job.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -20,6 +22,11 @@ const kernels::Table& table_of(const Stage& stage) {
 }
 
 }  // namespace
+
+bool Call::works_in_pieces() const {
+  const std::list<Stage>& stages = plan_->stages();
+  return !request_.options.groups && stages.size() == 1 && stages.front().bound.pass.mergeable();
+}
 
 /// With its kernel loaded.
 const Stage& Call::only_stage() const {
@@ -50,12 +57,18 @@ Array Call::partial(Index first_position) const {
   Layout layout(stage.bound.pass, request_.input, plan_->domain(),
                 {{states.view().strides().begin()}});
   const AlongAxes axes(layout, stage.bound.pass);
-  const Tiling tiling(layout, layout.reduced.all(), axes.shape, table.pack_size);
   Addresses origin;
   set_inputs(origin, first_position);
   origin[layout.inputs()] = std::bit_cast<Index>(states.data());
-  Team team(request_.options.execution, request_.runtime.settings().threads, stage.work);
-  AxisJob{tiling, origin, table, stage.arguments, nullptr, &records}.run(team);
+  Team team(request_.options.execution, request_.runtime, stage.work);
+  if (axes.fold > 1) {
+    const Buffer<char> merged =
+        FoldedJob{layout, axes.fold, origin, table, stage.arguments}.states(records, team);
+    std::memcpy(states.data(), merged.get(), states.size());
+  } else {
+    const Tiling tiling(layout, layout.reduced.all(), axes.shape, table.pack_size);
+    AxisJob{tiling, origin, table, stage.arguments, nullptr, &records}.run(team);
+  }
   return states;
 }
 

@@ -14,6 +14,15 @@ namespace {
 
 using kernels::lanes;
 
+/// Most items are eight bytes, which are not worth a call.
+void copy_item(const char* from, Index size, char* to) {
+  if (size == 8) {
+    std::memcpy(to, from, 8);
+  } else {
+    std::memcpy(to, from, size);
+  }
+}
+
 /// The bytes of a view in C order: its own if they are so already.
 class Flattened {
  public:
@@ -39,16 +48,17 @@ StateRecords::StateRecords(const kernels::Table& table)
 }
 
 void StateRecords::unpack(const char* pack, Index lane, char* record) const {
-  for (const auto [offset, size] : fields_) {
-    record = std::copy_n(pack + offset + lane * size, size, record);
+  for (const auto [offset, size, holds_positions] : fields_) {
+    copy_item(pack + offset + lane * size, size, record);
+    record += size;
   }
 }
 
 void StateRecords::pack(const char* records, Index count, char* pack) const {
   for (Index lane = 0; lane < lanes; ++lane) {
     const char* record = records + std::min(lane, count - 1) * record_size_;
-    for (const auto [offset, size] : fields_) {
-      std::copy_n(record, size, pack + offset + lane * size);
+    for (const auto [offset, size, holds_positions] : fields_) {
+      copy_item(record, size, pack + offset + lane * size);
       record += size;
     }
   }
@@ -117,21 +127,60 @@ bool StateRecords::finish(const View& states, const kernels::Arguments& argument
     origin[inputs + slot] = reinterpret_cast<Index>(results[slot].data());
     strides[inputs + slot] = static_cast<Index>(size_of(results[slot].dtype()));
   }
+  return finish(records.data(), results.front().size(), arguments, origin.data(), strides.data(),
+                inputs + results.size());
+}
+
+bool StateRecords::finish(const char* records, Index count, const kernels::Arguments& arguments,
+                          const Index* origin, const Index* strides, std::size_t streams) const {
+  Addresses next;
+  std::copy_n(origin, streams, next.begin());
   Scratch scratch;
   Index first_refused = none_refused;
   kernels::Block block{.arguments = &arguments,
-                       .origin = origin.data(),
-                       .output_strides = strides.data(),
-                       .strides = strides.data(),
+                       .origin = next.data(),
+                       .output_strides = strides,
+                       .strides = strides,
                        .states = scratch.reserve(table_.pack_size),
                        .first_refused = &first_refused};
-  for (Index first = 0, count = results.front().size(); first < count; first += lanes) {
+  for (Index first = 0; first < count; first += lanes) {
     block.outputs = std::min<Index>(lanes, count - first);
-    pack(records.data() + first * record_size_, block.outputs, static_cast<char*>(block.states));
+    pack(records + first * record_size_, block.outputs, static_cast<char*>(block.states));
     table_.finish(block);
-    for (std::size_t s = inputs; s < inputs + results.size(); ++s) origin[s] += lanes * strides[s];
+    for (std::size_t s = 0; s < streams; ++s) next[s] += lanes * strides[s];
   }
   return first_refused == none_refused;
+}
+
+void StateRecords::move_positions(char* record, Index distance) const {
+  for (const kernels::Field& field : fields_) {
+    if (field.holds_positions) {
+      Index position = 0;
+      std::memcpy(&position, record, sizeof position);
+      if (position != INT64_MIN && position != INT64_MAX) position += distance;
+      std::memcpy(record, &position, sizeof position);
+    }
+    record += field.size;
+  }
+}
+
+void StateRecords::merge_rows(char* records, Index rows, Index columns,
+                              const kernels::Arguments& arguments) const {
+  Scratch scratch;
+  auto* const total = static_cast<char*>(scratch.reserve(2 * table_.pack_size));
+  char* const later = total + table_.pack_size;
+  for (; rows > 1; rows -= rows / 2) {
+    const Index pairs = rows / 2 * columns;
+    const Index distance = (rows - rows / 2) * columns * record_size_;
+    for (Index first = 0; first < pairs; first += lanes) {
+      char* const at = records + first * record_size_;
+      const Index count = std::min<Index>(lanes, pairs - first);
+      pack(at, count, total);
+      pack(at + distance, count, later);
+      table_.merge(total, later, 1, arguments);
+      for (Index lane = 0; lane < count; ++lane) unpack(total, lane, at + lane * record_size_);
+    }
+  }
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -24,9 +24,19 @@ class StateRecords {
   /// Throws Error unless `states` is a list of arrays of records, of one shape.
   Array merge(std::span<const View> states, const kernels::Arguments& arguments) const;
 
+  /// Adds `distance` to each position that a record holds.
+  void move_positions(char* record, Index distance) const;
+  /// Merges `rows` rows of `columns` records each into the first, pairwise.
+  void merge_rows(char* records, Index rows, Index columns,
+                  const kernels::Arguments& arguments) const;
+
   /// The shape of the results that `states` stand for. Throws Error unless they are records.
   Dims shape_of(const View& states) const;
-  /// Writes one of `results` for each slot of the kernel. False if it refused one.
+  /// Finishes `count` records. Each slot's results are at its stream of `origin`, `strides` apart.
+  /// False if the kernel refused one.
+  bool finish(const char* records, Index count, const kernels::Arguments& arguments,
+              const Index* origin, const Index* strides, std::size_t streams) const;
+  /// The same for records in any layout, into one of `results` for each slot.
   bool finish(const View& states, const kernels::Arguments& arguments, std::size_t inputs,
               std::span<const Array> results) const;
 

@@ -18,9 +18,6 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-/// Less than this takes a thread about as long as it takes to wake.
-constexpr Index work_for_a_thread = Index{1} << 17;
-
 /// What `count` gave the first time. It has no static guard, which a `fork` could strand.
 template <int (*count)()>
 int remembered() {
@@ -62,11 +59,10 @@ void run_members(const Execution& execution, std::size_t count,
 
 }  // namespace
 
-Team::Team(const Execution& execution, int default_threads, Index work) : execution_(execution) {
-  const int wanted = execution.threads > 0 ? execution.threads : default_threads;
-  const Index worthwhile = work / work_for_a_thread;
-  if (wanted == 1 || worthwhile < 2) return;
-  size_ = static_cast<int>(std::clamp<Index>(available_threads(execution, wanted), 1, worthwhile));
+void Team::grow(const Runtime& runtime, Index worthwhile) {
+  const int wanted = execution_.threads > 0 ? execution_.threads : runtime.settings().threads;
+  if (wanted == 1) return;
+  size_ = static_cast<int>(std::clamp<Index>(available_threads(execution_, wanted), 1, worthwhile));
 }
 
 void Team::in_parallel(Index count, const std::function<void(Index, Worker&)>& task) {

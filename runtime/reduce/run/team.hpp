@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "kernkeep/execution.hpp"
+#include "kernkeep/runtime.hpp"
 #include "reduce/array/memory.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -24,7 +25,9 @@ class Team {
  public:
   /// `work` is about how many values there are to add up, or as many as would take as long. A team
   /// for little work is the calling thread alone, and costs nothing.
-  Team(const Execution& execution, int default_threads, Index work);
+  Team(const Execution& execution, const Runtime& runtime, Index work) : execution_(execution) {
+    if (work >= 2 * work_for_a_thread) grow(runtime, work / work_for_a_thread);
+  }
 
   int size() const { return size_; }
   /// The calling thread's. It also learns what the others refused.
@@ -38,6 +41,10 @@ class Team {
   }
 
  private:
+  /// Less than this takes a thread about as long as it takes to wake.
+  static constexpr Index work_for_a_thread = Index{1} << 17;
+
+  void grow(const Runtime& runtime, Index worthwhile);
   void in_parallel(Index count, const std::function<void(Index, Worker&)>& task);
 
   const Execution& execution_;

@@ -30,8 +30,9 @@ def _has_mask(value: Any) -> bool:
         return hasattr(type(value), "mask")
     if is_lazy(value):
         return _has_mask(value._meta)
-    # In pandas `mask` is a method, and in xarray it may be a coordinate.
-    mask = getattr(value, "mask", None)
+    # In pandas `mask` is a method, and xarray looks for a missing attribute among its metadata.
+    declared = hasattr(type(value), "mask") or "mask" in getattr(value, "__dict__", ())
+    mask = getattr(value, "mask", None) if declared else None
     if isinstance(mask, np.ndarray | np.bool_) and mask.dtype == bool and mask.any():
         return True
     # NumPy ignores this part of its own protocol.

@@ -7,6 +7,7 @@ intermediate array is a list that holds every result, and the final arrays pick 
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
 from dataclasses import dataclass, replace
@@ -29,6 +30,11 @@ if TYPE_CHECKING:
 
     from ._arrays import Array
     from ._chunks import Chunks
+
+    Shapes = tuple[tuple[int, ...], ...]  # One for each array of a Task.
+
+# An axis of unknown length is most likely long.
+LIKELY_LENGTH = 256
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,13 @@ class Task:
     def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
         return self.on(list(map(stand_in, self.types, shapes)))
 
+    def on_likely_block(self, shapes: Shapes) -> _core.Piece:
+        """Blocks are mostly in C order. These are never read, so their memory is never touched."""
+        return self.on(list(map(np.empty, shapes, self.types)))
+
 
 def build_graph(*, a: Any, **keywords: Any) -> Any:
-    """Takes the arguments of `reduce` by name. Every kernel is resolved before it returns."""
+    """Takes the arguments of `reduce` by name. It resolves the kernels for blocks in C order."""
     if "out" in keywords:
         raise TypeError("out cannot receive the lazy result of a Dask array")
     operands = a._operands if isinstance(a, Expression) else {"a": a}
@@ -103,18 +113,24 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
         spanning=_spanning(arrays),
     )
     groups = keywords.get("groups")
-    whole = task.on_shapes(
-        _likely_shapes(arrays, {axes[0]: groups.extent} if groups is not None and rank else {})
-    )
+    guesses = {axes[0]: groups.extent} if groups is not None and rank else {}
+    whole = task.on_shapes(_likely_shapes(arrays, guesses))
     types = whole.result_types()
-    whole.prepare()  # For every layout, since a block's strides are not known yet.
 
     lengths = [array.shape[axis] for array in arrays for axis in axes]
     numbered = is_known(lengths) or not whole.needs_positions
-    if whole.mergeable and numbered and axes and all(lengths):
-        blocks = _by_tree(task, arrays, axes, whole.needs_positions)
+    by_tree = whole.mergeable and numbered and axes and all(lengths)
+    # Positions count in C order, so those of a block are consecutive only if the inner axes are
+    # whole.
+    joined = axes if not by_tree else axes[1:] if whole.needs_positions else ()
+    lazy, chunks = aligned(arrays, joined)
+    block_shapes = _block_shapes(lazy, guesses)
+    for shapes in block_shapes:
+        task.on_likely_block(shapes).prepare()
+    if by_tree:
+        blocks = _by_tree(task, lazy, chunks, axes, whole.needs_positions, block_shapes[0])
     else:
-        blocks = _by_whole_rows(task, arrays, axes, 1 if groups is None else len(groups))
+        blocks = _by_whole_rows(task, lazy, chunks, axes, 1 if groups is None else len(groups))
 
     dropped = () if groups is not None or keywords.get("keepdims") else axes
     results = tuple(
@@ -138,7 +154,14 @@ def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> An
     rank = max(array.ndim for array in operands)
     padded = [(1,) * (rank - array.ndim) + _lengths(array) for array in operands]
     shape = [max(set(lengths) - {1}, default=1) for lengths in zip(*padded, strict=True)]
-    along, warning = outline.align_weights(shape, _lengths(weights))
+    lengths = list(_lengths(weights))
+    if len(lengths) == len(outline.axes) < rank:
+        # An unknown length is taken to match. If it does not, computing says so.
+        for position, axis in enumerate(outline.axes):
+            pair = shape[axis], lengths[position]
+            if -1 in pair and 1 not in pair:
+                shape[axis] = lengths[position] = max(pair)
+    along, warning = outline.align_weights(shape, lengths)
     if warning:
         warnings.warn(warning, stacklevel=4)
     return weights if along is None else spread(weights, along, rank)
@@ -166,6 +189,23 @@ def _likely_shapes(arrays: Sequence[Any], guesses: dict[int, int]) -> list[tuple
     return [tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each]
 
 
+def _block_shapes(lazy: Sequence[Any], guesses: dict[int, int]) -> list[Shapes]:
+    """Those of the blocks at the corners, the first block first. Regular chunks have no others."""
+
+    def length(array: Any, axis: int, end: int) -> int:
+        size = array.chunks[axis][end]
+        return guesses.get(axis, LIKELY_LENGTH) if math.isnan(size) else int(size)
+
+    def ends(axis: int) -> tuple[int, ...]:
+        differ = any(length(array, axis, 0) != length(array, axis, -1) for array in lazy)
+        return (0, -1) if differ else (0,)
+
+    return [
+        tuple(tuple(length(array, axis, end) for axis, end in enumerate(corner)) for array in lazy)
+        for corner in itertools.product(*map(ends, range(lazy[0].ndim)))
+    ]
+
+
 def _over_blocks(
     function: Any, first: Any, lazy: list[Any], chunks: list[Chunks], lengths: dict[int, int]
 ) -> Any:
@@ -186,17 +226,24 @@ def _over_blocks(
     )
 
 
-def _by_whole_rows(task: Task, arrays: list[Any], axes: tuple[int, ...], length: int) -> Any:
+def _by_whole_rows(
+    task: Task, lazy: list[Any], chunks: list[Chunks], axes: tuple[int, ...], length: int
+) -> Any:
     # A node of its own, so that a worker receives and builds the groups once, not for each block.
     node = da.from_array(np.array(task, object), chunks=(), name=f"kernkeep-{tokenize(task)}")
-    return _over_blocks(_run, (node, ()), *aligned(arrays, axes), dict.fromkeys(axes, length))
+    return _over_blocks(_run, (node, ()), lazy, chunks, dict.fromkeys(axes, length))
 
 
-def _by_tree(task: Task, arrays: list[Any], axes: tuple[int, ...], needs_positions: bool) -> Any:
-    # Positions count in C order, so those of a block are consecutive only if the inner axes are
-    # whole.
+def _by_tree(
+    task: Task,
+    lazy: list[Any],
+    chunks: list[Chunks],
+    axes: tuple[int, ...],
+    needs_positions: bool,
+    like: Shapes,
+) -> Any:
+    """States are merged by the kernel for blocks of the shapes `like`, which costs no compile."""
     outer, *inner = axes
-    lazy, chunks = aligned(arrays, inner if needs_positions else ())
     first_indices: tuple[Any, ...] = (0, None)
     if needs_positions:
         starts = np.cumsum((0, *chunks[outer][:-1])) * math.prod(chunks[i][0] for i in inner)
@@ -207,8 +254,8 @@ def _by_tree(task: Task, arrays: list[Any], axes: tuple[int, ...], needs_positio
     return da.reduction(
         states,
         chunk=_unchanged,
-        combine=partial(_merge, task),
-        aggregate=partial(_finish, task),
+        combine=partial(_merge, task, like),
+        aggregate=partial(_finish, task, like),
         axis=axes,
         keepdims=True,
         dtype=object,
@@ -258,22 +305,16 @@ def _unchanged(states: Array, **_: Any) -> Array:
     return states
 
 
-def _like(task: Task, states: Array) -> _core.Piece:
-    return task.on_shapes([states.shape[:-1]] * len(task.types))
-
-
-def _merge(task: Task, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
+def _merge(task: Task, like: Shapes, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
     if computing_meta:
         return nested
-    states = list(flatten([nested]))
-    return _like(task, states[0]).merge(states)
+    return task.on_likely_block(like).merge(list(flatten([nested])))
 
 
-def _finish(task: Task, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
+def _finish(task: Task, like: Shapes, nested: Any, computing_meta: bool = False, **_: Any) -> Any:
     if computing_meta:
         return nested
-    states = _merge(task, nested)
-    return _like(task, states).finish(states)
+    return task.on_likely_block(like).finish(_merge(task, like, nested))
 
 
 def _item(position: int, squeezed: tuple[int, ...], results: Any) -> Any:
