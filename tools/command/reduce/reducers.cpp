@@ -126,10 +126,13 @@ void ListedReducers::probe(DType type, const Settings& settings) {
       // The kernel itself may still be cached. If it is not, its own error says more.
       if (kind_is_given_) continue;
       if (error.code() != ErrorCode::not_cached) throw;
-      throw Error(error.code(),
-                  fmt::format("reducer {} is in no cache for {}, and cannot be compiled here; "
-                              "list its file in a manifest, or give --kind to learn more",
-                              quote(custom.name), name_of(type)));
+      throw Error(
+          error.code(),
+          fmt::format(
+              "reducer {} is in no cache for {}, and cannot be compiled here; "
+              "list its file in a manifest, bring an earlier release's bundle up to date with "
+              "`kernkeep precompile OLD.kkb -o NEW.kkb`, or give --kind to learn more",
+              quote(custom.name), name_of(type)));
     }
     reducers_[i] = listed_[i].with_options(std::move(custom));
   }
