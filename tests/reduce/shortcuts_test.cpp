@@ -69,9 +69,11 @@ TEST(MiddleAxes, BetweenManyResultsAndFewAgreeWithTheOracle) {
 
 TEST(AnyAndAll, StopReadingOnceTheyKnow) {
   // Reading 2^50 values would take days.
-  const std::array<bool, 2> both{true, false};
-  const View endless = View(both).broadcast_to({Index{1} << 49, 2});
-  EXPECT_THAT(results_of({Op::any, Op::all}, endless), testing::ElementsAre(are({1}), are({0})));
+  const auto endless = [](const bool& value) {
+    return View(&value, {}).broadcast_to({Index{1} << 50});
+  };
+  EXPECT_THAT(result_of(Op::any, endless(true)), are({1}));
+  EXPECT_THAT(result_of(Op::all, endless(false)), are({0}));
 }
 
 TEST(AnyAndAll, ReadOnWhileOneResultOrTheCountIsOpen) {
