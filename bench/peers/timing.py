@@ -5,6 +5,7 @@ import sys
 import time
 import timeit
 from collections.abc import Callable, Hashable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 Name = TypeVar("Name", bound=Hashable)
@@ -47,15 +48,10 @@ def best_times(entrants: Mapping[Name, Entrant], budget: float) -> dict[Name, fl
     return best
 
 
-def host_has_avx512() -> bool:
-    from numpy._core._multiarray_umath import __cpu_features__
-
-    return bool(__cpu_features__.get("AVX512F"))
-
-
 def hold_to_avx2() -> None:
     """Starts this program again with AVX2 alone, if need be, and checks each library."""
-    if host_has_avx512() and not AVX2_ALONE.items() <= os.environ.items():
+    has_more = "avx512f" in Path("/proc/cpuinfo").read_text()
+    if has_more and not AVX2_ALONE.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | AVX2_ALONE)
 
     import numba as nb

@@ -96,7 +96,7 @@ def make_case(name: str) -> Case:
         return Case(op, field, mesh=mesh)
     named = not layout.replace("x", "").isdigit()
     shape = LAYOUTS.get(layout, (4096, 4096)) if named else tuple(map(int, layout.split("x")))
-    data = rng.uniform(200, 320, shape) if named else rng.random(shape)
+    data: Array = rng.uniform(200, 320, shape) if named else rng.random(shape)
     data = data < 0.5 if dtype == "b1" else data.astype(dtype)
     if op.startswith("nan"):
         data[rng.random(data.shape) < 0.05] = np.nan

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 import warnings
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +27,7 @@ from ._expression import Expression
 from ._runtime import added_bundles, adopt_bundles
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from ._arrays import Array
     from ._chunks import Chunks
@@ -114,7 +115,7 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     )
     groups = keywords.get("groups")
     guesses = {axes[0]: groups.extent} if groups is not None and rank else {}
-    whole = task.on_shapes(_likely_shapes(arrays, guesses))
+    whole = task.on_shapes(_likely_shapes((array.shape for array in arrays), guesses))
     types = whole.result_types()
 
     lengths = [array.shape[axis] for array in arrays for axis in axes]
@@ -152,9 +153,9 @@ def _frozen(name: str, value: Any) -> Any:
 
 def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> Any:
     rank = max(array.ndim for array in operands)
-    padded = [(1,) * (rank - array.ndim) + _lengths(array) for array in operands]
+    padded = [(1,) * (rank - array.ndim) + _lengths(array.shape) for array in operands]
     shape = [max(set(lengths) - {1}, default=1) for lengths in zip(*padded, strict=True)]
-    lengths = list(_lengths(weights))
+    lengths = list(_lengths(weights.shape))
     if len(lengths) == len(outline.axes) < rank:
         # An unknown length is taken to match. If it does not, computing says so.
         for position, axis in enumerate(outline.axes):
@@ -167,8 +168,8 @@ def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> An
     return weights if along is None else spread(weights, along, rank)
 
 
-def _lengths(array: Any) -> tuple[int, ...]:
-    return tuple(-1 if math.isnan(length) else length for length in array.shape)
+def _lengths(shape: Iterable[float]) -> tuple[int, ...]:
+    return tuple(-1 if math.isnan(length) else int(length) for length in shape)
 
 
 def _spanning(arrays: Sequence[Any]) -> tuple[tuple[int, tuple[int, ...]], ...]:
@@ -179,29 +180,25 @@ def _spanning(arrays: Sequence[Any]) -> tuple[tuple[int, tuple[int, ...]], ...]:
     )
 
 
-def _likely_shapes(arrays: Sequence[Any], guesses: dict[int, int]) -> list[tuple[int, ...]]:
+def _likely_shapes(shapes: Iterable[Iterable[float]], guesses: dict[int, int]) -> Shapes:
     """The shapes, where an unknown length is that of another array, or else a guess."""
-    each = [_lengths(array) for array in arrays]
+    each = list(map(_lengths, shapes))
     likely = [
-        max(set(lengths) - {1, -1}, default=guesses.get(axis, 1))
+        max(set(lengths) - {1, -1}, default=guesses.get(axis, LIKELY_LENGTH))
         for axis, lengths in enumerate(zip(*each, strict=True))
     ]
-    return [tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each]
+    return tuple(tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each)
 
 
 def _block_shapes(lazy: Sequence[Any], guesses: dict[int, int]) -> list[Shapes]:
     """Those of the blocks at the corners, the first block first. Regular chunks have no others."""
 
-    def length(array: Any, axis: int, end: int) -> int:
-        size = array.chunks[axis][end]
-        return guesses.get(axis, LIKELY_LENGTH) if math.isnan(size) else int(size)
-
     def ends(axis: int) -> tuple[int, ...]:
-        differ = any(length(array, axis, 0) != length(array, axis, -1) for array in lazy)
-        return (0, -1) if differ else (0,)
+        sizes = [_lengths(array.chunks[axis]) for array in lazy]
+        return (0, -1) if any(each[0] != each[-1] for each in sizes) else (0,)
 
     return [
-        tuple(tuple(length(array, axis, end) for axis, end in enumerate(corner)) for array in lazy)
+        _likely_shapes((map(operator.getitem, array.chunks, corner) for array in lazy), guesses)
         for corner in itertools.product(*map(ends, range(lazy[0].ndim)))
     ]
 
