@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from workloads import OCEAN, SHAPES, SYNTHETIC
 
 HAND_TUNED = "numba-fused"
 
@@ -31,9 +32,10 @@ class Race:
 Races = dict[str, Race]
 
 
-def races_of(report: dict[str, Any]) -> Races:
+def races_of(report: dict[str, Any], threads: int) -> Races:
     races = {}
-    for name, row in report["results"].items():
+    for name, rows in report["results"].items():
+        row = rows[report["threads"].index(threads)]
         if not row["kernkeep"]["ok"]:
             raise SystemExit(f"kernkeep's result for {name} is wrong")
         times = {contender: result["us"] for contender, result in row.items() if result["ok"]}
@@ -52,19 +54,24 @@ def figure(value: float) -> str:
 
 
 def print_summary(runs: list[Races]) -> None:
-    def speeds(races: Races, ocean: bool, without: str = "") -> list[float]:
-        return [race.speed(without) for name, race in races.items() if ("ocean" in name) == ocean]
-
-    measures: list[tuple[str, Callable[[list[float]], float], bool, str, str]] = [
-        ("Over the fastest peer, geometric mean", geometric_mean, False, "", "2"),
-        ("Over the fastest peer, worst", min, False, "", "0.95"),
-        ("Over the fastest library, geometric mean", geometric_mean, False, HAND_TUNED, "4"),
-        ("Ocean, over the fastest peer, geometric mean", geometric_mean, True, "", "2"),
+    sums = [name for name in SYNTHETIC if not name.startswith(("median", "percentile"))]
+    measures: list[tuple[str, Callable[[list[float]], float], list[str], str, str]] = [
+        ("Over the fastest peer, geometric mean", geometric_mean, SYNTHETIC, "", "2"),
+        ("The same without order statistics", geometric_mean, sums, "", "1.6"),
+        ("Over the fastest peer, worst", min, SYNTHETIC, "", "0.95"),
+        ("Over the fastest library, geometric mean", geometric_mean, SYNTHETIC, HAND_TUNED, "4"),
+        ("Awkward shapes, geometric mean", geometric_mean, SHAPES, "", "1.3"),
+        ("Awkward shapes, worst", min, SHAPES, "", "0.5"),
+        ("Ocean, geometric mean", geometric_mean, OCEAN, "", "2"),
     ]
     rows = (
-        [title, *(figure(combine(speeds(races, ocean, without))) for races in runs), target]
-        for title, combine, ocean, without, target in measures
-        if speeds(runs[0], ocean)
+        [
+            title,
+            *(figure(combine([races[name].speed(without) for name in names])) for races in runs),
+            target,
+        ]
+        for title, combine, names, without, target in measures
+        if names
     )
     print_table(["Speed", "One thread", "Two threads", "Target"], rows)
 
@@ -123,19 +130,18 @@ def draw(runs: list[Races], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds threads1, threads2 and startup.json")
+    parser.add_argument("folder", type=Path, help="holds throughput-*.json and startup.json")
     folder = parser.parse_args().folder
-    one, two, startup = (
-        json.loads((folder / f"{name}.json").read_text())
-        for name in ("threads1", "threads2", "startup")
-    )
-    runs = [races_of(one), races_of(two)]
-    print_summary(runs)
-    print_workloads(runs)
-    if "groups in means" in one:
-        print(f"Building the ocean's Groups takes {one['groups in means']:.1f} means (target 5).\n")
-    print_startup(startup)
-    draw(runs, folder / "performance.svg")
+    for path in sorted(folder.glob("throughput-*.json")):
+        report = json.loads(path.read_text())
+        print(f"## {report['target']}\n")
+        runs = [races_of(report, threads) for threads in (1, 2)]
+        print_summary(runs)
+        print_workloads(runs)
+        if means := report.get("groups in means"):
+            print(f"Building the ocean's Groups takes {means:.1f} means (target 5).\n")
+        draw(runs, folder / f"performance-{report['target']}.svg")
+    print_startup(json.loads((folder / "startup.json").read_text()))
 
 
 if __name__ == "__main__":
