@@ -17,7 +17,8 @@ Problem matrix(Random& random, DType type, Index rows, Index columns) {
 TEST(TallMatrices, OfFewColumnsAgreeWithTheOracle) {
   const std::vector ops{Op::nansum, Op::nanstd, Op::max, Op::count, Op::nanargmin, Op::last};
   Random random(seed_for(1));
-  for (const Index columns : effort<std::vector<Index>>({2, 13, 63}, {2, 3, 7, 13, 16, 17, 63})) {
+  for (const Index columns :
+       effort<std::vector<Index>>({2, 13, 127}, {2, 3, 7, 13, 16, 17, 64, 127})) {
     // With no leftover row, with one, and with nearly a whole fold of them.
     const Index fold = (127 + columns) / columns;
     const Index rows =
@@ -104,16 +105,17 @@ INSTANTIATE_TEST_SUITE_P(Of, LongRows, testing::Values(DType::float32, DType::fl
 TEST_P(LongRows, InAnyOrderAndWithTiesAndNanAgreeWithTheOracle) {
   Random random(seed_for(4));
   for (int trial = 0; trial < effort(8, 100); ++trial) {
-    const Index length = random.between(4096, 30'000);
+    const Index length = random.between(8192, 30'000);
     check(random.values(GetParam(), length, length));
   }
 }
 
 TEST_P(LongRows, ThatMisleadTheSampleAgreeWithTheOracle) {
-  // Each vector is alike, so a sample of 28 tells little, and about one row in ten misleads it.
+  // Each vector is alike, so the sample is worth 41 values, and should mislead for one row in
+  // eight.
   Random random(seed_for(5));
   for (int trial = 0; trial < 60; ++trial) {
-    Numbers values(4099);
+    Numbers values(8195);
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = i % 16 == 0 ? random.between(-1000, 1000) : values[i - 1];
     }

@@ -20,7 +20,7 @@ class Along {
   static constexpr bool prefetches = !Reducer::is_light;
 #endif
   // The rows whose order statistics are sought in a band. It counts in 32 bits for each lane.
-  static constexpr Index least_sampled = 4096;
+  static constexpr Index least_sampled = 8192;
   static constexpr Index most_sampled = Index{1} << 34;
 
  public:

@@ -18,7 +18,7 @@ Index choose_fold(const Layout& layout, const Pass& pass) {
   const bool is_matrix = layout.kept.all().size() == 1 && layout.reduced.all().size() == 1 &&
                          layout.packed(columns) &&
                          Layout::continues(rows, columns, pass.values.views.size());
-  const bool pays = columns.length > 1 && columns.length < folded_columns / 2 &&
+  const bool pays = columns.length > 1 && columns.length < folded_columns &&
                     columns.length * rows.length >= least_folded;
   return pass.mergeable() && is_matrix && pays ? divide_up(folded_columns, columns.length) : 1;
 }
