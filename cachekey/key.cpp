@@ -15,6 +15,16 @@ Key Key::of(std::string_view bytes) noexcept {
   return {hash.high64, hash.low64};
 }
 
+Key Key::of_pieces(std::initializer_list<std::string_view> pieces) noexcept {
+  XXH3_state_t state{};
+  XXH3_128bits_reset(&state);
+  for (const std::string_view piece : pieces) {
+    XXH3_128bits_update(&state, piece.data(), piece.size());
+  }
+  const XXH128_hash_t hash = XXH3_128bits_digest(&state);
+  return {hash.high64, hash.low64};
+}
+
 std::optional<Key> Key::from_hex(std::string_view text) noexcept {
   if (text.size() != 32 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
     return std::nullopt;

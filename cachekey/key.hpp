@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ struct Key {
   std::uint64_t low = 0;
 
   static Key of(std::string_view bytes) noexcept;
+  /// The same as `of` the pieces end to end, with no copy of them.
+  static Key of_pieces(std::initializer_list<std::string_view> pieces) noexcept;
   /// The inverse of `hex()`; nothing for any other text.
   static std::optional<Key> from_hex(std::string_view text) noexcept;
 

@@ -87,7 +87,7 @@ const Module& Module::load(const Recipe& recipe, std::string_view object, bool d
   return *module;
 }
 
-Module::Module(const Recipe& recipe, void* handle) : name_(recipe.name) {
+Module::Module(const Recipe& recipe, void* handle) : name_(recipe.name), handle_(handle) {
   for (const std::string& entry : recipe.entries) {
     void* const address = os::find_symbol(handle, entry);
     if (!address) {
@@ -100,6 +100,12 @@ Module::Module(const Recipe& recipe, void* handle) : name_(recipe.name) {
 
 void* Module::address(std::string_view entry) const {
   if (const auto found = entries_.find(entry); found != entries_.end()) return found->second;
+  if (entries_.empty()) {
+    if (void* const own = os::find_own_symbol(handle_, std::string(entry))) return own;
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("the object exports no {}; in C++, declare it extern \"C\"", quote(entry)));
+  }
   std::string names;
   for (const auto& [name, address] : entries_) names.append(names.empty() ? "" : ", ").append(name);
   throw Error(ErrorCode::invalid_argument, fmt::format("the kernel {} has no entry {}; it has {}",

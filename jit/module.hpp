@@ -17,13 +17,15 @@ class Module {
   /// Throws Error.
   static const Module& load(const Recipe& recipe, std::string_view object, bool debug = false);
 
-  /// Throws Error for a name that is not one of the recipe's entries.
+  /// Throws Error for a name that is not one of the recipe's entries. Where it lists none,
+  /// every symbol that the object exports is one.
   void* address(std::string_view entry) const;
 
  private:
   Module(const Recipe& recipe, void* handle);
 
   std::string name_;
+  void* handle_;
   std::map<std::string, void*, std::less<>> entries_;
   const Module* previous_ = nullptr;
 };

@@ -15,7 +15,7 @@ if(NOT MPI_CXX_FOUND)
 endif()
 
 add_library(kernkeep_mpi
-  collective.cpp communicator.cpp failures.cpp prepare.cpp reduce.cpp transport.cpp)
+  collective.cpp communicator.cpp failures.cpp goods.cpp prepare.cpp reduce.cpp stored_entries.cpp transport.cpp)
 add_library(kernkeep::mpi ALIAS kernkeep_mpi)
 kernkeep_host_code(kernkeep_mpi)
 kernkeep_public_library(kernkeep_mpi)

@@ -4,6 +4,7 @@
 #include "kernkeep/mpi.hpp"
 #include "prepare.hpp"
 #include "reduce.hpp"
+#include "stored_entries.hpp"
 
 namespace kernkeep::inline v1::mpi {
 namespace {
@@ -16,6 +17,17 @@ void prepare_together(MPI_Comm ranks, const auto& find_lack, const auto& finish)
   if (call.agree("prepare kernels", lack.any())) supply(call, lack);
   call.attempt(finish);
   call.agree();
+}
+
+/// `wish` sets this rank's StoredEntries.
+std::vector<std::string> prepare_entries(MPI_Comm ranks, const auto& wish) {
+  Collective call(ranks);
+  std::optional<StoredEntries> entries;
+  call.attempt([&] { wish(entries); });
+  call.agree("prepare stored entries");
+  supply(call, entries.value());
+  call.agree();
+  return std::move(entries.value()).take_payloads();
 }
 
 }  // namespace
@@ -42,6 +54,25 @@ void Communicator::prepare(const Reduction& reduction, const Input& like, Cover 
   prepare_together(
       ranks_, [&] { return Lack(reduction.runtime(), reduction.recipes(like, cover)); },
       [&] { reduction.prepare(like, cover); });
+}
+
+std::vector<std::string> Communicator::prepare(
+    std::string_view name_space, std::span<const std::string> identities,
+    const std::function<std::string(std::size_t)>& produce) const {
+  return prepare_entries(ranks_, [&](std::optional<StoredEntries>& entries) {
+    entries.emplace(runtime(), name_space,
+                    std::vector<std::string_view>(identities.begin(), identities.end()),
+                    std::cref(produce));
+  });
+}
+
+std::string Communicator::prepare(std::string_view name_space, std::string_view identity,
+                                  const std::function<std::string()>& produce) const {
+  auto payloads = prepare_entries(ranks_, [&](std::optional<StoredEntries>& entries) {
+    entries.emplace(runtime(), name_space, std::vector{identity},
+                    [&](std::size_t) { return produce(); });
+  });
+  return std::move(payloads.front());
 }
 
 std::vector<Array> Communicator::run(const Reduction& reduction, const Input& piece) const {

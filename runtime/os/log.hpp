@@ -33,9 +33,6 @@ class EventLog {
   std::string destination_;
 };
 
-/// `text` as a JSON string. Each byte that is not valid UTF-8 becomes U+FFFD.
-std::string json_string(std::string_view text);
-
 /// Writes "kernkeep: <message>" as one line of standard error, if that is open.
 void notify(std::string_view message);
 

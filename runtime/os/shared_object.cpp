@@ -169,6 +169,16 @@ void* find_symbol(void* handle, const std::string& name) {
   return ::dlsym(handle, name.c_str());
 }
 
+void* find_own_symbol(void* handle, const std::string& name) {
+  if (name.find('\0') != std::string::npos) return nullptr;
+  void* const address = find_symbol(handle, name);
+  const LoaderVisit visit;
+  Dl_info symbol{};
+  void* owner = nullptr;
+  ::dladdr1(address, &symbol, &owner, RTLD_DL_LINKMAP);
+  return owner == handle ? address : nullptr;
+}
+
 std::vector<std::string> loaded_libraries() {
   std::vector<std::string> paths;
   const auto add = [](dl_phdr_info* library, std::size_t, void* list) noexcept {

@@ -17,6 +17,8 @@ void* load_file(const std::string& path);
 
 /// The address of a symbol of a loaded object, or null.
 void* find_symbol(void* handle, const std::string& name);
+/// The same, but null also for a symbol of a library that the object needs.
+void* find_own_symbol(void* handle, const std::string& name);
 
 /// The paths of the libraries that this process has loaded.
 std::vector<std::string> loaded_libraries();

@@ -1,3 +1,3 @@
 kernkeep_layer(resolve BELOW store jit SOURCES
-  bundles.cpp difference.cpp explanation.cpp inventory.cpp manifest_entry.cpp modules.cpp relay.cpp resolver.cpp
-  runtime.cpp table.cpp tiers.cpp)
+  bundles.cpp difference.cpp explanation.cpp inventory.cpp loadable.cpp manifest_entry.cpp modules.cpp
+  namespace.cpp relay.cpp resolver.cpp runtime.cpp store.cpp stored_entries.cpp table.cpp tiers.cpp)

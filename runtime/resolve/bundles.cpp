@@ -1,5 +1,7 @@
 #include "resolve/bundles.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "os/directory.hpp"
@@ -47,6 +49,38 @@ std::vector<const store::Bundle*> Bundles::all() const {
     for (; node; node = node->next) bundles.push_back(&node->bundle);
   }
   return bundles;
+}
+
+Bundles::Search Bundles::find(const std::function<std::vector<std::string>()>& identities,
+                              const os::EventLog& log, std::string_view name,
+                              const Key& key) const {
+  Search result{{.key = key}};
+  const std::vector<const store::Bundle*> bundles = all();
+  if (bundles.empty()) return result;
+  const std::vector<std::string> wanted = identities();
+  store::Outcome& outcome = result.outcome;
+  for (const store::Bundle* bundle : bundles) {
+    store::Bundle::Search search = bundle->find(wanted);
+    for (const std::string& fault : search.faults) {
+      log.record("fault", name, key, {{"message", fault}});
+      os::warn_once(bundle->name(), fault + "; going on, and not warning about this bundle again");
+      outcome.faults.push_back(fault);
+      outcome.causes.push_back(fault);
+    }
+    if (search.payload) {
+      outcome.kind = store::Outcome::Kind::hit;
+      outcome.tier = store::Tier::bundle;
+      outcome.payload = std::move(*search.payload);
+      result.position = search.position;
+      break;
+    }
+    if (search.miss == store::Miss::absent) {
+      outcome.causes.push_back(fmt::format("the bundle {} has no such entry", bundle->name()));
+    } else {
+      outcome.miss = search.miss;
+    }
+  }
+  return result;
 }
 
 }  // namespace kernkeep::inline v1::resolve

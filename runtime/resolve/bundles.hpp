@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "os/log.hpp"
 #include "store/bundle.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -27,6 +29,16 @@ class Bundles {
 
   /// In the order of search: those of the path, those added, those linked; the latest added first.
   std::vector<const store::Bundle*> all() const;
+
+  struct Search {
+    store::Outcome outcome;
+    /// Which of the identities was found.
+    std::size_t position = 0;
+  };
+  /// The first of `identities` in the first bundle that has any. Faults are warned of, and logged
+  /// under `name` and `key`. `identities` is called only if there is a bundle.
+  Search find(const std::function<std::vector<std::string>()>& identities, const os::EventLog& log,
+              std::string_view name, const Key& key) const;
 
  private:
   struct Node {

@@ -6,6 +6,7 @@
 
 #include "kernkeep/runtime.hpp"
 #include "os/clock.hpp"
+#include "store/outcome.hpp"
 
 namespace kernkeep::inline v1::resolve {
 
@@ -22,6 +23,15 @@ struct Counters {
 
   static void add(Counter& nanoseconds, os::Clock::duration time) noexcept {
     nanoseconds += static_cast<std::uint64_t>(std::chrono::nanoseconds(time).count());
+  }
+
+  void count(const store::Outcome& outcome, os::Clock::duration compile_time) noexcept {
+    faults += outcome.faults.size();
+    if (outcome.waited) ++waits;
+    if (outcome.kind == store::Outcome::Kind::hit) ++hits;
+    if (outcome.kind != store::Outcome::Kind::produced) return;
+    ++compiles;
+    add(compile_nanoseconds, compile_time);
   }
 
   Statistics read() const noexcept {

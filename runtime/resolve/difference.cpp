@@ -159,6 +159,12 @@ std::vector<Difference> compare(const Identity& stored, const Identity& wanted) 
   return differences;
 }
 
+Part identity_part(std::string_view identity) { return {"identity", std::string(identity), true}; }
+
+Difference compare_identities(std::string_view stored, std::string_view wanted) {
+  return compare_files(identity_part(stored), identity_part(wanted));
+}
+
 std::string family_of(std::string_view name) {
   std::string family;
   while (!name.empty()) {

@@ -41,8 +41,9 @@ std::string Nearest::reason() const {
   return differences.size() > most_differences_shown ? text + ", ..." : text;
 }
 
-std::vector<std::string> Nearest::describe() const {
-  std::vector<std::string> lines{fmt::format("the nearest stored kernel, in {}, differs:", place)};
+std::vector<std::string> Nearest::describe(std::string_view noun) const {
+  std::vector<std::string> lines{
+      fmt::format("the nearest stored {}, in {}, differs:", noun, place)};
   for (const Difference& difference : shown_of(differences)) {
     lines.push_back("  " + difference.describe());
   }

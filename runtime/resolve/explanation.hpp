@@ -24,7 +24,7 @@ struct Nearest {
   /// What differs, such as "header 'a.h', define 'N'".
   std::string reason() const;
   /// For people: where it is, then each difference, indented.
-  std::vector<std::string> describe() const;
+  std::vector<std::string> describe(std::string_view noun = "kernel") const;
 };
 
 /// Of equally near kernels, the first. Nothing if there is none but `wanted` itself, in `space`.

@@ -49,6 +49,30 @@ std::optional<StoredKernel> read_kernel(const store::StoredFile& file) {
                       file.info.modified};
 }
 
+std::vector<store::StoredFile> list_entries(const std::string& root, const store::Space& space,
+                                            std::size_t most) {
+  const std::string path = fmt::format("{}/{}", root, space.directory());
+  std::vector<store::StoredFile> files;
+  for (const std::string& file : os::list_directory(path, most)) {
+    const auto parsed = store::parse_file_name(file);
+    if (!parsed || parsed->kind != store::FileKind::entry) continue;
+    files.push_back({space, file, fmt::format("{}/{}", path, file), parsed->name, parsed->key});
+  }
+  return files;
+}
+
+std::vector<store::StoredFile> newest(std::vector<store::StoredFile> files, std::size_t most) {
+  while (files.size() > most_files_dated) files.pop_back();
+  for (store::StoredFile& file : files) {
+    os::best_effort([&] { file.info = os::info_of(file.path).value_or(os::FileInfo{}); });
+  }
+  std::ranges::sort(files, std::greater{}, [](const store::StoredFile& file) {
+    return std::tie(file.info.modified, file.path);
+  });
+  while (files.size() > most) files.pop_back();
+  return files;
+}
+
 Inventory::Inventory(const Settings& settings, std::vector<const store::Bundle*> bundles)
     : bundles_(std::move(bundles)) {
   for (const std::string& root : settings.path) os::best_effort([&] { list(root); });
@@ -74,12 +98,8 @@ void Inventory::list(const std::string& root) {
 }
 
 void Inventory::list(const std::string& root, const store::Space& space, std::size_t most) {
-  const std::string path = fmt::format("{}/{}", root, space.directory());
-  for (const std::string& file : os::list_directory(path, most)) {
-    const auto parsed = store::parse_file_name(file);
-    if (!parsed || parsed->kind != store::FileKind::entry) continue;
-    families_[family_of(parsed->name)].push_back(
-        {space, file, fmt::format("{}/{}", path, file), parsed->name, parsed->key});
+  for (store::StoredFile& file : list_entries(root, space, most)) {
+    families_[family_of(file.name)].push_back(std::move(file));
   }
 }
 
@@ -94,16 +114,8 @@ std::vector<std::string> Inventory::crowded_names(std::size_t least) const {
 std::vector<StoredKernel> Inventory::relatives(std::string_view name, std::size_t most) const {
   const auto family = families_.find(family_of(stored_name(name)));
   auto files = family == families_.end() ? std::vector<store::StoredFile>{} : family->second;
-  if (files.size() > most_files_dated) files.erase(files.begin() + most_files_dated, files.end());
-  for (store::StoredFile& file : files) {
-    os::best_effort([&] { file.info = os::info_of(file.path).value_or(os::FileInfo{}); });
-  }
-  std::ranges::sort(files, std::greater{}, [](const store::StoredFile& file) {
-    return std::tie(file.info.modified, file.path);
-  });
-
   std::vector<StoredKernel> kernels;
-  for (const store::StoredFile& file : std::span(files).first(std::min(most, files.size()))) {
+  for (const store::StoredFile& file : newest(std::move(files), most)) {
     if (auto kernel = read_kernel(file)) kernels.push_back(std::move(*kernel));
   }
   for (const store::Bundle* bundle : bundles_) {

@@ -28,6 +28,12 @@ struct StoredKernel {
 /// Nothing if the entry is gone, damaged, unreadable or not a kernel.
 std::optional<StoredKernel> read_kernel(const store::StoredFile& file);
 
+/// The entries among the first `most` names of one space, with no `info`. Throws os::Failure.
+std::vector<store::StoredFile> list_entries(const std::string& root, const store::Space& space,
+                                            std::size_t most = SIZE_MAX);
+/// The `most` newest of the first thousand, newest first and with their `info`.
+std::vector<store::StoredFile> newest(std::vector<store::StoredFile> files, std::size_t most);
+
 /// The names of the kernels that are stored at one moment, under any toolchain. It serves only to
 /// explain, so what cannot be read is left out and nothing is checked for trust. For one thread.
 class Inventory {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include "os/log.hpp"
+#include <array>
+#include <bit>
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -17,24 +17,31 @@ std::string toml_list(const auto& texts) {
   return "[" + list + "]";
 }
 
-std::string kernel_entry(const Recipe& recipe) {
-  std::string entry = fmt::format(
-      "[[kernel]]\nname = {}\nlanguage = \"{}\"\nentries = {}\n", toml_string(recipe.name),
-      recipe.language == Language::c ? "c" : "c++", toml_list(recipe.entries));
-  if (!recipe.options.empty()) entry += fmt::format("options = {}\n", toml_list(recipe.options));
-  for (const auto& [name, value] : recipe.defines) {
-    entry += fmt::format("defines.{} = {}\n", toml_string(name), toml_string(value));
+/// The length of the UTF-8 sequence that starts `text`, or 0 if it is not a valid one.
+std::size_t sequence_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+  if (byte(0) < 0x80) return 1;
+  const auto length = static_cast<std::size_t>(std::countl_one(byte(0)));
+  if (length < 2 || length > 4 || length > text.size()) return 0;
+  std::uint32_t point = byte(0) & (0x7fU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xc0U) != 0x80) return 0;
+    point = point << 6U | (byte(i) & 0x3fU);
   }
-  for (const auto& [name, text] : recipe.headers) {
-    entry += fmt::format("headers.{} = {}\n", toml_string(name), toml_string(text));
-  }
-  return entry + fmt::format("source = {}\n", toml_string(recipe.source));
+  constexpr std::array<std::uint32_t, 5> least = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = point >= 0xd800 && point <= 0xdfff;
+  return point < least[length] || point > 0x10ffff || surrogate ? 0 : length;
 }
 
-/// TOML must be UTF-8, which is what `json_string` replaces nothing of.
+/// TOML must be UTF-8.
 bool can_be_pasted(std::string_view entry) {
-  return entry.size() <= longest_entry &&
-         os::json_string(entry).find("\\ufffd") == std::string_view::npos;
+  if (entry.size() > longest_entry) return false;
+  while (!entry.empty()) {
+    const std::size_t length = sequence_length(entry);
+    if (length == 0) return false;
+    entry.remove_prefix(length);
+  }
+  return true;
 }
 
 }  // namespace
@@ -60,6 +67,20 @@ std::string toml_string(std::string_view text) {
     }
   }
   return out + '"';
+}
+
+std::string kernel_entry(const Recipe& recipe, std::string (*write_file)(std::string_view text)) {
+  std::string entry = fmt::format(
+      "[[kernel]]\nname = {}\nlanguage = \"{}\"\nentries = {}\n", toml_string(recipe.name),
+      recipe.language == Language::c ? "c" : "c++", toml_list(recipe.entries));
+  if (!recipe.options.empty()) entry += fmt::format("options = {}\n", toml_list(recipe.options));
+  for (const auto& [name, value] : recipe.defines) {
+    entry += fmt::format("defines.{} = {}\n", toml_string(name), toml_string(value));
+  }
+  for (const auto& [name, text] : recipe.headers) {
+    entry += fmt::format("headers.{} = {}\n", toml_string(name), write_file(text));
+  }
+  return entry + fmt::format("source = {}\n", write_file(recipe.source));
 }
 
 std::vector<std::string> advice_on_covering(const Recipe& recipe) {

@@ -23,6 +23,10 @@ std::optional<std::string_view> carried_entry(const Recipe& recipe);
 /// A TOML string on one line, so that it can be pasted with any indentation.
 std::string toml_string(std::string_view text);
 
+/// The `[[kernel]]` table of a recipe, whose source and headers `write_file` makes TOML strings.
+std::string kernel_entry(const Recipe& recipe,
+                         std::string (*write_file)(std::string_view text) = toml_string);
+
 /// For an error's causes: a line that says what to do, and the table to paste.
 std::vector<std::string> advice_on_covering(const Recipe& recipe);
 

@@ -4,17 +4,18 @@
 
 #include "cachekey/key.hpp"
 #include "jit/variables.hpp"
-#include "resolve/key_map.hpp"
+#include "resolve/loadable.hpp"
+#include "resolve/table.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
 
 /// Never destroyed, since other threads may still be loading at exit.
-KeyMap& shared_modules() {
-  static constinit std::atomic<KeyMap*> instance{nullptr};
-  if (KeyMap* const modules = acquire(instance)) return *modules;
-  auto fresh = std::make_unique<KeyMap>();
-  if (publish<KeyMap>(instance, nullptr, fresh.get())) return *fresh.release();
+Table& shared_modules() {
+  static constinit std::atomic<Table*> instance{nullptr};
+  if (Table* const modules = acquire(instance)) return *modules;
+  auto fresh = std::make_unique<Table>();
+  if (publish<Table>(instance, nullptr, fresh.get())) return *fresh.release();
   return *acquire(instance);
 }
 
@@ -27,14 +28,25 @@ Key key_of(const Recipe& recipe, std::string_view object, bool debug) {
   return Key::of(text);
 }
 
+const jit::Module& load_shared(const Recipe& recipe, std::string_view object, bool debug) {
+  const Key key = key_of(recipe, object, debug);
+  const auto load = [&](std::span<const std::size_t>) {
+    return std::vector<Table::Result>{&jit::Module::load(recipe, object, debug)};
+  };
+  const Table::Result module = shared_modules().get_or_build({&key, 1}, load).front();
+  return *static_cast<const jit::Module*>(std::get<const void*>(module));
+}
+
 }  // namespace
 
 const jit::Module& load_once(const Recipe& recipe, std::string_view object, bool debug) {
   if (jit::may_have_variables(object)) return jit::Module::load(recipe, object, debug);
-  const Key key = key_of(recipe, object, debug);
-  const void* module = shared_modules().find(key);
-  if (!module) module = shared_modules().insert(key, &jit::Module::load(recipe, object, debug));
-  return *static_cast<const jit::Module*>(module);
+  return load_shared(recipe, object, debug);
+}
+
+const jit::Module& load_foreign(std::string_view object) {
+  check_loadable(object);
+  return load_shared({.name = "from-bytes"}, object, false);
 }
 
 }  // namespace kernkeep::inline v1::resolve

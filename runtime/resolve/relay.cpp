@@ -6,6 +6,7 @@
 #include "jit/check.hpp"
 #include "jit/toolchain.hpp"
 #include "os/floating_point.hpp"
+#include "resolve/namespace.hpp"
 #include "resolve/resolver.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -49,6 +50,12 @@ std::vector<Delivery> Relay::fetch(std::span<const std::string> requests) const 
 void Relay::adopt(std::string_view request, std::string_view object, std::string_view tier) const {
   const Recipe recipe = recipe_of(request);
   resolver_->adopt(resolver_->order(recipe), object, tier);
+}
+
+void Relay::note_hit(const Runtime& runtime, std::string_view name_space, std::string_view identity,
+                     std::string_view tier) {
+  const os::DefaultFloatingPoint environment;
+  Namespace(runtime, name_space).note_hit(identity, tier);
 }
 
 std::string_view Relay::toolchain() noexcept { return jit::toolchain_identity(); }

@@ -29,6 +29,9 @@ class KERNKEEP_API Relay {
   std::vector<std::variant<std::string, Error>> fetch(std::span<const std::string> requests) const;
   /// Loads the object. It counts as a hit in `tier`, unless that is empty. Throws Error.
   void adopt(std::string_view request, std::string_view object, std::string_view tier) const;
+  /// Counts an entry of the Store as a hit in `tier`.
+  static void note_hit(const Runtime& runtime, std::string_view name_space,
+                       std::string_view identity, std::string_view tier);
 
   /// Differs between builds whose reducer states may differ.
   static std::string_view toolchain() noexcept;

@@ -56,10 +56,6 @@ std::vector<std::string> acceptable_identities(const Order& order, const Setting
   return identities;
 }
 
-bool is_plain_absence(store::Miss miss) {
-  return miss == store::Miss::absent || miss == store::Miss::no_cache;
-}
-
 void append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
   lines.insert(lines.end(), more.begin(), more.end());
 }
@@ -103,14 +99,6 @@ Order::Order(const Recipe& its_recipe, Target its_target, bool debug)
       key(Key::of(identity)) {}
 
 struct Tiers::Attempt {
-  /// Takes what the cache has to say, after the bundles had nothing.
-  void add_cache_outcome(store::Outcome later) {
-    later.faults.insert(later.faults.begin(), outcome.faults.begin(), outcome.faults.end());
-    later.causes.insert(later.causes.begin(), outcome.causes.begin(), outcome.causes.end());
-    if (is_plain_absence(later.miss) && !is_plain_absence(outcome.miss)) later.miss = outcome.miss;
-    outcome = std::move(later);
-  }
-
   store::Outcome outcome;
   /// The level of a hit in a bundle.
   std::optional<Target> bundled{};
@@ -119,9 +107,16 @@ struct Tiers::Attempt {
 };
 
 Tiers::Tiers(Settings settings, Counters& counters)
-    : cache_(with_no_compile_if_no_compiler(std::move(settings)), own_space()),
+    : no_compile_as_given_(settings.no_compile),
+      cache_(with_no_compile_if_no_compiler(std::move(settings)), own_space()),
       bundles_(cache_.settings().path),
       counters_(&counters) {}
+
+Settings Tiers::store_settings() const {
+  Settings given = settings();
+  given.no_compile = no_compile_as_given_;
+  return given;
+}
 
 std::vector<Delivery> Tiers::fetch(std::span<const Order* const> orders) const {
   std::vector<Delivery> deliveries(orders.size());
@@ -149,7 +144,7 @@ std::optional<std::string> Tiers::find(const Order& order) const {
   const auto start = os::Clock::now();
   Attempt attempt = search_bundles(order);
   if (!attempt.bundled)
-    attempt.add_cache_outcome(cache_.find({order.recipe->name, order.identity}));
+    attempt.outcome.continue_with(cache_.find({order.recipe->name, order.identity}));
   if (attempt.outcome.kind != Kind::hit) {
     counters_->faults += attempt.outcome.faults.size();
     return std::nullopt;
@@ -160,30 +155,13 @@ std::optional<std::string> Tiers::find(const Order& order) const {
 }
 
 Tiers::Attempt Tiers::search_bundles(const Order& order) const {
-  Attempt attempt;
-  const std::vector<const store::Bundle*> bundles = bundles_.all();
-  if (bundles.empty()) return attempt;
-  const std::vector<std::string> identities = acceptable_identities(order, settings());
-  store::Outcome& outcome = attempt.outcome;
-  for (const store::Bundle* bundle : bundles) {
-    store::Bundle::Search search = bundle->find(identities);
-    for (const std::string& fault : search.faults) {
-      log().record("fault", order.recipe->name, order.key, {{"message", fault}});
-      os::warn_once(bundle->name(), fault + "; going on, and not warning about this bundle again");
-    }
-    append(outcome.faults, search.faults);
-    append(outcome.causes, search.faults);
-    if (search.payload) {
-      outcome.kind = Kind::hit;
-      outcome.payload = std::move(*search.payload);
-      attempt.bundled = decode_identity(identities[search.position])->target;
-      break;
-    }
-    if (search.miss == store::Miss::absent) {
-      outcome.causes.push_back(fmt::format("the bundle {} has no such entry", bundle->name()));
-    } else {
-      outcome.miss = search.miss;
-    }
+  std::vector<std::string> identities;
+  Bundles::Search search =
+      bundles_.find([&] { return identities = acceptable_identities(order, settings()); }, log(),
+                    order.recipe->name, order.key);
+  Attempt attempt{std::move(search.outcome)};
+  if (attempt.outcome.kind == Kind::hit) {
+    attempt.bundled = decode_identity(identities[search.position])->target;
   }
   return attempt;
 }
@@ -215,7 +193,7 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
   bool only_read = true;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     only_read = only_read && outcomes[i].kind == Kind::hit && !outcomes[i].waited;
-    attempts[unbundled[i]].add_cache_outcome(std::move(outcomes[i]));
+    attempts[unbundled[i]].outcome.continue_with(std::move(outcomes[i]));
   }
   if (only_read) Counters::add(counters_->load_nanoseconds, os::Clock::now() - start);
   return attempts;
@@ -251,16 +229,12 @@ void Tiers::log_and_count(const Order& order, const Attempt& attempt) const {
   const std::string_view name = order.recipe->name;
   const std::string reason =
       attempt.nearest ? attempt.nearest->reason() : std::string(name_of(outcome.miss));
-  counters_->faults += outcome.faults.size();
-  if (outcome.waited) ++counters_->waits;
+  counters_->count(outcome, attempt.compile_time);
   if (outcome.kind == Kind::hit) {
-    ++counters_->hits;
     log().record("hit", name, order.key,
-                 {{"tier", attempt.bundled ? "bundle" : name_of(outcome.tier)},
+                 {{"tier", name_of(outcome.tier)},
                   {"target", name_of(attempt.bundled.value_or(order.target))}});
   } else if (outcome.kind == Kind::produced) {
-    ++counters_->compiles;
-    Counters::add(counters_->compile_nanoseconds, attempt.compile_time);
     log().record("compile", name, order.key,
                  {{"reason", reason},
                   {"target", name_of(order.target)},

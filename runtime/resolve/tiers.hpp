@@ -49,6 +49,10 @@ class Tiers {
 
   const Settings& settings() const noexcept { return cache_.settings(); }
   const os::EventLog& log() const noexcept { return cache_.log(); }
+  const Bundles& bundles() const noexcept { return bundles_; }
+  Counters& counters() const noexcept { return *counters_; }
+  /// The settings for other compilers, which still run where kernkeep is built without its own.
+  Settings store_settings() const;
 
  private:
   struct Attempt;
@@ -58,6 +62,7 @@ class Tiers {
   void explain(std::span<const Order* const> orders, std::span<Attempt> attempts) const;
   void log_and_count(const Order& order, const Attempt& attempt) const;
 
+  bool no_compile_as_given_;
   store::Cache cache_;
   Bundles bundles_;
   Counters* counters_;

@@ -40,6 +40,18 @@ Entry OpenBundle::read(const BundleIndex::Row& row) const {
   return entry;
 }
 
+std::string OpenBundle::read_identity(const BundleIndex::Row& row) const {
+  std::string identity;
+  if (file_) {
+    identity = store::read_identity(*file_, row.offset, row.size);
+  } else {
+    const std::string_view entry = bytes_.substr(row.offset, row.size);
+    identity = entry.substr(entry_header_size, check_entry_header(entry, row.size));
+  }
+  if (Key::of(identity) != row.key) throw Damage("its identity is not that of its key");
+  return identity;
+}
+
 void Bundle::open_or_fail(const std::function<void(const OpenBundle&)>& use) const {
   if (bytes_) {
     use(OpenBundle(*bytes_));

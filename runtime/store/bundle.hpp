@@ -29,6 +29,8 @@ class OpenBundle {
   const BundleIndex& index() const noexcept { return index_; }
   /// Throws Damage or os::Failure.
   Entry read(const BundleIndex::Row& row) const;
+  /// The same, but the payload is neither read nor checked.
+  std::string read_identity(const BundleIndex::Row& row) const;
 
  private:
   const os::File* file_ = nullptr;

@@ -12,6 +12,7 @@ namespace kernkeep::inline v1::store {
 namespace {
 
 constexpr std::string_view magic = "KKBUNDL\n";
+constexpr std::string_view namespaced_magic = "kernkeep-stored-1\n";
 constexpr std::size_t toolchain_size = 64;
 constexpr std::size_t key_size = 16;
 constexpr std::size_t row_size = key_size + 16;
@@ -33,6 +34,21 @@ Key take_key(ByteReader& reader) {
 
 }  // namespace
 
+std::string NamespacedIdentity::encode() const {
+  std::string bytes(namespaced_magic);
+  put_text(bytes, space.directory());
+  bytes.append(identity);
+  return bytes;
+}
+
+std::optional<NamespacedIdentity> NamespacedIdentity::decode(std::string_view bytes) {
+  ByteReader reader(bytes);
+  if (reader.take(namespaced_magic.size()) != namespaced_magic) return std::nullopt;
+  auto space = Space::from_directory(reader.text().value_or(""));
+  if (!space || space->holds_kernels() || !space->is_current_format()) return std::nullopt;
+  return NamespacedIdentity{std::move(*space), std::string(reader.rest())};
+}
+
 std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view toolchain) {
   std::map<Key, const BundleItem*> sorted;
   for (const BundleItem& item : items) sorted.try_emplace(Key::of(item.identity), &item);
@@ -44,13 +60,23 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   put_integer(bytes, bundle_version);
   put_integer(bytes, static_cast<std::uint32_t>(sorted.size()));
   bytes.append(toolchain).resize(bundle_header_size);
+  std::uint64_t entries_size = 0;
   for (const auto& [key, item] : sorted) {
+    const std::uint64_t size = entry_size(item->identity, item->payload);
+    if (size > largest_entry) {
+      throw Error(ErrorCode::invalid_argument, "an entry of a bundle holds at most 4 GiB");
+    }
+    entries_size += size;
     put_key(bytes, key);
     put_integer(bytes, name_digest(item->name));
-    put_integer(bytes, entry_size(item->identity, item->payload));
+    put_integer(bytes, size);
   }
   put_key(bytes, Key::of(bytes));
-  for (const auto& [key, item] : sorted) bytes += encode_entry(item->identity, item->payload);
+  bytes.reserve(bytes.size() + entries_size);
+  for (const auto& [key, item] : sorted) {
+    const EntryFrame frame(item->identity, item->payload);
+    bytes.append(frame.head).append(item->payload).append(frame.tail);
+  }
   return bytes;
 }
 

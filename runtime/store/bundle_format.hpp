@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "cachekey/key.hpp"
 #include "store/entry.hpp"
+#include "store/names.hpp"
 
 // The bundle format, which docs/formats.md specifies: an index, then entries as a cache has them.
 namespace kernkeep::inline v1::store {
@@ -20,6 +22,17 @@ struct BundleItem {
   std::string name;
   std::string identity;
   std::string payload;
+};
+
+/// An entry of the public Store. A bundle has no subdirectories, so there the entry's space is a
+/// part of its identity.
+struct NamespacedIdentity {
+  Space space;
+  std::string identity;
+
+  std::string encode() const;
+  /// The inverse; nothing for any other bytes, such as the identity of a kernel.
+  static std::optional<NamespacedIdentity> decode(std::string_view bytes);
 };
 
 /// The same bytes whatever the order of `items`, of which equal identities count once. `toolchain`

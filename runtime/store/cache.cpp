@@ -30,10 +30,18 @@ class Cache::Batch {
     }
   }
 
-  std::vector<Outcome> run(const Producer& produce) {
+  /// Takes a job's turn, and is false if that has not come.
+  using Turn = std::function<bool(Job& job, std::size_t index)>;
+
+  void run(const Turn& try_turn) {
     while (!pending_.empty()) {
-      if (!advance(produce)) pause();
+      if (!advance(try_turn)) pause();
     }
+  }
+
+  Job& front() noexcept { return jobs_.front(); }
+
+  std::vector<Outcome> take_outcomes() {
     std::vector<Outcome> outcomes;
     outcomes.reserve(jobs_.size());
     for (Job& job : jobs_) outcomes.push_back(job.take_outcome());
@@ -42,14 +50,14 @@ class Cache::Batch {
 
  private:
   /// Finishes each pending request that needs no waiting, and returns whether there was one.
-  bool advance(const Producer& produce) {
+  bool advance(const Turn& try_turn) {
     std::vector<std::size_t> still_pending;
     bool fresh = false;
     for (const std::size_t index : pending_) {
       Job& job = jobs_[index];
       if (job.uses_directory() && !std::exchange(fresh, true)) cache_->writable_->refresh();
       if (job.find_again()) continue;
-      if (!job.try_build([&] { return produce(index); })) {
+      if (!try_turn(job, index)) {
         still_pending.push_back(index);
         continue;
       }
@@ -112,11 +120,33 @@ Outcome Cache::find(const Request& request) const {
 
 std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
                                           const Producer& produce) const {
-  return Batch(*this, requests).run(produce);
+  Batch batch(*this, requests);
+  batch.run(
+      [&](Job& job, std::size_t index) { return job.try_build([&] { return produce(index); }); });
+  return batch.take_outcomes();
 }
 
 Outcome Cache::get_or_create(const Request& request, const Producer& produce) const {
   return std::move(get_or_create({&request, 1}, produce).front());
 }
+
+Cache::Reservation::Reservation(const Cache& cache, const Request& request)
+    : batch_(std::make_unique<Batch>(cache, std::span(&request, 1))) {
+  batch_->run([](Job& job, std::size_t) { return job.try_reserve(); });
+}
+
+Cache::Reservation::~Reservation() = default;
+
+bool Cache::Reservation::is_open() const noexcept {
+  return batch_->front().outcome().kind == Outcome::Kind::missed;
+}
+
+std::optional<std::string> Cache::Reservation::publish(std::string_view payload) {
+  std::optional<std::string> first = batch_->front().publish(payload);
+  batch_->front().maintain_cache();
+  return first;
+}
+
+Outcome Cache::Reservation::take_outcome() { return batch_->front().take_outcome(); }
 
 }  // namespace kernkeep::inline v1::store

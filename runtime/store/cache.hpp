@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,6 +43,8 @@ using Producer = std::function<Product(std::size_t index)>;
 /// a wait is logged as a `wait` event; `hit` and `compile` events are the caller's to log.
 class Cache {
  public:
+  class Reservation;
+
   Cache(Settings settings, const Space& space, Timing timing = {});
 
   /// A hit or a miss. Creates nothing and waits for no one.
@@ -69,6 +72,28 @@ class Cache {
   os::EventLog log_;
   std::deque<Directory> read_only_;
   std::optional<Directory> writable_;
+};
+
+/// `get_or_create` in two calls, for a builder that is not a function. It may move between threads.
+/// A thread does not wait for a claim that it took itself.
+class Cache::Reservation {
+ public:
+  /// Waits for the entry, or for the turn to build it. The cache and the texts of the request must
+  /// outlive it. Throws Error if it is interrupted.
+  Reservation(const Cache& cache, const Request& request);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  /// Releases the claim.
+  ~Reservation();
+
+  /// Whether the entry is still to be built.
+  bool is_open() const noexcept;
+  /// Stores the entry and releases the claim. Gives the payload of anyone who was first.
+  std::optional<std::string> publish(std::string_view payload);
+  Outcome take_outcome();
+
+ private:
+  std::unique_ptr<Batch> batch_;
 };
 
 }  // namespace kernkeep::inline v1::store

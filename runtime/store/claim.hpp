@@ -24,6 +24,7 @@ class Claim {
   Claim& operator=(const Claim&) = delete;
   ~Claim();
 
+  const std::string& path() const noexcept { return path_; }
   const Key& token() const noexcept { return token_; }
   /// False in a process that has only inherited it.
   bool is_ours() const noexcept;

@@ -191,13 +191,17 @@ bool Directory::remove(std::string_view file) const {
   return false;
 }
 
-bool Directory::publish(const std::string& file, const Key& token, std::string_view bytes) const {
+bool Directory::publish(const std::string& file, const Key& token, std::string_view identity,
+                        std::string_view payload) const {
+  const EntryFrame frame(identity, payload);
   const std::string name = temporary_file(file, token);
   const std::string temporary = path_of(name);
   const ScopedRemoval removal(temporary);
   std::optional<os::File> written = create(name);
   if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
-  written->write(bytes);
+  written->write(frame.head);
+  written->write(payload);
+  written->write(frame.tail);
   written->sync();
   written->close();
   return link_or_rename(temporary, path_of(file));

@@ -61,9 +61,10 @@ class Directory {
   /// os::Failure, also for a directory that holds something.
   bool remove(std::string_view file) const;
 
-  /// Makes `bytes` the contents of `file`, whole or not at all; false if another writer was first.
+  /// Makes `file` an entry, whole or not at all; false if another writer was first.
   /// The temporary file is named after `token`. Throws as `create` does.
-  bool publish(const std::string& file, const Key& token, std::string_view bytes) const;
+  bool publish(const std::string& file, const Key& token, std::string_view identity,
+               std::string_view payload) const;
 
  private:
   std::optional<Trust> check_trust() const;

@@ -15,8 +15,33 @@ constexpr std::string_view magic = "KKENTRY\n";
 constexpr std::size_t checksum_size = 16;
 constexpr std::size_t overhead = entry_header_size + checksum_size;
 
-/// Checks the header against the size, and returns the length of the identity.
-std::size_t read_header(std::string_view start, std::uint64_t size) {
+std::string as_checksum(const Key& key) {
+  std::string checksum;
+  put_integer(checksum, key.low);
+  put_integer(checksum, key.high);
+  return checksum;
+}
+
+}  // namespace
+
+std::uint64_t entry_size(std::string_view identity, std::string_view payload) noexcept {
+  return overhead + identity.size() + payload.size();
+}
+
+EntryFrame::EntryFrame(std::string_view identity, std::string_view payload) : head(magic) {
+  put_integer(head, format_version);
+  put_integer<std::uint64_t>(head, identity.size());
+  put_integer<std::uint64_t>(head, payload.size());
+  head.append(identity);
+  tail = as_checksum(Key::of_pieces({head, payload}));
+}
+
+std::string encode_entry(std::string_view identity, std::string_view payload) {
+  EntryFrame frame(identity, payload);
+  return std::move(frame.head.append(payload).append(frame.tail));
+}
+
+std::size_t check_entry_header(std::string_view start, std::uint64_t size) {
   if (size < overhead || start.size() < entry_header_size) {
     throw Damage(fmt::format("it has only {} bytes", size));
   }
@@ -36,38 +61,10 @@ std::size_t read_header(std::string_view start, std::uint64_t size) {
   return identity;
 }
 
-std::string checksum_of(std::string_view bytes) {
-  const Key key = Key::of(bytes);
-  std::string checksum;
-  put_integer(checksum, key.low);
-  put_integer(checksum, key.high);
-  return checksum;
-}
-
-}  // namespace
-
-std::uint64_t entry_size(std::string_view identity, std::string_view payload) noexcept {
-  return overhead + identity.size() + payload.size();
-}
-
-std::string encode_entry(std::string_view identity, std::string_view payload) {
-  std::string bytes;
-  bytes.reserve(entry_size(identity, payload));
-  bytes.append(magic);
-  put_integer(bytes, format_version);
-  put_integer<std::uint64_t>(bytes, identity.size());
-  put_integer<std::uint64_t>(bytes, payload.size());
-  bytes.append(identity).append(payload);
-  bytes.append(checksum_of(bytes));
-  return bytes;
-}
-
-void check_entry_header(std::string_view start, std::uint64_t size) { read_header(start, size); }
-
 Entry::Entry(std::string bytes)
-    : bytes_(std::move(bytes)), identity_size_(read_header(bytes_, bytes_.size())) {
+    : bytes_(std::move(bytes)), identity_size_(check_entry_header(bytes_, bytes_.size())) {
   const std::string_view covered(bytes_.data(), bytes_.size() - checksum_size);
-  if (!bytes_.ends_with(checksum_of(covered))) throw Damage("its checksum is wrong");
+  if (!bytes_.ends_with(as_checksum(Key::of(covered)))) throw Damage("its checksum is wrong");
   bytes_.resize(covered.size());
 }
 

@@ -21,10 +21,19 @@ class Damage : public std::runtime_error {
 /// The length of the entry that `encode_entry` would give.
 std::uint64_t entry_size(std::string_view identity, std::string_view payload) noexcept;
 
+/// What goes before and after a payload to make an entry, so that it can be written with no copy.
+struct EntryFrame {
+  EntryFrame(std::string_view identity, std::string_view payload);
+
+  std::string head;
+  std::string tail;
+};
+
 std::string encode_entry(std::string_view identity, std::string_view payload);
 
-/// Throws Damage unless `start` begins with the header of an entry of exactly `size` bytes.
-void check_entry_header(std::string_view start, std::uint64_t size);
+/// The length of the identity. Throws Damage unless `start` begins with the header of an entry of
+/// exactly `size` bytes.
+std::size_t check_entry_header(std::string_view start, std::uint64_t size);
 
 /// An entry whose length and checksum are right.
 class Entry {

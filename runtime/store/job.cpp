@@ -23,9 +23,9 @@ class RunningProducer {
   RunningProducer& operator=(const RunningProducer&) = delete;
   ~RunningProducer() { innermost = outer_; }
 
-  bool is_recursive() const noexcept {
-    for (const RunningProducer* other = outer_; other; other = other->outer_) {
-      if (other->entry_ == entry_) return true;
+  static bool is_on_this_thread(std::string_view entry) noexcept {
+    for (const RunningProducer* other = innermost; other; other = other->outer_) {
+      if (other->entry_ == entry) return true;
     }
     return false;
   }
@@ -35,6 +35,36 @@ class RunningProducer {
 
   std::string entry_;
   const RunningProducer* outer_;
+};
+
+/// The claims that this thread has taken between calls. Any thread may have dropped them since.
+class TakenClaims {
+ public:
+  TakenClaims(const TakenClaims&) = delete;
+  TakenClaims& operator=(const TakenClaims&) = delete;
+
+  static void add(const std::shared_ptr<const Claim>& claim) {
+    thread_local TakenClaims made_on_first_use;
+    if (!alive) return;
+    std::erase_if(alive->claims_, [](const auto& taken) { return taken.expired(); });
+    alive->claims_.push_back(claim);
+  }
+
+  static bool has(const std::string& claim_path) {
+    return alive != nullptr && std::ranges::any_of(alive->claims_, [&](const auto& taken) {
+             const auto claim = taken.lock();
+             return claim && claim->is_ours() && claim->path() == claim_path;
+           });
+  }
+
+ private:
+  TakenClaims() noexcept { alive = this; }
+  ~TakenClaims() { alive = nullptr; }
+
+  /// An exit handler may still use the cache, after the thread's own objects are gone.
+  static inline thread_local TakenClaims* alive = nullptr;
+
+  std::vector<std::weak_ptr<const Claim>> claims_;
 };
 
 }  // namespace
@@ -79,10 +109,25 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   return false;
 }
 
+std::string Cache::Job::entry_name() const {
+  return fmt::format("{}/{}/{}", cache_->settings_.cache_dir, cache_->space_.directory(), file_);
+}
+
 bool Cache::Job::try_build(const std::function<Product()>& produce) {
-  const RunningProducer producer(
-      fmt::format("{}/{}/{}", cache_->settings_.cache_dir, cache_->space_.directory(), file_));
-  if (producer.is_recursive()) {
+  if (!try_claim()) return false;
+  if (outcome_.kind == Outcome::Kind::missed) build(produce);
+  claim_.reset();
+  return true;
+}
+
+bool Cache::Job::try_reserve() {
+  if (!try_claim()) return false;
+  if (claim_) TakenClaims::add(claim_);
+  return true;
+}
+
+bool Cache::Job::try_claim() {
+  if (RunningProducer::is_on_this_thread(entry_name())) {
     outcome_.kind = Outcome::Kind::failed;
     outcome_.error.emplace(
         ErrorCode::invalid_argument,
@@ -92,28 +137,30 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
   }
   // An untrusted or colliding entry is never replaced, so waiting for another builder is no use.
   if (!uses_directory() || outcome_.miss == Miss::untrusted || outcome_.miss == Miss::collision) {
-    build(produce, nullptr);
     return true;
   }
 
   const Directory& directory = *cache_->writable_;
   if (!watcher_) watcher_.emplace(directory, file_, cache_->timing_);
-  std::unique_ptr<Claim> claim;
-  const bool held = recording_faults([&] { claim = watcher_->try_acquire(); }) && !claim;
+  const bool held = recording_faults([&] { claim_ = watcher_->try_acquire(); }) && !claim_;
+  if (held && TakenClaims::has(directory.path_of(claim_file(file_)))) return true;
   if (held) record_wait();
   if (held && !watcher_->should_give_up()) return false;
 
   // The previous holder may have published.
   if (!outage_) outcome_.waited ? directory.refresh_by_listing() : directory.refresh();
-  if (find_again()) return true;
-  if (held) outcome_.miss = Miss::timed_out;
-  build(produce, claim.get());
+  if (find_again()) {
+    claim_.reset();
+  } else if (held) {
+    outcome_.miss = Miss::timed_out;
+  }
   return true;
 }
 
-void Cache::Job::build(const std::function<Product()>& produce, const Claim* claim) {
+void Cache::Job::build(const std::function<Product()>& produce) {
   Product product;
   try {
+    const RunningProducer producer(entry_name());
     product = produce();
   } catch (const Error& error) {
     if (error.code() == ErrorCode::interrupted) throw;
@@ -122,34 +169,42 @@ void Cache::Job::build(const std::function<Product()>& produce, const Claim* cla
     return;
   }
   outcome_.kind = Outcome::Kind::produced;
-  outcome_.payload = std::move(product.payload);
-  if (product.publish && uses_directory()) {
-    recording_faults([&] { publish(claim && claim->is_ours() ? claim : nullptr); });
-  }
+  std::optional<std::string> first = product.publish ? publish(product.payload) : std::nullopt;
+  outcome_.payload = std::move(first ? *first : product.payload);
 }
 
-void Cache::Job::publish(const Claim* claim) {
+std::optional<std::string> Cache::Job::publish(std::string_view payload) {
+  outcome_.kind = Outcome::Kind::produced;
+  std::optional<std::string> first;
+  if (uses_directory()) recording_faults([&] { first = write_entry(payload); });
+  claim_.reset();
+  return first;
+}
+
+std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
   const Directory& directory = *cache_->writable_;
-  const std::uint64_t size = entry_size(request_.identity, outcome_.payload);
+  const std::uint64_t size = entry_size(request_.identity, payload);
   if (const auto most = std::min(Bounds::of(cache_->settings_).size, largest_entry); size > most) {
     record_fault(directory, fmt::format("{} is not stored: {} is over the limit of {}", file_,
                                         os::format_size(size), os::format_size(most)));
-    return;
+    return std::nullopt;
   }
+  const bool claimed = claim_ && claim_->is_ours();
   // Check again: if we were slow, another process may have taken over and published a sound entry.
-  if (claim != nullptr && outcome_.miss == Miss::damaged &&
+  if (claimed && outcome_.miss == Miss::damaged &&
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
     directory.remove(file_);
   }
-  const Key token = claim ? claim->token() : new_token();
-  if (directory.publish(file_, token, encode_entry(request_.identity, outcome_.payload))) {
+  if (directory.publish(file_, claimed ? claim_->token() : new_token(), request_.identity,
+                        payload)) {
     published_size_ = size;
-    return;
+    return std::nullopt;
   }
   // The first writer has won. Everyone is to use the same bytes, if they can be used.
   Lookup winner = directory.find(file_, outcome_.key, request_.identity);
-  if (winner.entry) outcome_.payload = std::move(*winner.entry).take_payload();
   if (!winner.fault.empty()) record_fault(directory, winner.fault);
+  if (!winner.entry) return std::nullopt;
+  return std::move(*winner.entry).take_payload();
 }
 
 void Cache::Job::maintain_cache() {

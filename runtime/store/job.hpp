@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -28,13 +29,19 @@ class Cache::Job {
   /// Gives the request its outcome, by building if need be; false if it is better to wait for
   /// someone else.
   bool try_build(const std::function<Product()>& produce);
-  /// Keeps the cache within its bounds, if `try_build` has added to it.
+  /// The first half of `try_build`. If the outcome is then still a miss, the caller is to build,
+  /// and the job keeps any claim until `publish` or its end.
+  bool try_reserve();
+  /// The second half. Gives the payload that another published first, if any did.
+  std::optional<std::string> publish(std::string_view payload);
+  /// Keeps the cache within its bounds, if the job has added to it.
   void maintain_cache();
 
   os::Clock::duration waited() const;
   /// For people: what is being waited for, and for whom.
   std::string describe_wait() const;
 
+  const Outcome& outcome() const noexcept { return outcome_; }
   Outcome take_outcome() { return std::move(outcome_); }
 
  private:
@@ -43,8 +50,10 @@ class Cache::Job {
   bool look_in(const Directory& directory, Tier tier);
   void record_fault(const Directory& directory, const std::string& fault);
   void record_wait();
-  void build(const std::function<Product()>& produce, const Claim* claim);
-  void publish(const Claim* claim);
+  std::string entry_name() const;
+  bool try_claim();
+  void build(const std::function<Product()>& produce);
+  std::optional<std::string> write_entry(std::string_view payload);
 
   const Cache* cache_;
   Request request_;
@@ -52,6 +61,7 @@ class Cache::Job {
   Outcome outcome_;
   std::string file_;
   std::optional<ClaimWatcher> watcher_;
+  std::shared_ptr<const Claim> claim_;
   std::uint64_t published_size_ = 0;
   bool outage_ = false;
 };

@@ -72,6 +72,12 @@ bool Space::holds_kernels() const noexcept {
   return after_version(directory_).starts_with(kernels_mark);
 }
 
+std::string Space::short_name() const {
+  std::string_view name = after_version(directory_);
+  if (name.starts_with(namespace_mark)) name.remove_prefix(namespace_mark.size());
+  return safe_name(parse_file_name(name).value_or(FileName{}).name);
+}
+
 bool Space::is_current_format() const {
   return directory_.starts_with(fmt::format("v{}-", format_version));
 }

@@ -29,6 +29,8 @@ class Space {
 
   const std::string& directory() const noexcept { return directory_; }
   bool holds_kernels() const noexcept;
+  /// A namespace as the names of its files spell it: cut short and made safe.
+  std::string short_name() const;
   /// Whether its files are in the formats that this release reads.
   bool is_current_format() const;
 

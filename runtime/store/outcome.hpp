@@ -11,8 +11,8 @@
 
 namespace kernkeep::inline v1::store {
 
-/// Where a hit came from: `Settings::path` or `Settings::cache_dir`.
-enum class Tier : std::uint8_t { path, cache };
+/// Where a hit came from: a bundle, a directory of `Settings::path`, or `Settings::cache_dir`.
+enum class Tier : std::uint8_t { bundle, path, cache };
 
 /// Why there was no hit.
 enum class Miss : std::uint8_t {
@@ -29,10 +29,15 @@ enum class Miss : std::uint8_t {
 std::string_view name_of(Tier tier) noexcept;
 std::string_view name_of(Miss miss) noexcept;
 
+/// Whether nothing was wrong but that the entry was not there.
+inline bool is_plain_absence(Miss miss) noexcept {
+  return miss == Miss::absent || miss == Miss::no_cache;
+}
+
 /// What became of one request.
 struct Outcome {
   enum class Kind : std::uint8_t {
-    missed,    ///< Only from `find`.
+    missed,    ///< Only from `find`, and while a Reservation is open.
     hit,       ///< `payload` came from `tier`.
     produced,  ///< The producer ran because of `miss`. `payload` is the first that was published.
     failed,    ///< The producer ran because of `miss`, and threw `error`.
@@ -50,6 +55,9 @@ struct Outcome {
   std::vector<std::string> faults;
   /// For an error's causes: a line for each tier that simply had no entry, and each fault.
   std::vector<std::string> causes;
+
+  /// After a miss, takes on what a later tier has to say, and keeps the faults and causes of both.
+  void continue_with(Outcome later);
 };
 
 }  // namespace kernkeep::inline v1::store

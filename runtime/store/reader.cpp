@@ -51,4 +51,9 @@ Entry read_entry(const os::File& file, std::uint64_t offset, std::uint64_t size)
   return Entry(size < mapping_threshold ? file.read(offset, size) : read_large(file, offset, size));
 }
 
+std::string read_identity(const os::File& file, std::uint64_t offset, std::uint64_t size) {
+  const std::size_t length = check_entry_header(file.read(offset, entry_header_size), size);
+  return file.read(offset + entry_header_size, length);
+}
+
 }  // namespace kernkeep::inline v1::store

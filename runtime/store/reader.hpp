@@ -24,4 +24,7 @@ bool read_with_retries(const std::string& path, const FileUse& use);
 /// bytes. Throws Damage or os::Failure.
 Entry read_entry(const os::File& file, std::uint64_t offset, std::uint64_t size);
 
+/// Only that entry's identity, which the caller checks against its key. Throws as above.
+std::string read_identity(const os::File& file, std::uint64_t offset, std::uint64_t size);
+
 }  // namespace kernkeep::inline v1::store

@@ -6,7 +6,8 @@ endif()
 kernkeep_test(mpi_scale SOURCES scale_test.cpp LINK kernkeep_mpi_objects LABEL mpi)
 target_include_directories(test_mpi_scale PRIVATE "${PROJECT_SOURCE_DIR}/runtime/mpi")
 
-add_executable(test_mpi main.cpp allocation.cpp failure_test.cpp prepare_test.cpp reduce_test.cpp)
+add_executable(test_mpi main.cpp allocation.cpp failure_test.cpp prepare_test.cpp reduce_test.cpp
+  stored_entries_test.cpp)
 kernkeep_host_code(test_mpi)
 target_link_libraries(test_mpi PRIVATE kernkeep_mpi_objects kernkeep_test_support GTest::gmock)
 

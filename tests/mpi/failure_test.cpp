@@ -101,7 +101,8 @@ TEST_F(Failure, ARankThatCannotLoadFailsAll) {
   const Interception fault([&](os::Call call, std::string_view) {
     return os::Injection{rank == 6 && call == os::Call::create ? EMFILE : 0};
   });
-  EXPECT_THAT(prepare_error(ErrorCode::load_failed, {numbered_kernel(1)}),
+  // No other test has loaded it, so it cannot be shared with an earlier Runtime.
+  EXPECT_THAT(prepare_error(ErrorCode::load_failed, {numbered_kernel(606)}),
               AllOf(HasSubstr(here("rank 6")), HasSubstr("Too many open files")));
 }
 

@@ -1,6 +1,7 @@
 kernkeep_test(resolve
-  SOURCES bundles_test.cpp concurrency_test.cpp miss_cost_test.cpp tiers_test.cpp
-  LINK kernkeep_resolve)
+  SOURCES bundles_test.cpp concurrency_test.cpp load_test.cpp miss_cost_test.cpp namespace_test.cpp
+    tiers_test.cpp
+  LINK kernkeep_resolve kernkeep_test_foreign)
 kernkeep_test(table LABEL resolve SOURCES table_test.cpp LINK kernkeep_resolve)
 
 # The sanitizers' own locks and threads do not survive a fork at any moment, and Valgrind cannot run

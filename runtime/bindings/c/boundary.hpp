@@ -59,6 +59,10 @@ std::span<const T> list(const T* items, std::size_t count, std::string_view argu
   return {count == 0 ? items : required(items, argument), count};
 }
 
+inline std::string_view to_bytes(const void* data, std::size_t size, std::string_view argument) {
+  return {list(static_cast<const char*>(data), size, argument).data(), size};
+}
+
 /// The `size` field that starts a caller's struct. Throws Error if it cannot be a struct's size.
 std::size_t declared_size(const void* given, std::string_view argument);
 

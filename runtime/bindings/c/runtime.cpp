@@ -1,19 +1,12 @@
-// Runtimes, the caller's own kernels and the store.
+// Runtimes and the caller's own kernels.
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 
 #include "c/boundary.hpp"
 #include "cachekey/spelling.hpp"
 #include "jit/options.hpp"
-#include "kernkeep/store.hpp"
 #include "resolve/bundles.hpp"
-
-struct kk_bytes {  // NOLINT(readability-identifier-naming)
-  std::string content;
-  kk_status status = KK_OK;  // Of the first append that failed.
-};
 
 namespace kernkeep::inline v1::c {
 namespace {
@@ -89,19 +82,6 @@ Recipe to_recipe(const kk_recipe& given) {
   return recipe;
 }
 
-std::string_view to_bytes(const void* data, std::size_t size, std::string_view argument) {
-  return {list(static_cast<const char*>(data), size, argument).data(), size};
-}
-
-std::string run_producer(kk_producer produce, void* context) {
-  kk_bytes made;
-  const int result = produce(context, &made);
-  if (made.status == KK_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (made.status != KK_OK) refuse("the producer", "appended from NULL");
-  if (result != 0) throw ProducerFailed("the producer returned " + std::to_string(result));
-  return std::move(made.content);
-}
-
 }  // namespace
 }  // namespace kernkeep::inline v1::c
 
@@ -147,31 +127,5 @@ kk_status kk_compile(const kk_runtime* runtime, const kk_recipe* recipe, kk_func
     for (std::size_t i = 0; i < given.entry_count; ++i) {
       functions[i] = kernel.function<void()>(given.entries[i]);
     }
-  });
-}
-
-const void* kk_bytes_data(const kk_bytes* bytes) { return bytes ? bytes->content.data() : nullptr; }
-
-size_t kk_bytes_size(const kk_bytes* bytes) { return bytes ? bytes->content.size() : 0; }
-
-kk_status kk_bytes_append(kk_bytes* bytes, const void* data, size_t size) {
-  if (!bytes) return KK_INVALID_ARGUMENT;
-  if (bytes->status == KK_OK) {
-    bytes->status = guard(nullptr, [&] { bytes->content += to_bytes(data, size, "data"); });
-  }
-  return bytes->status;
-}
-
-void kk_bytes_free(kk_bytes* bytes) { delete bytes; }
-
-kk_status kk_get_or_create(const kk_runtime* runtime, const char* name_space, const void* identity,
-                           size_t identity_size, kk_producer produce, void* context,
-                           kk_bytes** bytes, kk_error** error) {
-  return create(bytes, error, [&] {
-    required(produce, "produce");
-    return Store(runtime_of(runtime).settings())
-        .get_or_create(required(name_space, "name_space"),
-                       to_bytes(identity, identity_size, "identity"),
-                       [&] { return run_producer(produce, context); });
   });
 }

@@ -165,6 +165,30 @@ KERNKEEP_API kk_status kk_get_or_create(const kk_runtime* runtime, const char* n
                                         kk_producer produce, void* context, kk_bytes** bytes,
                                         kk_error** error);
 
+/** Sets `*bytes` to the stored bytes, or to NULL if there are none. Never waits. */
+KERNKEEP_API kk_status kk_find(const kk_runtime* runtime, const char* name_space,
+                               const void* identity, size_t identity_size, kk_bytes** bytes,
+                               kk_error** error);
+
+/** The turn to make one entry, for which others wait. For one thread at a time. */
+typedef struct kk_claim kk_claim;
+
+/** `kk_get_or_create` in two calls. Sets either `*bytes` or `*claim`, and the other to NULL. */
+KERNKEEP_API kk_status kk_get_or_claim(const kk_runtime* runtime, const char* name_space,
+                                       const void* identity, size_t identity_size, kk_bytes** bytes,
+                                       kk_claim** claim, kk_error** error);
+/** Stores the entry, at most once for a claim. Unless `first` is NULL, `*first` is set to NULL or,
+ * if another was first after all, to that one's bytes, which everyone else gets. */
+KERNKEEP_API kk_status kk_claim_put(kk_claim* claim, const void* data, size_t size,
+                                    kk_bytes** first, kk_error** error);
+/** Passes the turn on, if nothing was put. So does the death of the process. */
+KERNKEEP_API void kk_claim_free(kk_claim* claim);
+
+/** Loads a shared object from any compiler, once in a process for equal bytes, and sets
+ * `functions[i]` to its symbol `entries[i]`. It is never unloaded. */
+KERNKEEP_API kk_status kk_load(const void* object, size_t size, const char* const* entries,
+                               size_t entry_count, kk_function* functions, kk_error** error);
+
 /* ---- Views ---- */
 
 typedef int kk_dtype;

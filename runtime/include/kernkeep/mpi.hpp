@@ -7,6 +7,8 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernkeep/export.h"
@@ -41,6 +43,13 @@ class KERNKEEP_API Communicator {
   /// `Reduction::prepare`, done in the same way.
   void prepare(const Reduction& reduction, const Input& like,
                Cover cover = Cover::this_layout) const;
+  /// `Store::get_or_create`, done in the same way. Each miss is produced by one of the ranks that
+  /// want it. `produce` must not be collective.
+  std::vector<std::string> prepare(
+      std::string_view name_space, std::span<const std::string> identities,
+      const std::function<std::string(std::size_t index)>& produce) const;
+  std::string prepare(std::string_view name_space, std::string_view identity,
+                      const std::function<std::string()>& produce) const;
 
   /// Reduces the array that the ranks' pieces make when they are joined, in rank order, along the
   /// first of the reduced axes. A piece may have length 0 there. Every rank gets the whole result,

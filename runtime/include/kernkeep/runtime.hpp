@@ -38,7 +38,7 @@ class KERNKEEP_API Kernel {
   const jit::Module* module_;
 };
 
-/// What a Runtime has done so far.
+/// What a Runtime has done so far. The entries of a Store that was made from it count as kernels.
 struct Statistics {
   std::uint64_t compiles = 0;  ///< Kernels that it compiled.
   std::uint64_t hits = 0;      ///< Kernels that it loaded without compiling.

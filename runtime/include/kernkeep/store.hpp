@@ -2,13 +2,16 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "kernkeep/export.h"
+#include "kernkeep/runtime.hpp"
 #include "kernkeep/settings.hpp"
 
 namespace kernkeep::inline v1 {
@@ -18,10 +21,15 @@ namespace kernkeep::inline v1 {
 /// child of a `fork`. Constructing one touches no file, and nothing is kept in memory.
 ///
 /// An entry is found by its namespace, such as "myjit-2.1", and its identity, which must hold
-/// everything that shapes the bytes: source, options, target and the compiler's version.
+/// everything that shapes the bytes: source, options, target and the compiler's version. Bundles
+/// and the other places of `Settings::path` are searched before the cache directory.
 class KERNKEEP_API Store {
  public:
+  class Claim;
+
   explicit Store(Settings settings = Settings::from_environment());
+  /// With the runtime's settings and added bundles, and counting in its statistics.
+  explicit Store(const Runtime& runtime);
 
   /// The stored bytes, or else what `produce` returns, which is then stored. If two produce at
   /// once, both get the bytes of the first to finish. A fault of the cache is never an error.
@@ -41,8 +49,41 @@ class KERNKEEP_API Store {
   /// The stored bytes, if there are any. Never waits.
   std::optional<std::string> find(std::string_view name_space, std::string_view identity) const;
 
+  /// `get_or_create` for a tool whose cache interface is "get, and later put": the stored bytes, or
+  /// else the turn to make them. It waits and throws in the same way, but a thread never waits for
+  /// a Claim that it took itself.
+  std::variant<std::string, Claim> get_or_claim(std::string_view name_space,
+                                                std::string_view identity) const;
+
  private:
   Settings settings_;
 };
+
+/// The turn to make one entry, for which others wait. Destroying it, or the death of the process,
+/// passes the turn on. It may outlive its Store, and move between threads.
+class KERNKEEP_API Store::Claim {
+ public:
+  Claim(Claim&& other) noexcept;
+  Claim& operator=(Claim&& other) noexcept;
+  ~Claim();
+
+  /// Stores `bytes` and ends the claim. If another was first after all, returns that one's bytes,
+  /// which everyone else gets. Throws Error only if the claim has ended before.
+  std::optional<std::string> put(std::string_view bytes);
+
+ private:
+  friend class Store;
+  struct State;
+
+  explicit Claim(std::unique_ptr<State> state) noexcept;
+
+  std::unique_ptr<State> state_;
+};
+
+/// Loads a shared object from any compiler, once in a process for equal bytes, which then share
+/// their variables. The Kernel gives any symbol that the object exports. Thread-safe. Throws Error
+/// if the bytes are not a whole shared object for this machine, or if a library or a symbol that it
+/// needs is missing.
+KERNKEEP_API Kernel load(std::string_view object);
 
 }  // namespace kernkeep::inline v1

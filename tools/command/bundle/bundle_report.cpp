@@ -17,16 +17,44 @@ namespace {
 
 using Kernel = BundleContents::Kernel;
 
+/// A kernel, or an entry of the Store, which has no Target.
+struct Listed {
+  std::string name;
+  std::optional<Target> target;
+  Key key;
+  std::uint64_t size = 0;
+};
+
+std::vector<Listed> listing_of(const BundleContents& bundle) {
+  std::vector<Listed> listing;
+  listing.reserve(bundle.sound());
+  for (const Kernel& kernel : bundle.kernels) {
+    listing.push_back(
+        {kernel.identity.recipe.name, kernel.identity.target, kernel.key, kernel.size});
+  }
+  for (const BundleContents::Entry& entry : bundle.entries) {
+    listing.push_back({entry.space.short_name(), std::nullopt, entry.key(), entry.size});
+  }
+  return listing;
+}
+
+Json target_json(std::optional<Target> target) { return target ? Json(name_of(*target)) : Json(); }
+
+std::string target_text(std::optional<Target> target) {
+  return std::string(target ? name_of(*target) : "-");
+}
+
 struct Total {
   std::uint64_t entries = 0;
   std::uint64_t size = 0;
 };
+using Totals = std::map<std::optional<Target>, Total>;
 
-std::map<Target, Total> totals_of(const BundleContents& bundle) {
-  std::map<Target, Total> totals;
-  for (const Kernel& kernel : bundle.kernels) {
-    ++totals[kernel.identity.target].entries;
-    totals[kernel.identity.target].size += kernel.size;
+Totals totals_of(const BundleContents& bundle) {
+  Totals totals;
+  for (const Listed& each : listing_of(bundle)) {
+    ++totals[each.target].entries;
+    totals[each.target].size += each.size;
   }
   return totals;
 }
@@ -39,12 +67,12 @@ Json bundle_json(const BundleContents& bundle) {
   return Json::object({{"path", bundle.path},
                        {"toolchain", bundle.toolchain},
                        {"size", bundle.size},
-                       {"sound", bundle.kernels.size()},
+                       {"sound", bundle.sound()},
                        {"findings", Json::array(bundle.damaged, finding_json)}});
 }
 
 std::string closing_line(const BundleContents& bundle) {
-  return fmt::format("{} in {}, built by {}\n", entries_text(bundle.kernels.size(), bundle.size),
+  return fmt::format("{} in {}, built by {}\n", entries_text(bundle.sound(), bundle.size),
                      shown(bundle.path), shown(bundle.toolchain));
 }
 
@@ -65,28 +93,27 @@ void report(const CacheOrBundles& arguments, Json (*json)(const BundleContents&)
 }
 
 Json listing_json(const BundleContents& bundle) {
-  const auto kernel_json = [](const Kernel& kernel) {
-    return Json::object({{"name", kernel.identity.recipe.name},
-                         {"key", kernel.key.hex()},
-                         {"target", name_of(kernel.identity.target)},
-                         {"size", kernel.size}});
+  const auto entry_json = [](const Listed& each) {
+    return Json::object({{"name", each.name},
+                         {"key", each.key.hex()},
+                         {"target", target_json(each.target)},
+                         {"size", each.size}});
   };
-  return bundle_json(bundle).with({{"entries", Json::array(bundle.kernels, kernel_json)}});
+  return bundle_json(bundle).with({{"entries", Json::array(listing_of(bundle), entry_json)}});
 }
 
 std::string listing_text(const BundleContents& bundle) {
   std::vector<Row> rows{{"NAME", "TARGET", "SIZE", "KEY"}};
-  for (const Kernel& kernel : bundle.kernels) {
-    rows.push_back({shown(kernel.identity.recipe.name),
-                    std::string(name_of(kernel.identity.target)), os::format_size(kernel.size),
-                    kernel.key.hex()});
+  for (const Listed& each : listing_of(bundle)) {
+    rows.push_back(
+        {shown(each.name), target_text(each.target), os::format_size(each.size), each.key.hex()});
   }
   return table_text(rows, "<<><") + closing_line(bundle);
 }
 
 Json totals_json(const BundleContents& bundle) {
-  const auto total_json = [](const std::pair<const Target, Total>& each) {
-    return Json::object({{"target", name_of(each.first)},
+  const auto total_json = [](const Totals::value_type& each) {
+    return Json::object({{"target", target_json(each.first)},
                          {"entries", each.second.entries},
                          {"size", each.second.size}});
   };
@@ -97,7 +124,7 @@ std::string totals_text(const BundleContents& bundle) {
   std::vector<Row> rows{{"TARGET", "ENTRIES", "SIZE"}};
   for (const auto& [target, total] : totals_of(bundle)) {
     rows.push_back(
-        {std::string(name_of(target)), std::to_string(total.entries), os::format_size(total.size)});
+        {target_text(target), std::to_string(total.entries), os::format_size(total.size)});
   }
   return table_text(rows, "<>>") + closing_line(bundle);
 }
@@ -107,7 +134,7 @@ std::string verdict_text(const BundleContents& bundle) {
   for (const auto& [key, message] : bundle.damaged) {
     text += fmt::format("the entry {} is damaged: {}\n", key.hex(), escaped(message));
   }
-  return text + fmt::format("{}: {} sound, {} bad\n", shown(bundle.path), bundle.kernels.size(),
+  return text + fmt::format("{}: {} sound, {} bad\n", shown(bundle.path), bundle.sound(),
                             bundle.damaged.size());
 }
 
@@ -135,9 +162,14 @@ BundleContents read_bundle(const std::string& path) {
     contents = {path, bundle.index().toolchain(), bundle.index().bundle_size()};
     for (const store::BundleIndex::Row& row : bundle.index().rows()) {
       try {
-        auto identity = decode_identity(bundle.read(row).identity());
-        if (!identity) throw store::Damage("it is not a kernel that this release knows");
-        contents.kernels.push_back({{std::move(*identity), row.key, path}, row.size});
+        const store::Entry entry = bundle.read(row);
+        if (auto identity = decode_identity(entry.identity())) {
+          contents.kernels.push_back({{std::move(*identity), row.key, path}, row.size});
+        } else if (auto stored = store::NamespacedIdentity::decode(entry.identity())) {
+          contents.entries.push_back({{std::move(*stored), path}, row.size});
+        } else {
+          throw store::Damage("it is not a kernel that this release knows");
+        }
       } catch (const store::Damage& damage) {
         contents.damaged.push_back({row.key, damage.what()});
       }
@@ -145,6 +177,9 @@ BundleContents read_bundle(const std::string& path) {
   });
   std::ranges::sort(contents.kernels, {}, [](const Kernel& kernel) {
     return std::tie(kernel.identity.recipe.name, kernel.identity.target, kernel.key);
+  });
+  std::ranges::sort(contents.entries, {}, [](const BundleContents::Entry& entry) {
+    return std::tie(entry.space.directory(), entry.identity);
   });
   return contents;
 }

@@ -6,12 +6,17 @@
 
 #include "command/cache/cache_report.hpp"
 #include "resolve/inventory.hpp"
+#include "resolve/stored_entries.hpp"
 
 // What is in a bundle, and what `ls`, `stats` and `verify` say of it.
 namespace kernkeep::inline v1::command {
 
 struct BundleContents {
   struct Kernel : resolve::StoredKernel {
+    std::uint64_t size = 0;
+  };
+  /// Of the Store.
+  struct Entry : resolve::StoredEntry {
     std::uint64_t size = 0;
   };
   struct Damaged {
@@ -24,8 +29,11 @@ struct BundleContents {
   std::uint64_t size = 0;
   /// By name, then Target.
   std::vector<Kernel> kernels;
+  /// By namespace, then identity.
+  std::vector<Entry> entries;
   std::vector<Damaged> damaged;
 
+  std::size_t sound() const noexcept { return kernels.size() + entries.size(); }
   /// Throws Error if any entry is damaged.
   void require_sound() const;
 };

@@ -20,9 +20,9 @@ void run_cache_key(const CacheKeyArguments& arguments) {
   for (const Target target : targets) text.append("-").append(name_of(target));
 
   std::set<Key> keys;
-  for (const WantedKernel& kernel : select_kernels(arguments.manifests, {}, targets, {}).kernels) {
-    keys.insert(kernel.key);
-  }
+  const Selection selection = select_kernels(arguments.manifests, {}, targets, {});
+  for (const WantedKernel& kernel : selection.kernels) keys.insert(kernel.key);
+  for (const CarriedEntry& entry : selection.entries) keys.insert(Key::of(entry.encode()));
   std::string all;
   for (const Key& key : keys) all += key.hex();
   print(keys.empty() ? text + '\n' : fmt::format("{}-{}\n", text, Key::of(all).hex()));

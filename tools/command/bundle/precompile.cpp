@@ -41,8 +41,8 @@ std::size_t jobs_of(const PrecompileArguments& arguments) {
   return jobs;
 }
 
-Settings compiling_settings() {
-  if (!jit::has_compiler()) {
+Settings compiling_settings(const Selection& selection) {
+  if (!selection.kernels.empty() && !jit::has_compiler()) {
     throw Error(ErrorCode::compile_failed, "this kernkeep was built without a compiler");
   }
   // What is made must come from this toolchain, wherever the job is told to run kernels from.
@@ -52,30 +52,53 @@ Settings compiling_settings() {
   return settings;
 }
 
-std::string summary(const Build& build) {
-  return fmt::format("{} ({} compiled, {} already cached)", counted(build.objects.size(), "kernel"),
-                     build.compiles, build.objects.size() - build.compiles);
+std::string and_entries(const Selection& selection) {
+  if (selection.entries.empty()) return "";
+  return " and " + counted(selection.entries.size(), "stored entry", "stored entries");
 }
 
-void fill_cache(const Selection& selection, std::size_t jobs) {
-  const Settings settings = compiling_settings();
+std::string summary(const Selection& selection, const Build& build) {
+  return fmt::format("{} ({} compiled, {} already cached){}",
+                     counted(build.objects.size(), "kernel"), build.compiles,
+                     build.objects.size() - build.compiles, and_entries(selection));
+}
+
+void copy_to_cache(CarriedEntry& entry, const Settings& settings) {
+  const std::string name = entry.space.short_name();
+  store::Cache(settings, entry.space).get_or_create({name, entry.identity}, [&](std::size_t) {
+    return store::Product{std::move(entry.payload)};
+  });
+}
+
+bool is_in_cache(const CarriedEntry& entry, const Settings& settings) {
+  const std::string name = entry.space.short_name();
+  return store::Cache(settings, entry.space).find({name, entry.identity}).kind ==
+         store::Outcome::Kind::hit;
+}
+
+void fill_cache(Selection selection, std::size_t jobs) {
+  const Settings settings = compiling_settings(selection);
   if (settings.cache_dir.empty()) {
     throw Error(ErrorCode::invalid_argument,
                 "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
   }
   const Build build = build_in_parallel(selection.kernels, settings, jobs);
+  for (CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
   // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
   const store::Cache cache(settings, resolve::own_space());
-  const auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
+  auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
     const std::string identity = encode_identity(kernel.recipe, kernel.target);
     return cache.find({kernel.recipe.name, identity}).kind != store::Outcome::Kind::hit;
   });
+  lost += std::ranges::count_if(
+      selection.entries, [&](const CarriedEntry& entry) { return !is_in_cache(entry, settings); });
   if (lost > 0) {
-    throw Error(ErrorCode::io, fmt::format("{} did not keep {} of {}; see `kernkeep doctor`",
-                                           shown(settings.cache_dir), lost,
-                                           counted(selection.kernels.size(), "kernel")));
+    throw Error(
+        ErrorCode::io,
+        fmt::format("{} did not keep {} of {}; see `kernkeep doctor`", shown(settings.cache_dir),
+                    lost, counted(selection.kernels.size(), "kernel") + and_entries(selection)));
   }
-  print(fmt::format("{}: {}\n", shown(settings.cache_dir), summary(build)));
+  print(fmt::format("{}: {}\n", shown(settings.cache_dir), summary(selection, build)));
 }
 
 void refuse_to_replace_source(const std::string& path, const Selection& selection) {
@@ -95,8 +118,7 @@ void write_whole(OutputFile& file, const std::string& path, std::string_view byt
   });
 }
 
-void write_bundle(const PrecompileArguments& arguments, const Selection& selection,
-                  std::size_t jobs) {
+void write_bundle(const PrecompileArguments& arguments, Selection selection, std::size_t jobs) {
   const auto open = [&](const std::string& path) {
     refuse_to_replace_source(path, selection);
     return concerning(OutputFile::name(path), [&] { return std::make_unique<OutputFile>(path); });
@@ -111,19 +133,22 @@ void write_bundle(const PrecompileArguments& arguments, const Selection& selecti
   const std::string rule = concerning("--depfile", [&] {
     return depfile ? dependency_rule(*arguments.output, selection.files) : "";
   });
-  Build build = build_in_parallel(selection.kernels, compiling_settings(), jobs);
+  Build build = build_in_parallel(selection.kernels, compiling_settings(selection), jobs);
 
   std::vector<store::BundleItem> items;
-  items.reserve(selection.kernels.size());
+  items.reserve(selection.kernels.size() + selection.entries.size());
   for (const WantedKernel& kernel : selection.kernels) {
     items.push_back({kernel.recipe.name, encode_identity(kernel.recipe, kernel.target),
                      std::move(build.objects[items.size()])});
+  }
+  for (CarriedEntry& entry : selection.entries) {
+    items.push_back({entry.space.short_name(), entry.encode(), std::move(entry.payload)});
   }
   const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
   if (depfile) write_whole(*depfile, *arguments.depfile, rule);
   write_whole(*output, *arguments.output, bytes);
   if (output->destination().empty()) return;
-  print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(build),
+  print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(selection, build),
                     os::format_size(bytes.size())));
 }
 
@@ -135,19 +160,24 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
     present.insert(kernel.key);
     if (arguments.targets.empty()) targets.insert(kernel.identity.target);
   }
-  const auto wanted =
-      select_kernels(arguments.inputs, arguments.caches, targets, host_target(), {bundle.path})
-          .kernels;
+  for (const BundleContents::Entry& entry : bundle.entries) present.insert(Key::of(entry.encode()));
+  const Selection selection =
+      select_kernels(arguments.inputs, arguments.caches, targets, host_target(), {bundle.path});
   const store::Bundle searched(bundle.path);
   const resolve::Inventory inventory({}, {&searched});
   std::vector<std::string> missing;
-  for (const WantedKernel& kernel : wanted) {
+  for (const WantedKernel& kernel : selection.kernels) {
     if (present.contains(kernel.key)) continue;
     const auto nearest = resolve::find_nearest(kernel, inventory.relatives(kernel.recipe.name));
     missing.push_back(kernel.label() +
                       (nearest ? "; it differs in " + shown(nearest->reason()) : ""));
   }
-  const std::string all = counted(wanted.size(), "kernel");
+  for (const CarriedEntry& entry : selection.entries) {
+    if (present.contains(Key::of(entry.encode()))) continue;
+    missing.push_back(fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key().hex(),
+                                  entry.space.short_name()));
+  }
+  const std::string all = counted(selection.kernels.size(), "kernel") + and_entries(selection);
   if (missing.empty()) {
     print(fmt::format("{} covers all of {}\n", shown(bundle.path), all));
     return;
@@ -180,13 +210,13 @@ void run_precompile(const PrecompileArguments& typed) {
     return;
   }
 
-  const Selection selection = select_kernels(arguments.inputs, arguments.caches, targets,
-                                             target_of(Settings::from_environment()));
+  Selection selection = select_kernels(arguments.inputs, arguments.caches, targets,
+                                       target_of(Settings::from_environment()));
   if (arguments.output) {
-    write_bundle(arguments, selection, jobs);
+    write_bundle(arguments, std::move(selection), jobs);
     return;
   }
-  fill_cache(selection, jobs);
+  fill_cache(std::move(selection), jobs);
 }
 
 }  // namespace
@@ -195,7 +225,7 @@ void declare_precompile(Subcommand& command) {
   PrecompileArguments& arguments = command.runs(run_precompile);
   command.operands("INPUT", arguments.inputs, 0, "Manifests, or bundles to rebuild");
   command.values("--from-cache", "DIR", arguments.caches,
-                 "Also the kernels in this cache, in every loop shape");
+                 "Also all that this cache holds, in every loop shape");
   declare_targets(command, arguments.targets);
   command.value("-o,--output", "FILE", arguments.output, "Write a bundle; without, fill the cache");
   command.value("-j,--jobs", "N", arguments.jobs,

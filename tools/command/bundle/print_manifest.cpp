@@ -26,12 +26,17 @@ struct ManifestArguments : CacheArguments {
 
 std::vector<Identity> stored_kernels(const ManifestArguments& arguments) {
   std::vector<Identity> kernels;
+  const auto add = [&](std::vector<Identity> more, const std::string& place) {
+    if (more.empty()) {
+      throw Error(ErrorCode::invalid_argument, shown(place) + " has no kernel");
+    }
+    std::ranges::move(more, std::back_inserter(kernels));
+  };
   if (arguments.directory || arguments.bundles.empty()) {
-    kernels = kernels_in_cache(arguments.settings_with_cache().cache_dir);
+    const std::string root = arguments.settings_with_cache().cache_dir;
+    add(kernels_in_cache(root), root);
   }
-  for (const std::string& path : arguments.bundles) {
-    std::ranges::move(kernels_in_bundle(path), std::back_inserter(kernels));
-  }
+  for (const std::string& path : arguments.bundles) add(kernels_in_bundle(path), path);
   return kernels;
 }
 
@@ -46,29 +51,10 @@ std::string block_string(std::string_view text) {
   return block + R"(""")";
 }
 
-std::string kernel_table(const Recipe& recipe) {
-  using resolve::toml_string;
-  const auto list = [](const auto& texts) {
-    std::string items;
-    for (const std::string& text : texts) items += (items.empty() ? "" : ", ") + toml_string(text);
-    return items;
-  };
-  std::string table = fmt::format(
-      "[[kernel]]\nname = {}\nlanguage = \"{}\"\nentries = [{}]\n", toml_string(recipe.name),
-      recipe.language == Language::c ? "c" : "c++", list(recipe.entries));
-  if (!recipe.options.empty()) table += fmt::format("options = [{}]\n", list(recipe.options));
-  for (const auto& [name, value] : recipe.defines) {
-    table += fmt::format("defines.{} = {}\n", toml_string(name), toml_string(value));
-  }
-  for (const auto& [name, text] : recipe.headers) {
-    table += fmt::format("headers.{} = {}\n", toml_string(name), block_string(text));
-  }
-  return table + fmt::format("source = {}\n", block_string(recipe.source));
-}
-
 std::string table_of(const Recipe& recipe) {
   const auto reduction = engine::manifest_entry_of(recipe);
-  const std::string table = reduction ? std::string(*reduction) : kernel_table(recipe);
+  const std::string table =
+      reduction ? std::string(*reduction) : resolve::kernel_entry(recipe, block_string);
   try {
     parse_toml(table, recipe.name);
   } catch (const Error&) {

@@ -20,7 +20,8 @@ class Selector {
   void add_file(const std::string& path) {
     if (path != "-") selection.files.insert(path);
     if (is_bundle_file(path)) {
-      add_stored(kernels_in_bundle(path), shown(path));
+      const std::vector<Identity> kernels = kernels_in_bundle(path);
+      add_stored(kernels, entries_in_bundle(path), shown(path));
       return;
     }
     const std::string name = InputFile::name(path);
@@ -37,7 +38,15 @@ class Selector {
 
   /// A run stores only the loop shapes that it took, and another release wrote other recipes. So a
   /// reduction is made anew from the manifest entry that it carries.
-  void add_stored(const std::vector<Identity>& kernels, const std::string& place) {
+  void add_stored(const std::vector<Identity>& kernels, std::vector<CarriedEntry> entries,
+                  const std::string& place) {
+    if (kernels.empty() && entries.empty()) {
+      throw Error(ErrorCode::invalid_argument, place + " has no kernel");
+    }
+    for (CarriedEntry& entry : entries) {
+      if (seen_.insert(Key::of(entry.encode())).second)
+        selection.entries.push_back(std::move(entry));
+    }
     std::set<std::pair<std::string_view, Target>> expanded;
     for (const Identity& stored : kernels) {
       const std::optional<std::string_view> entry = engine::manifest_entry_of(stored.recipe);
@@ -92,7 +101,10 @@ Selection select_kernels(const std::vector<std::string>& inputs,
                          Target usual, const std::vector<std::string>& bundles) {
   Selector selector(targets, usual, bundles);
   for (const std::string& path : inputs) selector.add_file(path);
-  for (const std::string& root : caches) selector.add_stored(kernels_in_cache(root), shown(root));
+  for (const std::string& root : caches) {
+    const std::vector<Identity> kernels = kernels_in_cache(root);
+    selector.add_stored(kernels, entries_in_cache(root), shown(root));
+  }
   return std::move(selector.selection);
 }
 

@@ -6,6 +6,7 @@
 
 #include "cachekey/identity.hpp"
 #include "cachekey/key.hpp"
+#include "command/bundle/stored.hpp"
 #include "command/cli/command_line.hpp"
 #include "kernkeep/settings.hpp"
 
@@ -24,6 +25,8 @@ struct WantedKernel : Identity {
 struct Selection {
   /// Each kernel once, in the order of listing.
   std::vector<WantedKernel> kernels;
+  /// Each entry of the Store once. They have no Target.
+  std::vector<CarriedEntry> entries;
   /// Every file that they were read from.
   std::set<std::string> files;
 };
@@ -36,7 +39,7 @@ std::set<Target> parse_targets(const std::vector<std::string>& texts);
 /// The kernels of `inputs`, which are manifests and bundles, and of the directories `caches`, for
 /// each of `targets`. With no targets, a stored kernel keeps its own and a manifest's has `usual`.
 /// `bundles` are searched too for the probe of a reducer whose kind a manifest leaves out.
-/// Throws Error, also for an input that has no kernel.
+/// Throws Error, also for an input that holds nothing.
 Selection select_kernels(const std::vector<std::string>& inputs,
                          const std::vector<std::string>& caches, const std::set<Target>& targets,
                          Target usual, const std::vector<std::string>& bundles = {});

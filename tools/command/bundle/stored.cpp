@@ -4,14 +4,19 @@
 #include "command/cache/cache_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/reduce/reducer_probe.hpp"
+#include "os/log.hpp"
+#include "store/directory.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
 
-std::vector<Identity> without_probes(std::vector<Identity> kernels, const std::string& place) {
+std::vector<Identity> without_probes(std::vector<Identity> kernels) {
   std::erase_if(kernels, [](const Identity& kernel) { return is_probe(kernel.recipe); });
-  if (kernels.empty()) throw Error(ErrorCode::invalid_argument, shown(place) + " has no kernel");
   return kernels;
+}
+
+Error unreadable(const store::StoredFile& file) {
+  return {ErrorCode::io, shown(file.path) + " cannot be read; see `kernkeep verify`"};
 }
 
 }  // namespace
@@ -23,12 +28,10 @@ std::vector<Identity> kernels_in_cache(const std::string& root) {
   for (const store::StoredFile& file : found.entries) {
     if (!file.space.holds_kernels() || !file.space.is_current_format()) continue;
     auto kernel = resolve::read_kernel(file);
-    if (!kernel) {
-      throw Error(ErrorCode::io, shown(file.path) + " cannot be read; see `kernkeep verify`");
-    }
+    if (!kernel) throw unreadable(file);
     kernels.push_back(std::move(kernel->identity));
   }
-  return without_probes(std::move(kernels), root);
+  return without_probes(std::move(kernels));
 }
 
 std::vector<Identity> kernels_in_bundle(const std::string& path) {
@@ -38,7 +41,43 @@ std::vector<Identity> kernels_in_bundle(const std::string& path) {
   kernels.reserve(contents.kernels.size());
   for (BundleContents::Kernel& kernel : contents.kernels)
     kernels.push_back(std::move(kernel.identity));
-  return without_probes(std::move(kernels), path);
+  return without_probes(std::move(kernels));
+}
+
+std::vector<CarriedEntry> entries_in_cache(const std::string& root) {
+  const Settings settings = CacheArguments{root}.settings_with_cache();
+  const store::Survey found = store::survey(settings.cache_dir);
+  fail_on(found.faults);
+  std::vector<CarriedEntry> entries;
+  for (const store::StoredFile& file : found.entries) {
+    if (file.space.holds_kernels() || !file.space.is_current_format()) continue;
+    const store::Directory directory(settings.cache_dir, file.space,
+                                     store::Directory::use_of(settings));
+    store::Lookup lookup = directory.inspect(file.file, file.key);
+    if (lookup.miss == store::Miss::untrusted) {
+      os::warn_once(directory.path(), lookup.fault + "; such entries are left out");
+    } else if (lookup.entry) {
+      std::string identity(lookup.entry->identity());
+      entries.push_back({{{file.space, std::move(identity)}, file.path},
+                         std::move(*lookup.entry).take_payload()});
+    } else if (lookup.miss != store::Miss::absent) {
+      throw unreadable(file);
+    }
+  }
+  return entries;
+}
+
+std::vector<CarriedEntry> entries_in_bundle(const std::string& path) {
+  std::vector<CarriedEntry> entries;
+  store::Bundle(path).open([&](const store::OpenBundle& bundle) {
+    entries.clear();
+    for (const store::BundleIndex::Row& row : bundle.index().rows()) {
+      if (auto identity = store::NamespacedIdentity::decode(bundle.read_identity(row))) {
+        entries.push_back({{std::move(*identity), path}, bundle.read(row).take_payload()});
+      }
+    }
+  });
+  return entries;
 }
 
 }  // namespace kernkeep::inline v1::command

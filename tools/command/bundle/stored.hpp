@@ -4,13 +4,22 @@
 #include <vector>
 
 #include "cachekey/identity.hpp"
+#include "resolve/stored_entries.hpp"
 
-// The kernels that a cache or a bundle holds, to make them again. Reducers' probes are left out,
-// since they come with their reductions. Each throws Error if an entry is damaged, or there is
-// none.
+// What a cache or a bundle holds, to make it again. Each throws Error if an entry is damaged.
 namespace kernkeep::inline v1::command {
 
+/// Reducers' probes are left out, since they come with their reductions.
 std::vector<Identity> kernels_in_cache(const std::string& root);
 std::vector<Identity> kernels_in_bundle(const std::string& path);
+
+/// An entry of the Store. Only its own compiler could make it again, so it is copied as it is.
+struct CarriedEntry : resolve::StoredEntry {
+  std::string payload;
+};
+
+/// Those that a lookup would not trust are left out, with a warning.
+std::vector<CarriedEntry> entries_in_cache(const std::string& root);
+std::vector<CarriedEntry> entries_in_bundle(const std::string& path);
 
 }  // namespace kernkeep::inline v1::command

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cachekey/spelling.hpp"
 #include "command/bundle/bundle_report.hpp"
@@ -36,12 +37,15 @@ struct Explanation {
   Key key;
   /// Where it is stored, or where a missing one is listed.
   std::string place;
-  /// Nothing if it is damaged.
+  /// Nothing if it is damaged, or is an entry of the Store.
   std::optional<Identity> identity{};
   std::optional<resolve::Nearest> nearest{};
   /// Whether a nearest kernel was looked for, which it is not for one that would simply hit.
   bool compared = false;
+  /// Of an entry of the Store.
+  std::optional<std::string> entry_identity{};
 
+  std::string_view noun() const { return entry_identity ? "entry" : "kernel"; }
   std::string_view state_name() const {
     constexpr std::string_view names[] = {"stored", "missing", "damaged"};
     return names[static_cast<std::size_t>(state)];
@@ -59,14 +63,12 @@ using enum Explanation::State;
 class Explainer {
  public:
   explicit Explainer(const Settings& settings)
-      : bundles_(settings.path), inventory_(settings, bundles_.all()) {
+      : settings_(settings), bundles_(settings.path), inventory_(settings, bundles_.all()) {
     std::vector<std::string> roots = settings.path;
     if (!settings.cache_dir.empty()) roots.push_back(settings.cache_dir);
     for (const std::string& root : roots) {
       for (store::StoredFile& file : store::survey(root).entries) {
-        if (file.space.holds_kernels() && file.space.is_current_format()) {
-          files_.push_back(std::move(file));
-        }
+        if (file.space.is_current_format()) files_.push_back(std::move(file));
       }
     }
     std::ranges::sort(files_, std::greater{}, [](const store::StoredFile& file) {
@@ -105,6 +107,12 @@ class Explainer {
           found.push_back({stored, name, kernel.key, bundle.path, kernel.identity});
         }
       }
+      for (const resolve::StoredEntry& entry : bundle.entries) {
+        if (matches(entry.space.short_name(), entry.key()) ||
+            entry.space == store::Space::of_namespace(word)) {
+          add_entry(entry, stored);
+        }
+      }
       for (const auto& entry : bundle.damaged) {
         if (matches("", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
       }
@@ -134,6 +142,17 @@ class Explainer {
         resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
   }
 
+  void add_wanted(const resolve::StoredEntry& entry) {
+    Explanation& result = add_entry(entry, missing);
+    if (const auto place = place_of(entry)) {
+      result.state = stored;
+      result.place = *place;
+      return;
+    }
+    result.compared = true;
+    result.nearest = resolve::find_nearest_entry(entry.identity, neighbours(entry.space));
+  }
+
   std::vector<Explanation> found;
   std::vector<std::string> faults;
 
@@ -152,8 +171,55 @@ class Explainer {
     return has;
   }
 
+  Explanation& add_entry(const resolve::StoredEntry& entry, Explanation::State state) {
+    found.push_back({.state = state,
+                     .name = entry.space.short_name(),
+                     .key = entry.key(),
+                     .place = entry.place,
+                     .entry_identity = entry.identity});
+    return found.back();
+  }
+
+  std::optional<std::string> place_of(const resolve::StoredEntry& wanted) const {
+    for (const BundleContents& bundle : bundled_) {
+      for (const resolve::StoredEntry& entry : bundle.entries) {
+        if (entry.space == wanted.space && entry.identity == wanted.identity) return bundle.path;
+      }
+    }
+    const Key key = wanted.key();
+    for (const store::StoredFile& file : files_) {
+      if (file.key == key && file.space == wanted.space && store::peek(file)) return file.path;
+    }
+    return std::nullopt;
+  }
+
+  /// Read once, since a namespace may have thousands of entries to explain.
+  const std::vector<resolve::StoredEntry>& neighbours(const store::Space& space) {
+    const auto [known, is_new] = neighbours_.try_emplace(space.directory());
+    if (is_new)
+      known->second = resolve::entries_of(space, settings_, bundles_.all(), most_relatives);
+    return known->second;
+  }
+
+  void add_entry_file(const store::StoredFile& file) {
+    const auto entry = store::peek(file) ? resolve::read_stored_entry(file) : std::nullopt;
+    if (!entry) {
+      found.push_back({damaged, file.name, file.key, file.path});
+      return;
+    }
+    std::vector<resolve::StoredEntry> earlier = neighbours(file.space);
+    std::erase_if(earlier, [&](const auto& other) { return other.written > entry->written; });
+    Explanation& result = add_entry(*entry, stored);
+    result.compared = true;
+    result.nearest = resolve::find_nearest_entry(entry->identity, earlier);
+  }
+
   /// Compares it with what was there before it.
   void add_file(const store::StoredFile& file) {
+    if (!file.space.holds_kernels()) {
+      add_entry_file(file);
+      return;
+    }
     const auto kernel = resolve::read_kernel(file);
     if (!kernel) {
       found.push_back({damaged, file.name, file.key, file.path});
@@ -167,14 +233,17 @@ class Explainer {
                      resolve::find_nearest(identity, earlier, file.space), true});
   }
 
+  Settings settings_;
   resolve::Bundles bundles_;
   resolve::Inventory inventory_;
   /// Newest first.
   std::vector<store::StoredFile> files_;
   std::vector<BundleContents> bundled_;
+  std::map<std::string, std::vector<resolve::StoredEntry>> neighbours_;
 };
 
 std::vector<resolve::Part> parts_of(const Explanation& kernel) {
+  if (kernel.entry_identity) return {resolve::identity_part(*kernel.entry_identity)};
   return kernel.identity ? resolve::parts_of(*kernel.identity) : std::vector<resolve::Part>();
 }
 
@@ -212,11 +281,12 @@ std::string explanation_text(const Explanation& kernel, bool with_recipe) {
       kernel.identity ? name_of(kernel.identity->target) : "", kernel.key.hex(),
       kernel.state_name(), kernel.state == missing ? "and listed at" : "in", shown(kernel.place));
   if (kernel.nearest) {
-    for (const std::string& line : kernel.nearest->describe()) {
+    for (const std::string& line : kernel.nearest->describe(kernel.noun())) {
       text += fmt::format("  {}\n", shown(line));
     }
   } else if (kernel.compared) {
-    text += "  there is no earlier kernel of this name to compare it with\n";
+    text +=
+        fmt::format("  there is no earlier {} of this name to compare it with\n", kernel.noun());
   }
   if (!with_recipe) return text;
   for (const resolve::Part& part : parts_of(kernel)) {
@@ -242,9 +312,9 @@ void run_explain(const ExplainArguments& arguments) {
       explainer.add_matching(word);
       continue;
     }
-    for (const WantedKernel& kernel :
-         select_kernels({word}, {}, targets, target_of(settings)).kernels)
-      explainer.add_wanted(kernel);
+    const Selection selection = select_kernels({word}, {}, targets, target_of(settings));
+    for (const WantedKernel& kernel : selection.kernels) explainer.add_wanted(kernel);
+    for (const CarriedEntry& entry : selection.entries) explainer.add_wanted(entry);
   }
 
   if (arguments.json) {
@@ -265,7 +335,8 @@ void run_explain(const ExplainArguments& arguments) {
 
 void declare_explain(Subcommand& command) {
   ExplainArguments& arguments = command.runs(run_explain);
-  command.operands("KERNEL", arguments.kernels, 0, "A name, the start of a key, or a manifest");
+  command.operands("KERNEL", arguments.kernels, 0,
+                   "A name or namespace, the start of a key, or a manifest");
   declare_targets(command, arguments.targets);
   command.flag("--recipe", arguments.recipe, "Also print all that each key is made of");
   arguments.declare(command);

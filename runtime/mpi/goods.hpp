@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "collective.hpp"
+#include "kernkeep/error.hpp"
+
+namespace kernkeep::inline v1::mpi {
+
+/// What one rank wants from a collective prepare, and how it reads and builds for others: kernels,
+/// or entries of the Store. A *request* names one of them, and means the same on every rank.
+class Goods {
+ public:
+  Goods() = default;
+  Goods(const Goods&) = delete;
+  Goods& operator=(const Goods&) = delete;
+  virtual ~Goods() = default;
+
+  virtual std::span<const std::string> requests() const noexcept = 0;
+  /// Ranks with the same colour can stand in for each other.
+  virtual int colour() const noexcept = 0;
+  /// The rank of the team that builds miss number `miss` of `misses`. `volunteer` wants it itself.
+  virtual int builder(std::size_t miss, std::size_t misses, int ranks,
+                      int volunteer) const noexcept = 0;
+
+  /// The bytes, if a cache has them.
+  virtual std::optional<std::string> find(std::string_view request) const = 0;
+  /// The bytes of each, from a cache or a compiler, or why there are none.
+  virtual std::vector<std::variant<std::string, Error>> fetch(
+      std::span<const std::string> share) const = 0;
+  /// Takes the bytes for one of this rank's requests, once. They count as a hit in `tier`, unless
+  /// that is empty.
+  virtual void adopt(const std::string& request, std::string bytes, std::string_view tier) = 0;
+};
+
+/// Collective. Each rank adopts all that it requests, or some rank leaves a failure in `call`, for
+/// the next `agree`.
+void supply(Collective& call, Goods& goods);
+
+}  // namespace kernkeep::inline v1::mpi
