@@ -1,5 +1,6 @@
 """All the tests share one cache of kernels; those that count compiles have one of their own."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -64,6 +65,13 @@ class Host:
                 process.kill()
         assert process.returncode == 0, errors
         return output.strip()
+
+    def command(self, *arguments):
+        """What the `kernkeep` command prints. It must succeed."""
+        program = Path(importlib.util.find_spec("kernkeep").origin).with_name("kernkeep")
+        return subprocess.check_output(
+            [program, *arguments], env=self.env, cwd=self.folder, text=True
+        )
 
     def compiled_keys(self):
         events = map(json.loads, self.log.read_text().splitlines())

@@ -62,6 +62,7 @@ def test_the_stubs_declare_every_function_and_method_as_it_is():
 
 def test_a_star_import_gives_the_public_names_alone():
     others = {"__version__", "add_bundle", "compile", "expression", "set_num_threads", "stats"}
+    others |= {"Claim", "find", "get_or_claim", "get_or_create", "load"}
     errors = {"CompileError", "Error", "NotCachedError"}
     classes = {"Expression", "Groups", "Kernel", "Reducer", "Runtime", "Statistics"}
     assert set(kk.__all__) == {*kk._core.__all__, *others, *errors, *classes}

@@ -69,6 +69,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_classes(module);
   bind_functions(module);
   bind_pieces(module);
+  bind_store(module);
   module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about) {
     connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref()};
   });

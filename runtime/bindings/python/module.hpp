@@ -14,6 +14,7 @@ namespace nb = nanobind;
 void bind_runtime(nb::module_& module);
 void bind_classes(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_store(nb::module_& module);
 void bind_pieces(nb::module_& module);
 
 /// What the package builds on this module, and hands to it through `connect`.

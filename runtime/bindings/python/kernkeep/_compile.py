@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Kernel:
-    """Loaded code, made by `compile`. It is never unloaded, so its addresses outlive it."""
+    """Loaded code, from `compile` or `load`. It is never unloaded, so its addresses outlive it."""
 
     __module__ = "kernkeep"
 
