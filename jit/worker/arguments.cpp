@@ -34,7 +34,9 @@ void add_target(Arguments& arguments, Target target) {
 }
 
 /// Whether kernkeep wrote the recipe, for a reduction. No exception may cross those loops.
-bool is_reduction(const Recipe& recipe) { return recipe.defines.contains(jit::abi_define); }
+bool is_reduction(const Recipe& recipe) {
+  return recipe.defines.contains(jit::abi_define) || recipe.defines.contains(jit::probe_define);
+}
 
 void add_language(Arguments& arguments, const Recipe& recipe) {
   add(arguments, {"-fgnuc-version=4.2.1"});

@@ -93,3 +93,10 @@ def test_the_probe_takes_whatever_the_kernel_does(kk):
         double total(T* v, Index n) { return n == 0 ? 0 : v[0] + total(v + 1, n - 1); }"""
     source = gathered("twice(total(v, n), given) + init().one()", helpers)
     assert kk.reduce(file(source), VALUES) == 17
+
+
+def test_a_file_has_the_standard_algorithms_on_every_target(kk):
+    own = file(gathered("*std::max_element(v, v + n) + std::array{1, 2}[1]", "#include <array>"))
+    assert kk.reduce(own, VALUES) == 9
+    Path("k.toml").write_text("[[reduction]]\nops = { file = 'own.cpp' }\ndtypes = 'f64'")
+    kk.run("precompile", "k.toml", "--target", "x86-64,aarch64", "-o", "app.kkb")

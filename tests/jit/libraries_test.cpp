@@ -127,8 +127,9 @@ TEST(VectorFunctions, AreCalledOnlyWhenAskedForAndAreAccurate) {
       })";
   const auto has_vectors = [&](std::vector<std::string> options) {
     const std::string object = object_of(c_kernel_with(source, std::move(options)));
-    return std::ranges::all_of(std::array{"v_exp", "v_sin", "v_cos", "v_log", "v_pow"},
-                               [&](const char* name) { return object.find(name) != object.npos; });
+    return std::ranges::all_of(
+        std::array{"v_exp", "v_sin", "v_cos", "v_log", "v_pow"},
+        [&](const char* name) { return object.find(name) != std::string::npos; });
   };
   EXPECT_FALSE(has_vectors({"-O3"}));
   EXPECT_FALSE(has_vectors({"-ffast-math", "-fveclib=none"}));

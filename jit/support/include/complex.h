@@ -1,5 +1,5 @@
 /* A reducer's source is read inside a namespace, where C++'s <complex> must not follow. */
-#ifdef KERNKEEP_KERNEL_ABI
+#if defined KERNKEEP_KERNEL_ABI || defined KERNKEEP_REDUCER
 #define _GLIBCXX_CCOMPLEX 1
 #endif
 #include_next <complex.h>
