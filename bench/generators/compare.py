@@ -31,7 +31,7 @@ LABELS = {
     "blas": "Calls to BLAS",
     "libm": "`exp(x) * sin(x)`, `-ffast-math`",
 }
-RUN_ROUNDS = 7
+RUN_SECONDS = 3
 COMPILE_ROUNDS = 2
 # LLVM's OpenMP threads spin for 0.2 s after their work, which would slow the other contender.
 OPENMP_PAUSE = 0.25
@@ -56,7 +56,13 @@ def prepare(name: str) -> NDArray[np.floating]:
 
 
 def time_run(name: str) -> float:
-    return min(timeit.repeat(runs[name], number=1, repeat=3))
+    # One processor of a shared machine can be far slower than another, so both use the first.
+    allowed = os.sched_getaffinity(0)
+    if "openmp" not in name:
+        os.sched_setaffinity(0, [min(allowed)])
+    seconds = min(timeit.repeat(runs[name], number=1, repeat=2))
+    os.sched_setaffinity(0, allowed)
+    return seconds
 
 
 class Contender:
@@ -93,7 +99,8 @@ def measure(name: str, contenders: list[Contender]) -> tuple[list[float], list[f
     np.testing.assert_allclose(actual, expected, atol=1e-4 * np.abs(expected).max())
 
     run, compile = [math.inf] * 2, [math.inf] * 2
-    for _ in range(RUN_ROUNDS):
+    end = time.monotonic() + RUN_SECONDS
+    while time.monotonic() < end:
         for i, contender in enumerate(contenders):
             run[i] = min(run[i], contender.process.submit(time_run, name).result())
             time.sleep(OPENMP_PAUSE if "openmp" in name else 0)

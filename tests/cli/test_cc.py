@@ -120,6 +120,13 @@ def test_installed_headers_are_found_but_never_replace_the_standard_ones(cc):
     assert not [file for file in files if re.search("/(stdio|stdlib|string).h|/bits/", file)]
 
 
+def test_nostdinc_keeps_installed_headers_out_of_the_key(cc):
+    source = returning("CHAR_BIT", "#include <limits.h>\n#if 0\n#include <xxhash.h>\n#endif")
+    assert "xxhash.h" in cc.text("-M", source)
+    assert cc.text("-M", "-nostdinc", source) == "f.o: f.c\n"
+    assert cc.load("-nostdinc", source).f() == 8
+
+
 def test_warnings_are_shown_but_not_those_of_system_headers(cc):
     write("include/h.h", "static int g(void) { int unused; return __LINE__; }")
     source = returning("g()", "#include <h.h>")
@@ -137,7 +144,10 @@ def test_errors_name_the_files_and_leave_the_output_alone(cc):
     assert lines[0] == "In file included from src/my-file.c:1:"
     assert lines[1].startswith("include/bad.h:2:9: error: use of undeclared identifier 'y'")
     assert any(line.startswith("src/my-file.c:2:22: error: ") for line in lines)
-    assert lines[-1].startswith("kernkeep-cc: error: ")
+    assert lines[-2:] == [
+        "2 errors generated.",
+        "kernkeep-cc: error: cannot compile the kernel 'my-file'",
+    ]
     assert Path("f.so").read_text() == "old"
     assert not list(Path().glob(".kernkeep*"))
 
@@ -209,6 +219,31 @@ def test_a_bundle_of_its_cache_serves_with_compiling_off(cc, cold):
     message = cc.errors("-shared", "-O1", source, env=offline)
     assert "compiling is switched off" in message
     assert "-O3" in message
+
+
+def test_the_manifest_of_its_cache_builds_the_same_kernel(cc, cold):
+    cc.load(returning(5), "-lz")
+    write("kernels.toml", cold.text("manifest"))
+    shutil.rmtree(cold.cache)
+    cold.run("precompile", "kernels.toml")
+    assert cc.load("f.c", "-lz", env={"KERNKEEP_NO_COMPILE": "1"}).f() == 5
+
+
+@on_x86
+def test_a_nest_of_short_loops_is_vectorised_along_its_rows_at_o3(cc):
+    source = """
+        #define TERM(k) a[20 * i + j] += u[k / 3 * 20 + i] * v[20 * k + j];
+        void f(double* restrict a, const double* restrict u, const double* restrict v) {
+          for (int j = 0; j < 20; ++j)
+            for (int i = 0; i < 20; ++i) {
+              TERM(0) TERM(1) TERM(2) TERM(3) TERM(4) TERM(5) TERM(6) TERM(7) TERM(8)
+            }
+        }
+    """
+    cc.run("-O3", "-march=x86-64-v3", "-shared", write("f.c", source), "-o", "f.so")
+    code = subprocess.check_output(["objdump", "-d", "f.so"], text=True)
+    assert re.search(r"vfmadd\d+pd", code)
+    assert "vmovhpd" not in code  # As gathering a column would need.
 
 
 def test_explain_says_why_it_compiled_again(cc, cold):

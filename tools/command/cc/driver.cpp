@@ -98,6 +98,7 @@ std::string fetch(const Unit& unit, const Settings& settings) {
   if (error->code() != ErrorCode::compile_failed) throw Error(*error);
   // Editors and build tools look for diagnostics at the start of a line.
   for (const std::string& line : error->causes()) {
+    if (line.ends_with(" has no such entry")) continue;  // The miss that led to this compile.
     std::fputs((escaped_lines(unit.with_paths(line)) + '\n').c_str(), stderr);
   }
   throw Error(error->code(), error->summary());

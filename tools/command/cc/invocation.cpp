@@ -128,6 +128,8 @@ class Parser {
       result_.rule.wanted = true;
       result_.rule.with_system_headers = !word.starts_with("-MM");
       if (!word.ends_with('D')) result_.goal = Goal::make_rule;
+    } else if (word == "-nostdinc") {
+      result_.installed_headers = false;
     } else if (word == "-MP") {
       result_.rule.with_empty_rules = true;
     } else if (word.starts_with("-Wl,")) {

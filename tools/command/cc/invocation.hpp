@@ -38,6 +38,8 @@ struct Invocation {
   std::map<std::string, std::string> defines{};
   std::vector<std::string> include_directories{};
   std::vector<std::string> system_include_directories{};
+  /// Whether /usr/include and the like are searched.
+  bool installed_headers = true;
   /// In the spelling of a Recipe, which may yet refuse them.
   std::vector<std::string> options{};
   /// Those that choose the instruction set.

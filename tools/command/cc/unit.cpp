@@ -63,6 +63,7 @@ jit::IncludeSearch search_of(const Invocation& invocation, Language language, Ta
       searched(invocation.system_include_directories,
                language == Language::c ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH", search);
   search.directories = searched(invocation.include_directories, "CPATH", search);
+  if (!invocation.installed_headers) search.installed_directories.clear();
   return search;
 }
 
