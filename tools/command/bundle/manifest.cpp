@@ -248,7 +248,11 @@ class Reader {
     if (const TomlValue* const language = find(fields, "language")) {
       recipe.language = language->as(parse_language);
     }
-    for (const TomlValue& entry : required(table, fields, "entries")) {
+    const bool exports_all = std::ranges::any_of(items(fields, "options"), [](const auto& option) {
+      return option.text() == jit::shared_option;
+    });
+    for (const TomlValue& entry :
+         exports_all ? items(fields, "entries") : required(table, fields, "entries")) {
       recipe.entries.insert(entry.text());
     }
     const auto texts = [&](const char* key) {
