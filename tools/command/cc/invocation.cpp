@@ -146,7 +146,7 @@ class Parser {
     if (path.starts_with('@')) refuse("the response file", path);
     if (name.ends_with(".a")) refuse("the static library", path, "link a shared one");
     if (name.ends_with(".so") || name.find(".so.") != std::string::npos) {
-      result_.libraries.push_back(":" + std::filesystem::absolute(path).string());
+      result_.libraries.push_back(fmt::format(":{}", std::filesystem::absolute(path).string()));
     } else {
       result_.inputs.push_back(path);
     }

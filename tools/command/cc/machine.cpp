@@ -47,27 +47,27 @@ Target level_named(std::string_view Names::* list, std::string_view name, std::s
 }  // namespace
 
 Target choose_target(std::span<const std::string> options, Target native) {
-  Target target = native;
+  Target chosen = native;
   std::vector<std::string_view> extensions;
   for (const std::string_view option : options) {
     if (option.starts_with("-march=") || option.starts_with("-mcpu=")) {
       const std::string_view name = option.substr(option.find('=') + 1);
-      target = name == "native" ? native : level_named(&Names::processors, name, option);
+      chosen = name == "native" ? native : level_named(&Names::processors, name, option);
     } else {
       extensions.push_back(option);
     }
   }
   for (const std::string_view option : extensions) {
     const Target needed = level_named(&Names::extensions, option.substr(2), option);
-    if (runs_on(needed, target)) continue;
+    if (runs_on(needed, chosen)) continue;
     // The level has more than was asked for, and this machine might not run the rest.
-    if (!runs_on(needed, native) || !runs_on(target, needed)) {
+    if (!runs_on(needed, native) || !runs_on(chosen, needed)) {
       throw UsageError(
           fmt::format("the option {} needs -march={}", quote(option), name_of(needed)));
     }
-    target = needed;
+    chosen = needed;
   }
-  return target;
+  return chosen;
 }
 
 }  // namespace kernkeep::inline v1::command::cc
