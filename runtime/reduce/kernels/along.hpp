@@ -36,45 +36,45 @@ class Along {
   }
 
   static void reduce(const Block& block) {
-    if constexpr (shape == LoopShape::along_strided && Reducer::mergeable) {
-      if (block.runs == 1 && block.length < lanes) return reduce_few(block);
-    }
-    const Arguments arguments = *block.arguments;
-    const auto origin = Cursor<streams>::from(block.origin);
-    const auto output_strides = Cursor<streams>::from(block.output_strides);
-    const Spacing<streams> spacing(block.strides, block.length);
-    const Index offered = block.runs * block.length;
-
-    for (Index p = 0; p < pack_count(block); ++p) {
-      const Place place = Place::of_pack(block, p);
-      auto* rows = static_cast<Reducer*>(block.workspace);
-      bool misled = false;  // By the sample of this row, which must then be taken again.
-      for (Index r = 0; r < place.count; r += misled ? 0 : 1) {
-        Local<Reducer> reducer = start<Reducer>(arguments, Reducer::mergeable ? rows + r : rows);
-        const auto row = origin.moved(output_strides, place.first_output + r);
-        for (Index run = 0; run < block.runs; ++run) {
-          if constexpr (Reducer::flushes) {
-            if (run != 0) reducer.flush(0);
-          }
-          const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
-          take_run(reducer, block, arguments, first, spacing, !misled && block.runs == 1);
-        }
-        if constexpr (Reducer::mergeable) {
-          if constexpr (!is_large<Reducer>) rows[r] = reducer;
-        } else {
-          misled = !reducer.finish_row(place.of_lane(r), offered);
-        }
-      }
-      if constexpr (Reducer::mergeable) {
-        fold(rows, place.count, arguments);
-        Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
-        pack.reducer = rows[0];
-        pack.offered = offered;
-      }
+    if constexpr (!Reducer::mergeable) {
+      finish_rows(block);
+    } else if (shape == LoopShape::along_strided && block.runs == 1 && block.length < lanes) {
+      if constexpr (shape == LoopShape::along_strided) reduce_few(block);
+    } else {
+      reduce_rows(block);
     }
   }
 
  private:
+  static void finish_rows(const Block& block) {
+    const Arguments arguments = *block.arguments;
+    const Spacing<streams> spacing(block.strides, block.length);
+    bool misled = false;  // By the sample of this row, which must then be taken again.
+    for (Index output = 0; output < block.outputs; output += misled ? 0 : 1) {
+      auto reducer = start<Reducer>(arguments, block.workspace);
+      take_row(reducer, block, arguments, output, spacing, !misled && block.runs == 1);
+      misled = !reducer.finish_row({block, 1, output}, block.runs * block.length);
+    }
+  }
+
+  static void reduce_rows(const Block& block) {
+    const Arguments arguments = *block.arguments;
+    const Spacing<streams> spacing(block.strides, block.length);
+    auto* rows = static_cast<Reducer*>(block.workspace);
+    for (Index p = 0; p < pack_count(block); ++p) {
+      const Place place = Place::of_pack(block, p);
+      for (Index r = 0; r < place.count; ++r) {
+        Local<Reducer> reducer = start<Reducer>(arguments, rows + r);
+        take_row(reducer, block, arguments, place.first_output + r, spacing, false);
+        if constexpr (!is_large<Reducer>) rows[r] = reducer;
+      }
+      fold(rows, place.count, arguments);
+      Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
+      pack.reducer = rows[0];
+      pack.offered = block.runs * block.length;
+    }
+  }
+
   /// Folding the lanes would take longer than a few values do, so each goes to its result's lane.
   static void reduce_few(const Block& block) {
     const Arguments arguments = *block.arguments;
@@ -88,9 +88,9 @@ class Along {
       for (Index r = 0; r < place.count; ++r) {
         const auto first = origin.moved(output_strides, place.first_output + r);
         // The lanes past the last result repeat it.
-        const Mask own =
-            mask(__builtin_elementwise_min(lane_numbers, splat<i32>(place.count - 1)) ==
-                 static_cast<i32>(r));
+        const Mask own = mask(
+            __builtin_elementwise_min(lane_numbers, splat(static_cast<i32>(place.count - 1))) ==
+            static_cast<i32>(r));
         for (Index i = 0; i < block.length; ++i) {
           const auto row = Source::read(Repeated<streams>{first.moved(strides, i)});
           if constexpr (Reducer::primes) reducer.prime(row, own);
@@ -100,6 +100,19 @@ class Along {
       Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
       pack.reducer = reducer;
       pack.offered = block.length;
+    }
+  }
+
+  static void take_row(Reducer& reducer, const Block& block, const Arguments& arguments,
+                       Index output, const Spacing<streams>& spacing, bool may_sample) {
+    const auto row = Cursor<streams>::from(block.origin)
+                         .moved(Cursor<streams>::from(block.output_strides), output);
+    for (Index run = 0; run < block.runs; ++run) {
+      if constexpr (Reducer::flushes) {
+        if (run != 0) reducer.flush(0);
+      }
+      const auto first = row.moved(Cursor<streams>::from(block.run_offsets + run * streams));
+      take_run(reducer, block, arguments, first, spacing, may_sample);
     }
   }
 
@@ -153,7 +166,7 @@ class Along {
   /// One vector from each of many equal parts, at scattered places so that no period aliases.
   static void take_sample(Reducer& reducer, Index vectors, const Arguments& arguments,
                           auto vector) {
-    const Index parts = lesser<Index>(16 + vectors / 20, 256 + vectors / 256);
+    const Index parts = lesser(16 + vectors / 20, 256 + vectors / 256);
     const auto part = static_cast<u64>(vectors / parts);
     for (Index i = 0; i < parts; ++i) {
       const u64 scatter = (static_cast<u64>(i) * 0x9e3779b97f4a7c15) >> 32;

@@ -49,7 +49,6 @@ LoopShape OverLists::shape_alone(const Members& members) const {
 OverLists::OverLists(Layout& layout, const Pass& pass, const GroupPlan& groups)
     : short_shape(choose_short_shape(layout, groups)),
       layers(element_count(layout.kept.all())),
-      work(0),
       longest(groups.longest_short()),
       layout_(&layout),
       mergeable_(pass.mergeable()) {

@@ -23,7 +23,7 @@ class OverLists {
   LoopShape short_shape;
   Index layers;
   /// How many values it reads.
-  Index work;
+  Index work = 0;
   /// The most values of one result.
   Index longest;
 

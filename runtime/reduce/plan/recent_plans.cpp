@@ -40,7 +40,7 @@ class RecentPlans {
     if (entries_.size() < most_recent_plans) entries_.emplace_back();
     entries_.back().words.assign(description.words().begin(), description.words().end());
     entries_.back().plan = plan;
-    std::rotate(entries_.begin(), entries_.end() - 1, entries_.end());
+    std::ranges::rotate(entries_, entries_.end() - 1);
     return plan;
   }
 

@@ -128,7 +128,7 @@ class Tile {
   /// The offsets of each run of the block, in each input.
   const Index* list_runs(Span span, Scratch& memory) const {
     static constexpr Addresses no_offsets{};
-    const bool at_origin = span.begin == 0 && block_.runs == 1 && !job_.members;
+    const bool at_origin = span.begin == 0 && block_.runs == 1 && job_.members == nullptr;
     if (at_origin || tiling_.shape() == LoopShape::along_listed) return no_offsets.data();
 
     const std::size_t inputs = tiling_.layout().inputs();
