@@ -15,8 +15,9 @@ using testing::HasSubstr;
 class PrepareEntries : public Ranks {
  protected:
   /// Checks the bytes, and gives how many entries each rank produced.
-  std::vector<int> prepare(const Runtime& runtime, const std::vector<std::string>& identities,
-                           const std::string& name_space = "jit") const {
+  static std::vector<int> prepare(const Runtime& runtime,
+                                  const std::vector<std::string>& identities,
+                                  const std::string& name_space = "jit") {
     int produced = 0;
     const auto payload = [&](std::size_t i) { return name_space + identities.at(i); };
     const std::vector<std::string> payloads =
