@@ -131,7 +131,7 @@ KERNEL = "# Comment\n[[kernel]]\n"
         (KERNEL + "source = ''\nentries = 'f'\ndefines = ['N=3']", "such as { name = value }"),
         (KERNEL + "file = 'absent.c'", ":3: ./absent.c: cannot open"),
         (KERNEL + "file = '/dev/zero'", "over the limit of 256 MiB"),
-        (KERNEL + "source = ''\nentries = 'f'\noptions = '-march=native'", ":2: the recipe"),
+        (KERNEL + "source = ''\nentries = 'f'\noptions = '-march=znver3'", ":2: the recipe"),
         ("# Nothing yet\n", " has no kernel"),
         pytest.param("a = " + "[" * 100_000, ":1: ", id="deep list"),
         pytest.param("a." * 1_000_000 + "a = 1", ":1: it nests too deeply", id="deep key"),
