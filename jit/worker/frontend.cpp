@@ -82,7 +82,7 @@ class Files : public llvm::vfs::ProxyFileSystem {
     path.toVector(plain);
     llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
     const EmbeddedFile* const file = embedded_at_or_under(plain.str());
-    if (file && !getUnderlyingFS().exists(file->path)) add(file->path, file->text);
+    if (file != nullptr && !getUnderlyingFS().exists(file->path)) add(file->path, file->text);
   }
 };
 
