@@ -41,6 +41,10 @@ std::string Nearest::reason() const {
   return differences.size() > most_differences_shown ? text + ", ..." : text;
 }
 
+bool Nearest::is_of_another_abi() const {
+  return std::ranges::count(differences, "kernel ABI", &Difference::what) != 0;
+}
+
 std::vector<std::string> Nearest::describe(std::string_view noun) const {
   std::vector<std::string> lines{
       fmt::format("the nearest stored {}, in {}, differs:", noun, place)};
@@ -50,7 +54,7 @@ std::vector<std::string> Nearest::describe(std::string_view noun) const {
   if (differences.size() > most_differences_shown) {
     lines.push_back(fmt::format("  and in {} more", differences.size() - most_differences_shown));
   }
-  if (std::ranges::count(differences, "kernel ABI", &Difference::what) != 0) {
+  if (is_of_another_abi()) {
     lines.emplace_back("  `kernkeep precompile OLD.kkb -o NEW.kkb` brings a bundle up to date");
   }
   return lines;

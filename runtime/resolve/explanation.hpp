@@ -23,6 +23,7 @@ struct Nearest {
 
   /// What differs, such as "header 'a.h', define 'N'".
   std::string reason() const;
+  bool is_of_another_abi() const;
   /// For people: where it is, then each difference, indented.
   std::vector<std::string> describe(std::string_view noun = "kernel") const;
 };

@@ -221,6 +221,12 @@ void Tiers::explain(std::span<const Order* const> orders, std::span<Attempt> att
     if (outcome.kind == Kind::missed && attempts[i].nearest) {
       append(outcome.causes, attempts[i].nearest->describe());
     }
+    // An earlier release may have given a reduction another name, so that it is no relative.
+    if (outcome.kind == Kind::missed && carried_entry(wanted.recipe) && !bundles_.all().empty() &&
+        !(attempts[i].nearest && attempts[i].nearest->is_of_another_abi())) {
+      outcome.causes.emplace_back(
+          "if an earlier release made the bundle, run `kernkeep precompile OLD.kkb -o NEW.kkb`");
+    }
   }
 }
 

@@ -13,11 +13,15 @@ PROGRAMS = {"c": os.environ["TEST_PROGRAM_C"], "cpp": os.environ["TEST_PROGRAM_C
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
 
 
-def run(*command, cwd=None, **settings):
+def attempt(*command, cwd=None, **settings):
     env = {name: value for name, value in os.environ.items() if not name.startswith("KERNKEEP_")}
     settings = {"cache_dir": "off"} | settings
     env |= {f"KERNKEEP_{name.upper()}": str(value) for name, value in settings.items()}
-    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, timeout=800)
+    return subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, timeout=800)
+
+
+def run(*command, **settings):
+    done = attempt(*command, **settings)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -101,6 +105,20 @@ def test_the_old_bundle_never_gives_other_values(made, precompile, expect_as_rel
     """It is searched first, so whichever of its reductions still match are the ones that run."""
     bundle = precompile(made / "app.kkb")
     expect_as_released("reductions", path=f"{made / 'app.kkb'}:{bundle}")
+
+
+@pytest.mark.parametrize("op", ["nanmedian", "sum"])
+def test_a_miss_in_the_old_bundle_says_once_to_rebuild_it(made, op):
+    header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1,)}".ljust(117) + "\n"
+    (array := made / "one.npy").write_bytes(b"\x93NUMPY\1\0v\0" + header.encode() + bytes(4))
+
+    def advice(**settings):
+        miss = attempt(COMMAND, "reduce", op, array, no_compile=1, **settings).stderr
+        assert "is in no cache" in miss
+        return miss.count("kernkeep precompile OLD.kkb -o NEW.kkb")
+
+    assert advice(path=made / "app.kkb") == 1
+    assert advice() == 0
 
 
 def test_the_manifest_builds(release, precompile, expect_as_released):
