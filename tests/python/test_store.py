@@ -49,6 +49,28 @@ def test_the_producers_own_exception_passes_through_and_frees_the_entry(runtime,
     assert not list(host.cache.glob("*/*"))
 
 
+def test_a_producer_may_ask_for_any_entry_but_its_own(host):
+    program = """
+        import kernkeep as kk
+
+        def get(identity, produce):
+            return kk.get_or_create("jit", identity, produce)
+
+        def circular():
+            return get("a", lambda: get("b", circular))
+
+        try:
+            circular()
+        except ValueError as error:
+            print(error)
+        print(get("a", lambda: get("b", lambda: b"inner") + b" outer"))
+    """
+    assert host.run(program).splitlines() == [
+        "the producer of 'jit' asked for the entry that it is producing",
+        "b'inner outer'",
+    ]
+
+
 @pytest.mark.parametrize("result", [None, "text", 5, array.array("b", [1])])
 def test_a_result_that_is_not_bytes_is_refused_and_not_stored(runtime, host, result):
     with pytest.raises(TypeError, match="the result of produce must be bytes"):
@@ -61,6 +83,9 @@ def test_bad_arguments_are_named(runtime):
         kk.find("jit", 5, runtime=runtime)
     with pytest.raises(TypeError, match="produce must be a function"):
         kk.get_or_create("jit", "a", b"bytes", runtime=runtime)
+    for entry in b"f", [5], None:
+        with pytest.raises(TypeError, match="entry must be a str, or several"):
+            kk.load(b"", entry)
     with pytest.raises(kk.NotCachedError, match="'jit' is in no cache"):
         kk.get_or_create("jit", "a", never, runtime=kk.Runtime(cache_dir="off", no_compile=True))
 

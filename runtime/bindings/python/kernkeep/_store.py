@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
 from . import _core
@@ -9,9 +11,20 @@ from ._compile import Kernel
 from ._runtime import Runtime, native_runtime
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable
 
     Bytes = bytes | bytearray | memoryview
+    _Entry = tuple[Runtime | None, bytes, bytes]
+
+
+class _Producers(threading.local):
+    """The entries whose producers are running on this thread, which the library cannot see."""
+
+    def __init__(self) -> None:
+        self.entries: set[_Entry] = set()
+
+
+_producers = _Producers()
 
 
 def _encoded(text: str | Bytes, name: str) -> bytes:
@@ -26,6 +39,10 @@ def _checked(data: Bytes, name: str) -> Bytes:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"{name} must be bytes, not {type(data).__name__}")
     return data
+
+
+def _entry(namespace: str | bytes, identity: str | Bytes, runtime: Runtime | None) -> _Entry:
+    return runtime, _encoded(namespace, "namespace"), _encoded(identity, "identity")
 
 
 class Claim:
@@ -79,9 +96,16 @@ def get_or_claim(
 
     It waits and raises in the same way, but a thread never waits for a claim that it took itself.
     """
-    found = _core.get_or_claim(
-        native_runtime(runtime), _encoded(namespace, "namespace"), _encoded(identity, "identity")
-    )
+    return _get_or_claim(_entry(namespace, identity, runtime))
+
+
+def _get_or_claim(entry: _Entry) -> bytes | Claim:
+    runtime, namespace, identity = entry
+    native = native_runtime(runtime)
+    if entry in _producers.entries:
+        name = namespace.decode(errors="replace")
+        raise ValueError(f"the producer of {name!r} asked for the entry that it is producing")
+    found = _core.get_or_claim(native, namespace, identity)
     return found if isinstance(found, bytes) else Claim(found)
 
 
@@ -110,14 +134,22 @@ def get_or_create(
     ------
     NotCachedError
         On a miss when compiling is switched off.
+    ValueError
+        If `produce` asks for the entry that it is producing.
     """
     if not callable(produce):
         raise TypeError(f"produce must be a function, not {type(produce).__name__}")
-    found = get_or_claim(namespace, identity, runtime=runtime)
+    entry = _entry(namespace, identity, runtime)
+    found = _get_or_claim(entry)
     if isinstance(found, bytes):
         return found
     with found:
-        return found.put(bytes(_checked(produce(), "the result of produce")))
+        try:
+            _producers.entries.add(entry)
+            made = produce()
+        finally:
+            _producers.entries.discard(entry)
+        return found.put(_checked(made, "the result of produce"))
 
 
 def load(data: Bytes, entry: str | Iterable[str]) -> Kernel:
@@ -126,7 +158,9 @@ def load(data: Bytes, entry: str | Iterable[str]) -> Kernel:
     `entry` is a symbol that it exports, or several. Raises Error if the bytes are not a whole
     shared object for this machine, or a library that it needs is missing.
     """
-    entries = [entry] if isinstance(entry, str) else list(entry)
+    entries = list(entry) if isinstance(entry, Iterable) and not isinstance(entry, str) else [entry]
+    if not all(isinstance(name, str) for name in entries):
+        raise TypeError(f"entry must be a str, or several, not {entry!r}")
     if not entries:
         raise ValueError("name at least one entry")
     addresses = _core.load_object(bytes(_checked(data, "data")), entries)
