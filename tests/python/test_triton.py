@@ -168,5 +168,19 @@ def test_files_last_as_long_as_they_are_used_and_a_killed_process_leaves_none(tr
     assert not list(host.cache.glob("*/*.claim"))
 
 
+def test_private_files_leave_half_of_shared_memory_to_the_host(host):
+    host.env["TMPDIR"] = str(host.folder)
+    program = """
+        import os, sys, types
+        from kernkeep._private_files import write_files
+
+        usage = types.SimpleNamespace(f_flag=0, f_blocks=100, f_bavail=int(sys.argv[1]))
+        os.statvfs = lambda _: usage
+        print(write_files({"k.bin": b"code"})["k.bin"])
+    """
+    assert host.run(program, "51").startswith("/dev/shm/")
+    assert host.run(program, "49").startswith(f"{host.folder}/")
+
+
 def test_the_package_does_not_import_triton(host):
     assert host.run("import sys, kernkeep; print('triton' in sys.modules)") == "False"

@@ -122,12 +122,25 @@ class PrivatePath(str):
         return str, (str(self),)
 
 
+def _is_half_empty(place: str) -> bool:
+    try:
+        usage = os.statvfs(place)
+    except OSError:
+        return False
+    return 2 * usage.f_bavail >= usage.f_blocks
+
+
 def _places() -> Iterator[str]:
-    # Memory first: on a cluster, TMPDIR is often on a shared file system.
-    yield "/dev/shm"
+    # Memory first: on a cluster, TMPDIR is often on a shared file system. But a container has
+    # little of it, and once it is full the host's own shared memory gets SIGBUS.
+    memory_first = _is_half_empty("/dev/shm")
+    if memory_first:
+        yield "/dev/shm"
     if (chosen := os.environ.get("TMPDIR", "")).startswith("/"):
         yield chosen
     yield "/tmp"
+    if not memory_first:
+        yield "/dev/shm"
 
 
 def write_files(files: Mapping[str, bytes | memoryview]) -> dict[str, PrivatePath]:
