@@ -58,10 +58,15 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
   }
 }
 
-void add_directories(Arguments& arguments, const Identity& kernel) {
+void add_directories(Arguments& arguments, const Identity& kernel, bool standard_headers_first) {
   const std::string root = system_root(kernel.target);
   const auto search = [&](const std::string& path) { add(arguments, {"-internal-isystem", path}); };
-  add(arguments, {"-nostdsysteminc", "-nobuiltininc", "-I", "."});
+  add(arguments, {"-nostdsysteminc", "-nobuiltininc"});
+  if (standard_headers_first) {
+    add(arguments, {"-iquote", ".", "-idirafter", "."});
+  } else {
+    add(arguments, {"-I", "."});
+  }
   search("/include");
   search("/support/include");
   if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
@@ -133,7 +138,7 @@ void add_debug_information(Arguments& arguments) {
 }
 
 /// All but what is read and what is written.
-Arguments common_arguments(const Identity& kernel) {
+Arguments common_arguments(const Identity& kernel, bool standard_headers_first = false) {
   const Recipe& recipe = kernel.recipe;
   Arguments arguments{"-disable-free", "-disable-llvm-verifier", "-discard-value-names"};
   add(arguments, {"-mrelocation-model", "pic", "-pic-level", "2", "-funwind-tables=2"});
@@ -141,7 +146,7 @@ Arguments common_arguments(const Identity& kernel) {
   add(arguments, {"-ferror-limit", "10", "-main-file-name", jit::source_name(recipe)});
   add_target(arguments, kernel.target);
   add_language(arguments, recipe);
-  add_directories(arguments, kernel);
+  add_directories(arguments, kernel, standard_headers_first);
   add_openmp(arguments, kernel);
   add_optimisation(arguments, recipe);
   add_vector_functions(arguments, kernel);
@@ -177,8 +182,8 @@ void add_prelude(Arguments& arguments, const Identity& kernel) {
 
 }  // namespace
 
-std::vector<std::string> clang_arguments(const Identity& kernel) {
-  Arguments arguments = common_arguments(kernel);
+std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first) {
+  Arguments arguments = common_arguments(kernel, standard_headers_first);
   add_prelude(arguments, kernel);
   add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
   return arguments;

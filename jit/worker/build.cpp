@@ -32,9 +32,9 @@ class NoFiles {
   rlimit before_{};
 };
 
-std::optional<std::string> compile(const Identity& kernel) {
+std::optional<std::string> compile(const Identity& kernel, const Clashes& clashes) {
   const NoFiles sealed;
-  return run_clang(kernel.recipe, clang_arguments(kernel));
+  return run_clang(kernel.recipe, clang_arguments(kernel, clashes.standard_headers_first));
 }
 
 /// A name that is only declared would reach the library's function, with the wrong type.
@@ -48,7 +48,7 @@ bool defines_all(const std::string& object, const Clashes& clashes) {
 
 bool build(Identity kernel, const Clashes& clashes) {
   hide(clashes, kernel.recipe);
-  const auto object = compile(kernel);
+  const auto object = compile(kernel, clashes);
   if (!object && !has_system(kernel.target)) {
     const std::string_view triple = info_of(kernel.target).architecture.triple;
     throw std::runtime_error("note: this kernkeep was built without the C and C++ headers for " +

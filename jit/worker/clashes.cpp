@@ -56,6 +56,21 @@ std::string identifier_at(const Recipe& recipe, std::string_view place) {
 
 }  // namespace
 
+bool shadows_standard_header(const Identity& kernel) {
+  const Recipe& recipe = kernel.recipe;
+  const std::string root = system_root(kernel.target);
+  return std::ranges::any_of(recipe.headers, [&](const auto& header) {
+    const std::string& name = header.first;
+    if (!embedded_text(root + "/c/" + name) && !embedded_text(root + "/c++/" + name)) return false;
+    const auto names_it = [quoted = '"' + name + '"'](const std::string& text) {
+      return text.find(quoted) != std::string::npos;
+    };
+    return names_it(recipe.source) || std::ranges::any_of(recipe.headers, [&](const auto& other) {
+             return names_it(other.second);
+           });
+  });
+}
+
 void add_clashes(Clashes& clashes, const Recipe& recipe, std::string_view diagnostics) {
   // The places of embedded files are the only absolute ones.
   if (jit::has_option(recipe, jit::shared_option) ||

@@ -113,6 +113,10 @@ std::optional<Outcome> run_job(const jit::Request& request, int socket) {
   const std::optional<Identity> kernel = decode_identity(request.identity);
   // The compiler stops at ten errors, so each attempt may show more.
   std::string diagnostics = first->content;
+  if (kernel && shadows_standard_header(*kernel)) {
+    first = attempt(request, {.standard_headers_first = true}, socket);
+    if (!first || first->succeeded) return first;
+  }
   for (int i = 0; kernel && i < most_further_attempts; ++i) {
     const Clashes known = clashes;
     add_clashes(clashes, kernel->recipe, diagnostics);

@@ -112,6 +112,15 @@ def test_only_a_quoted_name_is_looked_for_beside_the_source(cc):
     assert cc.load(returning("CHAR_BIT", "#include <limits.h>")).f() == 8
 
 
+def test_a_header_beside_the_source_may_have_a_standard_name(cc):
+    write("features.h", "#define N 9")
+    write("math.h", '#pragma once\n#include <math.h>\n#include "features.h"')
+    assert cc.load(returning("sqrt(N)", '#include "math.h"')).f() == 3
+    message = cc.errors("-shared", returning("sqrt(M)", '#include "math.h"'))
+    assert "undeclared identifier 'M'" in message
+    assert "1 error generated" in message
+
+
 def test_installed_headers_are_found_but_never_replace_the_standard_ones(cc):
     source = returning("XXH_VERSION_NUMBER > 0", "#include <stdio.h>\n#include <xxhash.h>")
     assert cc.load("-I/usr/include", source).f() == 1
@@ -125,6 +134,14 @@ def test_nostdinc_keeps_installed_headers_out_of_the_key(cc):
     assert "xxhash.h" in cc.text("-M", source)
     assert cc.text("-M", "-nostdinc", source) == "f.o: f.c\n"
     assert cc.load("-nostdinc", source).f() == 8
+
+
+def test_nostdinc_keeps_an_installed_folder_that_is_named(cc):
+    source = returning(1, "#include <stdio.h>\n#include <xxhash.h>")
+    for option in ("-I", "-isystem"):
+        files = cc.text("-M", "-nostdinc", option, "/usr/include", source).split()
+        assert "/usr/include/xxhash.h" in files
+        assert "/usr/include/stdio.h" not in files
 
 
 def test_warnings_are_shown_but_not_those_of_system_headers(cc):

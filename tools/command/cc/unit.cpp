@@ -63,7 +63,12 @@ jit::IncludeSearch search_of(const Invocation& invocation, Language language, Ta
       searched(invocation.system_include_directories,
                language == Language::c ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH", search);
   search.directories = searched(invocation.include_directories, "CPATH", search);
-  if (!invocation.installed_headers) search.installed_directories.clear();
+  if (!invocation.installed_headers) {
+    std::erase_if(search.installed_directories, [&](const std::string& path) {
+      return !has_same(invocation.include_directories, path) &&
+             !has_same(invocation.system_include_directories, path);
+    });
+  }
   return search;
 }
 
