@@ -7,6 +7,9 @@ add_library(kernkeep_oracle STATIC
   oracle/draw.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp oracle/oracle.cpp
   oracle/problem.cpp oracle/random.cpp fingerprints.cpp)
 kernkeep_host_code(kernkeep_oracle)
+if(KERNKEEP_SANITIZE) # Unoptimised, these two would take longer than all that they check.
+  set_source_files_properties(oracle/oracle.cpp oracle/problem.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 target_link_libraries(kernkeep_oracle PUBLIC kernkeep kernkeep_test_support fmt::fmt)
 
 add_library(kernkeep_checks STATIC checks.cpp)

@@ -114,7 +114,7 @@ TEST_P(LongRows, ThatMisleadTheSampleAgreeWithTheOracle) {
   // Each vector is alike, so the sample is worth 41 values, and should mislead for one row in
   // eight.
   Random random(seed_for(5));
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < effort(20, 200); ++trial) {
     Numbers values(8195);
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = i % 16 == 0 ? random.between(-1000, 1000) : values[i - 1];
