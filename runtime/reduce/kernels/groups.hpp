@@ -22,14 +22,14 @@ struct AcrossGroups {
 
     for (const Batch* batch = block.batches; batch != block.batches + block.batch_count; ++batch) {
       const Member* members = block.members + batch->first;
-      const auto sizes = convert<StepCount<Source>>(load_lanes(batch->sizes));
+      const Vec<i32> sizes = reinterpret<i32>(load_lanes(batch->sizes));
       const auto read = [&](Index i) {
         // The indices are read once. Unless they bypass the caches, they push the values out.
         __builtin_prefetch(members + (i + 32) * lanes, 0, 0);
         return Source::read(
             Listed<streams, shape == LoopShape::groups>{origin, strides, members + i * lanes});
       };
-      const auto present = [&](Index i) { return mask(sizes > static_cast<StepCount<Source>>(i)); };
+      const auto present = [&](Index i) { return mask(sizes > static_cast<i32>(i)); };
       Local<Reducer> reducer = start<Reducer>(arguments, block.workspace);
       take_steps(reducer, 0, batch->longest, arguments, read, present);
       const Place place{.block = block, .count = batch->count, .groups = batch->groups};

@@ -50,6 +50,8 @@ struct Source {
   static constexpr bool positioned = !__is_same(Place, Absent);
   /// Whether it is worth the time that four copies of `read` take to compile.
   static constexpr bool light = is_view<Value>;
+  /// Whether the values need no conversion.
+  static constexpr bool as_stored = __is_same(Value, Load<0, Type>);
   /// The streams that lie in memory. They come first.
   static constexpr int views = streams - int{positioned};
 

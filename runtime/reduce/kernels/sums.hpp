@@ -63,7 +63,7 @@ class SumAs : public State {
 
  public:
   static constexpr bool flushes = __is_same(Total, CompensatedTotal);
-  static constexpr bool is_light = is_float<Value> && !Source::weighted;
+  static constexpr bool is_light = is_float<Value> && Source::as_stored && !Source::weighted;
 
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     total_.add(terms(row, keep));
