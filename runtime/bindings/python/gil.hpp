@@ -49,6 +49,8 @@ auto without_gil(Work work) {
 /// For `Settings::interrupted`. Runs Python's signal handlers, and says whether one has raised an
 /// exception, which stays set for the call to return with.
 inline bool signal_raised() noexcept {
+  // A daemon thread may still be waiting when there is no interpreter left to ask.
+  if (Py_IsInitialized() == 0) return false;
   PyGILState_STATE state{};
   take_gil([&] { state = PyGILState_Ensure(); });
   const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() < 0;

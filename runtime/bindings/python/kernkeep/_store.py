@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+from _thread import _local  # threading.local, without the cost of importing threading.
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     _Entry = tuple[Runtime | None, bytes, bytes]
 
 
-class _Producers(threading.local):
+class _Producers(_local):
     """The entries whose producers are running on this thread, which the library cannot see."""
 
     def __init__(self) -> None:
