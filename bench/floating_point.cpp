@@ -30,6 +30,7 @@ void guard_a_division(benchmark::State& state, bool host_is_inexact) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the function runs later.
 const Suite suite([] {
   measure("guard/usual", [](benchmark::State& state) { guard_a_division(state, true); });
   measure("guard/no-flags", [](benchmark::State& state) { guard_a_division(state, false); });

@@ -83,7 +83,7 @@ def kernel_flags() -> list[str]:
 def example_flags(file: Path) -> list[str]:
     """Our public headers, and those of the libraries that the build has found."""
     commands = (BUILD / "compile_commands.json").read_text()
-    libraries = sorted(set(re.findall(r"-isystem (\S+)", commands)))
+    libraries = sorted({*re.findall(r"-isystem (\S+)", commands), "/usr/include/eigen3"})
     # Debian allows one release of Clang's <omp.h> at a time. GCC's will do, less one attribute.
     gcc = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
     return [

@@ -18,9 +18,11 @@ bool computes_as_by_default() {
   const volatile Real one = 1;
   const volatile Real tiny = Limits::denorm_min();
   const volatile Real huge = Limits::max();
+  // NOLINTBEGIN(misc-redundant-expression): this is how a NaN is made and found.
   const volatile Real invalid = zero / zero;
   return invalid != invalid && one / zero == huge * 2 && tiny * 2 > 0 && tiny / 4 == 0 &&
          one + tiny == 1 && one - tiny == 1;
+  // NOLINTEND(misc-redundant-expression)
 }
 
 TEST(FloatingPointGuard, GivesTheDefaultModesAndThenTheHostsModesAndFlags) {

@@ -8,8 +8,7 @@
 namespace kernkeep::test {
 namespace {
 
-const std::vector<double> six{1, 2, 3, 4, 5, 6};
-const View matrix(six.data(), {2, 3});
+constexpr std::array<double, 6> six{1, 2, 3, 4, 5, 6};
 
 TEST(Plans, HoldNoAddress) {
   const std::vector<double> other{10, 20, 30, 40, 50, 60};
@@ -18,6 +17,7 @@ TEST(Plans, HoldNoAddress) {
 }
 
 TEST(Plans, AreToldApartByEachOption) {
+  const View matrix(six.data(), {2, 3});
   for (int round = 0; round < 2; ++round) {
     EXPECT_THAT(result_of(Op::sum, matrix, {.axes = Dims{0}}), are({5, 7, 9}));
     EXPECT_THAT(result_of(Op::sum, matrix, {.axes = Dims{1}}), are({6, 15}));
@@ -95,6 +95,7 @@ TEST(Plans, OutliveTheCallsThatAHostsSchedulerMakesMeanwhile) {
 
 TEST(Plans, AreNotMissedByADestructorThatRunsAfterTheirs) {
   struct AtThreadExit {
+    // NOLINTNEXTLINE(bugprone-exception-escape): that would fail the test, as it should.
     ~AtThreadExit() { *result = reduce(Op::sum, six, {}, shared_runtime()).item<double>(); }
     double* result;
   };

@@ -90,8 +90,7 @@ TEST_F(Races, NoneOverOnePreparedReductionWithSharedGroups) {
 }
 
 TEST_F(Races, NoneBetweenCallersThatShareThePool) {
-  const double serial =
-      reduce(Op::sum, field(), {.execution = {1}}, shared_runtime()).item<double>();
+  const auto serial = reduce(Op::sum, field(), {.execution = {1}}, shared_runtime()).item<double>();
   on_threads(3, [&](int) {
     for (int round = 0; round < 3; ++round) {
       EXPECT_EQ(reduce(Op::sum, field(), {.execution = {2}}, shared_runtime()).item<double>(),

@@ -10,7 +10,7 @@ namespace {
 using testing::ElementsAre;
 using testing::StartsWith;
 
-const std::vector<double> five{4, 1, 5, 2, 3};
+constexpr std::array<double, 5> five{4, 1, 5, 2, 3};
 constexpr double a_nan = std::numeric_limits<double>::quiet_NaN();
 
 Reduction list_of(std::vector<Reducer> reducers, const Options& options = {}) {

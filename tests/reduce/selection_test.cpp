@@ -116,7 +116,9 @@ TEST_F(Selection, FindsTheMedianOfSuchKeysOfEitherSign) {
   std::vector<std::int64_t> values;
   for (const std::uint64_t key : against_the_pivots()) {
     const auto value = static_cast<std::int64_t>(key);
-    values.push_back(value == 0 ? INT64_MIN : value == 2 * size - 1 ? INT64_MAX : value - 100);
+    values.push_back(value - 100);
+    if (value == 0) values.back() = INT64_MIN;
+    if (value == 2 * size - 1) values.back() = INT64_MAX;
   }
   const Numbers median = result_of(Op::median, values);
   std::ranges::sort(values);

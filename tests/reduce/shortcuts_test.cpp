@@ -34,7 +34,7 @@ TEST(TallMatrices, OfFewColumnsAgreeWithTheOracle) {
 TEST(TallMatrices, GiveTheSameBitsOnAnyThreadsFusedInPiecesAndIntoAnyOutput) {
   Random random(seed_for(2));
   std::vector<double> values(std::size_t{200'003} * 3);
-  for (double& value : values) value = static_cast<double>(random.uniform(-1, 1));
+  for (double& value : values) value = random.uniform(-1, 1);
   const View view(values.data(), {200'003, 3});
   const Numbers alone = result_of(Op::var, view, {.axes = Dims{0}, .execution = {1}});
   const Reduction shared =

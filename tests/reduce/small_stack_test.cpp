@@ -15,6 +15,7 @@ namespace {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool sanitized = true;
 #elif defined(__has_feature)
+// NOLINTNEXTLINE(misc-redundant-expression): both are false in a plain build.
 constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 #else
 constexpr bool sanitized = false;
@@ -102,7 +103,8 @@ TEST(SmallStacks, AreEnoughToCompile) {
 TEST(SmallStacks, AreEnoughForTheDeepestExpression) {
   std::string text = "x";
   // Each level has a value of its own, which the kernel must keep until the innermost is done.
-  for (int level = 64; level > 0; --level) text = std::to_string(level) + " * x + (" + text + ")";
+  for (int level = 64; level > 0; --level)
+    text.insert(0, std::to_string(level) + " * x + (") += ")";
   const std::vector<double> ones(100, 1);
   on_small_stack([&] {
     EXPECT_THAT(result_of(Op::sum, Input::expression(text, {{"x", ones}})),

@@ -27,7 +27,7 @@ extern "C" int sched_getaffinity(pid_t /*process*/, std::size_t size, cpu_set_t*
   return 0;
 }
 
-extern "C" long __sysconf(int name) noexcept;
+extern "C" long __sysconf(int name) noexcept;  // NOLINT(readability-redundant-declaration)
 extern "C" long sysconf(int name) noexcept {
   const bool of_cpus = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
   return of_cpus ? pretended_cpus : __sysconf(name);
