@@ -89,7 +89,7 @@ def test_a_memory_map_is_read_and_written(tmp_path):
     assert out.tolist() == [5, 8, 14]
 
 
-def test_a_masked_array_is_refused_wherever_it_comes():
+def test_a_masked_array_is_refused_where_its_mask_would_be_lost():
     masked = np.ma.array([1, 0, 1], mask=[0, 1, 0])
 
     class Variable:
@@ -100,14 +100,11 @@ def test_a_masked_array_is_refused_wherever_it_comes():
         mask = masked.mask
 
     for call in (
-        lambda: kk.sum(masked),
         lambda: kk.sum(masked.data.view(Foreign)),
         lambda: kk.sum(collections.deque([masked])),
         lambda: kk.sum([[masked], [masked]]),
         lambda: kk.sum([1, np.ma.masked]),
-        lambda: kk.sum(Variable()),
-        lambda: kk.sum(A, where=masked > 0),
-        lambda: kk.sum(A, weights=masked),
+        lambda: kk.sum([Variable()]),
         lambda: kk.sum(A, axis=0, out=masked),
         lambda: kk.expression("x", x=masked),
         lambda: kk.Groups.from_labels(masked),
@@ -157,7 +154,7 @@ def test_a_mistake_raises_what_numpy_raises(op, a, keywords):
         getattr(kk, op)(a, **keywords)
 
 
-@pytest.mark.parametrize("dtype", [complex, np.longdouble, object, "M8[s]", "i4,i4"])
+@pytest.mark.parametrize("dtype", [complex, np.longdouble, object, "U1", "i4,i4"])
 def test_an_unsupported_type_is_named(dtype):
     with pytest.raises(TypeError, match="kernkeep takes bool") as error:
         kk.max(np.zeros(2, dtype))

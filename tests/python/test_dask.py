@@ -177,7 +177,7 @@ def test_mistakes_are_found_before_any_block_is_computed():
     with pytest.raises(TypeError, match="out"):
         kk.mean(never, out=np.zeros(()))
     with pytest.raises(TypeError, match="masked"):
-        kk.mean(da.ma.masked_greater(never, 5))
+        kk.expression("x", x=da.ma.masked_greater(never, 5))
 
 
 CLUSTER = """

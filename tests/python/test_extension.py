@@ -46,7 +46,9 @@ def test_a_function_and_its_method_show_their_real_signatures(name, start):
     assert str(inspect.signature(function)) == f"({start}, groups=None, {OURS}"
     assert str(inspect.signature(method)) == f"({start}, {OURS}"
     assert f"{name}({start}" in " ".join(pydoc.plaintext.document(function).split())
-    assert "\naxis\n    One axis or several" in inspect.getdoc(method)
+    assert "\naxis : int or tuple of int, optional\n    One axis or several" in inspect.getdoc(
+        method
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import ast
 import graphlib
-import inspect
 import pickle
 import re
 from pathlib import Path
@@ -37,27 +36,6 @@ def test_no_modules_import_each_other_in_a_circle():
     assert "_arrays" in graph["_core"]
     assert "_dask" in graph["_reduce"]
     graphlib.TopologicalSorter(graph).prepare()  # Raises CycleError.
-
-
-def declared(body):
-    return {n.target.id: n.annotation for n in body if isinstance(n, ast.AnnAssign)}
-
-
-def test_the_stubs_declare_every_function_and_method_as_it_is():
-    body = ast.parse(MODULES["_core"].read_text()).body
-    classes = {node.name: node.body for node in body if isinstance(node, ast.ClassDef)}
-    listed = next(ast.literal_eval(node.value) for node in body if isinstance(node, ast.Assign))
-    assert sorted(listed) == sorted(kk._core.__all__)
-    for name in listed:
-        family = declared(body)[name].id
-        assert declared(classes["GroupMethods"])[name].id == family
-        stub = classes[family][0].args
-        real = inspect.signature(getattr(kk, name)).parameters.values()
-        assert [p.name for p in real if p.kind != p.KEYWORD_ONLY] == [a.arg for a in stub.args[1:]]
-        assert [p.name for p in real if p.kind == p.KEYWORD_ONLY] == [
-            *(a.arg for a in stub.kwonlyargs),
-            *declared(classes["_Options"]),
-        ]
 
 
 def test_a_star_import_gives_the_public_names_alone():

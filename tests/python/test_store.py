@@ -84,7 +84,7 @@ def test_bad_arguments_are_named(runtime):
     with pytest.raises(TypeError, match="produce must be a function"):
         kk.get_or_create("jit", "a", b"bytes", runtime=runtime)
     for entry in b"f", [5], None:
-        with pytest.raises(TypeError, match="entry must be a str, or several"):
+        with pytest.raises(TypeError, match="entry must be a str, not"):
             kk.load(b"", entry)
     with pytest.raises(kk.NotCachedError, match="'jit' is in no cache"):
         kk.get_or_create("jit", "a", never, runtime=kk.Runtime(cache_dir="off", no_compile=True))

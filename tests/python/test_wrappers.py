@@ -70,7 +70,7 @@ class Quantity:
     [
         [Variable(), Variable()],
         collections.UserList([MASKED]),
-        Exported(),
+        [Exported()],
         Quantity(),
         types.SimpleNamespace(
             __array_interface__=MASKED.data.__array_interface__ | {"mask": ~MASKED.mask}

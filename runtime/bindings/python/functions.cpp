@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "arrays.hpp"
 #include "conversions.hpp"
 #include "module.hpp"
 #include "request.hpp"
@@ -48,19 +49,47 @@ void drop_synonyms(Arguments& arguments) {
   }
 }
 
-/// Calls a function of the package with the arguments that `reduce` would take, by name.
+/// The arguments that `reduce` would take, by name.
+nb::dict keywords_of(const Signature& signature, const Arguments& arguments) {
+  nb::dict keywords = arguments.to_dict();
+  if (signature.info()) keywords[name_of(P::op)] = signature.name();
+  return keywords;
+}
+
+/// Calls a function of the package with those, once the arrays are converted.
 nb::object hand_over(nb::handle function, const Signature& signature, const Arguments& arguments,
                      const Operands& operands) {
-  const nb::dict keywords = arguments.to_dict();
-  if (signature.info()) keywords[name_of(P::op)] = signature.name();
+  const nb::dict keywords = keywords_of(signature, arguments);
   keywords[name_of(P::a)] = operands.values;
   if (operands.mask) keywords[name_of(P::where)] = operands.mask;
   if (operands.weights) keywords[name_of(P::weights)] = operands.weights;
   return function(**keywords);
 }
 
+/// Whether the arrays are sure to hold only numbers, none of them masked.
+bool has_plain_numbers(const Arguments& arguments) {
+  const nb::handle values = arguments[P::a];
+  if (is_plain_array(values) ? !dtype_of_array(values)
+                             : !nb::isinstance(values, package().expression_type)) {
+    return false;
+  }
+  return (!arguments.has(P::where) || is_plain_array(arguments[P::where])) &&
+         (!arguments.has(P::weights) || is_plain_array(arguments[P::weights]));
+}
+
 nb::object reduce(const Signature& signature, Arguments& arguments) {
   if (arguments.has(P::method, P::correction, P::overwrite_input)) drop_synonyms(arguments);
+  nb::object converted;
+  if (!has_plain_numbers(arguments)) {
+    const auto given = [&](P name) { return arguments.has(name) ? arguments[name] : Py_None; };
+    const nb::object choice =
+        package().choose_adapter(given(P::a), given(P::where), given(P::weights));
+    converted = choice[0];
+    arguments.set(P::a, converted);
+    if (const nb::object adapter = choice[1]; !adapter.is_none()) {
+      return adapter(**keywords_of(signature, arguments));
+    }
+  }
   const Operands operands(arguments);
   if (arguments.has(P::mean)) {
     return hand_over(package().spread_about, signature, arguments, operands);

@@ -68,9 +68,12 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_runtime(module);
   bind_classes(module);
   bind_functions(module);
+  bind_operations(module);
   bind_pieces(module);
   bind_store(module);
-  module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about) {
-    connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref()};
+  module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about,
+                           nb::handle choose_adapter) {
+    connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref(),
+                 choose_adapter.inc_ref()};
   });
 }

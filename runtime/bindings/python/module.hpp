@@ -14,6 +14,7 @@ namespace nb = nanobind;
 void bind_runtime(nb::module_& module);
 void bind_classes(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_operations(nb::module_& module);
 void bind_store(nb::module_& module);
 void bind_pieces(nb::module_& module);
 
@@ -22,6 +23,9 @@ struct Package {
   nb::handle expression_type;
   nb::handle build_graph;   ///< Takes a call that has a Dask array.
   nb::handle spread_about;  ///< Takes a variance that has `mean`.
+  /// Converts the values, and names the function that takes the call if they are masked, are times
+  /// or are nullable.
+  nb::handle choose_adapter;
 };
 const Package& package() noexcept;
 

@@ -13,6 +13,7 @@ using engine::OpInfo;
 struct ParameterInfo {
   Parameter parameter;
   const char* name;
+  const char* type;      // As a docstring gives it.
   const char* fallback;  // The default, as Python spells it.
   const char* help;
 };
@@ -20,37 +21,44 @@ struct ParameterInfo {
 using enum Parameter;
 
 constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
-    {a, "a", "None",
-     "An array, which is never copied, anything that NumPy converts to one, an `expression`,\n"
-     "    or a Dask array."},
-    {op, "op", "None", "A name such as \"mean\", a `Reducer`, or a list of those."},
-    {q, "q", "None",
+    {a, "a", "array_like", "None",
+     "Numbers or times: an array, which is never copied, or anything that NumPy converts to one.\n"
+     "    It may also be a masked array, a column of pandas, an `expression` or a Dask array."},
+    {op, "op", "str, Reducer or list of those", "None",
+     "A name such as \"mean\", a `Reducer`, or a list of those."},
+    {q, "q", "float or array_like of float", "None",
      "Quantiles from 0 to 1, or percentiles from 0 to 100. Its axes come first in the result."},
-    {axis, "axis", "None", "One axis or several. By default all, or with groups the last."},
-    {dtype, "dtype", "None",
+    {axis, "axis", "int or tuple of int", "None",
+     "One axis or several. By default all, or with groups the last."},
+    {dtype, "dtype", "data-type", "None",
      "The values are converted to this type as they are read. Sums, products, means and\n"
      "    variances are also returned in it."},
-    {out, "out", "None", "An array of the result's shape that receives it, and is returned."},
-    {ddof, "ddof", "0", "A variance divides by the count, or the sum of the weights, less this."},
-    {overwrite_input, "overwrite_input", "False", "Ignored: the input is never changed."},
-    {method, "method", "'linear'", "How to interpolate. Only \"linear\" is supported."},
-    {keepdims, "keepdims", "False", "Keep the reduced axes, with length 1."},
-    {initial, "initial", "None", "One more value for each sum, product, minimum or maximum."},
-    {where, "where", "True", "An array of bool that says which values take part."},
-    {mean, "mean", "None", "The centre to take deviations from, in place of the mean."},
-    {correction, "correction", "None", "Another name for `ddof`."},
-    {parameters, "parameters", "()", "The run-time numbers of a `Reducer`."},
-    {groups, "groups", "None", "Reduce each of these `Groups` along one axis."},
-    {weights, "weights", "None",
+    {out, "out", "numpy.ndarray", "None",
+     "An array of the result's shape that receives it, and is returned."},
+    {ddof, "ddof", "float", "0",
+     "A variance divides by the count, or the sum of the weights, less this."},
+    {overwrite_input, "overwrite_input", "bool", "False", "Ignored: the input is never changed."},
+    {method, "method", "str", "'linear'", "How to interpolate. Only \"linear\" is supported."},
+    {keepdims, "keepdims", "bool", "False", "Keep the reduced axes, with length 1."},
+    {initial, "initial", "scalar", "None",
+     "One more value for each sum, product, minimum or maximum."},
+    {where, "where", "array_like of bool", "True",
+     "An array of bool that says which values take part."},
+    {mean, "mean", "array_like", "None",
+     "The centre to take deviations from, in place of the mean."},
+    {correction, "correction", "float", "None", "Another name for `ddof`."},
+    {parameters, "parameters", "array_like of float", "()", "The run-time numbers of a `Reducer`."},
+    {groups, "groups", "Groups", "None", "Reduce each of these `Groups` along one axis."},
+    {weights, "weights", "array_like", "None",
      "For sums, means and variances: shaped like the reduced axes, as in `numpy.average`, or\n"
      "    else broadcast to the shape of `a`."},
-    {min_count, "min_count", "0", "A result from fewer values than this is missing."},
-    {fill, "fill", "None",
+    {min_count, "min_count", "int", "0", "A result from fewer values than this is missing."},
+    {fill, "fill", "scalar", "None",
      "The result where there are no values, or fewer than `min_count`. Without it that is\n"
      "    the operation's identity or NaN, or else a ValueError."},
-    {threads, "threads", "0",
+    {threads, "threads", "int", "0",
      "The most threads to use. 0 leaves it to `set_num_threads` and the runtime."},
-    {runtime, "runtime", "None", "A `Runtime` to use in place of the default one."},
+    {runtime, "runtime", "Runtime", "None", "A `Runtime` to use in place of the default one."},
 }};
 
 consteval bool rows_are_in_place() {
@@ -68,9 +76,13 @@ const ParameterInfo& row_of(Parameter parameter) {
 constexpr const char* about_reduce =
     "Reduce with one operation, or with a list of them in one pass over memory.";
 constexpr const char* about_one_result =
-    "An array, a NumPy scalar if it has no axes, or a Dask array if any input is one.\n";
+    "numpy.ndarray or scalar\n"
+    "    A NumPy scalar if no axis is left. It is masked if `a` is, and a Dask array if any input\n"
+    "    is one.\n";
 constexpr const char* about_lists =
-    "A list of operations gives a tuple of those, and takes neither `out` nor `initial`.\n\n"
+    "tuple\n"
+    "    One of those for each of a list of operations, which takes neither `out` nor `initial`.\n"
+    "\nExamples\n--------\n"
     ">>> reduce([[1, 3], [2, 8]], [\"mean\", \"std\"], axis=1)\n"
     "(array([2., 5.]), array([1., 3.]))\n";
 
@@ -202,10 +214,12 @@ std::string Signature::docstring() const {
   std::string text = info_ ? summary_of(*info_) : about_reduce;
   if (is_method_) text += "\n\nEach group along one axis, by default the last, gives one result.";
   text += "\n\nParameters\n----------\n";
-  for (const Slot& slot : slots_) {
-    if (slot.parameter == weights && info_ && !info_->takes_weights) continue;
-    const ParameterInfo& row = row_of(slot.parameter);
-    text.append(row.name).append("\n    ").append(row.help).append("\n");
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const ParameterInfo& row = row_of(slots_[i].parameter);
+    const bool refused = row.parameter == weights && info_ && !info_->takes_weights;
+    text +=
+        fmt::format("{} : {}{}\n    {}\n", row.name, row.type, i < required_ ? "" : ", optional",
+                    refused ? "Must be None: this operation takes no weights." : row.help);
   }
   text.append("\nReturns\n-------\n").append(about_one_result);
   return info_ ? text : text + about_lists;

@@ -24,12 +24,20 @@ def is_lazy(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
+def is_masked(value: Any) -> bool:
+    """Whether it is NumPy's masked array, or a Dask array of those. Nothing is imported."""
+    masked_array = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
+    return isinstance(value._meta if is_lazy(value) else value, masked_array)
+
+
 def _has_mask(value: Any) -> bool:
     """NumPy's masked arrays, other libraries' own, such as Astropy's, and wrappers around them."""
+    if is_lazy(value):
+        return hasattr(type(value._meta), "mask")
+    if is_masked(value):  # netCDF4 returns these even for a variable that has no gaps.
+        return value.dtype.names is not None or bool(value.mask.any())
     if isinstance(value, np.ndarray):
         return hasattr(type(value), "mask")
-    if is_lazy(value):
-        return _has_mask(value._meta)
     # In pandas `mask` is a method, and xarray looks for a missing attribute among its metadata.
     declared = hasattr(type(value), "mask") or "mask" in getattr(value, "__dict__", ())
     mask = getattr(value, "mask", None) if declared else None
@@ -43,8 +51,8 @@ def _has_mask(value: Any) -> bool:
 def _refuse_masked(value: object, name: str) -> None:
     if _has_mask(value):
         raise TypeError(
-            f"{name} is or holds a masked array; "
-            "pass its .data, and the mask as where=~numpy.ma.getmaskarray(array)"
+            f"{name} is or holds a masked array, whose mask would be lost. Use its .filled(), or "
+            "pass one numpy.ma.MaskedArray as the values, where or weights"
         )
 
 
@@ -56,16 +64,18 @@ def _is_buffer(value: Any) -> bool:
     return True
 
 
-def _converted(value: Any, name: str) -> Any:
-    """For an object that NumPy can convert by itself."""
+def _converts_itself(value: Any) -> bool:
+    return any(hasattr(value, protocol) for protocol in _PROTOCOLS)
+
+
+def _converted(value: Any) -> Any:
+    """For an object that NumPy can convert by itself. The result may be masked."""
     try:
-        array = np.asanyarray(value)
+        return np.asanyarray(value)
     except Exception:
         if not hasattr(value, "__dlpack__"):
             raise
         return np.from_dlpack(value)
-    _refuse_masked(array, name)
-    return array
 
 
 def _unwrapped(value: Any, name: str, depth: int) -> Any:
@@ -75,8 +85,10 @@ def _unwrapped(value: Any, name: str, depth: int) -> Any:
     if type(value) not in (list, tuple):
         _refuse_masked(value, name)
         # NumPy's protocols come first: unlike DLPack, they can tell of missing values.
-        if any(hasattr(value, protocol) for protocol in _PROTOCOLS):
-            return _converted(value, name)
+        if _converts_itself(value):
+            array = _converted(value)
+            _refuse_masked(array, name)
+            return array
         if hasattr(value, "__dlpack__"):
             return np.from_dlpack(value)
         is_sequence = hasattr(value, "__len__") and hasattr(value, "__getitem__")
@@ -102,6 +114,16 @@ def as_operand(value: Any, name: str) -> Any:
     return value
 
 
+def as_values(value: Any) -> Any:
+    """An operand that may be masked, as a variable of netCDF4 is once it has been read."""
+    if type(value) in (list, tuple):
+        return as_array(value, "a")
+    if not is_masked(value) and not is_lazy(value) and _converts_itself(value):
+        _refuse_masked(value, "a")
+        value = _converted(value)
+    return value if is_masked(value) else as_operand(value, "a")
+
+
 def as_mask(where: Any) -> Any:
     """An operand of bool. As in NumPy, a list or a scalar of any type is converted."""
     mask = as_operand(where, "where")
@@ -117,7 +139,8 @@ def as_output(out: Any) -> Array:
     """A plain ndarray that shares the memory of `out`."""
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    _refuse_masked(out, "out")
+    if hasattr(type(out), "mask"):
+        raise TypeError("out is a masked array, which only the results of a masked array can fill")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
     return np.asarray(out)

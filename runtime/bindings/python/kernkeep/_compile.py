@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 
-from ._runtime import Runtime, encode_paths, native_runtime
+from ._runtime import Runtime, checked_text, encode_paths, native_runtime
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
@@ -40,8 +40,17 @@ class Kernel:
         return f"<kernkeep.Kernel {', '.join(self._addresses)}>"
 
 
-def _words(value: str | Iterable[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
+def checked_words(value: Any, name: str) -> list[str]:
+    """One text or several, as a list."""
+    several = hasattr(value, "__iter__") and not isinstance(value, str | bytes)
+    return [checked_text(word, name) for word in (value if several else [value])]
+
+
+def _checked_texts(texts: dict[str, str], name: str) -> dict[str, str]:
+    return {
+        checked_text(key, f"a name in {name}"): checked_text(text, f"a text in {name}")
+        for key, text in texts.items()
+    }
 
 
 def _float_literal(value: Any) -> str:
@@ -86,24 +95,33 @@ def compile(
 
     Parameters
     ----------
-    source
+    source : str
         C or C++ text.
-    entry
+    entry : str or list of str
         The symbol that it exports, or several. In C++ they must be `extern "C"`.
-    include_dirs
+    language : {"c++", "c"}, optional
+        That of the source.
+    include_dirs : path or list of paths, optional
         Searched now for the headers that the source includes. Their texts are part of the key.
-    headers
+    headers : mapping of str to str, optional
         Texts that the source may include, by their relative names.
-    defines
+    defines : mapping of str to str or number, optional
         Macros and their values. A float keeps its value and type; True and False become 1 and 0.
-    options
+    options : str or list of str, optional
         Compiler options, one to an item.
-    libraries
+    libraries : path or list of paths, optional
         Shared libraries, found when the kernel is loaded: "blas", "libblas.so.3" or a full path.
-    imports
+    imports : str or list of str, optional
         The symbols that it takes from those libraries, or from the host.
-    name
+    name : str, optional
         Labels the kernel in file names, logs and errors.
+    runtime : Runtime, optional
+        Used in place of the default one.
+
+    Returns
+    -------
+    Kernel
+        It has the address of each entry.
 
     Raises
     ------
@@ -114,20 +132,21 @@ def compile(
     """
     if not isinstance(source, str):
         raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
-    if language.lower() not in ("c", "c++"):
+    if checked_text(language, "language").lower() not in ("c", "c++"):
         raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
     if defines and not hasattr(defines, "items"):
         raise TypeError(f"defines must be a mapping such as {{'N': 4}}, not {defines!r}")
-    entries = _words(entry)
+    entries = checked_words(entry, "entry")
+    literals = {macro: _literal(value) for macro, value in (defines or {}).items()}
     addresses = native_runtime(runtime).compile(
-        name=name,
+        name=checked_text(name, "name"),
         is_c=language.lower() == "c",
-        source=source,
-        headers=dict(headers or {}),
-        defines={macro: _literal(value) for macro, value in (defines or {}).items()},
-        options=_words(options),
+        source=checked_text(source, "source"),
+        headers=_checked_texts(dict(headers or {}), "headers"),
+        defines=_checked_texts(literals, "defines"),
+        options=checked_words(options, "options"),
         libraries=encode_paths(libraries),
-        imports=_words(imports),
+        imports=checked_words(imports, "imports"),
         entries=entries,
         include_dirs=encode_paths(include_dirs),
     )

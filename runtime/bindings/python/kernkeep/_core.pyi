@@ -1,21 +1,14 @@
-"""The C++ library. `reduce` and the functions that `__all__` lists are public.
-
-The functions are made from the engine's table of operations; a test holds this file to it.
-"""
+"""The C++ library. The reductions, which `__all__` lists, are public; see _functions.pyi."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, SupportsIndex, TypeAlias, TypedDict
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
-from typing_extensions import Unpack
+from numpy.typing import NDArray
 
-__all__ = [
-    "all", "any", "argmax", "argmin", "count", "first", "last", "max", "mean", "median", "min",
-    "nanargmax", "nanargmin", "nanfirst", "nanlast", "nanmax", "nanmean", "nanmedian", "nanmin",
-    "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "percentile", "prod",
-    "ptp", "quantile", "reduce", "std", "sum", "var",
-]  # fmt: skip
+from ._functions import *  # noqa: F403
+from ._functions import GroupMethods as GroupMethods
+from ._functions import __all__ as __all__
 
 version: str
 
@@ -54,8 +47,13 @@ def get_or_claim(runtime: Runtime, namespace: bytes, identity: bytes, /) -> byte
 def load_object(data: bytes, entries: list[str], /) -> list[int]: ...
 def exchange_threads(count: int, /) -> int: ...
 def connect(
-    expression: type, build_graph: Callable[..., Any], spread_about: Callable[..., Any], /
+    expression: type,
+    build_graph: Callable[..., Any],
+    spread_about: Callable[..., Any],
+    choose_adapter: Callable[..., Any],
+    /,
 ) -> None: ...
+def describe(op: object, /) -> dict[str, Any]: ...
 def check_expression(
     formula: str, arrays: dict[str, NDArray[Any]], /
 ) -> tuple[np.dtype[Any], tuple[int, ...]]: ...
@@ -105,206 +103,3 @@ class Piece:
     def partial(self, first_index: int, /) -> NDArray[np.uint8]: ...
     def merge(self, states: Sequence[NDArray[np.uint8]], /) -> NDArray[np.uint8]: ...
     def finish(self, states: NDArray[np.uint8], /) -> list[NDArray[Any]]: ...
-
-# The package's classes, by what is read of them, since they import this module.
-
-class _Expression(Protocol):
-    _formula: str
-
-class _OwnReducer(Protocol):
-    _native: Reducer
-
-class _OwnRuntime(Protocol):
-    _native: Runtime
-
-_Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
-_Number: TypeAlias = float | Any | None  # A Python or NumPy scalar.
-
-class _Options(TypedDict, total=False):
-    groups: GroupMethods | None
-    weights: ArrayLike | None
-    min_count: SupportsIndex | None
-    fill: _Number
-    threads: SupportsIndex
-    runtime: _OwnRuntime | None
-
-class _Total(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ...,
-        keepdims: bool = ...,
-        initial: _Number = ...,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Mean(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ...,
-        keepdims: bool = ...,
-        *,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Spread(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ...,
-        ddof: float = ...,
-        keepdims: bool = ...,
-        *,
-        where: ArrayLike = ...,
-        mean: ArrayLike | None = ...,
-        correction: float | None = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Extreme(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        out: NDArray[Any] | None = ...,
-        keepdims: bool = ...,
-        initial: _Number = ...,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Plain(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        out: NDArray[Any] | None = ...,
-        keepdims: bool = ...,
-        *,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Median(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        axis: _Axis = ...,
-        out: NDArray[Any] | None = ...,
-        overwrite_input: bool = ...,
-        keepdims: bool = ...,
-        *,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Quantile(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        q: ArrayLike,
-        axis: _Axis = ...,
-        out: NDArray[Any] | None = ...,
-        overwrite_input: bool = ...,
-        method: str = ...,
-        keepdims: bool = ...,
-        *,
-        where: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-class _Reduce(Protocol):
-    def __call__(
-        self,
-        a: ArrayLike | _Expression,
-        op: str | _OwnReducer | Sequence[str | _OwnReducer],
-        axis: _Axis = ...,
-        *,
-        dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ...,
-        keepdims: bool = ...,
-        where: ArrayLike = ...,
-        initial: _Number = ...,
-        ddof: float = ...,
-        q: ArrayLike | None = ...,
-        parameters: ArrayLike = ...,
-        **options: Unpack[_Options],
-    ) -> Any: ...
-
-sum: _Total
-prod: _Total
-nansum: _Total
-nanprod: _Total
-mean: _Mean
-nanmean: _Mean
-var: _Spread
-std: _Spread
-nanvar: _Spread
-nanstd: _Spread
-min: _Extreme
-max: _Extreme
-nanmin: _Extreme
-nanmax: _Extreme
-ptp: _Plain
-count: _Plain
-any: _Plain
-all: _Plain
-argmin: _Plain
-argmax: _Plain
-nanargmin: _Plain
-nanargmax: _Plain
-first: _Plain
-last: _Plain
-nanfirst: _Plain
-nanlast: _Plain
-median: _Median
-nanmedian: _Median
-quantile: _Quantile
-percentile: _Quantile
-nanquantile: _Quantile
-nanpercentile: _Quantile
-reduce: _Reduce
-
-class GroupMethods:
-    sum: _Total
-    prod: _Total
-    nansum: _Total
-    nanprod: _Total
-    mean: _Mean
-    nanmean: _Mean
-    var: _Spread
-    std: _Spread
-    nanvar: _Spread
-    nanstd: _Spread
-    min: _Extreme
-    max: _Extreme
-    nanmin: _Extreme
-    nanmax: _Extreme
-    ptp: _Plain
-    count: _Plain
-    any: _Plain
-    all: _Plain
-    argmin: _Plain
-    argmax: _Plain
-    nanargmin: _Plain
-    nanargmax: _Plain
-    first: _Plain
-    last: _Plain
-    nanfirst: _Plain
-    nanlast: _Plain
-    median: _Median
-    nanmedian: _Median
-    quantile: _Quantile
-    percentile: _Quantile
-    nanquantile: _Quantile
-    nanpercentile: _Quantile
-    reduce: _Reduce

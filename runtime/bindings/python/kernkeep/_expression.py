@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_operand, is_lazy, stand_in
+from ._runtime import checked_text
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -21,7 +22,7 @@ class Expression:
     __module__ = "kernkeep"
 
     def __init__(self, formula: str, operands: Mapping[str, ArrayLike]) -> None:
-        self._formula = formula
+        self._formula = checked_text(formula, "formula")
         self._operands = {name: as_operand(value, name) for name, value in operands.items()}
         arrays = {
             name: stand_in(array.dtype, array.shape) if is_lazy(array) else array
@@ -46,9 +47,21 @@ class Expression:
 def expression(formula: str, /, **operands: ArrayLike) -> Expression:
     """A formula in NumPy's notation, to be reduced with no temporary array.
 
-    The arrays broadcast together and are not copied. A number in the formula is compiled in, so
-    pass one that changes as an operand. A mistake in the formula raises ValueError here.
+    Parameters
+    ----------
+    formula : str
+        A number in it is compiled in, so pass one that changes as an operand. A mistake raises
+        ValueError here.
+    **operands : array_like
+        The arrays that it names. They broadcast together and are not copied.
 
+    Returns
+    -------
+    Expression
+        Any reduction takes it in place of an array.
+
+    Examples
+    --------
     >>> sum(expression("(x - y) ** 2", x=[1, 2, 3], y=1))
     np.int64(5)
     """

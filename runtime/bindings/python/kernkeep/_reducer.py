@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core
-from ._runtime import checked_count
+from ._runtime import checked_count, checked_text
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -18,17 +18,19 @@ class Reducer:
 
     Parameters
     ----------
-    source
+    source : str
         C++ that sees the element type as `T`. A mergeable reducer defines `State`, `init`, `step`,
         `merge` and `finish`; a gathered one defines `reduce`. See docs/reductions.md. It is
         compiled on first use, which raises CompileError for a mistake.
-    name
+    name : str, optional
         Labels it in file names, logs and errors.
-    result
+    kind : {"mergeable", "gathered"}, optional
+        Whether it keeps a state, or gets all the values of a result at once.
+    result : data-type, optional
         The type of its results.
-    parameters
+    parameters : int, optional
         How many run-time numbers it reads from `p`. `reduce` takes them as `parameters=`.
-    skip_nan
+    skip_nan : bool, optional
         Whether NaN values are left out.
     """
 
@@ -45,6 +47,7 @@ class Reducer:
     ) -> None:
         if kind not in ("mergeable", "gathered"):
             raise ValueError(f"kind must be 'mergeable' or 'gathered', not {kind!r}")
+        source, name = checked_text(source, "source"), checked_text(name, "name")
         rest = np.dtype(result).name, checked_count(parameters, "parameters"), bool(skip_nan)
         self._description = (source, name, kind, *rest)
         self._native = _core.Reducer.custom(name, source, kind == "gathered", *rest)

@@ -50,18 +50,58 @@ def _checked_switch(value: Any, name: str) -> bool:
 
 def checked_count(value: Any, name: str, bits: int = 31) -> int:
     """`value` as an integer that is not negative and fits in `bits`."""
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
     number = operator.index(value)
     if not 0 <= number < 2**bits:
         raise ValueError(f"{name} must be from 0 to {2**bits - 1}, not {number}")
     return number
 
 
+def checked_text(value: Any, name: str) -> str:
+    """`value`, if the extension can take it as text. Its own refusal names no argument."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{name} is not valid Unicode: {error}") from None
+    return value
+
+
 class Runtime:
     """Settings and a table of loaded kernels, apart from those that calls use by default.
 
     Pass one as `runtime=` to any reduction or to `compile`. Each keyword overrides the variable of
-    its name, such as KERNKEEP_CACHE_DIR; `cache_dir="off"` means no cache, and sizes are in bytes.
-    Making one touches no file. Threads may share it, and it pickles as its keywords.
+    its name, such as KERNKEEP_CACHE_DIR; see docs/settings.md. Making one touches no file. Threads
+    may share it, and it pickles as its keywords.
+
+    Parameters
+    ----------
+    cache_dir : path, optional
+        Where kernels are stored, or "off" for no cache.
+    path : path or list of paths, optional
+        Bundles and caches that are only read.
+    log : path, optional
+        A file that gets a line for each event, or "off".
+    target : str, optional
+        The level of the instruction set to compile for, such as "x86-64-v3".
+    no_compile : bool, optional
+        Raise NotCachedError on a miss.
+    shared : bool, optional
+        Share the cache with the group of its directory.
+    debug : bool, optional
+        Compile kernels for a debugger.
+    threads : int, optional
+        The most threads that a reduction uses.
+    max_size : int, optional
+        The most bytes in the cache.
+    max_files : int, optional
+        The most files in the cache.
+    max_compile_seconds : int, optional
+        The longest that one compile may take.
+    max_compile_memory : int, optional
+        The most bytes of memory that one compile may take.
     """
 
     __module__ = "kernkeep"
@@ -93,7 +133,7 @@ class Runtime:
 
         choose(_checked_destination, cache_dir=cache_dir, log=log)
         choose(lambda value, _: tuple(encode_paths(value)), path=path)
-        choose(lambda value, _: str(value), target=target)
+        choose(lambda value, name: checked_text(str(value), name), target=target)
         choose(_checked_switch, no_compile=no_compile, shared=shared, debug=debug)
         choose(checked_count, threads=threads)
         choose(
@@ -144,9 +184,18 @@ _bundles: dict[bytes, None] = {}
 def add_bundle(path: Path) -> None:
     """Have the default runtime search this file of `kernkeep precompile` too.
 
-    Raises OSError if it is missing, or is not a bundle that this release can read. A `Runtime` of
-    your own takes its bundles as `path=`. Dask graphs that are made later take the path to their
-    workers.
+    A `Runtime` of your own takes its bundles as `path=`. Dask graphs that are made later take the
+    path to their workers.
+
+    Parameters
+    ----------
+    path : path
+        The bundle.
+
+    Raises
+    ------
+    OSError
+        If it is missing, or is not a bundle that this release can read.
     """
     (name,) = encode_paths([path])
     _core.default_runtime().add_bundle(name)
@@ -175,7 +224,11 @@ def stats() -> Statistics:
 def set_num_threads(count: int) -> int:
     """Set the most threads that a reduction uses, and return the previous setting.
 
-    It holds for calls from any thread, and for kernkeep alone. 0 leaves it to the runtime, which
-    follows KERNKEEP_THREADS or else the process's limits. Results do not depend on it.
+    It holds for calls from any thread, and for kernkeep alone. Results do not depend on it.
+
+    Parameters
+    ----------
+    count : int
+        0 leaves it to the runtime, which follows KERNKEEP_THREADS or else the process's limits.
     """
     return _core.exchange_threads(checked_count(count, "the number of threads"))

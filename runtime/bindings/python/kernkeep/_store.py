@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from _thread import _local  # threading.local, without the cost of importing threading.
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
 from . import _core
-from ._compile import Kernel
+from ._compile import Kernel, checked_words
 from ._runtime import Runtime, native_runtime
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     Bytes = bytes | bytearray | memoryview
     _Entry = tuple[Runtime | None, bytes, bytes]
@@ -60,7 +59,15 @@ class Claim:
     def put(self, data: Bytes) -> bytes:
         """Store `data`, and return what everyone gets: it, or the bytes of one who was first.
 
-        Raises ValueError if the claim has ended.
+        Parameters
+        ----------
+        data : bytes
+            The entry.
+
+        Raises
+        ------
+        ValueError
+            If the claim has ended.
         """
         own = bytes(_checked(data, "the entry"))
         first = self._native.put(own)
@@ -83,7 +90,17 @@ class Claim:
 def find(
     namespace: str | bytes, identity: str | Bytes, *, runtime: Runtime | None = None
 ) -> bytes | None:
-    """The bytes stored under this namespace and identity, or None. It never waits."""
+    """The bytes stored under this namespace and identity, or None. It never waits.
+
+    Parameters
+    ----------
+    namespace : str or bytes
+        Your compiler and its version, such as "myjit-2.1".
+    identity : str or bytes
+        Everything else that shapes the bytes, as for `get_or_create`.
+    runtime : Runtime, optional
+        Used in place of the default one.
+    """
     return _core.find_entry(
         native_runtime(runtime), _encoded(namespace, "namespace"), _encoded(identity, "identity")
     )
@@ -95,6 +112,15 @@ def get_or_claim(
     """`get_or_create` in two calls: the stored bytes, or else a Claim on making them.
 
     It waits and raises in the same way, but a thread never waits for a claim that it took itself.
+
+    Parameters
+    ----------
+    namespace : str or bytes
+        Your compiler and its version, such as "myjit-2.1".
+    identity : str or bytes
+        Everything else that shapes the bytes, as for `get_or_create`.
+    runtime : Runtime, optional
+        Used in place of the default one.
     """
     return _get_or_claim(_entry(namespace, identity, runtime))
 
@@ -123,12 +149,14 @@ def get_or_create(
 
     Parameters
     ----------
-    namespace
+    namespace : str or bytes
         Your compiler and its version, such as "myjit-2.1".
-    identity
+    identity : str or bytes
         Everything else that shapes the bytes: source, options and target. Text counts as its UTF-8.
-    produce
+    produce : callable
         Runs on the calling thread. What it raises passes through, and is not remembered.
+    runtime : Runtime, optional
+        Used in place of the default one.
 
     Raises
     ------
@@ -155,12 +183,20 @@ def get_or_create(
 def load(data: Bytes, entry: str | Iterable[str]) -> Kernel:
     """Load a shared object from any compiler, once in a process for equal bytes.
 
-    `entry` is a symbol that it exports, or several. Raises Error if the bytes are not a whole
-    shared object for this machine, or a library that it needs is missing.
+    Parameters
+    ----------
+    data : bytes
+        The contents of its file.
+    entry : str or list of str
+        A symbol that it exports, or several.
+
+    Raises
+    ------
+    Error
+        If the bytes are not a whole shared object for this machine, or a library that it needs is
+        missing.
     """
-    entries = list(entry) if isinstance(entry, Iterable) and not isinstance(entry, str) else [entry]
-    if not all(isinstance(name, str) for name in entries):
-        raise TypeError(f"entry must be a str, or several, not {entry!r}")
+    entries = checked_words(entry, "entry")
     if not entries:
         raise ValueError("name at least one entry")
     addresses = _core.load_object(bytes(_checked(data, "data")), entries)

@@ -1,0 +1,193 @@
+"""Masked arrays, times and nullable columns, beside numpy.ma, NumPy and pandas."""
+
+import dask.array as da
+import kernkeep as kk
+import numpy as np
+import pandas as pd
+import pytest
+from checks import assert_same
+
+# The middle row is wholly masked, and a NaN hides under the mask.
+MASKED = np.ma.array(
+    [[1.0, np.nan, 4.0, 9.0], [5.0, 6.0, 7.0, 8.0], [2.0, 1e30, 1e30, 1e30]],
+    mask=[[0, 1, 0, 0], [1, 1, 1, 1], [0, 1, 1, 1]],
+)
+GROUPS = kk.Groups([0, 1, 1, 4])
+
+
+def assert_masked_alike(got, want):
+    assert isinstance(got, np.ma.MaskedArray)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape)
+    np.testing.assert_array_equal(np.ma.getmaskarray(got), np.ma.getmaskarray(want))
+    np.testing.assert_allclose(got.filled(0), want.filled(0), rtol=1e-14)
+
+
+@pytest.mark.parametrize("lazy", [False, True], ids=["numpy", "dask"])
+def test_a_masked_array_gives_the_results_of_numpy_ma(lazy):
+    values = da.from_array(MASKED, chunks=(2, 4)) if lazy else MASKED
+    names = ["sum", "mean", "max", "median", "std"]
+    results = kk.reduce(values, names, axis=1, ddof=1)
+    assert [isinstance(result, da.Array) for result in results] == [lazy] * len(names)
+    for name, got in zip(names, da.compute(*results), strict=True):
+        keywords = {"ddof": 1} if name == "std" else {}
+        assert_masked_alike(got, getattr(np.ma, name)(MASKED, axis=1, **keywords))
+
+
+def test_a_result_without_axes_is_a_scalar_or_the_masked_constant():
+    assert_same(kk.mean(MASKED[0]), MASKED[0].mean())
+    assert kk.mean(MASKED[1]) is np.ma.masked
+    assert np.ma.is_masked(kk.mean(da.from_array(MASKED[1], chunks=2)).compute())
+    assert kk.count(MASKED[1]) == 0
+
+
+def test_masked_integers_keep_their_type_and_groups_without_values_are_masked():
+    values = np.ma.array([7, 2**62 + 1, 3, 2**63 - 1], mask=[1, 0, 0, 1])
+    assert GROUPS.max(values).tolist() == [None, None, 2**62 + 1]
+    assert GROUPS.max(np.ma.array(values.data)).tolist() == [7, None, 2**63 - 1]
+    lazy = GROUPS.max(da.from_array(values, chunks=4))
+    assert lazy.compute().tolist() == [None, None, 2**62 + 1]
+
+
+def test_min_count_masks_and_fill_or_initial_leave_nothing_masked():
+    assert kk.sum(MASKED, 1, min_count=2).tolist() == [14, None, None]
+    assert kk.sum(MASKED, 1, min_count=2, fill=-1).tolist() == [14, -1, -1]
+    assert kk.sum(MASKED, 1, initial=1).tolist() == [15, 1, 3]
+
+
+def test_a_nan_that_is_not_masked_is_a_value_unless_it_is_skipped():
+    values = np.ma.array([[np.nan, 1.0], [2.0, 3.0]], mask=[[0, 1], [0, 0]])
+    assert np.isnan(kk.mean(values, 1)[0])
+    assert kk.nanmean(values, 1).tolist() == [None, 2.5]
+
+
+def test_each_quantile_of_a_list_is_masked():
+    want = [[1, None, 2], [9, None, 2]]
+    assert kk.quantile(MASKED, [0, 1], axis=1).tolist() == want
+    assert kk.quantile(da.from_array(MASKED, chunks=2), [0, 1], 1).compute().tolist() == want
+
+
+def test_where_weights_mean_and_out_may_be_masked_too():
+    assert kk.sum(MASKED, 1, where=MASKED > 1).tolist() == [13, None, 2]
+    assert_same(kk.sum(np.ones((3, 4)), 1, where=MASKED > 1), np.array([2.0, 0, 1]))
+    values = np.arange(12.0).reshape(3, 4)
+    assert kk.mean(values, 1, weights=MASKED).tolist() == [35 / 14, None, 8]
+    centre = MASKED.mean(1, keepdims=True)
+    assert_masked_alike(kk.var(MASKED, 1, mean=centre), MASKED.var(1))
+    out = np.ma.zeros(3)
+    assert kk.sum(MASKED, 1, out=out) is out
+    assert out.tolist() == [14, None, 2]
+    with pytest.raises(TypeError, match="out must be a masked array"):
+        kk.sum(MASKED, 1, out=np.zeros(3))
+    with pytest.raises(ValueError, match="masked weights need as many axes"):
+        kk.mean(values, 1, weights=MASKED[0])
+
+
+def test_a_variable_that_reads_as_a_masked_array_is_one():
+    class Variable:
+        def __array__(self, dtype=None, copy=None):
+            return MASKED
+
+    assert kk.sum(Variable(), 1).tolist() == [14, None, 2]
+
+
+def test_an_array_with_nothing_masked_serves_as_labels_or_weights():
+    groups = kk.Groups.from_labels(np.ma.array([0, 1, 0], mask=False))
+    assert_same(groups.sum([1.0, 2.0, 3.0], weights=np.ma.ones(3)), np.array([4.0, 2.0]))
+
+
+def test_masked_chunks_of_unknown_size_are_reduced():
+    rows = da.from_array(MASKED, chunks=(2, 4))[da.from_array(np.array([0, 1, 1]) > 0, chunks=2)]
+    assert kk.sum(rows, 1).compute().tolist() == [None, 2]
+
+
+DATES = np.array(
+    [
+        ["2021-03-04T05:06:07.000000001", "2021-03-01", "2021-03-09T00:00:00.000000003"],
+        ["2021-03-02", "NaT", "2021-03-05"],
+        ["NaT", "NaT", "NaT"],
+    ],
+    "M8[ns]",
+)
+DURATIONS = np.array([[-7, 2, -3], [5, "NaT", 8], ["NaT"] * 3], "m8[s]")
+
+
+@pytest.mark.parametrize("times", [DATES, DURATIONS], ids=["datetime64", "timedelta64"])
+def test_nat_spreads_through_the_plain_forms_as_in_numpy(times):
+    names = ["min", "max", "argmax", "ptp"]
+    names += ["sum", "mean", "median"] if times.dtype.kind == "m" else []
+    for name, got in zip(names, kk.reduce(times, names, axis=1), strict=True):
+        assert_same(got, getattr(np, name)(times, axis=1))
+    assert_same(kk.last(times, 1), times[:, -1])
+
+
+@pytest.mark.parametrize("times", [DATES, DURATIONS], ids=["datetime64", "timedelta64"])
+@pytest.mark.parametrize("name", ["max", "mean", "median", "std"])
+def test_nat_is_skipped_as_in_pandas(times, name):
+    got = kk.reduce(times, f"nan{name}", axis=1, ddof=1)
+    want = np.array([getattr(pd.Series(row), name)().to_numpy() for row in times], got.dtype)
+    assert got.dtype.kind == ("m" if name == "std" else times.dtype.kind)
+    np.testing.assert_array_equal(np.isnat(got), [False, False, True])
+    # Pandas computes with float64, which holds these dates to 256 ns.
+    assert np.abs(got - want)[:2].astype(int).max() <= (256 if times is DATES else 0)
+
+
+def test_the_mean_and_quantiles_of_dates_keep_their_nanoseconds():
+    start = np.datetime64("2026-01-01T00:00:00.000000001")
+    dates = start + np.array([0, 2, 10])
+    assert_same(kk.mean(dates), start + 4)
+    assert_same(kk.quantile(dates, [0.25, 0.5]), start + np.array([1, 2]))
+    ends = np.array(["1700-01-01", "2200-01-01"], "M8[ns]")  # Their difference overflows.
+    assert_same(kk.quantile(ends, [0, 1]), ends)
+
+
+def test_times_take_groups_fill_initial_masks_and_dask():
+    second = np.timedelta64(1, "s")
+    assert kk.count(DATES, 1).tolist() == [3, 2, 0]
+    assert_same(kk.nansum(DURATIONS, 1), np.array([-8, 13, 0], "m8[s]"))
+    assert_same(kk.nansum(DURATIONS, 1, min_count=3), np.array([-8, "NaT", "NaT"], "m8[s]"))
+    assert_same(kk.nanmean(DURATIONS, 1, fill=np.timedelta64(1, "m"))[2], 60 * second)
+    assert_same(kk.nanmax(DURATIONS, 1, initial=3 * second), np.array([3, 8, 3], "m8[s]"))
+    assert_same(kk.Groups([0, 0, 3]).max(DURATIONS[0]), np.array(["NaT", 2], "m8[s]"))
+    assert kk.max(np.ma.array(DATES[1], mask=[0, 1, 0])) == DATES[1, 2]
+    assert_same(kk.nanmax(DURATIONS.astype(">m8[s]"), 1), np.array([2, 8, "NaT"], "m8[s]"))
+    lazy = kk.nanmean(da.from_array(DATES, chunks=(2, 3)), 1)
+    assert lazy.dtype == DATES.dtype
+    assert_same(lazy.compute(), kk.nanmean(DATES, 1))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: kk.sum(DATES), r"sum is not defined for datetime64\[ns\]"),
+        (lambda: kk.nanvar(DURATIONS), "nanvar is not defined for timedelta64"),
+        (lambda: kk.prod(DURATIONS), "prod is not defined"),
+        (lambda: kk.reduce(DATES, kk.Reducer("?", "mine")), "mine is not defined"),
+        (lambda: kk.mean(DATES, dtype=float), "dtype cannot be given"),
+        (lambda: kk.max(DATES, fill=np.timedelta64(1, "s")), "fill must be one datetime64"),
+    ],
+)
+def test_what_times_do_not_define_is_refused(call, message):
+    with pytest.raises(TypeError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "boolean", "int64[pyarrow]"])
+def test_na_is_skipped_or_else_makes_the_result_nan(dtype):
+    column = pd.Series([1, None, 0, 1], dtype=dtype)
+    for values in (column, column.array, pd.DataFrame({"x": column})):
+        got = kk.reduce(values, ["nansum", "nanmean", "count"])
+        assert got == (column.sum(), column.mean(), column.count())
+        assert np.isnan(kk.sum(values))
+
+
+def test_nullable_integers_stay_exact_unless_a_result_is_missing():
+    column = pd.Series([2**60 + 1, None, 2, None], dtype="Int64")
+    assert_same(kk.nansum(column), np.int64(2**60 + 3))
+    assert_same(kk.Groups([0, 2, 4]).nanmax(column), np.array([2**60 + 1, 2]))
+    assert_same(kk.Groups([1, 2, 4]).nanmax(column), np.array([np.nan, 2]))
+
+
+def test_a_table_of_mixed_nullable_columns_is_reduced():
+    table = pd.DataFrame({"n": pd.array([1, None], "Int8"), "b": pd.array([None, True])})
+    table["x"] = [0.5, 2.0]
+    assert_same(kk.nansum(table, 0), np.array([1, 1, 2.5]))
