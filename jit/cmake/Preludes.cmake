@@ -1,11 +1,16 @@
-# Run at build time. Has MAKER precompile the prelude of reducers for each Target, and writes
-# prelude_files.cpp, which puts the results into the worker.
+# Run at build time. Has MAKER precompile PRELUDES, which are separated by commas, and writes
+# FUNCTION.cpp, which puts the results into the worker. INPUTS may name a file that sets kernel_files.
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
+if(INPUTS)
+  include("${INPUTS}")
+endif()
 
-set(directory "${CMAKE_BINARY_DIR}/preludes")
+set(directory "${CMAKE_BINARY_DIR}/${FUNCTION}")
 file(REMOVE_RECURSE "${directory}")
 file(MAKE_DIRECTORY "${directory}")
-execute_process(COMMAND "${MAKER}" WORKING_DIRECTORY "${directory}" COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "," ";" preludes "${PRELUDES}")
+execute_process(COMMAND "${MAKER}" ${preludes} ${kernel_files}
+  WORKING_DIRECTORY "${directory}" COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB names RELATIVE "${directory}" "${directory}/*")
 kernkeep_embed(files /preludes "${directory}" ${names})
-kernkeep_write_embedding(prelude_files files)
+kernkeep_write_embedding(${FUNCTION} files)

@@ -34,7 +34,7 @@ add_custom_command(OUTPUT reduction DEPENDS "${script}" ${kernels}
 kernkeep_embed(kernel_files /include/kernkeep "${CMAKE_CURRENT_BINARY_DIR}" reduction)
 
 set(worker_sources arguments.cpp build.cpp clashes.cpp elf.cpp embedded.cpp frontend.cpp
-  imports.cpp job.cpp link.cpp)
+  imports.cpp job.cpp link.cpp preludes.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
 set(sources worker/main.cpp worker/make_preludes.cpp options.hpp protocol.hpp source_names.hpp)

@@ -13,10 +13,16 @@ set_source_files_properties(${stamped} "${stamp_dir}/system_files.cpp" PROPERTIE
 add_library(kernkeep_compiler OBJECT ${worker_sources} ${decoder} "${stamp_dir}/system_files.cpp")
 add_dependencies(kernkeep_compiler kernkeep_stamp)
 add_executable(kernkeep_make_preludes make_preludes.cpp)
-add_custom_command(OUTPUT prelude_files.cpp
-  COMMAND "${CMAKE_COMMAND}" "-DMAKER=$<TARGET_FILE:kernkeep_make_preludes>" -P "${scripts}/Preludes.cmake"
+set(precompile "${CMAKE_COMMAND}" "-DMAKER=$<TARGET_FILE:kernkeep_make_preludes>")
+add_custom_command(OUTPUT system_prelude_files.cpp
+  COMMAND ${precompile} -DFUNCTION=system_prelude_files -DPRELUDES=reducer,cmath -P "${scripts}/Preludes.cmake"
   DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" COMMENT "Precompiling headers" VERBATIM)
-add_executable(kernkeep-jit main.cpp prelude_files.cpp ${stamped})
+add_custom_command(OUTPUT kernel_prelude_files.cpp
+  COMMAND ${precompile} -DFUNCTION=kernel_prelude_files -DPRELUDES=reduction
+          "-DINPUTS=${stamp_dir}/inputs.cmake" -P "${scripts}/Preludes.cmake"
+  DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" "${stamp_dir}/kernel_files.cpp"
+  COMMENT "Precompiling the reduction templates" VERBATIM)
+add_executable(kernkeep-jit main.cpp system_prelude_files.cpp kernel_prelude_files.cpp ${stamped})
 
 set_target_properties(kernkeep_make_preludes PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -47,6 +53,12 @@ foreach(linker lld gold)
     break()
   endif()
 endforeach()
+
+# Written in one piece, the worker stays in large pages of the file cache, which Linux can map whole
+# at this alignment. Otherwise a fifth of a short compile goes to page faults.
+if(KERNKEEP_HAS_lld)
+  target_link_options(kernkeep-jit PRIVATE LINKER:--no-mmap-output-file LINKER:-z,max-page-size=0x200000)
+endif()
 
 if(llvm_is_static)
   # LLD registers every back end that LLVM was built with. Empty stand-ins keep the others out,

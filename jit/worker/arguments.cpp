@@ -21,8 +21,6 @@ using Arguments = std::vector<std::string>;
 using jit::has_option;
 using jit::last_of;
 
-constexpr const char* prelude = "/support/reducer.hpp";
-
 void add(Arguments& arguments, std::initializer_list<std::string> more) {
   arguments.insert(arguments.end(), more);
 }
@@ -31,11 +29,6 @@ void add_target(Arguments& arguments, Target target) {
   const TargetInfo& info = info_of(target);
   add(arguments, {"-triple", std::string(info.architecture.triple)});
   for (const std::string& option : pieces_of(info.clang_options, ' ')) add(arguments, {option});
-}
-
-/// Whether kernkeep wrote the recipe, for a reduction. No exception may cross those loops.
-bool is_reduction(const Recipe& recipe) {
-  return recipe.defines.contains(jit::abi_define) || recipe.defines.contains(jit::probe_define);
 }
 
 void add_language(Arguments& arguments, const Recipe& recipe) {
@@ -162,38 +155,34 @@ Arguments common_arguments(const Identity& kernel, bool standard_headers_first =
   return arguments;
 }
 
-/// All that a precompiled prelude depends on, of the recipe for a user's reducer.
-Recipe reducer_recipe() { return {.defines = {{jit::abi_define, ""}}, .options = {"-O2"}}; }
-
-/// Parsing <cmath> would take three times as long as the rest of a reducer's compile.
-void add_prelude(Arguments& arguments, const Identity& kernel) {
-  if (!is_reduction(kernel.recipe) || kernel.recipe.source.find("<cmath>") == std::string::npos) {
-    return;
-  }
-  Arguments options = kernel.recipe.options;
-  std::erase(options, jit::debug_option);
-  const std::string precompiled = std::string("/preludes/").append(name_of(kernel.target));
-  if (options == reducer_recipe().options && embedded_text(precompiled) && llvm_is_as_built()) {
-    add(arguments, {"-fno-validate-pch", "-include-pch", precompiled});
-  } else {
-    add(arguments, {"-include", prelude});
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first) {
   Arguments arguments = common_arguments(kernel, standard_headers_first);
-  add_prelude(arguments, kernel);
+  for (const std::string& option : prelude_options(kernel)) add(arguments, {option});
   add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
   return arguments;
 }
 
-std::vector<std::string> prelude_arguments(Target target) {
-  Arguments arguments = common_arguments({.recipe = reducer_recipe(), .target = target});
+std::vector<std::string> prelude_arguments(const Prelude& prelude, Target target) {
+  Arguments arguments = common_arguments({.recipe = prelude.model(), .target = target});
   add(arguments, {"-U", jit::abi_define, "-fno-pch-timestamp", "-fpch-instantiate-templates"});
-  add(arguments, {"-emit-pch", "-o", std::string(name_of(target)), prelude});
+  add(arguments, {"-emit-pch", "-o", prelude.file(target), prelude.header()});
   return arguments;
+}
+
+std::string_view passes_for(const Recipe& recipe) {
+  if (!is_built_in(recipe)) return {};
+  // -O2 would polish each of a hundred small functions and then inline them all. The templates are
+  // vectorised by hand, so what is left is to get states into registers and to tidy the loops.
+  return "function(lower-expect,sroa,early-cse),always-inline,globaldce,cgscc(inline),globaldce,"
+         "function(sroa,early-cse<memssa>,jump-threading,correlated-propagation,simplifycfg,"
+         "instcombine<no-verify-fixpoint>,reassociate,"
+         "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
+         "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,vector-combine,gvn,"
+         "instcombine<no-verify-fixpoint>,jump-threading,adce,memcpyopt,dse,loop-mssa(licm),"
+         "simplifycfg<hoist-common-insts;sink-common-insts>,vector-combine,"
+         "instcombine<no-verify-fixpoint>,infer-alignment,loop-sink,div-rem-pairs)";
 }
 
 }  // namespace kernkeep::inline v1::worker

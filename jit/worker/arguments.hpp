@@ -1,9 +1,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cachekey/identity.hpp"
+#include "jit/worker/preludes.hpp"
 
 namespace kernkeep::inline v1::worker {
 
@@ -11,7 +13,10 @@ namespace kernkeep::inline v1::worker {
 /// the machine for a toolchain. Throws std::exception for an option that is not allowed.
 std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first);
 
-/// Those that precompile what a user's reducer is given, into a file with the name of `target`.
-std::vector<std::string> prelude_arguments(Target target);
+/// Those that precompile `prelude`, into its file in the current directory.
+std::vector<std::string> prelude_arguments(const Prelude& prelude, Target target);
+
+/// The passes to run in place of those of the recipe's level, in the syntax of `opt`; or empty.
+std::string_view passes_for(const Recipe& recipe);
 
 }  // namespace kernkeep::inline v1::worker

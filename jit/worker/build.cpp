@@ -34,7 +34,8 @@ class NoFiles {
 
 std::optional<std::string> compile(const Identity& kernel, const Clashes& clashes) {
   const NoFiles sealed;
-  return run_clang(kernel.recipe, clang_arguments(kernel, clashes.standard_headers_first));
+  return run_clang(kernel.recipe, clang_arguments(kernel, clashes.standard_headers_first),
+                   passes_for(kernel.recipe));
 }
 
 /// A name that is only declared would reach the library's function, with the wrong type.

@@ -8,7 +8,8 @@ namespace kernkeep::inline v1::worker {
 
 const EmbeddedFile* embedded_at_or_under(std::string_view path) {
   const std::string directory = std::string(path) + '/';
-  for (const auto files : {kernel_files(), prelude_files(), system_files()}) {
+  for (const auto files :
+       {kernel_files(), kernel_prelude_files(), system_prelude_files(), system_files()}) {
     auto found = std::ranges::lower_bound(files, path, {}, &EmbeddedFile::path);
     if (found != files.end() && found->path == path) return &*found;
     found = std::ranges::lower_bound(files, std::string_view(directory), {}, &EmbeddedFile::path);

@@ -13,7 +13,7 @@
 //   /<triple>/c, c++          the system's headers, for each architecture that the build found
 //   /<triple>/lib, /openmp    the symbols of each library, one a line
 //   /wrappers, /support       those folders of jit/
-//   /preludes                 support/reducer.hpp, precompiled for each Target
+//   /preludes                 the headers of preludes.hpp, precompiled for each Target
 //   /include/kernkeep         the reduction templates
 namespace kernkeep::inline v1::worker {
 
@@ -25,7 +25,8 @@ struct EmbeddedFile {
 
 /// The build writes these, each in the order of its paths.
 std::span<const EmbeddedFile> system_files();
-std::span<const EmbeddedFile> prelude_files();
+std::span<const EmbeddedFile> system_prelude_files();
+std::span<const EmbeddedFile> kernel_prelude_files();
 std::span<const EmbeddedFile> kernel_files();
 
 /// The file at `path`, or if that is a directory any file under it, or else null.

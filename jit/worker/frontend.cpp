@@ -5,8 +5,10 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
+#include <clang/Lex/Preprocessor.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Path.h>
@@ -123,9 +125,37 @@ void tune_passes(std::vector<std::string> options) {
                                     &llvm::nulls());
 }
 
+/// Clang picks its passes by the level only after this callback, and has set up the back end
+/// before. So lowering the level there leaves just these passes, and still gives optimised machine
+/// code.
+void replace_passes(clang::CodeGenOptions& options, std::string_view text) {
+  options.PassBuilderCallbacks.emplace_back([&options, text](llvm::PassBuilder& builder) {
+    auto passes = std::make_shared<llvm::ModulePassManager>();
+    if (llvm::errorToBool(builder.parsePassPipeline(*passes, text))) return;
+    options.OptimizationLevel = 0;
+    builder.registerPipelineStartEPCallback(
+        [passes](llvm::ModulePassManager& all, auto...) { all.addPass(std::move(*passes)); });
+  });
+}
+
+class Precompile : public clang::GeneratePCHAction {
+ public:
+  explicit Precompile(std::set<std::string>& identifiers) : identifiers_(&identifiers) {}
+
+ private:
+  void EndSourceFileAction() override {
+    for (const auto& entry : getCompilerInstance().getPreprocessor().getIdentifierTable()) {
+      identifiers_->insert(entry.getKey().str());
+    }
+  }
+
+  std::set<std::string>* identifiers_;
+};
+
 /// Runs `action`, and gives what it writes.
 std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, const Recipe& recipe,
-                               const std::vector<std::string>& arguments) {
+                               const std::vector<std::string>& arguments,
+                               std::string_view passes = {}) {
   register_back_ends();
   const FileSystem files = llvm::makeIntrusiveRefCnt<Files>(recipe);
 
@@ -138,6 +168,7 @@ std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, co
   }
   connect(*compiler, files);
   tune_passes(compiler->getFrontendOpts().LLVMArgs);
+  if (!passes.empty()) replace_passes(compiler->getCodeGenOpts(), passes);
 
   llvm::SmallString<0> object;
   compiler->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
@@ -152,12 +183,15 @@ std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, co
 }  // namespace
 
 std::optional<std::string> run_clang(const Recipe& recipe,
-                                     const std::vector<std::string>& arguments) {
-  return run(std::make_unique<clang::EmitObjAction>(), recipe, arguments);
+                                     const std::vector<std::string>& arguments,
+                                     std::string_view passes) {
+  return run(std::make_unique<clang::EmitObjAction>(), recipe, arguments, passes);
 }
 
-bool precompile_header(const std::vector<std::string>& arguments) {
-  return run(std::make_unique<clang::GeneratePCHAction>(), {}, arguments).has_value();
+std::optional<std::set<std::string>> precompile_header(const std::vector<std::string>& arguments) {
+  std::set<std::string> identifiers;
+  if (!run(std::make_unique<Precompile>(identifiers), {}, arguments)) return std::nullopt;
+  return identifiers;
 }
 
 bool run_lld(const std::vector<std::string>& arguments) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernkeep/recipe.hpp"
@@ -11,12 +13,15 @@
 namespace kernkeep::inline v1::worker {
 
 /// Runs the compiler proper on `recipe`, in a file system that holds nothing but the recipe and the
-/// embedded headers. Gives a relocatable object, or nothing after an error.
+/// embedded headers. Gives a relocatable object, or nothing after an error. Any `passes` replace
+/// the usual ones, if this LLVM knows them.
 std::optional<std::string> run_clang(const Recipe& recipe,
-                                     const std::vector<std::string>& arguments);
+                                     const std::vector<std::string>& arguments,
+                                     std::string_view passes);
 
-/// Precompiles an embedded header into the file that `arguments` name, and says whether it could.
-bool precompile_header(const std::vector<std::string>& arguments);
+/// Precompiles an embedded header into the file that `arguments` name. Gives the identifiers that
+/// it has read, or nothing after an error.
+std::optional<std::set<std::string>> precompile_header(const std::vector<std::string>& arguments);
 
 /// Runs the ELF linker, and says whether it succeeded.
 bool run_lld(const std::vector<std::string>& arguments);

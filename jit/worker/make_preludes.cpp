@@ -1,30 +1,62 @@
-// A step of the build: the worker's compiler, without the reduction templates. It writes the
-// prelude of reducers, precompiled for each Target, into the current directory.
+// A step of the build: the worker's compiler, without its preludes.
+//
+// usage: kernkeep_make_preludes PRELUDE... ["EMBEDDED_PATH FILE"...]
+//
+// It precompiles each prelude for each Target, into the current directory. The reduction templates
+// are given as files, so that a change to them does not link this program again.
 
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <deque>
+#include <fstream>
+#include <iterator>
+#include <vector>
 
 #include "cachekey/targets.hpp"
 #include "jit/worker/arguments.hpp"
 #include "jit/worker/embedded.hpp"
 #include "jit/worker/frontend.hpp"
+#include "jit/worker/preludes.hpp"
 
 namespace kernkeep::inline v1::worker {
-
-std::span<const EmbeddedFile> prelude_files() { return {}; }
-std::span<const EmbeddedFile> kernel_files() { return {}; }
-
 namespace {
 
-bool write_preludes() {
-  for (const Target target : all_targets) {
-    if (!has_system(target)) continue;
-    const pid_t child = ::fork();
-    if (child < 0) return false;
-    if (child == 0)
-      ::_exit(precompile_header(prelude_arguments(target)) ? EXIT_SUCCESS : EXIT_FAILURE);
+std::vector<EmbeddedFile>& given_files() {
+  static std::vector<EmbeddedFile> files;
+  return files;
+}
+
+bool write_prelude(const Prelude& prelude, Target target) {
+  const auto names = precompile_header(prelude_arguments(prelude, target));
+  if (!names) return false;
+  std::ofstream list(prelude.file(target).append(names_suffix));
+  for (const std::string& name : *names) list << '\n' << name;
+  return static_cast<bool>(list << '\n' << std::flush);
+}
+
+bool write_preludes(const std::vector<std::string_view>& arguments) {
+  std::deque<std::string> texts;
+  for (const std::string_view argument : arguments) {
+    const std::size_t space = argument.find(' ');
+    if (space == std::string_view::npos) continue;
+    std::ifstream file{std::string(argument.substr(space + 1))};
+    if (!file) return false;
+    texts.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
+    given_files().push_back({argument.substr(0, space), texts.back()});
+  }
+  std::ranges::sort(given_files(), {}, &EmbeddedFile::path);
+
+  for (const Prelude& prelude : all_preludes()) {
+    for (const Target target : all_targets) {
+      if (std::ranges::count(arguments, prelude.name) == 0 || !prelude.is_made_for(target))
+        continue;
+      const pid_t child = ::fork();
+      if (child < 0) return false;
+      if (child == 0) ::_exit(write_prelude(prelude, target) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
   }
   bool succeeded = true;
   for (int status = 0; ::wait(&status) > 0;) succeeded = succeeded && status == 0;
@@ -32,6 +64,13 @@ bool write_preludes() {
 }
 
 }  // namespace
+
+std::span<const EmbeddedFile> system_prelude_files() { return {}; }
+std::span<const EmbeddedFile> kernel_prelude_files() { return {}; }
+std::span<const EmbeddedFile> kernel_files() { return given_files(); }
+
 }  // namespace kernkeep::inline v1::worker
 
-int main() { return kernkeep::worker::write_preludes() ? EXIT_SUCCESS : EXIT_FAILURE; }
+int main(int argc, char** argv) {
+  return kernkeep::worker::write_preludes({argv + 1, argv + argc}) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,6 +1,6 @@
 kernkeep_test(jit
   SOURCES compile_test.cpp headers_test.cpp includes_test.cpp libraries_test.cpp loader_test.cpp
-    worker_test.cpp
+    preludes_test.cpp worker_test.cpp
   LINK kernkeep_resolve)
 set_target_properties(test_jit PROPERTIES ENABLE_EXPORTS ON)
 

@@ -2,12 +2,16 @@
 #
 # A recipe says which words it uses, and this header includes the files that define them: parsing
 # all the others would take a fifth of the compile. A file's words are the aliases that it declares
-# in `namespace kernkeep::words`.
+# in `namespace kernkeep::words`. The precompiled form has them all.
 
 # A state stays in registers only if all that touches it is inlined.
 set(text [=[
 #pragma clang attribute push([[gnu::always_inline]], apply_to = function)
 #include <kernkeep/kernels/reduction.hpp>
+#ifdef KERNKEEP_KERNEL_ABI
+static_assert(KERNKEEP_KERNEL_ABI == kernkeep::kernels::abi_revision,
+              "this recipe is for another kernel ABI");
+#endif
 ]=])
 
 file(GLOB headers RELATIVE "${KERNELS}" "${KERNELS}/*.hpp")
@@ -19,7 +23,7 @@ foreach(header IN LISTS headers)
   if(words)
     list(TRANSFORM words REPLACE "using (.+) =" "defined(KERNKEEP_USES_\\1)")
     list(JOIN words " || " wanted)
-    string(APPEND text "#if ${wanted}\n#include <kernkeep/kernels/${header}>\n#endif\n")
+    string(APPEND text "#if defined(KERNKEEP_EVERY_WORD) || ${wanted}\n#include <kernkeep/kernels/${header}>\n#endif\n")
   endif()
 endforeach()
 file(WRITE "${OUTPUT}" "${text}#pragma clang attribute pop\n")

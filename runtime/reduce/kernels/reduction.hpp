@@ -7,7 +7,6 @@ namespace kernkeep::kernels {
 /// A loop shape that leaves states between its calls names their type as `States`.
 template <class Loop, class Reducer>
 constexpr Table table() {
-  static_assert(KERNKEEP_KERNEL_ABI == abi_revision, "this recipe is for another kernel ABI");
   if constexpr (Reducer::mergeable && requires { typename Loop::States; }) {
     using States = typename Loop::States;
     return {Loop::workspace_size,

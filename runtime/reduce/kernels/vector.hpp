@@ -161,8 +161,11 @@ Vec<T> load_lanes(const T* first) {
 /// A vector of `at(lane)`. Scalar loads beat the gather instructions of most processors.
 template <class T>
 Vec<T> from_lanes(auto at) {
-  return {at(0), at(1), at(2),  at(3),  at(4),  at(5),  at(6),  at(7),
-          at(8), at(9), at(10), at(11), at(12), at(13), at(14), at(15)};
+  Vec<T> values{};
+  // Copying one inlined call compiles faster than inlining sixteen.
+#pragma unroll
+  for (int lane = 0; lane < lanes; ++lane) values[lane] = at(lane);
+  return values;
 }
 
 }  // namespace kernkeep::kernels

@@ -1,0 +1,2 @@
+// Precompiled for the recipes that start with this line.
+#include <cmath>
