@@ -70,8 +70,8 @@ def print_summary(runs: list[Races]) -> None:
             *(figure(combine([races[name].speed(without) for name in names])) for races in runs),
             target,
         ]
-        for title, combine, names, without, target in measures
-        if names
+        for title, combine, listed, without, target in measures
+        if (names := [name for name in listed if name in runs[0]])
     )
     print_table(["Speed", "One thread", "Two threads", "Target"], rows)
 
@@ -91,17 +91,17 @@ def print_startup(report: dict[str, Any]) -> None:
         if state not in runs:
             return ["", ""]
         first = runs[state]["first"]
-        return [figure(first), figure(first / report["kernkeep x9"][state]["first"])]
+        return [figure(first), figure(first / report["kernkeep"][state]["first"])]
 
     rows = (
         [
-            name.removesuffix(" x9"),
+            name,
             figure(runs["cold"]["import"]),
             *cells(runs, "cold"),
             *cells(runs, "warm"),
         ]
         for name, runs in report.items()
-        if name.endswith(" x9") and "warm" in runs
+        if "warm" in runs
     )
     header = ["Nine kernels", "Imports, ms", "Cold, ms", "Times ours", "Warm, ms", "Times ours"]
     print_table(header, rows)

@@ -1,10 +1,10 @@
 """Measures start-up cost, cache traffic and per-call overhead in fresh processes.
 
-Each scenario computes one, then nine, reductions on a tiny input. "cold" starts
+Each scenario computes nine reductions on a tiny input. "cold" starts
 with an empty kernel cache and "warm" reuses what the cold runs left. Times are
-milliseconds from the run with the least wall time: "import" covers NumPy and
+milliseconds from the run with the soonest results: "import" covers NumPy and
 the library, "first" covers defining the kernels and calling each once, "wall"
-is the whole process. Linux only; the syscall count needs strace.
+is the whole process. The scenarios take turns. Linux only; the syscall count needs strace.
 """
 
 import argparse
@@ -87,11 +87,11 @@ SCENARIOS: dict[str, tuple[str, str, str, bool]] = {
 }
 
 
-def write_script(folder: Path, name: str, kernels: int) -> Path:
+def write_script(folder: Path, name: str) -> Path:
     """Write the program for one scenario."""
     imports, preamble, template, _ = SCENARIOS[name]
     lines = [preamble]
-    for op, nan_op in zip(OPS[:kernels], NAN_OPS, strict=False):
+    for op, nan_op in zip(OPS, NAN_OPS, strict=True):
         q = ", 90.0" if op == "percentile" else ""
         lines.append(template.format(op=op, nan_op=nan_op, expr=f"np.{op}(w{q})", q=q))
         lines.append("marks.append(time.perf_counter())")
@@ -130,22 +130,29 @@ def cache_syscalls(command: list[str], cache: Path) -> dict[str, int]:
     return dict(Counter(m[1] for x in lines if (m := re.match(r"\d+ +(\w+)\(", x))))
 
 
-def measure(name: str, kernels: int, repeat: int) -> dict[str, Any]:
-    """Best cold and warm runs of one scenario; slow runs are not repeated."""
-    result: dict[str, Any] = {}
-    with tempfile.TemporaryDirectory() as tmp:
-        command = [sys.executable, str(write_script(Path(tmp), name, kernels))]
-        cache = Path(tmp) / "cache"
-        for state in ("cold", "warm") if SCENARIOS[name][3] else ("cold",):
-            runs: list[dict[str, float]] = []
-            while len(runs) < repeat and sum(r["wall"] for r in runs) < 8e3:
-                if state == "cold":
-                    shutil.rmtree(cache, ignore_errors=True)
-                runs.append(launch(command, cache))
-            result[state] = min(runs, key=lambda r: r["wall"]) | {"runs": len(runs)}
-        if name in ("numba njit", "numba gufunc", "jax", "kernkeep") and shutil.which("strace"):
-            result["syscalls"] = cache_syscalls(command, cache)
-    return result
+def measure(names: list[str], repeat: int, folder: Path) -> dict[str, Any]:
+    """Best cold and warm runs of each scenario; slow runs are not repeated."""
+    commands = {}
+    for name in names:
+        (folder / name).mkdir()
+        commands[name] = [sys.executable, str(write_script(folder / name, name))]
+    results: dict[str, Any] = {name: {} for name in names}
+    for state in ("cold", "warm"):
+        runs: dict[str, list[dict[str, float]]] = {
+            name: [] for name in names if state == "cold" or SCENARIOS[name][3]
+        }
+        for _ in range(repeat):
+            for name, earlier in runs.items():
+                if sum(run["wall"] for run in earlier) < 6e3:
+                    if state == "cold":
+                        shutil.rmtree(folder / name / "cache", ignore_errors=True)
+                    earlier.append(launch(commands[name], folder / name / "cache"))
+        for name, all_runs in runs.items():
+            results[name][state] = min(all_runs, key=lambda r: r["first"]) | {"runs": len(all_runs)}
+    for name in {"numba njit", "numba gufunc", "jax", "kernkeep"}.intersection(names):
+        if shutil.which("strace"):
+            results[name]["syscalls"] = cache_syscalls(commands[name], folder / name / "cache")
+    return results
 
 
 def call_overhead() -> dict[str, float]:
@@ -192,18 +199,17 @@ def call_overhead() -> dict[str, float]:
 def main() -> None:
     """Run every scenario and print the results."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=5)
     parser.add_argument("--filter", default="", help="a regular expression on scenario names")
     parser.add_argument("--json", type=Path, help="also write the results here")
     args = parser.parse_args()
-    report: dict[str, Any] = {}
-    for name in filter(re.compile(args.filter).search, SCENARIOS):
-        for kernels in (1, 9):
-            label = f"{name} x{kernels}"
-            report[label] = measure(name, kernels, args.repeat)
-            for state, row in report[label].items():
-                text = "  ".join(f"{k}={v:.{1 if v % 1 else 0}f}" for k, v in row.items())
-                print(f"{label:26}{state:9}{text}", flush=True)
+    names = list(filter(re.compile(args.filter).search, SCENARIOS))
+    with tempfile.TemporaryDirectory() as folder:
+        report = measure(names, args.repeat, Path(folder))
+    for name, rows in report.items():
+        for state, row in rows.items():
+            text = "  ".join(f"{k}={v:.{1 if v % 1 else 0}f}" for k, v in row.items())
+            print(f"{name:26}{state:9}{text}", flush=True)
     report["call ns"] = call_overhead()
     for name, ns in report["call ns"].items():
         print(f"{name:26}{ns:8.0f} ns per call")

@@ -3,12 +3,14 @@
 Each figure is the best warm call in microseconds, with the allocation of its output, but without
 compiling or setting up the mesh. A result that differs from NumPy's in float64 is marked "!" and
 cannot win. Of the peers, only Numba and numbagg use threads. All contenders, on one thread and on
-two, take turns.
+two, take turns. A library that would take many seconds for an awkward shape is left out of it.
 """
 
 import argparse
 import json
 import re
+import timeit
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +19,10 @@ import kernkeep as kk
 import numba as nb
 from contenders import CONTENDERS, THREADED
 from timing import Entrant, best_times, hold_to_avx2, kernkeep_target
-from workloads import OCEAN, SHAPES, SYNTHETIC, error, make_case
+from workloads import OCEAN, SHAPES, SYNTHETIC, Case, checker, make_case
 
 Row = dict[str, dict[str, Any]]
+HOPELESS_SECONDS = 3  # NumPy takes under a tenth of this for any of the shapes.
 
 
 def set_threads(count: int) -> None:
@@ -27,14 +30,26 @@ def set_threads(count: int) -> None:
     kk.set_num_threads(count)
 
 
+def expected_seconds(contender: str, case: Case) -> float:
+    """The time of one call, judged by a thousand steps along the first axis."""
+    part = replace(case, data=case.data[:1000])
+    if len(case.data) <= 1000 or case.axis == 0 or not (job := CONTENDERS[contender](part)):
+        return 0
+    return min(timeit.repeat(job, number=1, repeat=3)) * len(case.data) / len(part.data)
+
+
 def time_workload(name: str, contenders: list[str], threads: list[int], budget: float) -> list[Row]:
     """Time those who can run a workload, and print its row for each number of threads."""
     case, entrants, errors = make_case(name), {}, {}
+    error = checker(case)
     for contender in contenders:
         for count in threads if contender in THREADED else threads[:1]:
             set_threads(count)
-            if job := CONTENDERS[contender](case):
-                errors[contender, count] = error(case, job())
+            may_stall = name in SHAPES and contender != "kernkeep"
+            if may_stall and (slow := expected_seconds(contender, case)) > HOPELESS_SECONDS:
+                print(f"{name:32}{count} leaves out {contender}, which would take {slow:.0f} s")
+            elif job := CONTENDERS[contender](case):
+                errors[contender, count] = error(job())
                 entrants[contender, count] = Entrant(job, partial(set_threads, count))
     seconds = best_times(entrants, budget)
 
@@ -76,7 +91,7 @@ def main() -> None:
     parser.add_argument("--filter", default="", help="a regular expression on workload names")
     parser.add_argument("--also", nargs="*", default=[], help="more workloads, by name")
     parser.add_argument("--only", default=",".join(CONTENDERS), help="contenders")
-    parser.add_argument("--budget", type=float, default=0.2, help="seconds a figure")
+    parser.add_argument("--budget", type=float, default=0.05, help="seconds a figure")
     parser.add_argument("--json", type=Path, help="also write the results here")
     args = parser.parse_args()
     if unknown := set(contenders := args.only.split(",")) - set(CONTENDERS):

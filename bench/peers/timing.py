@@ -41,7 +41,9 @@ def best_times(entrants: Mapping[Name, Entrant], budget: float) -> dict[Name, fl
             entrants[name].prepare()
             # The threads of the one before may still be polling for work.
             time.sleep(2e-3)
-            samples = timeit.repeat(entrants[name].job, number=calls[name], repeat=3)
+            # What the one before left in the caches matters only to a short call.
+            repeat = 3 if best[name] < 0.05 else 1
+            samples = timeit.repeat(entrants[name].job, number=calls[name], repeat=repeat)
             best[name] = min(best[name], min(samples) / calls[name])
             spent[name] += sum(samples)
         turns += 1

@@ -104,16 +104,19 @@ def make_case(name: str) -> Case:
     return Case(op, view, int(where[-1]), layout == "cast", has_loops=named)
 
 
-def error(c: Case, result: Any) -> float:
-    """Largest relative error against NumPy in float64 (sampled on a mesh)."""
+def checker(c: Case) -> Callable[[Any], float]:
+    """Gives a result's largest relative error against NumPy in float64 (sampled on a mesh)."""
     fn = partial(np.percentile, q=Q) if c.op == "percentile" else getattr(np, c.op)
     data = c.data.astype(np.float64)
-    if c.mesh:
-        (offsets, ix), cells = c.mesh, range(0, data.shape[-1], 397)
-        windows = (data[..., ix[offsets[i] : offsets[i + 1]]] for i in cells)
-        want, result = np.array([fn(w, axis=-1) for w in windows]).T, result[..., cells]
-    else:
-        want = fn(data, axis=c.axis)
+    if not c.mesh:
+        return partial(error, fn(data, axis=c.axis))
+    (offsets, ix), cells = c.mesh, range(0, data.shape[-1], 397)
+    windows = (data[..., ix[offsets[i] : offsets[i + 1]]] for i in cells)
+    want = np.array([fn(w, axis=-1) for w in windows]).T
+    return lambda result: error(want, result[..., cells])
+
+
+def error(want: Any, result: Any) -> float:
     return float(
         np.max(np.abs(np.asarray(result, np.float64) - want) / np.maximum(np.abs(want), 1))
     )
