@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <system_error>
 #include <vector>
 
@@ -60,21 +61,47 @@ void show_warnings(const Recipe& recipe, const Object& object) {
 }
 
 Object Compiler::compile(std::string_view name, std::string_view identity) {
-  const std::string summary = "cannot compile the kernel " + quote(name);
-  std::string message;
-  try {
+  start(name, identity);
+  return finish();
+}
+
+void Compiler::start(std::string_view name, std::string_view identity) {
+  name_ = name;
+  deadline_ = os::Clock::now() + longest_silence(*settings_);
+  reply_.clear();
+  failure_.reset();
+  attempt([&] {
     if (!worker_) start_worker();
-    message = exchange(encode(Request{limits_of(*settings_), identity}));
-  } catch (const Error& error) {
-    worker_.reset();
-    std::vector<std::string> causes = error.causes();
-    causes.insert(causes.begin(), error.summary());
-    throw Error(error.code(), summary, causes);
-  }
-  const Reply reply = decode_reply(message);
+    const std::string request = encode(Request{limits_of(*settings_), identity});
+    for (std::string_view rest = request; !rest.empty();) {
+      const auto progress = worker_->send(rest, patience);
+      check(progress);
+      if (progress == os::Process::Progress::none) check_interrupt();
+    }
+  });
+}
+
+Object Compiler::finish() {
+  wait_for_one(std::array{this});
+  if (failure_) throw Error(*failure_);
+  const Reply reply = decode_reply(reply_);
   if (!reply.succeeded)
-    throw Error(ErrorCode::compile_failed, summary, pieces_of(reply.content, '\n'));
+    throw Error(ErrorCode::compile_failed, summary(), pieces_of(reply.content, '\n'));
   return {std::string(reply.content), std::string(reply.toolchain), std::string(reply.warnings)};
+}
+
+std::size_t Compiler::wait_for_one(std::span<Compiler* const> busy) {
+  for (bool waited = false;; waited = true) {
+    const auto over = std::ranges::find_if(busy, &Compiler::is_over);
+    if (over != busy.end()) return static_cast<std::size_t>(over - busy.begin());
+    Compiler& first = *busy.front();
+    if (waited) first.attempt([&] { first.check_interrupt(); });
+    if (first.failure_) return 0;
+
+    std::vector<const os::Process*> workers;
+    for (const Compiler* compiler : busy) workers.push_back(&*compiler->worker_);
+    os::Process::wait_for_any(workers, patience);
+  }
 }
 
 void Compiler::start_worker() {
@@ -87,26 +114,45 @@ void Compiler::start_worker() {
   }
 }
 
-std::string Compiler::exchange(std::string_view request) {
+bool Compiler::is_over() {
+  auto progress = os::Process::Progress::some;
+  while (!failure_ && missing_bytes(reply_) != 0) {
+    if (progress != os::Process::Progress::some) return false;
+    attempt([&] { check(progress = worker_->receive(reply_, 0ms)); });
+  }
+  return true;
+}
+
+void Compiler::check(os::Process::Progress progress) {
   const auto failure = [&](std::string_view what) {
     return Error(ErrorCode::compile_failed, fmt::format("the compiler {} {}", path_, what));
   };
-  const auto deadline = os::Clock::now() + longest_silence(*settings_);
-  std::string reply;
-  while (!request.empty() || missing_bytes(reply) != 0) {
-    const auto progress =
-        request.empty() ? worker_->receive(reply, patience) : worker_->send(request, patience);
-    if (progress == os::Process::Progress::ended) throw failure(worker_->describe_end());
-    if (reply.size() >= length_size && missing_bytes(reply) > largest_message) {
-      throw failure("is not kernkeep-jit: it said " + quote(reply));
-    }
-    if (progress == os::Process::Progress::some) continue;
-    if (os::Clock::now() > deadline) throw failure("does not answer");
-    if (settings_->interrupted && settings_->interrupted()) {
-      throw Error(ErrorCode::interrupted, "interrupted while waiting for the compiler");
-    }
+  if (progress == os::Process::Progress::ended) throw failure(worker_->describe_end());
+  if (reply_.size() >= length_size && missing_bytes(reply_) > largest_message) {
+    throw failure("is not kernkeep-jit: it said " + quote(reply_));
   }
-  return reply;
+  if (progress == os::Process::Progress::none && os::Clock::now() > deadline_) {
+    throw failure("does not answer");
+  }
 }
+
+void Compiler::check_interrupt() const {
+  if (settings_->interrupted && settings_->interrupted()) {
+    throw Error(ErrorCode::interrupted, "interrupted while waiting for the compiler");
+  }
+}
+
+void Compiler::attempt(const std::function<void()>& steps) {
+  try {
+    steps();
+  } catch (const Error& error) {
+    worker_.reset();
+    std::vector<std::string> causes = error.causes();
+    causes.insert(causes.begin(), error.summary());
+    failure_.emplace(error.code(), summary(), causes);
+  }
+}
+
+std::string Compiler::summary() const { return "cannot compile the kernel " + quote(name_); }
 
 }  // namespace kernkeep::inline v1::jit

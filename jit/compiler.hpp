@@ -1,12 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "kernkeep/error.hpp"
 #include "kernkeep/recipe.hpp"
 #include "kernkeep/settings.hpp"
+#include "os/clock.hpp"
 #include "os/process.hpp"
 
 namespace kernkeep::inline v1::jit {
@@ -43,14 +47,32 @@ class Compiler {
   /// compiler's diagnostics, and can be used again afterwards.
   Object compile(std::string_view name, std::string_view identity);
 
+  /// `compile` in two steps, so that one thread can keep several compilers busy. Only `finish`
+  /// throws Error, and it waits if need be.
+  void start(std::string_view name, std::string_view identity);
+  Object finish();
+  /// Waits until one of these, which have been started, can finish at once. Gives its position.
+  static std::size_t wait_for_one(std::span<Compiler* const> busy);
+
  private:
   void start_worker();
-  /// Sends a request and gives the reply. Throws Error if the worker does not answer.
-  std::string exchange(std::string_view request);
+  /// Takes what the worker has said so far, and tells whether the compile is over.
+  bool is_over();
+  /// Throws Error if it is no use to wait for the worker any longer.
+  void check(os::Process::Progress progress);
+  void check_interrupt() const;
+  /// An Error from `steps` ends the worker, and is kept for `finish`.
+  void attempt(const std::function<void()>& steps);
+  std::string summary() const;
 
   const Settings* settings_;
   std::string path_;
   std::optional<os::Process> worker_;
+  // Of the compile that is under way.
+  std::string name_;
+  os::Clock::time_point deadline_;
+  std::string reply_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace kernkeep::inline v1::jit

@@ -110,6 +110,14 @@ Process::Progress Process::receive(std::string& bytes, std::chrono::milliseconds
   return progress_of(count);
 }
 
+void Process::wait_for_any(std::span<const Process* const> processes,
+                           std::chrono::milliseconds patience) {
+  std::vector<pollfd> watched;
+  watched.reserve(processes.size());
+  for (const Process* process : processes) watched.push_back({process->socket_.get(), POLLIN, 0});
+  ::poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+}
+
 std::optional<Process::Progress> Process::wait_for(short event,
                                                    std::chrono::milliseconds patience) {
   pollfd watched{socket_.get(), event, 0};

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,10 @@ class Process {
   Progress send(std::string_view& bytes, std::chrono::milliseconds patience);
   /// Waits up to `patience` to append some of the child's output to `bytes`.
   Progress receive(std::string& bytes, std::chrono::milliseconds patience);
+
+  /// Waits up to `patience` for one of `processes` to have output, or to end.
+  static void wait_for_any(std::span<const Process* const> processes,
+                           std::chrono::milliseconds patience);
 
   /// Stops the child, and says how it ended and what it wrote to its standard error.
   std::string describe_end();

@@ -11,7 +11,7 @@
 #include "jit/check.hpp"
 #include "jit/compiler.hpp"
 #include "jit/options.hpp"
-#include "jit/toolchain.hpp"
+#include "resolve/compilers.hpp"
 #include "resolve/explanation.hpp"
 #include "resolve/manifest_entry.hpp"
 
@@ -23,19 +23,6 @@ using Kind = store::Outcome::Kind;
 Recipe with_debug_information(Recipe recipe) {
   recipe.options.emplace_back(jit::debug_option);
   return recipe;
-}
-
-store::Product compile(jit::Compiler& compiler, const Order& order) {
-  jit::Object object = compiler.compile(order.recipe->name, order.identity);
-  jit::show_warnings(*order.recipe, object);
-  const bool ours = object.toolchain == jit::toolchain_identity();
-  if (!ours) {
-    os::warn_once("toolchain",
-                  fmt::format("the compiler is {} but the library expects {}, so kernels are not "
-                              "cached; install both from one build",
-                              quote(object.toolchain), quote(jit::toolchain_identity())));
-  }
-  return {std::move(object.bytes), ours};
 }
 
 Settings with_no_compile_if_no_compiler(Settings settings) {
@@ -170,10 +157,12 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
   const auto start = os::Clock::now();
   std::vector<Attempt> attempts;
   std::vector<std::size_t> unbundled;
+  std::vector<const Order*> unbundled_orders;
   std::vector<store::Request> requests;
   for (const Order* order : orders) {
     if (attempts.emplace_back(search_bundles(*order)).bundled) continue;
     unbundled.push_back(attempts.size() - 1);
+    unbundled_orders.push_back(order);
     requests.push_back({order->recipe->name, order->identity});
   }
 
@@ -181,13 +170,11 @@ std::vector<Tiers::Attempt> Tiers::find_or_compile(std::span<const Order* const>
   if (settings().no_compile) {
     for (const store::Request& request : requests) outcomes.push_back(cache_.find(request));
   } else {
-    jit::Compiler compiler(settings());
-    outcomes = cache_.get_or_create(requests, [&](std::size_t i) {
-      const auto compile_start = os::Clock::now();
-      store::Product product = compile(compiler, *orders[unbundled[i]]);
-      attempts[unbundled[i]].compile_time = os::Clock::now() - compile_start;
-      return product;
-    });
+    Compilers compilers(settings(), unbundled_orders);
+    outcomes = cache_.get_or_create(requests, compilers);
+    for (std::size_t i = 0; i < unbundled.size(); ++i) {
+      attempts[unbundled[i]].compile_time = compilers.time_of(i);
+    }
   }
 
   bool only_read = true;

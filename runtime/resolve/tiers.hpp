@@ -38,7 +38,7 @@ class Tiers {
   /// `counters` must outlive it.
   Tiers(Settings settings, Counters& counters);
 
-  /// A Delivery for each order. The misses share one compiler process, and are stored. Each hit and
+  /// A Delivery for each order. The misses are compiled side by side, and are stored. Each hit and
   /// compile is logged and counted. Throws only if it is interrupted.
   std::vector<Delivery> fetch(std::span<const Order* const> orders) const;
   /// Only looks. A hit is logged and counted as above; a miss is left for a later `fetch` to log.

@@ -18,8 +18,9 @@ constexpr auto interrupt_interval = 50ms;
 
 }  // namespace
 
-/// The requests of one call. It holds one claim at a time, and none while it waits, so batches
-/// cannot deadlock whatever their order; and processes that want the same entries share the work.
+/// The requests of one call. It holds a claim only for a build that is under way, and none while it
+/// waits for another's, so batches cannot deadlock whatever their order; and processes that want
+/// the same entries share the work.
 class Cache::Batch {
  public:
   Batch(const Cache& cache, std::span<const Request> requests) : cache_(&cache) {
@@ -36,6 +37,29 @@ class Cache::Batch {
   void run(const Turn& try_turn) {
     while (!pending_.empty()) {
       if (!advance(try_turn)) pause();
+    }
+  }
+
+  void run(Builders& builders) {
+    std::size_t under_way = 0;
+    const auto finish_one = [&] {
+      const std::size_t index = builders.wait();
+      --under_way;
+      jobs_[index].build([&] { return builders.take(index); });
+      jobs_[index].maintain_cache();
+    };
+    const Turn try_start = [&](Job& job, std::size_t index) {
+      if (!job.try_reserve()) return false;
+      if (job.outcome().kind != Outcome::Kind::missed) return true;
+      builders.start(index);
+      ++under_way;
+      // Room is made before the next claim is taken, so that another process can have that one.
+      if (index == pending_.back() || !builders.has_room()) finish_one();
+      return true;
+    };
+    while (!pending_.empty() || under_way != 0) {
+      if (advance(try_start)) continue;
+      under_way != 0 ? finish_one() : pause();
     }
   }
 
@@ -123,6 +147,13 @@ std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
   Batch batch(*this, requests);
   batch.run(
       [&](Job& job, std::size_t index) { return job.try_build([&] { return produce(index); }); });
+  return batch.take_outcomes();
+}
+
+std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
+                                          Builders& builders) const {
+  Batch batch(*this, requests);
+  batch.run(builders);
   return batch.take_outcomes();
 }
 

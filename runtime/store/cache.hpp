@@ -36,6 +36,24 @@ struct Product {
 /// batch. It may ask any Cache for other entries.
 using Producer = std::function<Product(std::size_t index)>;
 
+/// Makes payloads elsewhere than on the calling thread, and so several at once. A build that has
+/// started must end by itself, whatever any Cache does meanwhile.
+class Builders {
+ public:
+  Builders() = default;
+  Builders(const Builders&) = delete;
+  Builders& operator=(const Builders&) = delete;
+  virtual ~Builders() = default;
+
+  /// Whether another build can start. True if none is under way.
+  virtual bool has_room() = 0;
+  virtual void start(std::size_t index) = 0;
+  /// Waits for any build to end, and gives the position of its request.
+  virtual std::size_t wait() = 0;
+  /// What that build has made. It throws as a Producer does.
+  virtual Product take(std::size_t index) = 0;
+};
+
 /// One Space in every tier that the settings name. Constructing it touches nothing. Thread-safe,
 /// free of locks, and usable in the child of a fork.
 ///
@@ -58,6 +76,8 @@ class Cache {
   std::vector<Outcome> get_or_create(std::span<const Request> requests,
                                      const Producer& produce) const;
   Outcome get_or_create(const Request& request, const Producer& produce) const;
+  /// The same, with as many builds under way as there is room for.
+  std::vector<Outcome> get_or_create(std::span<const Request> requests, Builders& builders) const;
 
   const Settings& settings() const noexcept { return settings_; }
   const os::EventLog& log() const noexcept { return log_; }

@@ -116,7 +116,6 @@ std::string Cache::Job::entry_name() const {
 bool Cache::Job::try_build(const std::function<Product()>& produce) {
   if (!try_claim()) return false;
   if (outcome_.kind == Outcome::Kind::missed) build(produce);
-  claim_.reset();
   return true;
 }
 
@@ -166,11 +165,13 @@ void Cache::Job::build(const std::function<Product()>& produce) {
     if (error.code() == ErrorCode::interrupted) throw;
     outcome_.kind = Outcome::Kind::failed;
     outcome_.error = error;
+    claim_.reset();
     return;
   }
   outcome_.kind = Outcome::Kind::produced;
   std::optional<std::string> first = product.publish ? publish(product.payload) : std::nullopt;
   outcome_.payload = std::move(first ? *first : product.payload);
+  claim_.reset();
 }
 
 std::optional<std::string> Cache::Job::publish(std::string_view payload) {
@@ -209,7 +210,7 @@ std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
 
 void Cache::Job::maintain_cache() {
   if (published_size_ == 0) return;
-  const auto faults = maintain(cache_->settings_, outcome_.key, published_size_);
+  const auto faults = maintain(cache_->settings_, outcome_.key, std::exchange(published_size_, 0));
   // Only the first is reported, since a directory that refuses one removal refuses them all.
   if (!faults.empty()) record_fault(*cache_->writable_, faults.front());
 }

@@ -34,6 +34,8 @@ class Cache::Job {
   bool try_reserve();
   /// The second half. Gives the payload that another published first, if any did.
   std::optional<std::string> publish(std::string_view payload);
+  /// The same with what `produce` gives, or with its failure.
+  void build(const std::function<Product()>& produce);
   /// Keeps the cache within its bounds, if the job has added to it.
   void maintain_cache();
 
@@ -52,7 +54,6 @@ class Cache::Job {
   void record_wait();
   std::string entry_name() const;
   bool try_claim();
-  void build(const std::function<Product()>& produce);
   std::optional<std::string> write_entry(std::string_view payload);
 
   const Cache* cache_;

@@ -8,6 +8,7 @@
 #include "jit/compiler.hpp"
 #include "jit/protocol.hpp"
 #include "kernkeep/runtime.hpp"
+#include "os/cpus.hpp"
 #include "support/child.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -101,13 +102,45 @@ TEST_F(Worker, OneThatIsMissingOrForeignIsNamed) {
   expect_failure(scripted("echo 'usage: another program'; cat >/dev/null"), "is not kernkeep-jit");
 }
 
-TEST_F(Worker, GetsOnlyTheEnvironmentThatItNeedsAndOneServesABatch) {
+TEST_F(Worker, GetsOnlyTheEnvironmentThatItNeedsAndOneServesABatchOnOneThread) {
   in_own_process([&] {
     ::setenv("CPATH", "/secret", 1);  // NOLINT(concurrency-mt-unsafe)
-    const Runtime runtime(scripted(R"(echo "start$CPATH" >>"$0.log"; exec "$real" "$@")"));
+    Settings settings = scripted(R"(echo "start$CPATH" >>"$0.log"; exec "$real" "$@")");
+    settings.threads = 1;
+    const Runtime runtime(settings);
     runtime.compile(std::vector{numbered_kernel(1), numbered_kernel(2), numbered_kernel(3)});
     EXPECT_EQ(runtime.statistics().compiles, 3);
     EXPECT_EQ(read_file(scratch / "worker.log"), "start\n");
+  });
+}
+
+TEST_F(Worker, TwoShareABatchOnTwoThreadsAndAFailureSparesTheRest) {
+  if (os::allowed_cpus() < 2) GTEST_SKIP() << "needs two CPUs";
+  // Neither answers until both have started.
+  Settings settings = scripted(R"sh(echo start >>"$0.log"
+    for i in $(seq 1000); do [ $(wc -l <"$0.log") -ge 2 ] && exec "$real" "$@"; sleep 0.01; done)sh");
+  settings.threads = 2;
+  const Runtime runtime(settings);
+  std::vector recipes{numbered_kernel(0), numbered_kernel(1), c_kernel("#error mine"),
+                      numbered_kernel(2), numbered_kernel(3)};
+  EXPECT_THAT([&] { runtime.compile(recipes); }, fails_with(ErrorCode::compile_failed, "mine"));
+  EXPECT_EQ(read_file(scratch / "worker.log"), "start\nstart\n");
+  EXPECT_THAT(paths_below(settings.cache_dir), Each(Not(testing::HasSubstr("claim"))));
+
+  const Runtime reader({.cache_dir = settings.cache_dir, .no_compile = true});
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(run(reader.compile(numbered_kernel(i))), i);
+}
+
+TEST_F(Worker, AnInterruptEndsEveryCompileOfABatchAndLeavesNoClaim) {
+  in_own_process([&] {
+    Settings settings = scripted("cat >/dev/null");
+    settings.threads = 2;
+    settings.interrupted = [] { return true; };
+    const std::vector recipes{numbered_kernel(1), numbered_kernel(2), numbered_kernel(3)};
+    EXPECT_THAT([&] { Runtime(settings).compile(recipes); },
+                fails_with(ErrorCode::interrupted, "interrupted"));
+    EXPECT_FALSE(has_children());
+    EXPECT_THAT(paths_below(settings.cache_dir), Each(Not(testing::HasSubstr("claim"))));
   });
 }
 

@@ -79,7 +79,9 @@ std::vector<resolve::Delivery> fetch_all(std::span<const WantedKernel> kernels,
 Build build_in_parallel(std::span<const WantedKernel> kernels, const Settings& settings,
                         std::size_t jobs) {
   resolve::Counters counters;
-  std::vector<resolve::Delivery> deliveries = fetch_all(kernels, {settings, counters}, jobs);
+  Settings of_a_job = settings;
+  of_a_job.threads = 1;
+  std::vector<resolve::Delivery> deliveries = fetch_all(kernels, {of_a_job, counters}, jobs);
 
   Build build{.compiles = counters.compiles};
   std::vector<std::string> lines;
