@@ -4,11 +4,12 @@ set(KERNKEEP_TEST_KERNELS "${CMAKE_CURRENT_BINARY_DIR}/kernels" CACHE PATH
     "The kernel cache of the reduction tests, which several build trees may share")
 
 add_library(kernkeep_oracle STATIC
-  oracle/draw.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp oracle/oracle.cpp
-  oracle/problem.cpp oracle/random.cpp fingerprints.cpp)
+  oracle/draw.cpp oracle/exact.cpp oracle/field.cpp oracle/formula.cpp oracle/numbers.cpp
+  oracle/oracle.cpp oracle/problem.cpp oracle/random.cpp fingerprints.cpp)
 kernkeep_host_code(kernkeep_oracle)
-if(KERNKEEP_SANITIZE) # Unoptimised, these two would take longer than all that they check.
-  set_source_files_properties(oracle/oracle.cpp oracle/problem.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(KERNKEEP_SANITIZE) # Unoptimised, these would take longer than all that they check.
+  set_source_files_properties(oracle/exact.cpp oracle/oracle.cpp oracle/problem.cpp
+    PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 target_link_libraries(kernkeep_oracle PUBLIC kernkeep kernkeep_test_support fmt::fmt)
 
@@ -26,6 +27,7 @@ kernkeep_test(reduce_guest LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES
 kernkeep_test(reduce_threads LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES thread_limits_test.cpp)
 kernkeep_test(reduce_numbers LINK kernkeep_checks LABEL reduce SOURCES
   fill_values_test.cpp selection_test.cpp sizes_test.cpp weights_test.cpp)
+kernkeep_test(reduce_exact LINK kernkeep_checks LABEL reduce SOURCES exact_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)

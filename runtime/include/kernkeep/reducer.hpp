@@ -18,8 +18,8 @@ namespace engine {
 struct ReducerDetails;
 }
 
-/// The built-in operations, named as in NumPy. `count` counts the values that are not NaN. The
-/// numbers are stable.
+/// The built-in operations, named as in NumPy. `count` counts the values that are not NaN, and
+/// the exact forms give the true result, rounded once. The numbers are stable.
 enum class Op : std::uint8_t {
   sum,
   prod,
@@ -53,12 +53,38 @@ enum class Op : std::uint8_t {
   last,
   nanfirst,
   nanlast,
+  exact_sum,
+  exact_mean,
+  exact_nansum,
+  exact_nanmean,
 };
 
 KERNKEEP_API std::string_view name_of(Op op) noexcept;
 
 /// The operation with this name, in any letter case. Throws Error if there is none.
 KERNKEEP_API Op parse_op(std::string_view name);
+
+/// How a quantile is estimated from the values, named as in NumPy. The numbers are stable.
+enum class QuantileMethod : std::uint8_t {
+  linear,
+  lower,
+  higher,
+  nearest,
+  midpoint,
+  inverted_cdf,
+  averaged_inverted_cdf,
+  closest_observation,
+  interpolated_inverted_cdf,
+  hazen,
+  weibull,
+  median_unbiased,
+  normal_unbiased,
+};
+
+KERNKEEP_API std::string_view name_of(QuantileMethod method) noexcept;
+
+/// The method with this name, in any letter case. Throws Error if there is none.
+KERNKEEP_API QuantileMethod parse_quantile_method(std::string_view name);
 
 /// A reducer written in C++. `source` sees the element type as `T`, and `Index`, a 64-bit integer.
 /// It defines either a mergeable reducer:
@@ -115,6 +141,8 @@ class KERNKEEP_API Reducer {
   /// NumPy's `dtype`: the values are converted to it as they are read. Sums, products, means and
   /// variances are also returned in it.
   Reducer with_dtype(DType type) const;
+  /// NumPy's `method`. Throws Error unless this is a quantile or a percentile.
+  Reducer with_method(QuantileMethod method) const;
 
   /// Exactly one of `op()` and `custom()` is set.
   std::optional<Op> op() const noexcept { return op_; }

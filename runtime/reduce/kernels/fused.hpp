@@ -61,8 +61,7 @@ class Statistic {
   void finish(const Place& place, Vec<Index> offered) const {
     Vec<Index> count = filter_.count(offered);
     if constexpr (counts_itself) count = state_.count();
-    const auto values = cast<Result>(state_.finish(count, place.block.arguments->results[slot]));
-    deliver<Source, Result>(place, slot, values, count);
+    deliver<Source, Result>(place, slot, cast<Result>(values(place, count)), count);
   }
 
   bool keeps_positions_in(const void* member) const {
@@ -79,6 +78,14 @@ class Statistic {
  private:
   static constexpr bool counts_itself = requires(Kind state) { state.count(); };
   using Filter = CountingFilter<Source, nan, StepCount<Source>, !counts_itself>;
+
+  auto values(const Place& place, Vec<Index> count) const {
+    if constexpr (requires { state_.template finish_as<Result>(count, place.count); }) {
+      return state_.template finish_as<Result>(count, place.count);
+    } else {
+      return state_.finish(count, place.block.arguments->results[slot]);
+    }
+  }
 
   [[no_unique_address]] Kind state_;
   [[no_unique_address]] Filter filter_;

@@ -3,21 +3,11 @@
 #include "band.hpp"
 #include "network.hpp"
 #include "ordered.hpp"
-#include "results.hpp"
+#include "ranks.hpp"
 #include "selection.hpp"
 #include "state.hpp"
 
 namespace kernkeep::kernels {
-
-/// The point `t` of the way from `a` to `b`.
-inline Vec<f64> interpolate(Vec<f64> a, Vec<f64> b, Vec<f64> t) {
-  const Vec<f64> gap = b - a;
-  // From the nearer end, as NumPy does, the result never leaves the interval. The weighted sum is
-  // exact for a median, and right where the gap is infinite.
-  const Vec<f64> from_end = select(mask(t < 0.5), a + gap * t, b - gap * (1 - t));
-  const Vec<f64> between = select(is_finite(gap) & mask(t != 0.5), from_end, a * (1 - t) + b * t);
-  return select(mask(t == 0) | mask(a == b), a, between);
-}
 
 /// The reducer for order statistics. It collects keys, with the highest in place of each value that
 /// it does not take, and then sorts short lanes side by side or selects within long ones.
@@ -66,7 +56,7 @@ class Quantiles : public State {
     };
     const Arguments& arguments = *place.block.arguments;
     for (Index i = 0; i < fraction_count(arguments); ++i) {
-      const LaneRanks ranks(count, fraction(arguments, i).value);
+      const LaneRanks ranks(count, fraction(arguments, i).value, rule(arguments, i));
       write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt_);
     }
   }
@@ -93,35 +83,6 @@ class Quantiles : public State {
   }
 
  private:
-  /// The two values that a quantile lies between, and how far it is from the lower.
-  struct Ranks {
-    Index lower;
-    Index upper;
-    f64 rest;
-
-    Ranks(Index count, f64 fraction) {
-      const f64 position = static_cast<f64>(count > 0 ? count - 1 : 0) * fraction;
-      lower = static_cast<Index>(position);
-      rest = position - static_cast<f64>(lower);
-      upper = lower + (rest > 0 ? 1 : 0);
-    }
-  };
-
-  /// The same in each lane, for short rows. Only 32-bit integers convert in one instruction.
-  struct LaneRanks {
-    Vec<i32> lower;
-    Vec<i32> upper;
-    Vec<f64> rest;
-
-    LaneRanks(Vec<Index> count, f64 fraction) {
-      const Vec<i32> last = __builtin_elementwise_max(convert<i32>(count) - 1, Vec<i32>{});
-      const Vec<f64> position = convert<f64>(last) * fraction;
-      lower = convert<i32>(position);
-      rest = position - convert<f64>(lower);
-      upper = lower - convert<i32>(rest > 0);
-    }
-  };
-
   struct Neighbours {
     Vec<Key> lower;
     Vec<Key> upper;
@@ -133,20 +94,17 @@ class Quantiles : public State {
   static Fraction fraction(const Arguments& arguments, Index i) {
     return median ? Fraction{0.5, 0, 0, false} : arguments.fractions[i];
   }
+  static const RankRule* rule(const Arguments& arguments, Index i) {
+    return median ? nullptr : rule_of(arguments, arguments.fractions[i]);
+  }
 
   Key* keys() const { return reinterpret_cast<Key*>(rows_); }
 
   static void write(const Place& place, Index which, const Neighbours& keys, Vec<f64> rest,
                     Vec<Index> count, Mask spoilt) {
-    const Vec<f64> between = interpolate(convert<f64>(Order::value(keys.lower)),
-                                         convert<f64>(Order::value(keys.upper)), rest);
-    const Vec<f64> values = select(spoilt, splat(__builtin_nan("")), between);
-    const Fraction wanted = fraction(*place.block.arguments, which);
-    if constexpr (!median && !__is_same(Result, f64)) {
-      if (wanted.wide)
-        return deliver<Source, f64>(place, wanted.result, values, count, wanted.offset);
-    }
-    deliver<Source, Result>(place, wanted.result, cast<Result>(values), count, wanted.offset);
+    deliver_quantile<Source, Result, median>(place, fraction(*place.block.arguments, which),
+                                             Order::value(keys.lower), Order::value(keys.upper),
+                                             rest, count, spoilt);
   }
 
   void select_in_each_lane(const Place& place, Vec<Index> count) const {
@@ -167,7 +125,7 @@ class Quantiles : public State {
     auto* found = reinterpret_cast<Key*>(wanted + 2 * fractions);
     Wanted* last = wanted;
     for (Index slot = 0; slot < 2 * fractions; ++slot) {
-      const Ranks ranks(count, fraction(arguments, slot / 2).value);
+      const Ranks ranks(count, fraction(arguments, slot / 2).value, rule(arguments, slot / 2));
       Index rank = slot % 2 == 0 ? ranks.lower : ranks.upper;
       found[slot] = 0;
       if (count == 0 || spoilt) continue;
@@ -178,7 +136,7 @@ class Quantiles : public State {
     }
     select_ranks(column, column + size, {0, size}, wanted, last, found);
     for (Index i = 0; i < fractions; ++i) {
-      const Ranks ranks(count, fraction(arguments, i).value);
+      const Ranks ranks(count, fraction(arguments, i).value, rule(arguments, i));
       write(place, i, {found[2 * i], found[2 * i + 1]}, ranks.rest, count,
             splat<i8>(spoilt ? -1 : 0));
     }

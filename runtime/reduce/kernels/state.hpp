@@ -30,6 +30,11 @@ inline Vec<f64> sum_of_four(auto term) {
 ///
 ///     template <Lanes> void step4(const Row (&rows)[4], const Mask (&keep)[4]);
 ///
+/// One that must know the type of its result, or finishes lane by lane, has this for `finish`. Only
+/// the first `wanted` lanes matter:
+///
+///     template <class Result> Vec<any number> finish_as(Vec<Index> count, Index wanted) const;
+///
 /// One that reads `row.position` must have `bool keeps_positions_in(const void* member) const`.
 /// One that counts its values anyway saves a second count by having a `Vec<Index> count() const`.
 struct State {

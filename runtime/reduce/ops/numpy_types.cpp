@@ -2,6 +2,7 @@
 
 #include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/quantile_methods.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -23,10 +24,11 @@ std::optional<DType> dtype_for_output(const Reducer& reducer, DType values, DTyp
 }
 
 std::optional<DType> dtype_for_q(const Reducer& reducer, DType values, DType q) {
-  if (!takes_q(reducer) || !is_float(values)) return std::nullopt;
+  if (!takes_q(reducer) || !is_float(values) || picks_a_value(reducer)) return std::nullopt;
   if (is_float(q)) return widened(values, q);
-  // As a quantile, an integer picks an element. As a percentile it is first divided by 100.
-  return info_of(reducer).q_scale == 1 ? std::nullopt : widened(values, DType::float64);
+  // As a linear quantile, an integer picks an element. As a percentile it is first divided by 100.
+  const bool picks = info_of(reducer).q_scale == 1 && method_of(reducer) == QuantileMethod::linear;
+  return picks ? std::nullopt : widened(values, DType::float64);
 }
 
 }  // namespace kernkeep::inline v1::engine

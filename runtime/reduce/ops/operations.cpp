@@ -73,6 +73,14 @@ constexpr auto rows = std::to_array<Row>({
     {{.op = Op::percentile, .name = "percentile", .summary = "the percentiles", .yields = real,
       .of_nothing = nan, .order_statistic = true, .q_scale = 100, .word = "quantile"},
      Op::nanpercentile, "nanpercentile"},
+    {{.op = Op::exact_sum, .name = "exact_sum", .summary = "the true sum, rounded once",
+      .yields = real, .of_nothing = identity, .takes_weights = true, .dtype_is_result = true,
+      .exact = true},
+     Op::exact_nansum, "exact_nansum"},
+    {{.op = Op::exact_mean, .name = "exact_mean", .summary = "the true mean, rounded once",
+      .yields = real, .of_nothing = nan, .takes_weights = true, .dtype_is_result = true,
+      .exact = true},
+     Op::exact_nanmean, "exact_nanmean"},
 });
 // clang-format on
 

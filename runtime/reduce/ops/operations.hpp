@@ -41,6 +41,8 @@ struct OpInfo {
   bool takes_ddof = false;
   /// Whether NumPy's `dtype` is the type of the result, as well as of the values.
   bool dtype_is_result = false;
+  /// Its result is rounded once, so the host may not convert it afterwards.
+  bool exact = false;
   bool needs_positions = false;
   /// It needs all of its values at once, so it is not mergeable.
   bool order_statistic = false;

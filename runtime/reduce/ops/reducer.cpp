@@ -6,6 +6,7 @@
 #include "cachekey/spelling.hpp"
 #include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/quantile_methods.hpp"
 #include "reduce/ops/reducer_options.hpp"
 
 namespace kernkeep::inline v1 {
@@ -88,6 +89,15 @@ Reducer Reducer::with_initial(Scalar initial) const {
 
 Reducer Reducer::with_dtype(DType type) const {
   return with(changed(*this, &ReducerDetails::dtype, engine::checked(type)));
+}
+
+Reducer Reducer::with_method(QuantileMethod method) const {
+  engine::rule_of(method);
+  if (!engine::takes_q(*this)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} takes no method: only quantiles and percentiles do", name()));
+  }
+  return with(changed(*this, &ReducerDetails::method, method));
 }
 
 std::string_view Reducer::name() const noexcept { return op_ ? name_of(*op_) : custom_->name; }

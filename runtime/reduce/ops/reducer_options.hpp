@@ -27,6 +27,7 @@ struct ReducerDetails {
   std::optional<std::vector<double>> parameters{};
   Reducer::Scalar initial{};
   std::optional<DType> dtype{};
+  QuantileMethod method = QuantileMethod::linear;
 };
 
 /// The options that hold for one reducer: its own, or else those of the list. It refers to both.

@@ -4,6 +4,7 @@
 
 #include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/quantile_methods.hpp"
 #include "reduce/ops/reducer_options.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -27,7 +28,8 @@ InputType values_for(const Reducer& reducer, const InputType& input) {
   if (is_float(*type)) return input.cast(*type);
 
   const bool loses_nan = is_float(input.dtype()) && info.op != info.plain;
-  if (info.takes_ddof || (loses_nan && info.dtype_is_result && info.yields == Yields::real)) {
+  if (info.takes_ddof || info.exact ||
+      (loses_nan && info.dtype_is_result && info.yields == Yields::real)) {
     refuse(fmt::format("{} needs a floating-point dtype, not {}", info.name, name_of(*type)));
   }
   if (!loses_nan) return input.cast(*type);
@@ -43,8 +45,9 @@ DType kernel_dtype(const Reducer& reducer, const InputType& values) {
     if (!info.takes_weights) {
       throw Error(
           ErrorCode::invalid_argument,
-          fmt::format("{} takes no weights: only sum, mean, var and std do", reducer.name()));
+          fmt::format("{} takes no weights: only sums, means, var and std do", reducer.name()));
     }
+    if (info.exact && own_dtype(reducer)) return type;
     return is_float(type) ? promote(type, values.views.back().dtype()) : DType::float64;
   }
   if (reducer.custom()) return reducer.custom()->result;
@@ -53,7 +56,7 @@ DType kernel_dtype(const Reducer& reducer, const InputType& values) {
       if (is_float(type)) return type;
       return is_unsigned(type) ? DType::uint64 : DType::int64;
     case Yields::real:
-      return is_float(type) ? type : DType::float64;
+      return is_float(type) || picks_a_value(reducer) ? type : DType::float64;
     case Yields::index:
       return DType::int64;
     case Yields::truth:

@@ -18,7 +18,10 @@ Dims spread(const Dims& dims, const Dims& along, std::size_t rank, std::int64_t 
   return result;
 }
 
-bool is_sum(const Reducer& reducer) { return info_of(reducer).join == Join::add; }
+bool is_sum(const Reducer& reducer) {
+  const OpInfo& info = info_of(reducer);
+  return info.takes_weights && info.of_nothing == OfNothing::identity;
+}
 
 }  // namespace
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "reduce/oracle/exact.hpp"
+
 namespace kernkeep::test {
 namespace {
 
@@ -173,7 +175,8 @@ class Statistic {
     if (const auto* fill = std::get_if<std::int64_t>(&options.fill)) return just(*fill);
     if (const auto* fill = std::get_if<std::uint64_t>(&options.fill)) return just(*fill);
     if (count >= options.min_count) {
-      if (plain_ == Op::sum || plain_ == Op::count || plain_ == Op::any) return just(0);
+      if (plain_ == Op::sum || plain_ == Op::exact_sum) return just(0);
+      if (plain_ == Op::count || plain_ == Op::any) return just(0);
       if (plain_ == Op::prod || plain_ == Op::all) return just(1);
     }
     return is_float(type_) ? just(nan) : Expected{error};
@@ -192,6 +195,9 @@ class Statistic {
         return is_float(type_) ? float_product(samples) : integer_fold(samples, true, type_);
       case Op::mean:
         return float_sum(samples, total_weight(samples), roundoffs);
+      case Op::exact_sum:
+      case Op::exact_mean:
+        return just(exact_result(plain_, samples, problem_->weights.has_value()));
       case Op::var:
       case Op::std:
         return spread(op_, samples, problem_->options.ddof);
@@ -295,15 +301,17 @@ std::vector<Prediction> predict(std::span<const Op> ops, const Problem& problem)
 }
 
 Op plain_form(Op op) {
-  const std::string_view name = name_of(op);
-  return name.starts_with("nan") ? parse_op(name.substr(3)) : op;
+  std::string name(name_of(op));
+  const std::size_t at = name.find("nan");
+  return at == std::string::npos ? op : parse_op(name.erase(at, 3));
 }
 
 bool is_order_statistic(Op op) { return plain_form(op) == Op::median || takes_q(op); }
 
 bool takes_weights(Op op) {
   const Op plain = plain_form(op);
-  return plain == Op::sum || plain == Op::mean || plain == Op::var || plain == Op::std;
+  return plain == Op::sum || plain == Op::mean || plain == Op::var || plain == Op::std ||
+         plain == Op::exact_sum || plain == Op::exact_mean;
 }
 
 DType result_type(Op op, DType values, std::optional<DType> weights) {

@@ -33,10 +33,11 @@ class Options(TypedDict, total=False):
     threads: SupportsIndex | None
     runtime: Runtime | None
 
-__all__ = ["all", "any", "argmax", "argmin", "count", "first", "last", "max", "mean", "median",
-        "min", "nanargmax", "nanargmin", "nanfirst", "nanlast", "nanmax", "nanmean", "nanmedian",
-        "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar",
-        "percentile", "prod", "ptp", "quantile", "reduce", "std", "sum", "var"]
+__all__ = ["all", "any", "argmax", "argmin", "count", "exact_mean", "exact_nanmean", "exact_nansum",
+        "exact_sum", "first", "last", "max", "mean", "median", "min", "nanargmax", "nanargmin",
+        "nanfirst", "nanlast", "nanmax", "nanmean", "nanmedian", "nanmin", "nanpercentile",
+        "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "percentile", "prod", "ptp",
+        "quantile", "reduce", "std", "sum", "var"]
 
 @overload
 def all(a: NDArray[Any], **options: Unpack[Options]) -> np.bool_: ...
@@ -68,6 +69,30 @@ def count(a: NDArray[Any], **options: Unpack[Options]) -> np.int64: ...
 def count(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ..., *,
         where: ArrayLike = ..., groups: GroupMethods | None = ...,
         **options: Unpack[Options]) -> Any: ...
+@overload
+def exact_mean(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
+@overload
+def exact_mean(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+        groups: GroupMethods | None = ..., **options: Unpack[Options]) -> Any: ...
+@overload
+def exact_nanmean(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
+@overload
+def exact_nanmean(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+        groups: GroupMethods | None = ..., **options: Unpack[Options]) -> Any: ...
+@overload
+def exact_nansum(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
+@overload
+def exact_nansum(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+        groups: GroupMethods | None = ..., **options: Unpack[Options]) -> Any: ...
+@overload
+def exact_sum(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
+@overload
+def exact_sum(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+        groups: GroupMethods | None = ..., **options: Unpack[Options]) -> Any: ...
 @overload
 def first(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
 @overload
@@ -284,6 +309,34 @@ class GroupMethods:
     @overload
     def count(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
             keepdims: bool = ..., *, where: ArrayLike = ..., **options: Unpack[Options]) -> Any: ...
+    @overload
+    def exact_mean(self, a: Numbers, axis: Axis = ...,
+            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
+    @overload
+    def exact_mean(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+            **options: Unpack[Options]) -> Any: ...
+    @overload
+    def exact_nanmean(self, a: Numbers, axis: Axis = ...,
+            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
+    @overload
+    def exact_nanmean(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+            **options: Unpack[Options]) -> Any: ...
+    @overload
+    def exact_nansum(self, a: Numbers, axis: Axis = ...,
+            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
+    @overload
+    def exact_nansum(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+            **options: Unpack[Options]) -> Any: ...
+    @overload
+    def exact_sum(self, a: Numbers, axis: Axis = ...,
+            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
+    @overload
+    def exact_sum(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
+            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
+            **options: Unpack[Options]) -> Any: ...
     @overload
     def first(self, a: NDArray[Element], axis: Axis = ...,
             **options: Unpack[Options]) -> NDArray[Element]: ...
