@@ -39,6 +39,22 @@ TEST_F(CReduce, AxesAreAllOrThoseListedOrNone) {
   EXPECT_THAT(result, ElementsAre(99));
 }
 
+TEST_F(CReduce, WindowsTrailOrAreCentredOrHoldAllSoFar) {
+  std::int64_t size = 2;
+  options.window = &size;
+  ASSERT_TRUE(ok(reduce("sum", {2, 3})));
+  EXPECT_THAT(result, ElementsAre(1, 3, 8, 10, 30, 80));
+  size = INT64_MAX;
+  ASSERT_TRUE(ok(reduce("sum", {2, 3})));
+  EXPECT_THAT(result, ElementsAre(1, 3, 9, 10, 30, 90));
+  size = 3;
+  options.center = 1;
+  ASSERT_TRUE(ok(reduce("sum", {2, 3})));
+  EXPECT_THAT(result, ElementsAre(3, 9, 8, 30, 90, 80));
+  size = 0;
+  EXPECT_EQ(reduce("sum", {2, 3}), KK_INVALID_ARGUMENT);
+}
+
 TEST_F(CReduce, ReadsStridedSwappedAndCastViews) {
   const unsigned char big_endian[] = {0, 1, 9, 9, 1, 0, 9, 9, 0, 3};
   const std::int64_t backwards[] = {-4};

@@ -40,6 +40,7 @@ foreach(name
     sections_give_what_the_intrinsics_give sections_are_read_where_they_lie
     components_and_expressions_are_read_right every_type_is_read_and_assigned
     positions_and_neighbour_lists_count_from_one keywords_reach_the_engine
+    windows_move_along_a_dimension
     each_reducer_may_have_its_own_options first_and_last_go_by_array_element_order
     own_kernels_are_compiled_once failures_set_stat_and_change_nothing)
   fortran_test(${name} "^passed")

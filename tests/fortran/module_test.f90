@@ -26,6 +26,7 @@ program module_test
   case ("keywords_reach_the_engine"); call keywords
   case ("each_reducer_may_have_its_own_options"); call own_options
   case ("first_and_last_go_by_array_element_order"); call ends
+  case ("windows_move_along_a_dimension"); call windows
   case ("own_kernels_are_compiled_once"); call own_kernels
   case ("failures_set_stat_and_change_nothing"); call failures
   case ("a_failure_without_stat_stops"); one = kk_reduce("maen", field)
@@ -97,6 +98,17 @@ contains
     found = kk_reduce("sum", vast(::2, :), groups=first_two)
     call first_two%free()
     call expect(found(1, 1) == cube(0, -2, 1) + cube(2, -2, 1), "the first two elements")
+  end subroutine
+
+  subroutine windows
+    real(real64), parameter :: line(4) = [1, 2, 4, 8]
+    real(real64) :: sums(4)
+    sums = kk_reduce("sum", line, window=2)
+    call expect(all(sums == [1, 3, 6, 12]), "trailing")
+    sums = kk_reduce("sum", line, dim=1, window=3, center=.true.)
+    call expect(all(sums == [3, 7, 14, 12]), "centred")
+    sums = kk_reduce("sum", line, window=huge(0))
+    call expect(all(sums == [1, 3, 7, 15]), "all so far")
   end subroutine
 
   subroutine components

@@ -28,6 +28,7 @@ kernkeep_test(reduce_threads LINK kernkeep_checks TBB::tbb LABEL reduce SOURCES 
 kernkeep_test(reduce_numbers LINK kernkeep_checks LABEL reduce SOURCES
   fill_values_test.cpp selection_test.cpp sizes_test.cpp weights_test.cpp)
 kernkeep_test(reduce_exact LINK kernkeep_checks LABEL reduce SOURCES exact_test.cpp)
+kernkeep_test(reduce_windows LINK kernkeep_checks LABEL reduce SOURCES windows_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)

@@ -69,6 +69,16 @@ std::string fingerprints(const Runtime& runtime) {
                            fingerprint(reduction.run(problem.input())));
     }
   }
+  for (const Signature& signature : std::span(signatures).first(2)) {
+    const Problem problem = problem_for(signature, "across");
+    for (const Windows& windows : {Windows(9), Windows::centered(500), Windows()}) {
+      std::vector<Reducer> reducers = signature.reducers();
+      for (Reducer& reducer : reducers) reducer = reducer.with_windows(windows);
+      lines += fmt::format(
+          "{} windows to -{} {:016x}\n", name_of(signature.ops.front()), windows.before(),
+          fingerprint(Reduction(reducers, problem.options, runtime).run(problem.input())));
+    }
+  }
   return lines;
 }
 

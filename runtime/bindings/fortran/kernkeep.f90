@@ -116,7 +116,7 @@ module kernkeep
     type(layout) :: operands(3), mask, weights
     type(c_named_view) :: named(3)
     character(2, c_char) :: names(3) = ["x", "y", "z"]//c_null_char
-    integer(c_int64_t) :: axes(max_rank)
+    integer(c_int64_t) :: axes(max_rank), window
     real(c_double), allocatable :: q(:), parameters(:)
     type(scalar) :: fill
     type(held_reducer), allocatable :: reducers(:)
@@ -229,7 +229,8 @@ contains
   end function
 
   function reduce_real32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     real(real32), intent(in), target :: x(..)
     real(real32), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = real32_type
@@ -237,7 +238,8 @@ contains
   end function
 
   function reduce_real64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     real(real64), intent(in), target :: x(..)
     real(real64), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = real64_type
@@ -245,7 +247,8 @@ contains
   end function
 
   function reduce_int8(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     integer(int8), intent(in), target :: x(..)
     integer(int8), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int8_type
@@ -253,7 +256,8 @@ contains
   end function
 
   function reduce_int16(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     integer(int16), intent(in), target :: x(..)
     integer(int16), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int16_type
@@ -261,7 +265,8 @@ contains
   end function
 
   function reduce_int32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     integer(int32), intent(in), target :: x(..)
     integer(int32), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int32_type
@@ -269,7 +274,8 @@ contains
   end function
 
   function reduce_int64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     integer(int64), intent(in), target :: x(..)
     integer(int64), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int64_type
@@ -277,7 +283,8 @@ contains
   end function
 
   function reduce_logical(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg) result(outcome)
+      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
+      center) result(outcome)
     logical, intent(in), target :: x(..)
     logical, intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = bool_type

@@ -85,6 +85,8 @@ type, bind(c) :: c_options
   type(c_ptr) :: scheduler_context = c_null_ptr
   integer(c_int) :: threads = 0, keepdims = 0
   integer(c_int64_t) :: origin = 1
+  type(c_ptr) :: window = c_null_ptr
+  integer(c_int64_t) :: center = 0
 end type
 
 interface

@@ -2,13 +2,13 @@
 ! its own because gfortran 12 passes a section such as cells%depth to class(*) as the wrong bytes.
 
 character(*), intent(in) :: operations
-integer, intent(in), optional :: dim(..), min_count, threads
+integer, intent(in), optional :: dim(..), min_count, threads, window
 type(kk_groups), intent(in), optional :: groups
 logical, intent(in), optional, target :: mask(..)
 real(real64), intent(in), optional, target :: weights(..)
 character(*), intent(in), optional :: expression
 real(real64), intent(in), optional :: q(..), ddof, fill, parameters(:)
-logical, intent(in), optional :: keepdims
+logical, intent(in), optional :: keepdims, center
 type(kk_reducer), intent(in), optional :: reducer(..)
 type(kk_runtime), intent(in), optional :: runtime
 integer, intent(out), optional :: stat
@@ -24,6 +24,8 @@ if (present(weights)) call describe(weights, real64_type, job%weights, job)
 if (present(dim)) call set_dims(job, dim)
 if (present(q)) call set_quantiles(job, q)
 if (present(groups)) call set_groups(job, groups)
+if (present(window)) call set_window(job, window)
+if (present(center)) job%options%center = merge(1, 0, center)
 if (present(fill)) job%options%fill = c_scalar(fill, job%fill)
 if (present(parameters)) call set_parameters(job, parameters)
 if (present(reducer)) call set_reducers(job, reducer)

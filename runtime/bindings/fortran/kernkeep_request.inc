@@ -54,6 +54,14 @@ subroutine set_groups(job, groups)
   end if
 end subroutine
 
+subroutine set_window(job, window)
+  type(request), intent(inout), target :: job
+  integer, intent(in) :: window
+  job%window = window
+  if (window == huge(window)) job%window = huge(job%window)
+  job%options%window = c_loc(job%window)
+end subroutine
+
 type(c_ptr) function c_scalar(value, copy)
   real(real64), intent(in) :: value
   type(scalar), intent(out), target :: copy

@@ -1,4 +1,4 @@
-// The C++ objects behind the package's Groups, Reducer and Expression.
+// The C++ objects behind the package's Groups, Windows, Reducer and Expression.
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -71,6 +71,15 @@ void bind_groups(nb::module_& module) {
       .def("list_members", list_members);
 }
 
+void bind_windows(nb::module_& module) {
+  nb::class_<Windows>(module, "Windows")
+      .def(nb::init<>())
+      .def(nb::init<std::int64_t>())
+      .def_static("centered", &Windows::centered)
+      .def_prop_ro("before", &Windows::before)
+      .def_prop_ro("after", &Windows::after);
+}
+
 void bind_reducer(nb::module_& module) {
   nb::class_<Reducer>(module, "Reducer")
       .def_static(
@@ -106,6 +115,7 @@ Input parse_expression(const nb::str& formula, const nb::dict& arrays) {
 
 void bind_classes(nb::module_& module) {
   bind_groups(module);
+  bind_windows(module);
   bind_reducer(module);
   module.def("check_expression", [](const nb::str& formula, const nb::dict& arrays) {
     const Input input = parse_expression(formula, arrays);

@@ -169,6 +169,11 @@ Groups read_groups(nb::handle value) {
   refuse_type(fmt::format("groups must be a kernkeep.Groups, not {}", class_of(value)));
 }
 
+Windows read_windows(nb::handle value) {
+  if (const std::optional<Windows> windows = native_of<Windows>(value)) return *windows;
+  refuse_type(fmt::format("windows must be a kernkeep.Windows, not {}", class_of(value)));
+}
+
 Runtime read_runtime(nb::handle value) {
   if (std::optional<Runtime> runtime = native_of<Runtime>(value)) return *std::move(runtime);
   refuse_type(fmt::format("runtime must be a kernkeep.Runtime, not {}", class_of(value)));

@@ -34,6 +34,7 @@ void read_axes(nb::handle value, std::size_t rank, std::optional<Dims>& axes);
 /// An operation's name, or a kernkeep.Reducer.
 Reducer read_reducer(nb::handle value);
 Groups read_groups(nb::handle value);
+Windows read_windows(nb::handle value);
 Runtime read_runtime(nb::handle value);
 
 }  // namespace kernkeep::inline v1::python

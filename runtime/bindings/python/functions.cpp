@@ -1,6 +1,6 @@
-// kernkeep.sum and its like, `reduce`, and the methods of Groups: one callable for each row of the
-// engine's table. They use Python's C API, since one Python frame or one generic dispatch costs as
-// much as reducing a few elements.
+// kernkeep.sum and its like, `reduce`, and the methods of Groups and Windows: one callable for each
+// row of the engine's table. They use Python's C API, since one Python frame or one generic
+// dispatch costs as much as reducing a few elements.
 
 #include <Python.h>
 #include <nanobind/stl/string.h>
@@ -192,20 +192,26 @@ void bind_functions(nb::module_& module) {
   const nb::object method_type =
       make_type("kernkeep.method", get_method, Py_TPFLAGS_METHOD_DESCRIPTOR);
   nb::list names;
-  const nb::dict methods;
+  const nb::dict of_groups;
+  const nb::dict of_windows;
   const auto define = [&](const engine::OpInfo* info) {
-    const Signature signature(info, false);
+    const Signature signature(info);
     const std::string name = signature.name();
     names.append(name);
     module.attr(name.c_str()) = make_function(function_type, signature);
-    methods[name.c_str()] = make_function(method_type, Signature(info, true));
+    of_groups[name.c_str()] = make_function(method_type, Signature(info, P::groups));
+    of_windows[name.c_str()] = make_function(method_type, Signature(info, P::windows));
   };
   define(nullptr);
   for (const engine::OpInfo& info : engine::operations()) define(&info);
 
   module.attr("__all__") = names;
-  methods["__module__"] = module.attr("__name__");
-  module.attr("GroupMethods") = function_type.type()("GroupMethods", nb::tuple(), methods);
+  const auto define_class = [&](const char* name, const nb::dict& methods) {
+    methods["__module__"] = module.attr("__name__");
+    module.attr(name) = function_type.type()(name, nb::tuple(), methods);
+  };
+  define_class("GroupMethods", of_groups);
+  define_class("WindowMethods", of_windows);
 }
 
 }  // namespace kernkeep::inline v1::python

@@ -19,7 +19,7 @@ using Lengths = std::vector<std::int64_t>;
 
 /// The arguments refer to the values of `keywords`.
 Arguments match_keywords(const nb::dict& keywords) {
-  static const Signature* const signature = new Signature(nullptr, false);
+  static const Signature* const signature = new Signature(nullptr);
   std::vector<PyObject*> values;
   for (const auto item : keywords) values.push_back(item.second.ptr());
   return signature->match(values.data(), 0, nb::tuple(keywords.keys()).ptr());
@@ -39,7 +39,7 @@ class Piece {
     const Options& options = request_.options();
     const auto rank = static_cast<std::int64_t>(input().shape().size());
     if (options.axes) return to_tuple(*options.axes);
-    if (options.groups) return to_tuple({rank - 1});
+    if (options.groups || arguments_.has(Parameter::windows)) return to_tuple({rank - 1});
     return to_tuple(std::views::iota(std::int64_t{0}, rank));
   }
 
@@ -72,6 +72,17 @@ class Piece {
   }
 
   nb::object run() const { return request_.run(); }
+
+  nb::list run_piece(std::int64_t first_index, nb::handle earlier) const {
+    const std::optional<View> states =
+        earlier.is_none() ? std::nullopt : std::optional(view_of(earlier));
+    engine::Call call = request_.call();
+    const std::vector<Array> arrays = without_gil(
+        [&] { return std::move(call).run_piece(first_index, states ? &*states : nullptr); });
+    nb::list results;
+    for (const Array& result : arrays) results.append(to_ndarray(result));
+    return results;
+  }
 
   nb::object partial(std::int64_t first_index) const {
     return to_ndarray(without_gil([&] { return reduction_.partial(input(), first_index); }));
@@ -115,6 +126,7 @@ void bind_pieces(nb::module_& module) {
       .def("result_types", &Piece::result_types)
       .def("prepare", &Piece::prepare)
       .def("run", &Piece::run)
+      .def("run_piece", &Piece::run_piece, nb::arg(), nb::arg().none())
       .def("partial", &Piece::partial)
       .def("merge", &Piece::merge)
       .def("finish", &Piece::finish);

@@ -82,6 +82,11 @@ Operands::Operands(const Arguments& arguments) : values(nb::borrow(arguments[P::
   }
 }
 
+void Request::change_reducers(const auto& change) {
+  if (only_) change(*only_);
+  for (Reducer& reducer : list_) change(reducer);
+}
+
 Request::Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands)
     : input_(input_of(operands)) {
   if (info) {
@@ -91,6 +96,10 @@ Request::Request(const engine::OpInfo* info, const Arguments& arguments, const O
   }
   read_options(arguments);
   if (arguments.has(P::dtype, P::out, P::q, P::initial)) read_types(arguments);
+  if (const nb::handle given = arguments[P::windows]) {
+    const Windows windows = read_windows(given);
+    change_reducers([&](Reducer& reducer) { reducer = reducer.with_windows(windows); });
+  }
   if (operands.mask) input_ = input_.where(view_of(operands.mask));
   if (operands.weights) add_weights(operands.weights);
 }
@@ -142,11 +151,6 @@ void Request::read_q(nb::handle q) {
   } else {
     options_.q.emplace<std::vector<double>>(std::move(list));
   }
-}
-
-void Request::change_reducers(const auto& change) {
-  if (only_) change(*only_);
-  for (Reducer& reducer : list_) change(reducer);
 }
 
 void Request::read_types(const Arguments& arguments) {

@@ -29,7 +29,7 @@ constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
     {q, "q", "float or array_like of float", "None",
      "Quantiles from 0 to 1, or percentiles from 0 to 100. Its axes come first in the result."},
     {axis, "axis", "int or tuple of int", "None",
-     "One axis or several. By default all, or with groups the last."},
+     "One axis or several. By default all, or with groups or windows the last."},
     {dtype, "dtype", "data-type", "None",
      "The values are converted to this type as they are read. Sums, products, means and\n"
      "    variances are also returned in it."},
@@ -49,6 +49,7 @@ constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
     {correction, "correction", "float", "None", "Another name for `ddof`."},
     {parameters, "parameters", "array_like of float", "()", "The run-time numbers of a `Reducer`."},
     {groups, "groups", "Groups", "None", "Reduce each of these `Groups` along one axis."},
+    {windows, "windows", "Windows", "None", "Reduce each of these `Windows` along one axis."},
     {weights, "weights", "array_like", "None",
      "For sums, means and variances: shaped like the reduced axes, as in `numpy.average`, or\n"
      "    else broadcast to the shape of `a`."},
@@ -111,7 +112,7 @@ nb::dict Arguments::to_dict() const {
   return given;
 }
 
-Signature::Signature(const OpInfo* info, bool is_method) : info_(info), is_method_(is_method) {
+Signature::Signature(const OpInfo* info, std::optional<Parameter> self) : info_(info), self_(self) {
   const auto add = [&](bool wanted, std::initializer_list<Parameter> list) {
     if (!wanted) return;
     for (const Parameter parameter : list) {
@@ -143,7 +144,7 @@ Signature::Signature(const OpInfo* info, bool is_method) : info_(info), is_metho
     positional_ = slots_.size();
     add(true, {dtype, out, keepdims, where, initial, ddof, q, parameters});
   }
-  add(!is_method, {groups});
+  add(!self, {groups, windows});
   add(true, {weights, min_count, fill, threads, runtime});
 }
 
@@ -165,9 +166,9 @@ Parameter Signature::find(PyObject* keyword) const {
 Arguments Signature::match(PyObject* const* values, std::size_t positional,
                            PyObject* keywords) const {
   Arguments arguments;
-  if (is_method_) {
-    if (positional == 0) refuse("must be called on a Groups");
-    arguments.set(groups, *values++);
+  if (self_) {
+    if (positional == 0) refuse(fmt::format("must be called on a {}", row_of(*self_).type));
+    arguments.set(*self_, *values++);
     --positional;
   }
   if (positional > positional_) {
@@ -198,10 +199,12 @@ Arguments Signature::match(PyObject* const* values, std::size_t positional,
 
 std::string Signature::name() const { return std::string(info_ ? info_->name : "reduce"); }
 
-std::string Signature::qualified_name() const { return is_method_ ? "Groups." + name() : name(); }
+std::string Signature::qualified_name() const {
+  return self_ ? fmt::format("{}.{}", row_of(*self_).type, name()) : name();
+}
 
 std::string Signature::text() const {
-  std::string text = is_method_ ? "(self, /, " : "(";
+  std::string text = self_ ? "(self, /, " : "(";
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const ParameterInfo& row = row_of(slots_[i].parameter);
     text.append(i == 0 ? "" : ", ").append(i == positional_ ? "*, " : "").append(row.name);
@@ -212,7 +215,10 @@ std::string Signature::text() const {
 
 std::string Signature::docstring() const {
   std::string text = info_ ? summary_of(*info_) : about_reduce;
-  if (is_method_) text += "\n\nEach group along one axis, by default the last, gives one result.";
+  if (self_) {
+    text += fmt::format("\n\nEach {} along one axis, by default the last, gives one result.",
+                        self_ == groups ? "group" : "window");
+  }
   text += "\n\nParameters\n----------\n";
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const ParameterInfo& row = row_of(slots_[i].parameter);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,13 +32,14 @@ enum class Parameter : std::uint8_t {
   correction,
   parameters,
   groups,
+  windows,
   weights,
   min_count,
   fill,
   threads,
   runtime,
 };
-inline constexpr std::size_t parameter_count = 21;
+inline constexpr std::size_t parameter_count = 22;
 
 const char* name_of(Parameter parameter) noexcept;
 using kernkeep::name_of;
@@ -73,8 +75,8 @@ class Arguments {
 /// The parameters of one function, in NumPy's order. They follow from its operation's row.
 class Signature {
  public:
-  /// With no `info`, that of `reduce`. A method has its `self` as `groups`.
-  Signature(const engine::OpInfo* info, bool is_method);
+  /// With no `info`, that of `reduce`. A method's `self` is its `groups` or its `windows`.
+  explicit Signature(const engine::OpInfo* info, std::optional<Parameter> self = {});
 
   /// The arguments of a vectorcall. Throws TypeError where a Python function would.
   Arguments match(PyObject* const* values, std::size_t positional, PyObject* keywords) const;
@@ -96,7 +98,7 @@ class Signature {
   [[noreturn]] void refuse(const std::string& complaint) const;
 
   const engine::OpInfo* info_;
-  bool is_method_;
+  std::optional<Parameter> self_;
   std::vector<Slot> slots_;
   std::size_t required_ = 0;    // So many of the first slots have no default,
   std::size_t positional_ = 0;  // and so many may be given by position.

@@ -314,6 +314,10 @@ typedef struct kk_options {
   int threads;
   int keepdims;
   int64_t origin; /**< What argmin and argmax count from. */
+  /** A result for each window of so many values along one axis, by default the last. NULL for none;
+   * INT64_MAX for all values so far. */
+  const int64_t* window;
+  int64_t center; /**< Each window lies around its index, and does not end at it. */
 } kk_options;
 
 /** One operation, such as "mean", in one call. `output` must have the result's type and shape, and

@@ -11,6 +11,7 @@
 
 #include "kernkeep/dtype.hpp"
 #include "kernkeep/export.h"
+#include "kernkeep/windows.hpp"
 
 namespace kernkeep::inline v1 {
 
@@ -143,6 +144,9 @@ class KERNKEEP_API Reducer {
   Reducer with_dtype(DType type) const;
   /// NumPy's `method`. Throws Error unless this is a quantile or a percentile.
   Reducer with_method(QuantileMethod method) const;
+  /// A result for each window along one axis, by default the last, so that it has the input's
+  /// shape. In a list, either every reducer has windows, of any sizes, or none has.
+  Reducer with_windows(Windows windows) const;
 
   /// Exactly one of `op()` and `custom()` is set.
   std::optional<Op> op() const noexcept { return op_; }

@@ -45,11 +45,8 @@ std::string kernel_entry(const Pass& pass) {
   }
   if (values.has_mask) entry += fmt::format("mask = {}\n", type_text(*view++));
   if (values.has_weights) entry += fmt::format("weights = {}\n", type_text(*view));
+  if (pass.windows) entry += "domains = [\"windows\"]\n";
   return entry;
-}
-
-std::optional<std::string_view> manifest_entry_of(const Recipe& recipe) {
-  return resolve::carried_entry(recipe);
 }
 
 }  // namespace kernkeep::inline v1::engine

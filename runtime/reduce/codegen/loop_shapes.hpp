@@ -33,6 +33,11 @@ inline constexpr auto loop_shapes = std::to_array<LoopShapeInfo>({
     {LoopShape::groups, "groups", true},
     {LoopShape::groups_strided, "groups_strided", true},
     {LoopShape::stack, "stack", true},
+    {LoopShape::windows, "windows", true},
+    {LoopShape::windows_strided, "windows_strided", true},
+    {LoopShape::windows_sorted, "windows_sorted", true},
+    {LoopShape::windows_gathered, "windows_gathered", true},
+    {LoopShape::windows_ranked, "windows_ranked", true},
 });
 
 constexpr std::size_t number_of(LoopShape shape) { return static_cast<std::size_t>(shape); }

@@ -22,15 +22,20 @@ inline constexpr Index alignment = 128;
 
 /// What the lanes of a vector hold, and how they are read.
 enum class LoopShape : unsigned char {
-  along,           ///< Neighbouring values of one result.
-  along_strided,   ///< The same, at any stride.
-  along_listed,    ///< The same, by a list of indices.
-  across,          ///< One value each of neighbouring results.
-  across_strided,  ///< The same, at any stride.
-  across_rows,     ///< The same, where each result's values are adjacent.
-  groups,          ///< One member each of groups of about equal size.
-  groups_strided,  ///< The same, where the grouped axis has any stride.
-  stack,           ///< One member of one group, in each of several layers.
+  along,             ///< Neighbouring values of one result.
+  along_strided,     ///< The same, at any stride.
+  along_listed,      ///< The same, by a list of indices.
+  across,            ///< One value each of neighbouring results.
+  across_strided,    ///< The same, at any stride.
+  across_rows,       ///< The same, where each result's values are adjacent.
+  groups,            ///< One member each of groups of about equal size.
+  groups_strided,    ///< The same, where the grouped axis has any stride.
+  stack,             ///< One member of one group, in each of several layers.
+  windows,           ///< One value each of neighbouring lines, along which windows move.
+  windows_strided,   ///< The same, of lines or of parts of one line, at any stride.
+  windows_sorted,    ///< The same, for quantiles of short windows.
+  windows_gathered,  ///< The same, for a function of all the values.
+  windows_ranked,    ///< Neighbouring values of one line, for quantiles of long windows.
 };
 
 /// What to do for a result that has too few values.
@@ -89,6 +94,22 @@ struct Patch {
   const unsigned short* slots;  ///< Of each group's members in turn.
 };
 
+/// A stretch of a line, in which a window ends at each row. Rows count from the first of those, and
+/// every range is cut to the rows that exist.
+struct Segment {
+  Index size;  ///< Of a window.
+  /// Earlier rows, which leave the window as it moves. Any between these and row 0 are the
+  /// *middle*, which is in every window.
+  Index leaving_begin;
+  Index leaving_end;
+  Index entering;  ///< So many rows from 0 hold values.
+  Index results_begin;
+  Index results_end;
+  /// Leave the state of the entering rows in the Block's states, and write no result. Otherwise any
+  /// states there are those of the middle.
+  bool only_totals;
+};
+
 /// One call of a kernel: `outputs` results, each of `runs` times `length` values.
 struct Block {
   const Arguments* arguments;
@@ -109,6 +130,9 @@ struct Block {
   const Batch* batches;
   Index batch_count;
   const Patch* patch;
+  /// For windows: each of `outputs` lines has `runs` such segments, `length` rows apart.
+  /// Prefetching is `lead` packs and `sweep` rows ahead.
+  const Segment* segment;
 
   void* states;  ///< One pack for each `lanes` outputs.
   void* workspace;

@@ -15,9 +15,9 @@ template <class Source, class Result, Nan nan, bool median = false>
 class Quantiles : public State {
   using T = Lane<typename Source::Type>;
   using Order = Ordered<Either<sizeof(T) < 4, i32, T>, NanGoes::last>;
-  using Key = typename Order::Key;
 
  public:
+  using Key = typename Order::Key;
   static constexpr bool mergeable = false;
 
   static Index workspace_size(Index steps, const Arguments& arguments) {
@@ -29,7 +29,7 @@ class Quantiles : public State {
 
   void step(const typename Source::Row& row, Mask present, const Arguments&) {
     const Mask keep = filter_.admit(row, present);
-    const Vec<Key> keys = Order::key(convert<Either<sizeof(T) < 4, i32, T>>(row.value));
+    const Vec<Key> keys = keys_of(row);
     if (band_.is_set()) {
       band_.sift(keys, keep, this->keys());
     } else {
@@ -47,18 +47,7 @@ class Quantiles : public State {
     }
     if (steps_ == 0) rows_[0] = 0;
     sort_lanes(rows_, steps_);
-    const Key* sorted = keys();
-    const auto at = [&](Vec<i32> ranks) {
-      if (!any(mask(ranks != ranks[0]))) return rows_[ranks[0]];
-      i32 each[lanes];
-      __builtin_memcpy(each, &ranks, sizeof each);
-      return from_lanes<Key>([&](int lane) { return sorted[each[lane] * lanes + lane]; });
-    };
-    const Arguments& arguments = *place.block.arguments;
-    for (Index i = 0; i < fraction_count(arguments); ++i) {
-      const LaneRanks ranks(count, fraction(arguments, i).value, rule(arguments, i));
-      write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt_);
-    }
+    write_sorted(place, rows_, count, spoilt_);
   }
 
   /// Takes the steps so far as a sample of one long row, and starts again. From now on it keeps
@@ -82,7 +71,8 @@ class Quantiles : public State {
     return select_one(place, keys(), size, filter_.total(offered), any(spoilt_));
   }
 
- private:
+  // These also serve windows, which keep their keys in order themselves.
+
   struct Neighbours {
     Vec<Key> lower;
     Vec<Key> upper;
@@ -98,7 +88,10 @@ class Quantiles : public State {
     return median ? nullptr : rule_of(arguments, arguments.fractions[i]);
   }
 
-  Key* keys() const { return reinterpret_cast<Key*>(rows_); }
+  static Mask takes(const typename Source::Row& row) { return kept<Source, nan>(row, every_lane); }
+  static Vec<Key> keys_of(const typename Source::Row& row) {
+    return Order::key(convert<Either<sizeof(T) < 4, i32, T>>(row.value));
+  }
 
   static void write(const Place& place, Index which, const Neighbours& keys, Vec<f64> rest,
                     Vec<Index> count, Mask spoilt) {
@@ -106,6 +99,26 @@ class Quantiles : public State {
                                              Order::value(keys.lower), Order::value(keys.upper),
                                              rest, count, spoilt);
   }
+
+  /// Writes every quantile of each lane, whose first `count` rows are its keys in order.
+  static void write_sorted(const Place& place, const Vec<Key>* rows, Vec<Index> count,
+                           Mask spoilt) {
+    const auto* sorted = reinterpret_cast<const Key*>(rows);
+    const auto at = [&](Vec<i32> ranks) {
+      if (!any(mask(ranks != ranks[0]))) return rows[ranks[0]];
+      i32 each[lanes];
+      __builtin_memcpy(each, &ranks, sizeof each);
+      return from_lanes<Key>([&](int lane) { return sorted[each[lane] * lanes + lane]; });
+    };
+    const Arguments& arguments = *place.block.arguments;
+    for (Index i = 0; i < fraction_count(arguments); ++i) {
+      const LaneRanks ranks(count, fraction(arguments, i).value, rule(arguments, i));
+      write(place, i, {at(ranks.lower), at(ranks.upper)}, ranks.rest, count, spoilt);
+    }
+  }
+
+ private:
+  Key* keys() const { return reinterpret_cast<Key*>(rows_); }
 
   void select_in_each_lane(const Place& place, Vec<Index> count) const {
     Key* column = keys() + steps_ * lanes;

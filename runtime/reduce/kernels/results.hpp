@@ -55,6 +55,11 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
   if (!place.groups && place.count == lanes && output_stride == sizeof(Word)) {
     return store(first, bits);
   }
+  if (!place.groups && place.count == lanes) {
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) store(first + lane * output_stride, Word{bits[lane]});
+    return;
+  }
   Word words[lanes];
   __builtin_memcpy(words, &bits, sizeof words);
   for (Index lane = 0; lane < place.count; ++lane) {

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/reducer_options.hpp"
 #include "reduce/ops/result_types.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -46,13 +47,16 @@ std::vector<Pass> passes_of(std::span<const Reducer> reducers, const InputType& 
       values = values.before_widening();
       if (kernel_dtype(reducer, values) != slot.written) slot.written = DType::float64;
     }
+    const std::optional<Windows> windows = windows_of(reducer);
     const auto home = std::ranges::find_if(passes, [&](const Pass& pass) {
       const Reducer& other = pass.slots.front().reducer;
       const bool same_sort = shares_sort && is_among_quantiles(other, reducers) &&
                              skips_nan(other) == skips_nan(reducer);
-      return (same_sort || (reducer.mergeable() && other.mergeable())) && pass.values == values;
+      return (same_sort || (reducer.mergeable() && other.mergeable())) && pass.values == values &&
+             pass.windows == windows;
     });
-    Pass& pass = home != passes.end() ? *home : passes.emplace_back(Pass{std::move(values), {}});
+    Pass& pass =
+        home != passes.end() ? *home : passes.emplace_back(Pass{std::move(values), {}, windows});
     pass.slots.push_back(std::move(slot));
   }
   for (Pass& pass : passes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct Pass {
   InputType values;
   /// In an order of their own, so that a list in any order finds the same kernel.
   std::vector<Slot> slots;
+  std::optional<Windows> windows{};
 };
 
 /// Throws Error if a reducer does not take such an input.

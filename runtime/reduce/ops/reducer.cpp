@@ -100,6 +100,10 @@ Reducer Reducer::with_method(QuantileMethod method) const {
   return with(changed(*this, &ReducerDetails::method, method));
 }
 
+Reducer Reducer::with_windows(Windows windows) const {
+  return with(changed(*this, &ReducerDetails::windows, windows));
+}
+
 std::string_view Reducer::name() const noexcept { return op_ ? name_of(*op_) : custom_->name; }
 
 bool Reducer::mergeable() const noexcept {

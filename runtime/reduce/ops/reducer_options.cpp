@@ -1,5 +1,6 @@
 #include "reduce/ops/reducer_options.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -44,6 +45,17 @@ void check_reducer(const Reducer& reducer, const ReducerOptions& options) {
   }
 }
 
+void check_windows(std::span<const Reducer> reducers, const Options& options) {
+  const auto windowed = std::ranges::count_if(
+      reducers, [](const Reducer& reducer) { return windows_of(reducer).has_value(); });
+  if (windowed == 0) return;
+  if (windowed != std::ssize(reducers)) refuse("either every reducer has windows, or none has");
+  if (options.groups) refuse("windows cannot be combined with groups");
+  if (options.axes && options.axes->size() != 1) {
+    refuse(fmt::format("windows move along one axis, not {}", options.axes->size()));
+  }
+}
+
 }  // namespace
 
 void check_options(std::span<const Reducer> reducers, const Options& options) {
@@ -58,6 +70,7 @@ void check_options(std::span<const Reducer> reducers, const Options& options) {
   if (options.groups && options.axes && options.axes->size() != 1) {
     refuse(fmt::format("groups lie along one axis, not {}", options.axes->size()));
   }
+  check_windows(reducers, options);
   for (const Reducer& reducer : reducers) check_reducer(reducer, {reducer, options});
 }
 

@@ -28,7 +28,13 @@ struct ReducerDetails {
   Reducer::Scalar initial{};
   std::optional<DType> dtype{};
   QuantileMethod method = QuantileMethod::linear;
+  std::optional<Windows> windows{};
 };
+
+inline std::optional<Windows> windows_of(const Reducer& reducer) {
+  const ReducerDetails* const own = reducer.details();
+  return own ? own->windows : std::nullopt;
+}
 
 /// The options that hold for one reducer: its own, or else those of the list. It refers to both.
 struct ReducerOptions {

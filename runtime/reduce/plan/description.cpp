@@ -62,9 +62,12 @@ class Writer {
   void add_reducer(const Reducer& reducer, const Options& options) {
     const ReducerOptions own(reducer, options);
     const int dtype = own.dtype ? 1 + static_cast<int>(*own.dtype) : 0;
-    add(packed(reducer.op().value_or(Op{}), reducer.custom() != nullptr, own.q.index(),
-               own.fill.index(), own.has_own_fill(), own.initial.index(), dtype),
+    const bool windowed = own.own != nullptr && own.own->windows.has_value();
+    const int kind = (reducer.custom() ? 1 : 0) + (windowed ? 2 : 0);
+    add(packed(reducer.op().value_or(Op{}), kind, own.q.index(), own.fill.index(),
+               own.has_own_fill(), own.initial.index(), dtype),
         std::bit_cast<std::uint64_t>(own.ddof), own.min_count);
+    if (windowed) add(own.own->windows->before(), own.own->windows->after());
     if (is_given(own.fill)) add(bits(own.fill));
     if (is_given(own.initial)) add(bits(own.initial));
     if (own.has_q_list()) add(own.q_values().size());

@@ -5,19 +5,20 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-AxisSet reduced_axes(const Options& options, std::size_t rank) {
+AxisSet reduced_axes(const Options& options, bool windowed, std::size_t rank) {
   if (options.axes) return resolve_axes(*options.axes, rank);
-  return options.groups ? resolve_axes({-1}, rank) : ~AxisSet{0};
+  return options.groups || windowed ? resolve_axes({-1}, rank) : ~AxisSet{0};
 }
 
 }  // namespace
 
-Domain::Domain(const Options& options, const Dims& input)
-    : reduced(reduced_axes(options, input.size())),
+Domain::Domain(const Options& options, bool has_windows, const Dims& input)
+    : reduced(reduced_axes(options, has_windows, input.size())),
       grouped(options.groups.has_value()),
-      keeps_rank(grouped || options.keepdims) {
+      windowed(has_windows),
+      keeps_rank(has_result_axis() || options.keepdims) {
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
-    if (!contains(reduced, axis)) {
+    if (!contains(reduced, axis) || windowed) {
       shape.push_back(input[axis]);
     } else if (grouped) {
       options.groups->plan().check_fit(input[axis]);

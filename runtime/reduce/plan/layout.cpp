@@ -56,11 +56,11 @@ Layout::Layout(const Pass& pass, const Input& input, const Domain& domain,
     for (std::size_t s = 0; s < views_; ++s) row[s] = views[s].strides()[axis];
     if (has_positions()) row[views_] = position_stride(shape, domain.reduced, axis);
     for (std::size_t r = 0; r < results.size(); ++r) {
-      row[inputs_ + r] = !is_reduced || domain.grouped ? results[r][result_axis] : 0;
+      row[inputs_ + r] = !is_reduced || domain.has_result_axis() ? results[r][result_axis] : 0;
     }
     if (!is_reduced || domain.keeps_rank) ++result_axis;
 
-    if (shape[axis] != 1 || (is_reduced && domain.grouped)) {
+    if (shape[axis] != 1 || (is_reduced && domain.has_result_axis())) {
       (is_reduced ? reduced : kept).push_back({shape[axis], row});
     }
   }

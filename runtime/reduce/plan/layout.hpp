@@ -12,8 +12,8 @@
 
 namespace kernkeep::inline v1::engine {
 
-/// The views, a mask, weights, positions and the results.
-inline constexpr std::size_t max_streams = max_formula_views + 3 + max_reducers;
+/// The views, a mask, weights, positions, the results, and states to go on from.
+inline constexpr std::size_t max_streams = max_formula_views + 4 + max_reducers;
 
 /// An address for each stream.
 using Addresses = std::array<Index, max_streams>;

@@ -10,7 +10,9 @@ namespace kernkeep::inline v1::engine {
 namespace {
 
 /// An order statistic keeps copies of the values of a result. No machine has room for more.
-constexpr Index most_values_to_sort = Index{1} << 40;
+constexpr int most_values_to_sort_log2 = 40;
+/// Ranks within a few windows have 32 bits.
+constexpr int most_values_in_sorted_window_log2 = 28;
 constexpr Index most_small_work = 8192;
 
 /// Of each slot, the strides over the axes of the domain.
@@ -24,13 +26,14 @@ std::array<const Index*, max_reducers> without_q(const BoundPass& bound,
 }
 
 Schedule schedule_of(Layout& layout, const Pass& pass, const Options& options) {
+  if (pass.windows) return OverWindows(layout, pass);
   if (options.groups) return OverLists(layout, pass, options.groups->plan());
   return AlongAxes(layout, pass);
 }
 
 std::optional<Error> object_to_no_values(const BoundPass& bound, const Domain& domain,
                                          const Dims& shape) {
-  for (std::size_t axis = 0; axis < shape.size() && !domain.grouped; ++axis) {
+  for (std::size_t axis = 0; axis < shape.size() && !domain.has_result_axis(); ++axis) {
     if (shape[axis] != 0 || !contains(domain.reduced, axis)) continue;
     for (std::size_t slot = 0; slot < bound.slots.size(); ++slot) {
       const Reducer& reducer = bound.pass.slots[slot].reducer;
@@ -45,18 +48,29 @@ std::optional<Error> object_to_no_values(const BoundPass& bound, const Domain& d
 
 std::optional<Error> object_to_size(const Stage& stage) {
   const Index longest = std::visit([](const auto& each) { return each.longest; }, stage.schedule);
-  if (stage.bound.pass.mergeable() || longest <= most_values_to_sort) return std::nullopt;
+  const Pass& pass = stage.bound.pass;
+  const int limit = pass.windows ? most_values_in_sorted_window_log2 : most_values_to_sort_log2;
+  if (pass.mergeable() || longest <= Index{1} << limit) return std::nullopt;
   return Error(ErrorCode::invalid_argument,
-               fmt::format("{} would need a copy of {} values for one result: the limit is 2^40",
-                           stage.bound.pass.slots.front().reducer.name(), longest));
+               fmt::format("{} would need a copy of {} values for one result: the limit is 2^{}",
+                           pass.slots.front().reducer.name(), longest, limit));
 }
 
-LoopShapeSet possible_shapes(const Options& options) {
+LoopShapeSet possible_shapes(const Pass& pass, const Options& options) {
+  if (pass.windows) return OverWindows::possible_shapes(pass);
   return options.groups ? OverLists::possible_shapes(options.groups->plan())
                         : AlongAxes::possible_shapes();
 }
 
 }  // namespace
+
+LoopShapeSet every_shape(const Pass& pass) {
+  if (pass.windows) return OverWindows::possible_shapes(pass);
+  LoopShapeSet shapes = AlongAxes::possible_shapes();
+  shapes.add(
+      {LoopShape::along_listed, LoopShape::groups, LoopShape::groups_strided, LoopShape::stack});
+  return shapes;
+}
 
 Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
              std::span<const Dims> strides)
@@ -64,7 +78,7 @@ Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
       layout(bound.pass, request.input, domain, {without_q(bound, strides).data(), strides.size()}),
       schedule(schedule_of(layout, bound.pass, request.options)),
       shapes(std::visit([](const auto& each) { return each.shapes(); }, schedule)) {
-  if (!possible_shapes(request.options).contains(shapes)) {
+  if (!possible_shapes(bound.pass, request.options).contains(shapes)) {
     throw Error(ErrorCode::internal, "a planner picked a loop shape that it does not list");
   }
   // Selecting a value takes several times as long as adding it, and so does gathering it.
@@ -86,7 +100,8 @@ Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
 
 Plan::Plan(std::shared_ptr<Signature> signature, const Request& request)
     : signature_(std::move(signature)),
-      domain_(request.options, request.input.shape()),
+      domain_(request.options, signature_->passes.front().pass.windows.has_value(),
+              request.input.shape()),
       empty_(element_count(domain_.shape) == 0),
       small_(element_count(domain_.shape) <= most_small_work),
       result_types_(request.reducers.size()) {
@@ -121,6 +136,8 @@ void Plan::load(const Runtime& runtime) {
     if (auto* const axes = std::get_if<AlongAxes>(&stage.schedule)) {
       axes->tiling.emplace(stage.layout, stage.layout.reduced.all(), axes->shape,
                            kernels[axes->shape].pack_size);
+    } else if (auto* const windows = std::get_if<OverWindows>(&stage.schedule)) {
+      windows->cut(kernels[windows->shape]);
     }
   }
   loaded_ = true;

@@ -8,12 +8,16 @@
 
 #include "reduce/plan/along_axes.hpp"
 #include "reduce/plan/over_lists.hpp"
+#include "reduce/plan/over_windows.hpp"
 #include "reduce/plan/signature.hpp"
 
 namespace kernkeep::inline v1::engine {
 
 /// What the planner of one domain has decided.
-using Schedule = std::variant<AlongAxes, OverLists>;
+using Schedule = std::variant<AlongAxes, OverLists, OverWindows>;
+
+/// All the loop shapes that a pass may need, whatever its input's shape and strides.
+LoopShapeSet every_shape(const Pass& pass);
 
 /// The plan of one pass.
 struct Stage {

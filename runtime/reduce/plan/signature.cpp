@@ -115,7 +115,9 @@ Error BoundPass::refusal(std::optional<kernels::Index> group) const {
   return {
       ErrorCode::invalid_argument,
       fmt::format("{} has {} for {}, whose result cannot be NaN: give a fill value",
-                  group ? fmt::format("group {}", *group) : "a slice",
+                  group          ? fmt::format("group {}", *group)
+                  : pass.windows ? "a window"
+                                 : "a slice",
                   least == 1 ? "no values" : fmt::format("fewer than {} values", least), names)};
 }
 

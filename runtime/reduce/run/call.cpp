@@ -11,6 +11,7 @@
 #include "reduce/run/conclusion.hpp"
 #include "reduce/run/folded_job.hpp"
 #include "reduce/run/group_job.hpp"
+#include "reduce/run/window_job.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -78,6 +79,12 @@ std::vector<Array> Call::run() const {
   return results;
 }
 
+std::vector<Array> Call::run_piece(Index first_position, const View* earlier) && {
+  first_position_ = first_position;
+  earlier_ = earlier;
+  return run();
+}
+
 void Call::run(std::span<const Output> outputs) const {
   if (outputs.size() != request_.reducers.size()) {
     throw Error(ErrorCode::invalid_argument, fmt::format("{} outputs were given for {} reducers",
@@ -115,7 +122,7 @@ void Call::run(Plan& plan, std::span<void* const> results, std::span<const Outpu
 
   for (const Stage& stage : plan.stages()) {
     Addresses origin;
-    set_inputs(origin);
+    set_inputs(origin, first_position_);
     std::size_t stream = stage.layout.inputs();
     for (const Slot& slot : stage.bound.pass.slots) {
       origin[stream++] = std::bit_cast<Index>(results[slot.result]);
@@ -136,6 +143,10 @@ void Call::run_stage(const Stage& stage, const Addresses& origin) const {
     FoldedJob{stage.layout, axes->fold, origin, kernels[axes->shape], stage.arguments}.run(team);
   } else if (axes) {
     AxisJob{*axes->tiling, origin, kernels[axes->shape], stage.arguments}.run(team);
+  } else if (earlier_) {
+    resume_windows(stage, origin, *earlier_, team);
+  } else if (const auto* const windows = std::get_if<OverWindows>(&stage.schedule)) {
+    WindowJob{*windows, stage.layout, origin, kernels[windows->shape], stage.arguments}.run(team);
   } else {
     GroupJob{std::get<OverLists>(stage.schedule),
              stage.layout,
@@ -147,7 +158,7 @@ void Call::run_stage(const Stage& stage, const Addresses& origin) const {
   }
   const Index refused = team.leader().first_refused;
   if (refused == none_refused) return;
-  throw stage.bound.refusal(axes ? std::nullopt : std::optional(refused));
+  throw stage.bound.refusal(request_.options.groups ? std::optional(refused) : std::nullopt);
 }
 
 void Call::run_and_conclude(const Stage& stage, Addresses& origin,

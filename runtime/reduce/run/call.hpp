@@ -6,6 +6,7 @@
 
 #include "os/floating_point.hpp"
 #include "reduce/plan/plan.hpp"
+#include "reduce/run/team.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -30,6 +31,9 @@ class Call {
   /// Checks the outputs, which may overlap the input.
   void run(std::span<const Output> outputs) const;
   std::vector<Array> run() const;
+  /// For windows, where the input is a piece of longer lines that starts at `first_position`. With
+  /// `earlier`, the `partial` states of all before it, those values are in every window too.
+  std::vector<Array> run_piece(Index first_position, const View* earlier) &&;
 
   // In pieces.cpp.
   Array partial(Index first_position) const;
@@ -45,10 +49,13 @@ class Call {
   void run_and_conclude(const Stage& stage, Addresses& origin,
                         std::span<const Output> outputs) const;
   const Stage& only_stage() const;
+  void resume_windows(const Stage& stage, Addresses origin, const View& earlier, Team& team) const;
 
   os::DefaultFloatingPoint environment_;
   Request request_;
   std::shared_ptr<Plan> plan_;
+  Index first_position_ = 0;
+  const View* earlier_ = nullptr;
 };
 
 }  // namespace kernkeep::inline v1::engine

@@ -25,11 +25,13 @@ const kernels::Table& table_of(const Stage& stage) {
 
 bool Call::works_in_pieces() const {
   const std::list<Stage>& stages = plan_->stages();
-  return !request_.options.groups && stages.size() == 1 && stages.front().bound.pass.mergeable();
+  return !plan_->domain().has_result_axis() && stages.size() == 1 &&
+         stages.front().bound.pass.mergeable();
 }
 
 /// With its kernel loaded.
 const Stage& Call::only_stage() const {
+  if (plan_->domain().windowed) refuse("a reduction over windows cannot be done in pieces");
   if (request_.options.groups) refuse("a reduction over groups cannot be done in pieces");
   for (const Reducer& reducer : request_.reducers) {
     if (reducer.mergeable()) continue;

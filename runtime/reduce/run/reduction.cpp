@@ -22,7 +22,7 @@ std::vector<Recipe> Reduction::recipes(const Input& like, Cover cover) const {
   const os::DefaultFloatingPoint environment;
   std::vector<Recipe> recipes;
   for (const engine::Pass& pass : engine::passes_of(reducers_, engine::InputType(like))) {
-    engine::add_recipes(recipes, pass, engine::LoopShapeSet::all());
+    engine::add_recipes(recipes, pass, engine::every_shape(pass));
   }
   return recipes;
 }

@@ -40,10 +40,11 @@ class StateRecords {
   bool finish(const View& states, const kernels::Arguments& arguments, std::size_t inputs,
               std::span<const Array> results) const;
 
- private:
   void unpack(const char* pack, Index lane, char* record) const;
+  /// Lanes past `count` repeat the last record.
   void pack(const char* records, Index count, char* pack) const;
 
+ private:
   const kernels::Table& table_;
   std::vector<kernels::Field> fields_;
   Index record_size_ = 0;

@@ -9,7 +9,6 @@
 #include "command/cache/cache_report.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
-#include "reduce/codegen/kernel_entry.hpp"
 #include "resolve/manifest_entry.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -52,7 +51,7 @@ std::string block_string(std::string_view text) {
 }
 
 std::string table_of(const Recipe& recipe) {
-  const auto reduction = engine::manifest_entry_of(recipe);
+  const auto reduction = resolve::carried_entry(recipe);
   const std::string table =
       reduction ? std::string(*reduction) : resolve::kernel_entry(recipe, block_string);
   try {

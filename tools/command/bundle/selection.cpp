@@ -7,7 +7,7 @@
 #include "command/bundle/stored.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
-#include "reduce/codegen/kernel_entry.hpp"
+#include "resolve/manifest_entry.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -49,7 +49,7 @@ class Selector {
     }
     std::set<std::pair<std::string_view, Target>> expanded;
     for (const Identity& stored : kernels) {
-      const std::optional<std::string_view> entry = engine::manifest_entry_of(stored.recipe);
+      const std::optional<std::string_view> entry = resolve::carried_entry(stored.recipe);
       if (!entry) {
         add(stored, place);
       } else if (expanded.emplace(*entry, stored.target).second) {

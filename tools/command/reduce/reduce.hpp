@@ -33,6 +33,9 @@ struct ReduceArguments {
   Text counts;
   Text labels;
 
+  Text window;
+  bool center = false;
+
   Text kind;
   Texts parameters;
   Text result_type;

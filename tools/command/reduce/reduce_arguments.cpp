@@ -27,7 +27,8 @@ void declare_reduce(Subcommand& command) {
   command.operands("FILE", a.files, 1, "A .npy file, or - for standard input");
 
   command.heading("Reduction");
-  command.values("--axis", "N,...", a.axes, "Axes to reduce (default: all; with groups, the last)");
+  command.values("--axis", "N,...", a.axes,
+                 "Axes to reduce (default: all; groups and windows: the last)");
   command.flag("--keepdims", a.keepdims, "Keep reduced axes, with length 1");
   command.values("--q", "Q,...", a.q, "For quantile (0 to 1) and percentile (0 to 100)");
   command.value("--ddof", "D", a.ddof, "var and std divide by the count less D (default: 0)");
@@ -51,6 +52,10 @@ void declare_reduce(Subcommand& command) {
   command.value("--labels", "FILE", a.labels,
                 "Position i is in group labels[i]; negative for none");
 
+  command.heading("Windows, one at each position of the axis");
+  command.value("--window", "N", a.window, "Each value and those before it: N in all, or 'all'");
+  command.flag("--center", a.center, "Each window lies around its position");
+
   command.heading("A reducer from a file");
   command.value("--kind", "KIND", a.kind, "mergeable or gathered (default: what it defines)");
   command.values("--param", "P,...", a.parameters, "Its run-time parameters p[0], p[1], ...");
@@ -73,6 +78,7 @@ Each may have its own q, ddof, min-count, fill or param: std:ddof=1,quantile:q=0
 Examples:
   kernkeep reduce mean field.npy --axis 0 -o out.npy
   kernkeep reduce percentile field.npy --q 90 --offsets offsets.npy --indices indices.npy
+  kernkeep reduce nanmedian field.npy --axis 0 --window 31 --center -o smooth.npy
   kernkeep reduce mean,std field.npy --slice '::2,1::3' --as float64 --ddof 1
   kernkeep reduce mean x=model.npy y=observed.npy --expr '(x - y) * (x - y)')");
 }

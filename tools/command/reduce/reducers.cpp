@@ -32,6 +32,15 @@ std::vector<double> reals(const List& list, std::string_view option) {
   return values;
 }
 
+std::optional<Windows> parse_windows(const ReduceArguments& arguments) {
+  constexpr std::string_view all[] = {"all"};
+  const bool has_size = arguments.window && !find_name(*arguments.window, all);
+  if (arguments.center && !has_size) throw UsageError("--center needs a --window of some size");
+  if (!has_size) return arguments.window ? std::optional(Windows()) : std::nullopt;
+  const std::int64_t size = parse_integer(*arguments.window, "--window");
+  return as_usage([&] { return arguments.center ? Windows::centered(size) : Windows(size); });
+}
+
 Reducer custom_reducer(const std::string& path, CustomReducer custom) {
   return concerning(shown(path), [&] {
     custom.name = std::filesystem::path(path).stem();
@@ -85,7 +94,8 @@ Options parse_options(const ReduceArguments& arguments) {
 
 ListedReducers::ListedReducers(const ReduceArguments& arguments, const Options& options)
     : listed_(parse_operation_list(arguments.operations)),
-      kind_is_given_(arguments.kind.has_value()) {
+      kind_is_given_(arguments.kind.has_value()),
+      windows_(parse_windows(arguments)) {
   CustomReducer custom{.skip_nan = arguments.skip_nan};
   if (arguments.kind) custom.kind = as_usage([&] { return parse_kind(*arguments.kind); });
   if (arguments.result_type) {
@@ -94,9 +104,9 @@ ListedReducers::ListedReducers(const ReduceArguments& arguments, const Options& 
 
   for (const ListedOperation& operation : listed_) {
     const std::string& name = operation.name;
-    reducers_.push_back(operation.with_options(
-        operation.is_path() ? custom_reducer(name, custom)
-                            : Reducer(as_usage([&] { return parse_op(name); }))));
+    reducers_.push_back(with_options(
+        operation, operation.is_path() ? custom_reducer(name, custom)
+                                       : Reducer(as_usage([&] { return parse_op(name); }))));
   }
   if ((arguments.kind || arguments.skip_nan || arguments.result_type ||
        !options.parameters.empty()) &&
@@ -106,6 +116,11 @@ ListedReducers::ListedReducers(const ReduceArguments& arguments, const Options& 
         "operations "
         "skip NaN under names such as nanmean");
   }
+}
+
+Reducer ListedReducers::with_options(const ListedOperation& operation,
+                                     const Reducer& reducer) const {
+  return operation.with_options(windows_ ? reducer.with_windows(*windows_) : reducer);
 }
 
 std::string ListedReducers::label(std::size_t position) const {
@@ -134,7 +149,7 @@ void ListedReducers::probe(DType type, const Settings& settings) {
               "`kernkeep precompile OLD.kkb -o NEW.kkb`, or give --kind to learn more",
               quote(custom.name), name_of(type)));
     }
-    reducers_[i] = listed_[i].with_options(std::move(custom));
+    reducers_[i] = with_options(listed_[i], std::move(custom));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "command/reduce/operation_list.hpp"
@@ -31,9 +32,12 @@ class ListedReducers {
   std::string label(std::size_t position) const;
 
  private:
+  Reducer with_options(const ListedOperation& operation, const Reducer& reducer) const;
+
   std::vector<ListedOperation> listed_;
   std::vector<Reducer> reducers_;
   bool kind_is_given_;
+  std::optional<Windows> windows_;
 };
 
 }  // namespace kernkeep::inline v1::command

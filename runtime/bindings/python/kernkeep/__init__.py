@@ -25,6 +25,7 @@ from ._store import find as find
 from ._store import get_or_claim as get_or_claim
 from ._store import get_or_create as get_or_create
 from ._store import load as load
+from ._windows import Windows as Windows
 
 __version__ = _core.version
 

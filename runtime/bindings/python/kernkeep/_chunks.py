@@ -69,6 +69,26 @@ def aligned(arrays: Sequence[Any], whole: Iterable[int]) -> tuple[list[Any], lis
     return [_rechunked(array, chunks) for array in arrays], chunks
 
 
+def over_blocks(
+    function: Any, first: Any, lazy: list[Any], chunks: list[Chunks], lengths: dict[int, int]
+) -> Any:
+    """An array of objects, one for each block. `lengths` replaces those of the chunks.
+
+    `first` is the function's first argument and its index, as `blockwise` takes them.
+    """
+    index = tuple(range(len(chunks)))
+    return da.blockwise(
+        function,
+        index,
+        *first,
+        *(part for array in lazy for part in (array, index)),
+        adjust_chunks=dict(enumerate(chunks)) | lengths,
+        align_arrays=False,
+        meta=np.empty((0,) * len(index), object),
+        token="kernkeep",
+    )
+
+
 def _common(arrays: Sequence[Any], axis: int, length: int) -> Chunks:
     """The coarsest chunks that have every boundary of these arrays."""
     each = {array.chunks[axis] for array in arrays if is_lazy(array)}

@@ -22,7 +22,8 @@ from dask.core import flatten
 
 from . import _core
 from ._arrays import as_array, stand_in
-from ._chunks import aligned, block_as_declared, is_known, spread
+from ._chunks import aligned, block_as_declared, is_known, over_blocks, spread
+from ._dask_windows import over_windows
 from ._expression import Expression
 from ._runtime import added_bundles, adopt_bundles
 
@@ -118,6 +119,9 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     whole = task.on_shapes(_likely_shapes((array.shape for array in arrays), guesses))
     types = whole.result_types()
 
+    if "windows" in keywords:
+        return _results(over_windows(task, arrays, axes[0]), types, (), keywords["op"])
+
     lengths = [array.shape[axis] for array in arrays for axis in axes]
     numbered = is_known(lengths) or not whole.needs_positions
     by_tree = whole.mergeable and numbered and axes and all(lengths)
@@ -134,11 +138,15 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
         blocks = _by_whole_rows(task, lazy, chunks, axes, 1 if groups is None else len(groups))
 
     dropped = () if groups is not None or keywords.get("keepdims") else axes
+    return _results(blocks, types, dropped, keywords["op"])
+
+
+def _results(blocks: Any, types: Sequence[Any], dropped: tuple[int, ...], op: Any) -> Any:
     results = tuple(
-        _pick(blocks, position, shape[: len(shape) - rank], dropped, dtype)
+        _pick(blocks, position, shape[: len(shape) - blocks.ndim], dropped, dtype)
         for position, (shape, dtype) in enumerate(types)
     )
-    return results if isinstance(keywords["op"], list | tuple) else results[0]
+    return results if isinstance(op, list | tuple) else results[0]
 
 
 def _frozen(name: str, value: Any) -> Any:
@@ -203,32 +211,12 @@ def _block_shapes(lazy: Sequence[Any], guesses: dict[int, int]) -> list[Shapes]:
     ]
 
 
-def _over_blocks(
-    function: Any, first: Any, lazy: list[Any], chunks: list[Chunks], lengths: dict[int, int]
-) -> Any:
-    """An array of objects, one for each block. `lengths` replaces those of the chunks.
-
-    `first` is the function's first argument and its index, as `blockwise` takes them.
-    """
-    index = tuple(range(len(chunks)))
-    return da.blockwise(
-        function,
-        index,
-        *first,
-        *(part for array in lazy for part in (array, index)),
-        adjust_chunks=dict(enumerate(chunks)) | lengths,
-        align_arrays=False,
-        meta=np.empty((0,) * len(index), object),
-        token="kernkeep",
-    )
-
-
 def _by_whole_rows(
     task: Task, lazy: list[Any], chunks: list[Chunks], axes: tuple[int, ...], length: int
 ) -> Any:
     # A node of its own, so that a worker receives and builds the groups once, not for each block.
     node = da.from_array(np.array(task, object), chunks=(), name=f"kernkeep-{tokenize(task)}")
-    return _over_blocks(_run, (node, ()), lazy, chunks, dict.fromkeys(axes, length))
+    return over_blocks(_run, (node, ()), lazy, chunks, dict.fromkeys(axes, length))
 
 
 def _by_tree(
@@ -247,7 +235,7 @@ def _by_tree(
         first_indices = (da.from_array(starts, chunks=1), (outer,))
 
     lengths = dict.fromkeys(axes, 1)
-    states = _over_blocks(partial(_partial, task), first_indices, lazy, chunks, lengths)
+    states = over_blocks(partial(_partial, task), first_indices, lazy, chunks, lengths)
     return da.reduction(
         states,
         chunk=_unchanged,

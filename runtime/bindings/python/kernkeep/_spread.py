@@ -16,8 +16,8 @@ def spread_about(
     *, a: Any, op: str, mean: Any, dtype: Any = None, out: Any = None, ddof: float = 0, **rest: Any
 ) -> Any:
     """Takes the arguments of a variance or a standard deviation by name."""
-    if rest.keys() & {"groups", "weights", "min_count", "fill"}:
-        raise TypeError("mean cannot be combined with groups, weights, min_count or fill")
+    if rest.keys() & {"groups", "windows", "weights", "min_count", "fill"}:
+        raise TypeError("mean cannot be combined with groups, windows, weights, min_count or fill")
     squares = wrap(a, "(float64({x}) - {mean}) ** 2", mean=as_operand(mean, "mean"))
     if len(squares.shape) > len(a.shape) or any(
         length == 1 != broadcast for length, broadcast in zip(a.shape, squares.shape, strict=True)

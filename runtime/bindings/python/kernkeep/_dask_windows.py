@@ -1,0 +1,123 @@
+"""Windows on Dask arrays, in memory that does not grow with the axis.
+
+Moving windows give each block the ends of its neighbours. Running totals give it the state of all
+the blocks before it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import dask.array as da
+import numpy as np
+
+from ._chunks import aligned, is_known, over_blocks
+
+if TYPE_CHECKING:
+    from ._arrays import Array
+    from ._chunks import Chunks
+    from ._dask import Shapes, Task
+
+# Of a block with its margins: its first index along the axis, and which of its results are wanted.
+SPAN = np.dtype([("first", np.int64), ("start", np.int64), ("stop", np.int64)])
+
+
+def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
+    """An array whose every block is the list of its results."""
+    windows = task.keywords["windows"]
+    if is_known(array.shape[axis] for array in arrays):
+        lazy, chunks = aligned(arrays, ())
+        like = tuple(tuple(_known(sizes[0]) for sizes in array.chunks) for array in lazy)
+        if windows.size is not None:
+            task.on_likely_block(like).prepare()
+            return _with_margins(task, lazy, chunks, axis, windows._native)
+        plain = replace(task, keywords=task.keywords | {"windows": None})
+        if plain.on_likely_block(like).mergeable:
+            for each in (plain, task):
+                each.on_likely_block(like).prepare()
+            return _by_scan(task, plain, like, lazy, chunks, axis)
+    lazy, chunks = aligned(arrays, (axis,))
+    return over_blocks(partial(_resume, task, 0), (None, None), lazy, chunks, {})
+
+
+def _with_margins(task: Task, lazy: list[Any], chunks: list[Chunks], axis: int, reach: Any) -> Any:
+    chunks[axis] = _at_least(max(reach.before, 1), chunks[axis])
+    ends = np.cumsum(chunks[axis])
+    starts = ends - chunks[axis]
+    spans = np.empty(len(ends), SPAN)
+    spans["start"] = np.minimum(starts, reach.before)
+    spans["first"] = starts - spans["start"]
+    spans["stop"] = ends - spans["first"]
+
+    def widened(array: Any) -> Any:
+        if array.shape[axis] <= 1:
+            return array
+        array = array.rechunk({axis: chunks[axis]})
+        if len(ends) == 1 or reach.before == 0:
+            return array
+        return da.overlap.overlap(array, {axis: (reach.before, reach.after)}, "none")
+
+    first = da.from_array(spans, chunks=1), (axis,)
+    return over_blocks(partial(_trimmed, task, axis), first, list(map(widened, lazy)), chunks, {})
+
+
+def _at_least(least: int, sizes: Chunks) -> Chunks:
+    """Joins chunks, since Dask takes a block's margins from its nearest neighbours alone."""
+    joined = [0]
+    for size in sizes:
+        if joined[-1] >= least:
+            joined.append(0)
+        joined[-1] += size
+    if len(joined) > 1 and joined[-1] < least:
+        joined[-2:] = [sum(joined[-2:])]
+    return tuple(joined)
+
+
+def _by_scan(
+    task: Task, plain: Task, like: Shapes, lazy: list[Any], chunks: list[Chunks], axis: int
+) -> Any:
+    """A chain, not a tree, so that each block can go as soon as those before it are summed up."""
+    starts = da.from_array(np.cumsum((0, *chunks[axis][:-1])), chunks=1), (axis,)
+    states = over_blocks(partial(_partial, plain), starts, lazy, chunks, {axis: 1})
+    index = tuple(range(len(chunks)))
+
+    def of_block(number: int) -> Any:
+        return states.blocks[(slice(None),) * axis + (number,)]
+
+    # The first block has none before it, and ignores what it is given.
+    earlier = [of_block(0)] * min(len(chunks[axis]), 2)
+    for number in range(1, len(chunks[axis]) - 1):
+        pair = earlier[-1], index, of_block(number), index
+        merge = partial(_merge, plain, like)
+        earlier.append(da.blockwise(merge, index, *pair, align_arrays=False, meta=states._meta))
+    all_earlier = da.concatenate(earlier, axis, allow_unknown_chunksizes=True)
+    return over_blocks(partial(_resume, task), starts, [all_earlier, *lazy], chunks, {})
+
+
+def _known(size: float) -> int:
+    return 1 if math.isnan(size) else int(size)
+
+
+# The tasks.
+
+
+def _trimmed(task: Task, axis: int, span: Array, *blocks: Any) -> list[Any]:
+    first, start, stop = span.item()
+    wanted = (..., slice(start, stop), *[slice(None)] * (np.ndim(blocks[0]) - axis - 1))
+    return [result[wanted] for result in task.on_blocks(blocks).run_piece(first, None)]
+
+
+def _partial(plain: Task, start: Array, *blocks: Any) -> Array:
+    return plain.on_blocks(blocks).partial(start.item())
+
+
+def _merge(plain: Task, like: Shapes, earlier: Array, later: Array) -> Array:
+    return plain.on_likely_block(like).merge([earlier, later])
+
+
+def _resume(task: Task, start: Any, earlier: Any, *blocks: Any) -> list[Any]:
+    first = int(np.ravel(start)[0])
+    return task.on_blocks(blocks).run_piece(first, earlier if first > 0 else None)
