@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 CLEAN = """\
@@ -60,6 +61,14 @@ def test_lists_multiply_and_a_list_within_ops_is_fused(cold):
         for mask in ["", "-masked"]
         for weights in ["", "-weighted"]
     }
+
+
+def test_numpys_codes_name_types_but_i8_and_u8_count_bits(cold):
+    table = "[[reduction]]\nops = 'sum'\ndtypes = {}"
+    codes = ["f2", "f4", "F8", "b1", "i1", "i2", "i4", "u1", "u2", "u4"]
+    by_name = [np.dtype(code.lower()).name for code in codes]
+    for typed, names in [(codes, by_name), (["i8", "u8"], ["int8", "uint8"])]:
+        assert kernels(cold, table.format(typed)) == kernels(cold, table.format(names))
 
 
 def test_paths_are_relative_to_the_manifest_and_files_equal_their_texts(cold):

@@ -39,6 +39,11 @@ DType parse_dtype(std::string_view name) {
     const auto row = find_name(name, column(field));
     if (row && !(dtype_table[*row].*field).empty()) return dtype_table[*row].type;
   }
+  // NumPy's codes count bytes. They come second, so that "i8" and "u8" still count bits.
+  for (const DTypeInfo& row : dtype_table) {
+    const char code[] = {row.kind, static_cast<char>('0' + row.size)};
+    if (find_name(name, std::array{std::string_view(code, sizeof code)})) return row.type;
+  }
   const auto names = column(&DTypeInfo::name);
   return dtype_table[choose_name(name, names, "element type", ErrorCode::unsupported_type)].type;
 }

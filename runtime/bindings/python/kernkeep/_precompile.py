@@ -1,0 +1,71 @@
+"""Builds bundles, through the kernkeep command that lies in this package."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from ._errors import Error
+
+
+def precompile(
+    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    output: str | os.PathLike[str] | None = None,
+    targets: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Compile the kernels of a manifest ahead of time, as `kernkeep precompile` does.
+
+    Parameters
+    ----------
+    inputs : path or sequence of paths
+        Manifests, or bundles to rebuild with this release. Several are merged.
+    output : path, optional
+        The bundle to write, for `add_bundle`. It is replaced only once every kernel has compiled.
+        By default the kernels go only into the cache directory.
+    targets : str or sequence of str, optional
+        The CPU levels to build for, such as "x86-64-v3". By default, that of this machine.
+    jobs : int, optional
+        How many compilers run at once. By default, one for each CPU.
+
+    Raises
+    ------
+    ValueError
+        If an argument is wrong, such as an unknown target.
+    Error
+        If an input cannot be read or has a mistake, or a kernel does not compile.
+
+    Examples
+    --------
+    >>> kk.precompile("kernels.toml", output="app.kkb", targets=["x86-64-v3"])  # doctest: +SKIP
+    """
+    import subprocess  # Not at the top, where every import of kernkeep would pay for it.
+
+    paths = [inputs] if isinstance(inputs, (str, bytes, os.PathLike)) else list(inputs)
+    if not paths:
+        raise ValueError("precompile needs at least one manifest")
+    options = []
+    if output is not None:
+        options += ["-o", _as_path(output)]
+    if targets is not None:
+        names = [targets] if isinstance(targets, str) else list(targets)
+        if not names:
+            raise ValueError("targets is empty; leave it out to build for this machine")
+        options += ["--target", ",".join(names)]
+    if jobs is not None:
+        options += ["-j", str(jobs)]
+
+    program = os.path.join(os.path.dirname(__file__), "kernkeep")
+    command = [program, "precompile", *map(_as_path, paths), *options]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode != 0:
+        message = done.stderr.decode(errors="replace").removeprefix("kernkeep: ").strip()
+        failure = ValueError if done.returncode == 2 else Error
+        raise failure(message or f"kernkeep precompile ended with status {done.returncode}")
+
+
+def _as_path(path: str | os.PathLike[str]) -> str:
+    """So that the command takes no name for an option, or for a standard stream."""
+    name = os.fsdecode(path)
+    return f"./{name}" if name.startswith("-") else name
