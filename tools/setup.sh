@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tools/quickstart, check and bench share: installing packages, choosing an LLVM, building.
+# What tools/quickstart, check, bench and wheel share: installing packages, choosing an LLVM, building.
 # It is sourced at the top of the repository.
 
 oldest_llvm=19
@@ -42,12 +42,13 @@ installed_packages() {
     sed -n 's/^installed //p'
 }
 
-# packages_of LLVM_VERSION GROUP...
+# packages_of LLVM_VERSION GROUP...: from tools/packages.txt, or from the file $package_list.
 packages_of() {
   local version=$1 group
   shift
   for group; do
-    awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' tools/packages.txt
+    awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' \
+      "${package_list:-tools/packages.txt}"
   done | sed "s/@/$version/"
 }
 
@@ -111,7 +112,7 @@ llvm_program() { command -v "$1-$2" || command -v "$1" || die "$1 is not install
 configure() {
   local preset=$1 config output
   config=$(llvm_program llvm-config "$2")
-  output=$(cmake --preset "$preset" "-DKERNKEEP_LLVM_CONFIG=$config" "${@:3}" 2>&1) ||
+  output=$(cmake --preset "$preset" "-DKERNKEEP_LLVM_CONFIG=$config" -DKERNKEEP_UNITY=ON "${@:3}" 2>&1) ||
     die "CMake failed:"$'\n'"$output"
 }
 
@@ -119,4 +120,23 @@ configure() {
 build() {
   local ninja=(ninja -C "build/$1" -k 10 -j "$cores" "${@:2}")
   if [[ -t 1 ]]; then "${ninja[@]}"; else "${ninja[@]}" | sed -E '/^(\[[0-9]+\/|ninja: (Ent|no work))/d'; fi
+}
+
+# install_from_conda_forge FOLDER PACKAGE...: makes that environment, unless it has just those.
+install_from_conda_forge() {
+  local receipt=$1/kernkeep-packages
+  [[ ! -f $receipt || $(<"$receipt") != "${*:2}" ]] || return 0
+  has micromamba || die "micromamba is not installed, and is needed for: ${*:2}"
+  say "Installing ${*:2} in ${1#"$PWD/"}"
+  rm -rf "$1"
+  micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" ||
+    die 'the packages could not be installed'
+  echo "${*:2}" >"$receipt"
+}
+
+# install_wheel_packages ENVIRONMENT: one of those in tools/wheel-packages.txt, under build/wheel.
+install_wheel_packages() {
+  local packages
+  mapfile -t packages < <(package_list=tools/wheel-packages.txt packages_of '' "$1")
+  install_from_conda_forge "$PWD/build/wheel/$1" "${packages[@]}"
 }

@@ -3,6 +3,8 @@
 Unlike run-clang-tidy it also covers what no CMake target compiles: the examples, and the headers
 that only the JIT reads. Any other header is checked through the files that include it.
 
+Where the build compiles sources in batches, each batch is checked as one file.
+
 A file that has passed is skipped until something that it reads has changed.
 """
 
@@ -63,6 +65,16 @@ def compile_commands() -> dict[Path, dict[str, str]]:
     return {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}
 
 
+def batches_of(commands: dict[Path, dict[str, str]]) -> dict[Path, Path]:
+    """For each source that the build has in a batch, the file that includes the largest such."""
+    batches = [file for file in commands if file.parent.name == "Unity"]
+    return {
+        Path(name).resolve(): batch
+        for batch in sorted(batches, key=os.path.getsize)
+        for name in re.findall(r'#include "(.+)"', batch.read_text())
+    }
+
+
 def precompile(entry: dict[str, str]) -> None:
     """Makes a precompiled header, for which Ninja would first build all that its target needs."""
     header = Path(entry["file"])
@@ -112,8 +124,20 @@ def main() -> int:
 
     # The longest first, so that the last jobs end together.
     files: list[Path] = sorted(arguments.files, key=os.path.getsize, reverse=True)
-    runs = []
+    batches = batches_of(commands)
+    wanted = {batches[file.resolve()] for file in files if file.resolve() in batches}
+    in_batch = [
+        f"-p={database}",
+        f"--config-file={CONFIGS[0]}",
+        "--checks=-bugprone-suspicious-include",
+    ]
+    runs = [
+        Run(program, [str(batch), *in_batch], commands[batch]["command"] + batch.read_text())
+        for batch in sorted(wanted, key=os.path.getsize, reverse=True)
+    ]
     for file in files:
+        if file.resolve() in batches:
+            continue
         if entry := commands.get(file.resolve()):
             runs.append(Run(program, [str(file), f"-p={database}"], entry["command"]))
         elif file.is_relative_to(KERNELS):
@@ -134,7 +158,7 @@ def main() -> int:
         list(pool.map(precompile, headers))
         failures = list(pool.map(Run.passes, due)).count(False)
     print(
-        f"clang-tidy: {len(runs)} files, {len(runs) - len(due)} unchanged, {failures} with findings"
+        f"clang-tidy: {len(runs)} runs, {len(runs) - len(due)} unchanged, {failures} with findings"
     )
     return 1 if failures else 0
 

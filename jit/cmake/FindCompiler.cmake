@@ -73,6 +73,14 @@ else()
   endforeach()
 endif()
 
+kernkeep_notice(LLVM "the compiler" "${llvm_include_dir}/llvm/Pass.h")
+kernkeep_notice(LLVM "Clang and its headers, in the compiler" "${llvm_include_dir}/clang/Basic/Version.h")
+kernkeep_notice(LLVM "LLD, in the compiler" "${llvm_include_dir}/lld/Common/Driver.h")
+if(llvm_is_static)
+  kernkeep_notice_by_header(zlib "static linking of the compiler" zlib.h "")
+  kernkeep_notice_by_header(zstd "static linking of the compiler" zstd.h "")
+endif()
+
 # Two builds of one release can differ, so the identity covers the libraries' bytes. They are read
 # again only when their times change.
 set(times "")

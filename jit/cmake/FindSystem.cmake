@@ -16,6 +16,14 @@ function(kernkeep_describe_system architecture compiler loader)
     endif()
   endforeach()
 
+  set(projects libstdc++ glibc Linux)
+  set(headers vector stdio.h linux/errno.h)
+  foreach(project header IN ZIP_LISTS projects headers)
+    unset(found)
+    find_file(found ${header} PATHS ${directories} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE)
+    kernkeep_notice(${project} "headers inside the compiler, for ${architecture}" "${found}")
+  endforeach()
+
   set(libraries "")
   set(times "") # A package's files can be older than the build, so a change must show here.
   foreach(name libc.so.6 libm.so.6 libmvec.so.1 libgcc_s.so.1 libstdc++.so.6 ${loader}
@@ -66,6 +74,7 @@ find_library(KERNKEEP_OPENMP_LIBRARY NAMES libomp.so.5 omp NAMES_PER_DIR
   HINTS "${llvm_library_dir}" ${other_llvms} DOC "LLVM's OpenMP library, which is installed for kernels")
 if(KERNKEEP_OPENMP_HEADER AND KERNKEEP_OPENMP_LIBRARY)
   file(REAL_PATH "${KERNKEEP_OPENMP_LIBRARY}" openmp_library)
+  kernkeep_notice(OpenMP "a copy of libomp, and its header" "${openmp_library}")
   string(APPEND system_inputs "set(openmp_header [[${KERNKEEP_OPENMP_HEADER}]])
 set(openmp_library [[${openmp_library}]])\n")
 else()

@@ -15,6 +15,9 @@ CMAKE = os.environ["KERNKEEP_TEST_CMAKE"]
 FORTRAN = shutil.which(os.environ.get("FC", "gfortran"))
 
 needs_fortran = pytest.mark.skipif(not FORTRAN, reason="there is no Fortran compiler")
+builds_the_library = pytest.mark.skipif(
+    "KERNKEEP_TEST_FULL" not in os.environ, reason="builds the library again"
+)
 
 C_OUTPUT = "mean 3\nmean 30\nmedian 1.5\nmedian 2\nmedian 15\nmedian 20\ncube 27\n"
 OUTPUT = {

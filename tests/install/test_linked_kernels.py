@@ -3,7 +3,18 @@
 import json
 import shutil
 
-from outside import BUILD, CMAKE, SOURCE, attempt, build_command, cache_of, hiding, run, run_outside
+from outside import (
+    BUILD,
+    CMAKE,
+    SOURCE,
+    attempt,
+    build_command,
+    builds_the_library,
+    cache_of,
+    hiding,
+    run,
+    run_outside,
+)
 
 EXAMPLE = SOURCE / "docs/examples/linked_kernels"
 OUTPUT = "normals 3 30\n"
@@ -18,11 +29,12 @@ add_subdirectory("{EXAMPLE}" example)
 """
 
 
+@builds_the_library
 def test_a_library_with_linked_kernels_runs_read_only_on_a_runtime_without_llvm(tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(PARENT)
     build, shipped = tmp_path / "build", tmp_path / "shipped"
     options = ["-DKERNKEEP_JIT=OFF", "-DKERNKEEP_MPI=OFF", "-DBUILD_SHARED_LIBS=ON", "-GNinja"]
-    configure = [CMAKE, "-S", tmp_path, "-B", build, *options]
+    configure = [CMAKE, "-S", tmp_path, "-B", build, "-DKERNKEEP_UNITY=ON", *options]
     assert "KERNKEEP_COMMAND" in attempt(*configure).stderr
     run(*configure, f"-DKERNKEEP_COMMAND={BUILD}/bin/kernkeep")
     run(*build_command(build, "report"))

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from outside import (
@@ -144,6 +145,19 @@ def test_no_installed_text_or_run_path_names_where_it_came_from(prefix):
         text = run("readelf", "--dynamic", file) if start == b"\x7fELF" else file.read_text()
         for place in (SOURCE, BUILD, prefix.parent):
             assert f"{place}/" not in text, file
+
+
+@pytest.mark.skipif(not Path("/usr/share/doc/libtbb-dev/copyright").exists(), reason="no texts")
+def test_it_has_the_licences_of_what_it_redistributes(prefix):
+    folder = prefix / "share/doc/kernkeep/licenses"
+    assert "unknown package" not in (folder / "README").read_text()
+    for project, words in [
+        ("LLVM", "TERMS AND CONDITIONS FOR USE"),
+        ("glibc", "GNU LESSER GENERAL PUBLIC LICENSE"),
+        ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
+        ("xxHash", "Redistribution and use"),
+    ]:
+        assert any(words in text.read_text() for text in (folder / project).iterdir()), project
 
 
 def test_the_headers_need_no_other_library(prefix):

@@ -1,9 +1,17 @@
 """add_subdirectory works, and leaves the parent project as it was."""
 
-import os
-
 import pytest
-from outside import BUILD, CMAKE, FORTRAN, OUTPUT, SOURCE, build_command, cache_of, run
+from outside import (
+    BUILD,
+    CMAKE,
+    FORTRAN,
+    OUTPUT,
+    SOURCE,
+    build_command,
+    builds_the_library,
+    cache_of,
+    run,
+)
 
 PARENT = """
 cmake_minimum_required(VERSION 3.22)
@@ -70,8 +78,9 @@ def test_the_parent_gains_no_tests_and_installs_nothing_more(builds, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.skipif("KERNKEEP_TEST_FULL" not in os.environ, reason="builds the library again")
+@builds_the_library
 def test_the_examples_build_in_the_parent_and_run(builds):
+    run(CMAKE, builds[1], "-DKERNKEEP_UNITY=ON")
     run(*build_command(builds[1]))
     for language in ["cpp", "c", "fortran"] if FORTRAN else ["cpp", "c"]:
         assert run(builds[1] / f"reduce_{language}") == OUTPUT[language]

@@ -1,7 +1,7 @@
 """The package as users get it, in fresh virtual environments outside the checkout.
 
 The short form packs what the build tree already holds into a wheel. The full form also has pip
-build from source, three times over, which takes minutes.
+build from source, three times over, which takes minutes. Only the first of those is optimised.
 """
 
 import os
@@ -20,6 +20,7 @@ BUILD = Path(os.environ.get("KERNKEEP_TEST_BUILD", ROOT / "build/plain"))
 OLDEST_NUMPY = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy==1.26.*"
 PACKAGES = {"kernkeep", "_kernkeep_programs"}
 RUN_TIMES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso)")
+UNOPTIMISED = "--config-settings=cmake.build-type=None"
 full_only = pytest.mark.skipif(not FULL, reason="pip builds are left to the full form")
 
 
@@ -116,6 +117,9 @@ def test_it_needs_only_the_c_and_cxx_run_times(staged):
         ("fmt", "Permission is hereby granted"),
         ("nanobind", "Redistribution and use"),
         ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
+        ("glibc", "GNU LESSER GENERAL PUBLIC LICENSE"),
+        ("NumPy", "NumPy Developers"),
+        ("robin-map", "Permission is hereby granted"),
         ("Linux", "GNU GENERAL PUBLIC LICENSE"),
         ("OpenMP", "TERMS AND CONDITIONS FOR USE"),
     ],
@@ -144,9 +148,9 @@ def test_it_works_with_the_oldest_numpy(staged):
     run(staged.python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", tests)
 
 
-def check_pip_install(folder, requirement):
+def check_pip_install(folder, requirement, *options):
     environment = Environment(folder / "environment")
-    environment.pip("install", "--no-cache-dir", requirement)
+    environment.pip("install", "--no-cache-dir", *options, requirement)
     environment.check()
 
 
@@ -161,10 +165,10 @@ def test_pip_installs_the_sdist(tmp_path):
     builder.pip("install", "build")
     run(builder.python, "-m", "build", "--sdist", "-o", tmp_path, ROOT, cwd=tmp_path)
     (sdist,) = tmp_path.glob("*.tar.gz")
-    check_pip_install(tmp_path, sdist)
+    check_pip_install(tmp_path, sdist, UNOPTIMISED)
 
 
 @full_only
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_pip_installs_from_git(tmp_path):
-    check_pip_install(tmp_path, f"git+{ROOT.as_uri()}")
+    check_pip_install(tmp_path, f"git+{ROOT.as_uri()}", UNOPTIMISED)

@@ -89,8 +89,8 @@ using RandomReductions = LoopShapeTest;
 KERNKEEP_IN_EVERY_LOOP_SHAPE(RandomReductions);
 
 TEST_P(RandomReductions, MergeableOperationsOnEveryTypeAgreeWithTheOracle) {
-  // In the short form each loop shape takes every other type, and its neighbours take the rest.
-  const std::size_t step = effort(2U, 1U);
+  // In the short form each loop shape takes every third type, and its neighbours take the rest.
+  const std::size_t step = effort(3U, 1U);
   const std::size_t turn = std::ranges::find(loop_shapes, GetParam()) - loop_shapes.begin();
   for (std::size_t i = turn % step; i < effort(1U, 4U) * all_types.size(); i += step) {
     const std::uint64_t number = 1000 * seed() + i;

@@ -8,7 +8,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR
 function(kernkeep_conventions target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
-    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+    KERNKEEP_CONVENTIONS ON CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
@@ -31,19 +31,30 @@ endfunction()
 # kernkeep_precompile(<target> [<header>...])
 #
 # Parsing the standard library is half of the time that Clang and clang-tidy spend on a typical
-# file. A precompiled header pays for itself from the third file on.
+# file. A precompiled header pays for itself from the third file on. In batches few targets have that
+# many, so there those that name the same headers share the first one's.
 function(kernkeep_precompile target)
   get_target_property(sources ${target} SOURCES)
   list(LENGTH sources count)
-  if(KERNKEEP_PRECOMPILE_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL Clang AND count GREATER 2)
-    set(headers algorithm atomic chrono functional map memory optional ranges set span string thread
-      variant vector fmt/core.h ${ARGN})
-    list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-    target_precompile_headers(${target} PRIVATE ${headers})
-    # Without a time stamp in it, ccache can keep it.
-    target_compile_options(${target} PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
+  if(NOT KERNKEEP_PRECOMPILE_HEADERS OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang
+     OR (count LESS 3 AND NOT KERNKEEP_UNITY))
+    return()
   endif()
+  # Without a time stamp in it, ccache can keep it.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
+  if(KERNKEEP_UNITY)
+    target_compile_options(${target} PRIVATE -fPIC -pthread) # Those that share it must agree on these.
+    get_property(first GLOBAL PROPERTY "KERNKEEP_PRECOMPILES ${ARGN}")
+    if(first)
+      target_precompile_headers(${target} REUSE_FROM ${first})
+      return()
+    endif()
+    set_property(GLOBAL PROPERTY "KERNKEEP_PRECOMPILES ${ARGN}" ${target})
+  endif()
+  set(headers algorithm atomic chrono functional map memory optional ranges set span string thread
+    variant vector fmt/core.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()
 
 # kernkeep_layer(<name> SOURCES <file>... [BELOW <layer>...] [USES <library>...])

@@ -24,9 +24,10 @@ target_link_options(kernkeep_python PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 
 file(GLOB modules CONFIGURE_DEPENDS kernkeep/*.py kernkeep/*.pyi kernkeep/py.typed)
-set(programs
-  "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit"
-  "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
+set(programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
+if(KERNKEEP_JIT)
+  list(APPEND programs "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit")
+endif()
 # It keeps its name, so that a package which is imported later shares it: two would abort.
 get_property(openmp GLOBAL PROPERTY KERNKEEP_OPENMP_COPY)
 list(APPEND programs ${openmp})
@@ -49,26 +50,6 @@ foreach(library TBB::tbb fmt::fmt)
   endif()
 endforeach()
 
-# Others' code in the wheel: each project's name, and then a file of its package.
-set(third_parties LLVM "${KERNKEEP_LLVM_CONFIG}")
-foreach(project oneTBB:oneapi/tbb.h fmt:fmt/core.h xxHash:xxhash.h CLI11:CLI/CLI.hpp
-    nlohmann-json:nlohmann/json.hpp tomlplusplus:toml++/toml.h zlib:zlib.h zstd:zstd.h glibc:stdio.h
-    Linux:linux/errno.h)
-  string(REPLACE ":" ";" project "${project}")
-  list(POP_FRONT project name header)
-  unset(found)
-  find_file(found "${header}" NO_CACHE)
-  list(APPEND third_parties "${name}" "${found}")
-endforeach()
-list(APPEND third_parties nanobind "${nanobind_DIR}")
-# The worker has the headers of GCC's C++ library.
-execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so.6
-  OUTPUT_VARIABLE cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE)
-list(APPEND third_parties libstdc++ "${cxx_library}")
-if(openmp)
-  list(APPEND third_parties OpenMP "${KERNKEEP_OPENMP_LIBRARY}")
-endif()
-
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "
   set(modules [[${modules}]])
@@ -76,7 +57,10 @@ install(CODE "
   set(extension [[$<TARGET_FILE:kernkeep_python>]])
   set(libraries [[${libraries}]])
   set(python_programs [[${python_programs}]])
-  set(third_parties [[${third_parties}]])
-  include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])
-  include([[${CMAKE_CURRENT_SOURCE_DIR}/Licences.cmake]])"
+  include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])"
   COMPONENT python EXCLUDE_FROM_ALL)
+
+kernkeep_notice(nanobind "compiled into the extension" "${nanobind_DIR}")
+kernkeep_notice(robin-map "compiled into the extension" "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h")
+kernkeep_notice(NumPy "headers compiled into the extension" "${Python_NumPy_INCLUDE_DIRS}")
+kernkeep_install_notices(kernkeep/licenses COMPONENT python EXCLUDE_FROM_ALL)

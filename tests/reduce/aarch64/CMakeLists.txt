@@ -33,18 +33,18 @@ add_custom_command(OUTPUT fmt.o DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/fmt.cpp"
 
 set(objects "${CMAKE_CURRENT_BINARY_DIR}/fmt.o")
 foreach(target IN LISTS layers ITEMS kernkeep_oracle print_fingerprints)
-  get_target_property(folder ${target} SOURCE_DIR)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    get_filename_component(source "${source}" ABSOLUTE BASE_DIR "${folder}")
-    get_filename_component(name "${source}" NAME_WE)
-    get_property(defines SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_DEFINITIONS)
+  kernkeep_make_batches(${target} batches)
+  foreach(batch IN LISTS batches)
+    list(GET ${batch} 0 first) # A source with definitions of its own is alone in its batch.
+    get_property(defines SOURCE "${first}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_DEFINITIONS)
     list(FILTER defines EXCLUDE REGEX "^\\$<")
     list(TRANSFORM defines PREPEND -D)
-    set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}-${name}.o")
+    list(JOIN ${batch} "\"\n#include \"" files)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${batch}.cpp")
+    file(CONFIGURE OUTPUT "${source}" CONTENT "#include \"@files@\"\n" @ONLY)
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${batch}.o")
     set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
-    add_custom_command(OUTPUT "${object}" DEPENDS "${source}" "${common}.gch" DEPFILE "${object}.d"
+    add_custom_command(OUTPUT "${object}" DEPENDS "${source}" ${${batch}} "${common}.gch" DEPFILE "${object}.d"
       COMMAND "${KERNKEEP_AARCH64_CXX}" ${flags} ${defines} -include "${common}"
               "-I$<JOIN:${includes},;-I>" -MMD -MF "${object}.d" -c "${source}" -o "${object}"
       COMMAND_EXPAND_LISTS VERBATIM)
