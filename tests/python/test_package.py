@@ -42,7 +42,7 @@ def test_a_star_import_gives_the_public_names_alone():
     others = {"__version__", "add_bundle", "compile", "expression", "set_num_threads", "stats"}
     others |= {"Claim", "find", "get_or_claim", "get_or_create", "load"}
     errors = {"CompileError", "Error", "NotCachedError"}
-    classes = {"Expression", "Groups", "Kernel", "Reducer", "Runtime", "Statistics"}
+    classes = {"Expression", "Groups", "Kernel", "Reducer", "Runtime", "Statistics", "Windows"}
     assert set(kk.__all__) == {*kk._core.__all__, *others, *errors, *classes}
 
 

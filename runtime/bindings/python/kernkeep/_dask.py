@@ -11,7 +11,7 @@ import itertools
 import math
 import operator
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,64 +21,22 @@ from dask.base import tokenize
 from dask.core import flatten
 
 from . import _core
-from ._arrays import as_array, stand_in
-from ._chunks import aligned, block_as_declared, is_known, over_blocks, spread
+from ._arrays import as_array
+from ._chunks import aligned, is_known, over_blocks, spread
+from ._dask_task import Task
 from ._dask_windows import over_windows
 from ._expression import Expression
-from ._runtime import added_bundles, adopt_bundles
+from ._runtime import added_bundles
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from ._arrays import Array
     from ._chunks import Chunks
-
-    Shapes = tuple[tuple[int, ...], ...]  # One for each array of a Task.
+    from ._dask_task import Shapes
 
 # An axis of unknown length is most likely long.
 LIKELY_LENGTH = 256
-
-
-@dataclass(frozen=True)
-class Task:
-    """A call of `reduce` apart from its arrays: what a graph carries to the workers.
-
-    Its arrays are the values or the formula's operands, and then those that `extras` names.
-    """
-
-    keywords: dict[str, Any]
-    formula: str | None
-    names: tuple[str, ...]
-    extras: tuple[str, ...]
-    types: tuple[np.dtype[Any], ...]
-    bundles: tuple[bytes, ...]
-    # For each axis of unknown length, the arrays that are not broadcast along it.
-    spanning: tuple[tuple[int, tuple[int, ...]], ...] = ()
-
-    def on(self, arrays: Sequence[Array]) -> _core.Piece:
-        adopt_bundles(self.bundles)
-        count = len(arrays) - len(self.extras)
-        values: Any = arrays[0]
-        if self.formula is not None:
-            values = Expression(self.formula, dict(zip(self.names, arrays[:count], strict=True)))
-        extras = dict(zip(self.extras, arrays[count:], strict=True))
-        return _core.Piece(a=values, **extras, **self.keywords)
-
-    def on_blocks(self, blocks: Sequence[Any]) -> _core.Piece:
-        arrays = list(map(block_as_declared, blocks, self.types))
-        for axis, positions in self.spanning:
-            if len({arrays[position].shape[axis] for position in positions}) > 1:
-                raise ValueError(
-                    f"the arrays' chunks differ along axis {axis}; call compute_chunk_sizes()"
-                )
-        return self.on(arrays)
-
-    def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
-        return self.on(list(map(stand_in, self.types, shapes)))
-
-    def on_likely_block(self, shapes: Shapes) -> _core.Piece:
-        """Blocks are mostly in C order. These are never read, so their memory is never touched."""
-        return self.on(list(map(np.empty, shapes, self.types)))
 
 
 def build_graph(*, a: Any, **keywords: Any) -> Any:

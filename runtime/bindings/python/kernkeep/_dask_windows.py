@@ -19,7 +19,7 @@ from ._chunks import aligned, is_known, over_blocks
 if TYPE_CHECKING:
     from ._arrays import Array
     from ._chunks import Chunks
-    from ._dask import Shapes, Task
+    from ._dask_task import Shapes, Task
 
 # Of a block with its margins: its first index along the axis, and which of its results are wanted.
 SPAN = np.dtype([("first", np.int64), ("start", np.int64), ("stop", np.int64)])

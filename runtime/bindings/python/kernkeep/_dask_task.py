@@ -1,0 +1,63 @@
+"""What a Dask graph carries to its workers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import stand_in
+from ._chunks import block_as_declared
+from ._expression import Expression
+from ._runtime import adopt_bundles
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ._arrays import Array
+
+    Shapes = tuple[tuple[int, ...], ...]  # One for each array of a Task.
+
+
+@dataclass(frozen=True)
+class Task:
+    """A call of `reduce` apart from its arrays: what a graph carries to the workers.
+
+    Its arrays are the values or the formula's operands, and then those that `extras` names.
+    """
+
+    keywords: dict[str, Any]
+    formula: str | None
+    names: tuple[str, ...]
+    extras: tuple[str, ...]
+    types: tuple[np.dtype[Any], ...]
+    bundles: tuple[bytes, ...]
+    # For each axis of unknown length, the arrays that are not broadcast along it.
+    spanning: tuple[tuple[int, tuple[int, ...]], ...] = ()
+
+    def on(self, arrays: Sequence[Array], **more: Any) -> _core.Piece:
+        adopt_bundles(self.bundles)
+        count = len(arrays) - len(self.extras)
+        values: Any = arrays[0]
+        if self.formula is not None:
+            values = Expression(self.formula, dict(zip(self.names, arrays[:count], strict=True)))
+        extras = dict(zip(self.extras, arrays[count:], strict=True))
+        return _core.Piece(a=values, **extras, **self.keywords, **more)
+
+    def on_blocks(self, blocks: Sequence[Any], **more: Any) -> _core.Piece:
+        arrays = list(map(block_as_declared, blocks, self.types))
+        for axis, positions in self.spanning:
+            if len({arrays[position].shape[axis] for position in positions}) > 1:
+                raise ValueError(
+                    f"the arrays' chunks differ along axis {axis}; call compute_chunk_sizes()"
+                )
+        return self.on(arrays, **more)
+
+    def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
+        return self.on(list(map(stand_in, self.types, shapes)))
+
+    def on_likely_block(self, shapes: Shapes, **more: Any) -> _core.Piece:
+        """Blocks are mostly in C order. These are never read, so their memory is never touched."""
+        return self.on(list(map(np.empty, shapes, self.types)), **more)
