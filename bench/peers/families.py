@@ -37,7 +37,8 @@ FAMILIES = {
         nanmean/f4/3650x2304/axis0/w30 nanmean/f4/3650x2304/axis0/w365
         nanstd/f4/3650x2304/axis0/w30 nanmax/f4/3650x2304/axis0/w365
         nanmedian/f4/3650x576/axis0/w31 nanmedian/f4/3650x576/axis0/w365
-        nansum/f4/3650x2304/axis0/wall nansum/f8/500x8000/axis1/w12 nanmin/f8/500x8000/axis1/w100""",
+        nansum/f4/3650x2304/axis0/wall nansum/f8/500x8000/axis1/w12
+        nanmin/f8/500x8000/axis1/w100""",
     "labels": """
         nanmean/f8/10000000/axis0/g12 nanmean/f8/10000000/axis0/g1000
         nansum/f8/10000000/axis0/g1000000 nanstd/f8/10000000/axis0/g1000

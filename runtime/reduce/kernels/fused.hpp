@@ -5,10 +5,26 @@
 
 namespace kernkeep::kernels {
 
+template <class Kind>
+struct SnapshotOf {
+  using Type = Kind;
+};
+template <class Kind>
+  requires requires(Kind state) { state.snapshot(); }
+struct SnapshotOf<Kind> {
+  using Type = decltype(Kind().snapshot());
+};
+
 /// A State with its count, and the type and number of its result.
-template <int slot, class Source, class Kind, class Result, Nan nan>
+template <int slot, class Source, class Kind, class Result, Nan nan,
+          class Recent = StepCount<Source>>
 class Statistic {
+  template <int, class, class, class, Nan, class>
+  friend class Statistic;
+
  public:
+  using Snapshot = Statistic<slot, Source, typename SnapshotOf<Kind>::Type, Result, nan, Index>;
+
   static constexpr bool flushes = Kind::flushes;
   static constexpr bool primes = Kind::primes;
   static constexpr bool decides = Kind::decides;
@@ -58,6 +74,15 @@ class Statistic {
     filter_.merge(later.filter_);
   }
 
+  void take_snapshot(Snapshot& snapshot) const {
+    if constexpr (requires { state_.snapshot(); }) {
+      snapshot.state_ = state_.snapshot();
+    } else {
+      snapshot.state_ = state_;
+    }
+    snapshot.filter_.copy_count(filter_);
+  }
+
   void finish(const Place& place, Vec<Index> offered) const {
     Vec<Index> count = filter_.count(offered);
     if constexpr (counts_itself) count = state_.count();
@@ -77,7 +102,7 @@ class Statistic {
 
  private:
   static constexpr bool counts_itself = requires(Kind state) { state.count(); };
-  using Filter = CountingFilter<Source, nan, StepCount<Source>, !counts_itself>;
+  using Filter = CountingFilter<Source, nan, Recent, !counts_itself>;
 
   auto values(const Place& place, Vec<Index> count) const {
     if constexpr (requires { state_.template finish_as<Result>(count, place.count); }) {
@@ -94,6 +119,8 @@ class Statistic {
 /// The reducer that feeds any number of Statistics from one pass.
 template <class... Statistics>
 struct Fused : Statistics... {
+  using Snapshot = Fused<typename Statistics::Snapshot...>;
+
   static constexpr bool mergeable = true;
   static constexpr bool flushes = (Statistics::flushes || ...);
   static constexpr bool primes = (Statistics::primes || ...);
@@ -129,6 +156,8 @@ struct Fused : Statistics... {
   void merge(const Fused& later, const Arguments& arguments) {
     (Statistics::merge(later, arguments), ...);
   }
+
+  void take_snapshot(Snapshot& snapshot) const { (Statistics::take_snapshot(snapshot), ...); }
 
   template <bool /*any_length*/>
   void finish(const Place& place, Vec<Index> offered) const {

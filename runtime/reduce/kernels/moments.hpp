@@ -16,6 +16,38 @@ Vec<f64> freedom(Vec<f64> weight, const ResultOptions& options) {
   return select(mask(left <= 0), splat(nan == Nan::skip ? __builtin_nan("") : 0.0), left);
 }
 
+/// The sums of a PlainVariance. A merge keeps the centre of the heavier side, which takes no
+/// division, and lies near enough to the mean if there are few merges.
+template <Nan nan>
+struct VarianceSnapshot : State {
+  Vec<f64> weight;
+  Vec<f64> centre;
+  Vec<f64> sum;
+  Vec<f64> squares;
+
+  void merge(const VarianceSnapshot& other, const ResultOptions&) {
+    const Mask moves = mask(weight < other.weight);
+    const Vec<f64> light = select(moves, weight, other.weight);
+    const Vec<f64> apart = other.centre - centre;
+    const Vec<f64> distance = select(mask(light == 0), {}, select(moves, -apart, apart));
+    const Vec<f64> light_sum = select(moves, sum, other.sum);
+    squares += other.squares + distance * (light_sum + light_sum + light * distance);
+    sum += other.sum + light * distance;
+    centre = select(moves, other.centre, centre);
+    weight += other.weight;
+  }
+
+  /// The low bits of a whole number that is added to 2^52 are that number.
+  Vec<Index> count() const {
+    return reinterpret<Index>(weight + 0x1p52) - __builtin_bit_cast(Index, 0x1p52);
+  }
+
+  Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
+    const Vec<f64> spread = squares - sum * (sum / weight);
+    return select(mask(spread < 0), {}, spread) / freedom<nan>(weight, options);
+  }
+};
+
 /// Sums of deviations from a centre that starts at the first value and then follows the mean. One
 /// pass is enough, a large mean cancels nothing, and only every few values cost a division.
 template <class Source, Nan nan>
@@ -69,15 +101,12 @@ class PlainVariance : public State {
     squares_ += later.squares_;
   }
 
-  /// The low bits of a whole number that is added to 2^52 are that number.
-  Vec<Index> count() const {
-    return reinterpret<Index>(total_weight() + 0x1p52) - __builtin_bit_cast(Index, 0x1p52);
+  VarianceSnapshot<nan> snapshot() const {
+    return {{}, total_weight(), centre_, sum_, squares_ + recent_squares_};
   }
-
-  Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
-    const Vec<f64> weight = total_weight();
-    const Vec<f64> spread = (squares_ + recent_squares_) - sum_ * (sum_ / weight);
-    return select(mask(spread < 0), {}, spread) / freedom<nan>(weight, options);
+  Vec<Index> count() const { return snapshot().count(); }
+  Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
+    return snapshot().finish(count, options);
   }
 
   static void fields(auto visit, auto&... states) {
@@ -90,7 +119,10 @@ class PlainVariance : public State {
   }
 
  private:
-  Vec<f64> steps_taken() const { return convert<f64>(steps_); }
+  Vec<f64> steps_taken() const {
+    if constexpr (__is_same(Steps, Index)) return count_as_f64(steps_);
+    return convert<f64>(steps_);
+  }
   Vec<f64> total_weight() const { return weight_ + steps_taken(); }
 
   void end_steps() {
@@ -204,10 +236,17 @@ template <class Source, Nan nan>
 using Variance =
     Either<Source::weighted, WeightedVariance<Source, nan>, PlainVariance<Source, nan>>;
 
-template <class Source, Nan nan>
-struct Deviation : Variance<Source, nan> {
+/// The square root of a variance, or of its snapshot.
+template <class Squared>
+struct Root : Squared {
   Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
-    return __builtin_elementwise_sqrt(Variance<Source, nan>::finish(count, options));
+    return __builtin_elementwise_sqrt(Squared::finish(count, options));
+  }
+
+  auto snapshot() const
+    requires requires(Squared squared) { squared.snapshot(); }
+  {
+    return Root<decltype(Squared::snapshot())>{Squared::snapshot()};
   }
 };
 
@@ -217,5 +256,5 @@ namespace kernkeep::words {
 template <class Source, kernels::Nan nan>
 using var = kernels::Variance<Source, nan>;
 template <class Source, kernels::Nan nan>
-using std = kernels::Deviation<Source, nan>;
+using std = kernels::Root<kernels::Variance<Source, nan>>;
 }  // namespace kernkeep::words

@@ -58,7 +58,7 @@ class Quantiles : public State {
     f64 most = 0;
     for (Index i = 0; i < fraction_count(arguments); ++i) {
       least = lesser(least, fraction(arguments, i).value);
-      most = -lesser(-most, -fraction(arguments, i).value);
+      most = greater(most, fraction(arguments, i).value);
     }
     band_.set_from_sample(keys(), steps_ * lanes, count, least, most);
     steps_ = 0;

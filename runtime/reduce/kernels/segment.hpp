@@ -32,11 +32,12 @@ struct SegmentRows {
   }
 
   /// Two cache lines of each stream: those of a whole row, or else of two lanes in their turn.
+  template <bool with_result>
   void prefetch(Index row) const {
     const Index lane = adjacent ? 0 : 2 * row % lanes;
     const Fetched at = ahead.moved(ahead_strides, row).moved(lane_strides, lane);
 #pragma unroll
-    for (int s = 0; s <= Source::streams; ++s) {
+    for (int s = 0; s < Source::streams + int{with_result}; ++s) {
       if (s == Source::views && Source::positioned) continue;
       kernels::prefetch(at.at[s]);
       kernels::prefetch(at.at[s] + lane_strides.at[s] * (adjacent ? lanes / 2 : 1));
@@ -47,6 +48,7 @@ struct SegmentRows {
   Place place(Index row) const {
     Place place = first_place;
     place.group += row;
+    if (adjacent) place.count = lanes;
     return place;
   }
 };
@@ -82,7 +84,7 @@ void for_each_pack(const Block& block, auto visit) {
 
 /// The first row with a value in the window that ends at `row`.
 inline Index window_begin(const Segment& segment, Index row) {
-  return -lesser(-segment.leaving_begin, segment.size - 1 - row);
+  return greater(segment.leaving_begin, row + 1 - segment.size);
 }
 
 /// One past the last.

@@ -33,7 +33,7 @@ class SortedWindows {
       };
 
       for (Index row = segment.leaving_begin; row < segment.results_end; ++row) {
-        rows.prefetch(row);
+        rows.template prefetch<true>(row);
         const Index filled = lesser(row + 1 - segment.leaving_begin, segment.size);
         replace(sorted, filled, keys_at(row - segment.size, -1), keys_at(row, 1));
         if (row < segment.results_begin) continue;

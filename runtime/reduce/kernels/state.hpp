@@ -35,6 +35,9 @@ inline Vec<f64> sum_of_four(auto term) {
 ///
 ///     template <class Result> Vec<any number> finish_as(Vec<Index> count, Index wanted) const;
 ///
+/// Windows copy, merge and finish a state at every step. It may give them a cheaper one, that has
+/// only `merge` and `finish` and is merged at most twice: `Any snapshot() const`.
+///
 /// One that reads `row.position` must have `bool keeps_positions_in(const void* member) const`.
 /// One that counts its values anyway saves a second count by having a `Vec<Index> count() const`.
 struct State {
@@ -70,6 +73,11 @@ Mask kept(const typename Source::Row& row, Mask present) {
 template <class Source>
 using StepCount = Either<sizeof(typename Source::Type) == 8, i64, i32>;
 
+/// Cheaper than `convert`, since a count is below 2^52: it is then the low bits of their sum.
+inline Vec<f64> count_as_f64(Vec<Index> count) {
+  return reinterpret<f64>(count | __builtin_bit_cast(Index, 0x1p52)) - 0x1p52;
+}
+
 /// Decides which values a reducer takes, and counts them unless it takes all. A mergeable reducer
 /// takes only a few thousand steps between merges, so it can count those in a narrow `Recent`.
 template <class Source, Nan nan, class Recent = Index, bool counting = true>
@@ -87,6 +95,11 @@ class CountingFilter {
     } else if constexpr (counts) {
       recent_ += later.recent_;
     }
+  }
+
+  /// Takes on the count of a filter of any width.
+  void copy_count(const auto& other) {
+    if constexpr (counts) recent_ = other.count({});
   }
 
   /// How many were taken of the `offered`.

@@ -11,6 +11,7 @@ class PlainTotal {
   void add(Vec<T> values) { total_ += values; }
   void merge(const PlainTotal& later) { total_ += later.total_; }
   Vec<T> value() const { return total_; }
+  Vec<T> rough_value() const { return total_; }
   static void fields(auto visit, auto&... totals) { visit(totals.total_...); }
 
  private:
@@ -41,6 +42,10 @@ class CompensatedTotal {
 
   /// An infinity on the way makes the error NaN, though the total may be right.
   Vec<f64> value() const { return (total_ + recent_) + select(is_finite(error_), error_, {}); }
+  /// With one more rounding, but between two flushes only one addition.
+  Vec<f64> rough_value() const {
+    return (total_ + select(is_finite(error_), error_, {})) + recent_;
+  }
 
   static void fields(auto visit, auto&... totals) {
     visit(totals.total_...);
@@ -52,6 +57,17 @@ class CompensatedTotal {
   Vec<f64> total_{};
   Vec<f64> error_{};
   Vec<f64> recent_{};
+};
+
+template <class Number, bool is_mean>
+struct SumSnapshot : State {
+  Vec<Number> total;
+
+  void merge(const SumSnapshot& other, const ResultOptions&) { total += other.total; }
+  Vec<Number> finish(Vec<Index> count, const ResultOptions&) const {
+    if constexpr (is_mean) return total / count_as_f64(count);
+    return total;
+  }
 };
 
 /// The sum of the values, times any weights, as a `Number`.
@@ -84,6 +100,7 @@ class SumAs : public State {
   void flush(Index /*steps*/) { total_.flush(); }
   void merge(const SumAs& later, const ResultOptions&) { total_.merge(later.total_); }
   Vec<Number> finish(Vec<Index>, const ResultOptions&) const { return total_.value(); }
+  SumSnapshot<Number, false> snapshot() const { return {{}, total_.rough_value()}; }
   static void fields(auto visit, auto&... sums) { Total::fields(visit, sums.total_...); }
 
  private:
@@ -106,6 +123,7 @@ struct PlainMean : SumAs<Source, f64> {
   Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
     return SumAs<Source, f64>::finish(count, options) / convert<f64>(count);
   }
+  SumSnapshot<f64, true> snapshot() const { return {{}, SumAs<Source, f64>::snapshot().total}; }
 };
 
 template <class Source>

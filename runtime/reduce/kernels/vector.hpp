@@ -125,6 +125,11 @@ T lesser(T a, T b) {
   return b < a ? b : a;
 }
 
+template <class T>
+T greater(T a, T b) {
+  return b > a ? b : a;
+}
+
 /// The even lanes of `a` and then of `b`, and likewise the odd ones.
 template <class T>
 void unzip(Vec<T>& even, Vec<T>& odd, const Vec<T>& a, const Vec<T>& b) {

@@ -11,72 +11,98 @@ namespace kernkeep::kernels {
 template <bool adjacent, class Source, class Reducer>
 class MergedWindows {
   using Rows = SegmentRows<Source, adjacent>;
+  using Snapshot = typename Reducer::Snapshot;
 
  public:
   using States = Pack<Reducer>;
 
   static Index workspace_size(const Block& block) {
     const Segment& segment = *block.segment;
-    return (3 + segment.leaving_end - segment.leaving_begin) * Index{sizeof(Reducer)};
+    return Index{sizeof(Workspace)} +
+           (segment.leaving_end - segment.leaving_begin) * Index{sizeof(Snapshot)};
   }
 
   static void reduce(const Block& block) {
     const Arguments arguments = *block.arguments;
     const Segment segment = *block.segment;
     auto* const states = static_cast<States*>(block.states);
-    auto* const room = static_cast<Reducer*>(block.workspace);
+    Workspace& room = *static_cast<Workspace*>(block.workspace);
     for_each_pack<Source, adjacent>(block, [&](const Rows& rows, Index pack) {
-      States* const middle = states && !segment.only_totals ? states + pack : nullptr;
-      scan_backward(rows, segment, middle, room, arguments);
-      scan_forward(rows, segment, middle ? middle->offered : Vec<Index>{},
-                   segment.only_totals ? states + pack : nullptr, room, arguments);
+      if (segment.only_totals) return find_total(rows, segment, states[pack], room, arguments);
+      scan_backward(rows, segment, room, arguments);
+      if (states) add_middle(states[pack].reducer, segment, room, arguments);
+      scan_forward(rows, segment, states ? states[pack].offered : Vec<Index>{}, room, arguments);
     });
   }
 
  private:
-  /// The workspace holds two reducers that are too large for registers, and then these. Number `n`
-  /// is the state of the last `n` leaving rows, and of the middle.
-  static Reducer* earlier(Reducer* room) { return room + 2; }
+  struct Workspace {
+    // These two are used only if they are too large for registers.
+    Reducer reducer;
+    Snapshot window;
+    /// The first of many. Number `n` is that of the last `n` leaving rows, and of the middle.
+    Snapshot first_earlier;
 
-  static void take(Reducer& reducer, const Rows& rows, Index step, Index row,
-                   const Arguments& arguments) {
-    const typename Source::Row values = rows.read(row);
-    take_steps(reducer, step, step + 1, arguments, [&](Index) { return values; }, all_present);
+    Snapshot& earlier(Index n) { return (&first_earlier)[n]; }
+  };
+
+  static void find_total(const Rows& rows, const Segment& segment, States& total, Workspace& room,
+                         const Arguments& arguments) {
+    const auto read = [&](Index row) {
+      rows.template prefetch<false>(row);
+      return rows.read(row);
+    };
+    Local<Reducer> reducer = start<Reducer>(arguments, &room.reducer);
+    take_steps(reducer, 0, segment.entering, arguments, read, all_present);
+    total.reducer = reducer;
+    total.offered = segment.entering;
   }
 
-  static void scan_backward(const Rows& rows, const Segment& segment, const States* middle,
-                            Reducer* room, const Arguments& arguments) {
+  static void scan_backward(const Rows& rows, const Segment& segment, Workspace& room,
+                            const Arguments& arguments) {
     const Index leaving = segment.leaving_end - segment.leaving_begin;
-    Local<Reducer> reducer = start<Reducer>(arguments, room);
-    earlier(room)[0] = reducer;
-    for (Index step = 0; step < leaving; ++step) {
-      take(reducer, rows, step, segment.leaving_end - 1 - step, arguments);
-      earlier(room)[step + 1] = reducer;
+    const auto read = [&](Index step) { return rows.read(segment.leaving_end - 1 - step); };
+    Local<Reducer> reducer = start<Reducer>(arguments, &room.reducer);
+    reducer.take_snapshot(room.earlier(0));
+    for (Index begin = 0; begin < leaving; begin += chunk) {
+      const Index end = lesser(begin + chunk, leaving);
+      begin_chunk(reducer, begin, end, read, all_present);
+      for (Index step = begin; step < end; ++step) {
+        if (adjacent) rows.template prefetch<false>(segment.leaving_end - 1 - step);
+        reducer.step(read(step), every_lane, arguments);
+        reducer.take_snapshot(room.earlier(step + 1));
+      }
     }
-    for (Index n = 0; middle && n <= leaving; ++n) {
-      earlier(room)[n].merge(middle->reducer, arguments);
+  }
+
+  static void add_middle(const Reducer& state, const Segment& segment, Workspace& room,
+                         const Arguments& arguments) {
+    Local<Snapshot> middle = blank<Snapshot>(&room.window);
+    state.take_snapshot(middle);
+    for (Index n = 0; n <= segment.leaving_end - segment.leaving_begin; ++n) {
+      room.earlier(n).merge(middle, arguments);
     }
   }
 
   static void scan_forward(const Rows& rows, const Segment& segment, Vec<Index> in_middle,
-                           States* total, Reducer* room, const Arguments& arguments) {
-    Local<Reducer> reducer = start<Reducer>(arguments, room);
-    const Index end = total ? segment.entering : segment.results_end;
-    for (Index row = 0; row < end; ++row) {
-      rows.prefetch(row);
-      if (row < segment.entering) take(reducer, rows, row, row, arguments);
-      if (total || row < segment.results_begin) continue;
+                           Workspace& room, const Arguments& arguments) {
+    const auto read = [&](Index row) { return rows.read(row); };
+    Local<Reducer> reducer = start<Reducer>(arguments, &room.reducer);
+    Local<Snapshot> window = blank<Snapshot>(&room.window);
+    for (Index begin = 0; begin < segment.results_end; begin += chunk) {
+      const Index end = lesser(begin + chunk, segment.results_end);
+      begin_chunk(reducer, begin, lesser(end, segment.entering), read, all_present);
+      for (Index row = begin; row < end; ++row) {
+        rows.template prefetch<true>(row);
+        if (row < segment.entering) reducer.step(read(row), every_lane, arguments);
+        if (row < segment.results_begin) continue;
 
-      const Index leaving = -lesser<Index>(0, window_begin(segment, row) - segment.leaving_end);
-      Local<Reducer> window = blank<Reducer>(room + 1);
-      window = earlier(room)[leaving];
-      window.merge(reducer, arguments);
-      window.template finish<true>(rows.place(row),
-                                   in_middle + (leaving + lesser(row + 1, segment.entering)));
-    }
-    if (total) {
-      total->reducer = reducer;
-      total->offered = segment.entering;
+        const Index leaving = greater<Index>(0, segment.leaving_end - window_begin(segment, row));
+        reducer.take_snapshot(window);
+        window.merge(room.earlier(leaving), arguments);
+        window.template finish<true>(rows.place(row),
+                                     in_middle + (leaving + lesser(row + 1, segment.entering)));
+      }
     }
   }
 };

@@ -13,6 +13,9 @@ using kernels::lanes;
 
 constexpr Index task_values = Index{1} << 17;
 constexpr Index most_task_lines = 4096;
+// How far to prefetch.
+constexpr Index rows_ahead = 32;
+constexpr Index packs_ahead = 3;
 
 /// What one kernel call takes: the same segments of some neighbouring lines.
 struct Task {
@@ -130,7 +133,8 @@ void run_task(const WindowJob& job, const Task& task, const kernels::Segment& se
   }
 
   const bool of_lines = schedule.lines_in_lanes;
-  const bool ahead_in_line = of_lines && !lines_are_closer(layout);
+  const bool ahead_in_line =
+      of_lines ? !lines_are_closer(layout) : schedule.segment_length > 2 * rows_ahead;
   const Index outputs = of_lines ? task.lines : task.segments;
   kernels::Block block{
       .arguments = &job.arguments,
@@ -141,8 +145,10 @@ void run_task(const WindowJob& job, const Task& task, const kernels::Segment& se
       .runs = of_lines ? task.segments : 1,
       .length = schedule.segment_length,
       .strides = strides,
-      .sweep = ahead_in_line ? 32 : 0,
-      .lead = ahead_in_line ? 0 : 1,
+      .sweep = ahead_in_line ? rows_ahead : 0,
+      .lead = ahead_in_line ? 0
+              : of_lines    ? packs_ahead
+                            : 1,
       .segment = &segment,
       .first_refused = &worker.first_refused};
   block.workspace = worker.workspace.reserve(job.table.workspace_size(block));
