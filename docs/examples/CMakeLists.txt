@@ -30,6 +30,13 @@ if(kernkeep_mpi_FOUND)
   target_link_libraries(reduce_mpi PRIVATE kernkeep::mpi)
 endif()
 
+if(TARGET kernkeep::mpi_fortran)
+  find_package(MPI REQUIRED COMPONENTS Fortran)
+  add_executable(ocean ocean.f90)
+  target_link_libraries(ocean PRIVATE kernkeep::mpi_fortran MPI::MPI_Fortran)
+  target_compile_options(ocean PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-ffpe-trap=invalid,zero,overflow>)
+endif()
+
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   add_executable(reduce_openmp openmp.cpp)

@@ -29,7 +29,7 @@ bool Collective::agree(std::string_view subject, bool flag) {
   // The largest of the digests and of their complements give the least too.
   const auto digest = static_cast<std::int64_t>(std::hash<std::string_view>()(subject));
   std::array<std::int64_t, 4> votes{failure_ ? 1 : 0, flag ? 1 : 0, digest, ~digest};
-  take_largest(ranks_, votes);
+  ranks_.take_largest(votes);
   const auto [failed, flagged, largest, complement_of_least] = votes;
 
   if (failed != 0) throw_everywhere(failure_, false);
@@ -44,7 +44,7 @@ void Collective::throw_everywhere(const std::exception_ptr& own, bool disagreeme
   Collective report(ranks_);  // Reporting takes memory, so it can fail too.
   Failures failures;
   report.attempt([&] {
-    if (own) failures.add(rank(), host_name(), as_error(own));
+    if (own) failures.add(rank(), ranks_.host_name(), as_error(own));
   });
   report.gather(
       ranks_, [&](int, std::string_view message) { failures.append(message); },
@@ -63,7 +63,7 @@ void Collective::throw_everywhere(const std::exception_ptr& own, bool disagreeme
   });
 
   std::array<std::int64_t, 2> last{own ? rank() : -1, report.failure_ ? rank() : -1};
-  take_largest(ranks_, last);
+  ranks_.take_largest(last);
   if (last[1] < 0) throw Error(*error);
   throw Error(ErrorCode::internal,
               fmt::format("rank {} failed, and rank {} ran out of memory while the causes were "

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "transport.hpp"
+#include "ranks.hpp"
 
 namespace kernkeep::inline v1::mpi {
 
@@ -17,9 +17,9 @@ namespace kernkeep::inline v1::mpi {
 /// there is nothing; those who get that word do the same. `agree` then throws on every rank.
 class Collective {
  public:
-  explicit Collective(MPI_Comm ranks) : ranks_(ranks), tree_(tree_of(ranks)) {}
+  explicit Collective(Ranks ranks) : ranks_(ranks), tree_(ranks.tree()) {}
 
-  MPI_Comm ranks() const noexcept { return ranks_; }
+  Ranks ranks() const noexcept { return ranks_; }
   int rank() const noexcept { return tree_.rank; }
 
   /// Runs `work` unless the call is known to have failed, and keeps what it throws.
@@ -35,8 +35,8 @@ class Collective {
 
   /// Towards rank 0 of `team`: `take(branch, message)` for each child in rank order, and then
   /// `give()` for the message to the parent. Both are attempts.
-  void gather(MPI_Comm team, const auto& take, const auto& give) {
-    const Tree tree = tree_of(team);
+  void gather(Ranks team, const auto& take, const auto& give) {
+    const Tree tree = team.tree();
     for (int branch = 0; branch < tree.children(); ++branch) {
       hear(team, tree.child(branch), [&](std::string& message) { take(branch, message); });
     }
@@ -44,8 +44,8 @@ class Collective {
   }
 
   /// The other way: `take(message)` from the parent, and then `give(branch)` for each child.
-  void scatter(MPI_Comm team, const auto& take, const auto& give) {
-    const Tree tree = tree_of(team);
+  void scatter(Ranks team, const auto& take, const auto& give) {
+    const Tree tree = team.tree();
     if (!tree.is_root()) hear(team, tree.parent(), take);
     for (int branch = tree.children() - 1; branch >= 0; --branch) {  // The deepest first.
       tell(team, tree.child(branch), [&] { return give(branch); });
@@ -64,18 +64,19 @@ class Collective {
   bool agree(std::string_view subject = {}, bool flag = false);
 
  private:
-  void tell(MPI_Comm team, int to, const auto& give) {
+  void tell(Ranks team, int to, const auto& give) {
     decltype(give()) message;
     attempt([&] { message = give(); });
-    send(team, to, stopped_ ? std::nullopt : std::optional<std::string_view>(message));
+    team.send(to, stopped_ ? std::nullopt : std::optional<std::string_view>(message));
   }
 
-  void hear(MPI_Comm team, int from, const auto& take) {
+  void hear(Ranks team, int from, const auto& take) {
     std::string message;
-    const Receipt receipt = receive(team, from, message);
-    if (receipt == Receipt::withheld) stopped_ = true;
+    using enum Ranks::Receipt;
+    const Ranks::Receipt receipt = team.receive(from, message);
+    if (receipt == withheld) stopped_ = true;
     attempt([&] {
-      if (receipt == Receipt::no_memory) throw std::bad_alloc();
+      if (receipt == no_memory) throw std::bad_alloc();
       take(message);
     });
   }
@@ -83,7 +84,7 @@ class Collective {
   /// Collective. `own` is what this rank has to report, if anything.
   [[noreturn]] void throw_everywhere(const std::exception_ptr& own, bool disagreement) const;
 
-  MPI_Comm ranks_;
+  Ranks ranks_;
   Tree tree_;
   std::exception_ptr failure_;
   bool stopped_ = false;

@@ -32,11 +32,11 @@ Error followed_by(const Error& first, const Error& next) {
 class Supply {
  public:
   /// Takes over `team`.
-  Supply(Collective& call, MPI_Comm team, Goods& goods)
-      : call_(call), team_(team), tree_(tree_of(team)), goods_(goods) {}
+  Supply(Collective& call, Ranks team, Goods& goods)
+      : call_(call), team_(team), tree_(team.tree()), goods_(goods) {}
   Supply(const Supply&) = delete;
   Supply& operator=(const Supply&) = delete;
-  ~Supply() { release(team_); }
+  ~Supply() { team_.release(); }
 
   void run() {
     collect_wishes();
@@ -212,7 +212,7 @@ class Supply {
   }
 
   Collective& call_;
-  MPI_Comm team_;
+  Ranks team_;
   Tree tree_;
   Goods& goods_;
   /// By request.
@@ -223,9 +223,9 @@ class Supply {
 
 void supply(Collective& call, Goods& goods) {
   if (goods.requests().empty()) {
-    split(call.ranks(), std::nullopt);
+    call.ranks().split(std::nullopt);
   } else {
-    Supply(call, split(call.ranks(), goods.colour()), goods).run();
+    Supply(call, call.ranks().split(goods.colour()).value(), goods).run();
   }
 }
 

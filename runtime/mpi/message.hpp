@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cachekey/bytes.hpp"
+#include "kernkeep/array.hpp"
 #include "kernkeep/error.hpp"
 
 namespace kernkeep::inline v1::mpi {
@@ -22,7 +23,19 @@ void put(std::string& message, const Fields&... fields) {
   (put_one(fields), ...);
 }
 
-/// Reads what `put` wrote. Throws Error past the end.
+inline void put_dims(std::string& message, const Dims& dims) {
+  put(message, dims.size());
+  for (const std::int64_t number : dims) put(message, number);
+}
+
+inline void put_array(std::string& message, const Array& array) {
+  put(message, array.dtype());
+  put_dims(message, array.shape());
+  put(message, std::string_view(static_cast<const char*>(array.data()),
+                                array.size() * size_of(array.dtype())));
+}
+
+/// Reads what those wrote. Throws Error past the end.
 class MessageReader {
  public:
   explicit MessageReader(std::string_view message) noexcept : reader_(message) {}
@@ -32,6 +45,17 @@ class MessageReader {
   template <class Number>
   Number number() {
     return static_cast<Number>(present(reader_.integer<std::uint64_t>()));
+  }
+  Dims dims() {
+    Dims numbers;
+    for (auto count = number<int>(); count > 0; --count) numbers.push_back(number<std::int64_t>());
+    return numbers;
+  }
+  Array array() {
+    const auto type = number<DType>();
+    Array made(type, dims());
+    text().copy(static_cast<char*>(made.data()), made.size() * size_of(type));
+    return made;
   }
 
  private:

@@ -60,7 +60,7 @@ void supply(Collective& call, const Lack& lack) {
     Kernels kernels(lack);
     supply(call, kernels);
   } else {
-    split(call.ranks(), std::nullopt);
+    call.ranks().split(std::nullopt);
   }
 }
 

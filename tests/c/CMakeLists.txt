@@ -1,4 +1,4 @@
-kernkeep_test(c SOURCES boundary_test.cpp reduce_test.cpp store_test.cpp LINK kernkeep kernkeep_test_foreign)
+kernkeep_test(c SOURCES boundary_test.cpp pieces_test.cpp reduce_test.cpp store_test.cpp LINK kernkeep kernkeep_test_foreign)
 
 # Compiled as C, which the tests above are not.
 add_executable(example_c "${PROJECT_SOURCE_DIR}/docs/examples/reduce.c")

@@ -29,6 +29,22 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
     ENVIRONMENT "KERNKEEP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;KERNKEEP_MAX_FILES=0")
 endif()
 
+# tests/mpi runs these.
+if(TARGET kernkeep_mpi)
+  find_package(MPI COMPONENTS Fortran)
+  if(MPI_Fortran_HAVE_F08_MODULE)
+    kernkeep_mpi_fortran_module("${PROJECT_SOURCE_DIR}/runtime/bindings/fortran")
+    add_executable(test_fortran_ranks ranks_test.f90)
+    add_executable(example_ocean "${PROJECT_SOURCE_DIR}/docs/examples/ocean.f90")
+    target_link_libraries(test_fortran_ranks PRIVATE kernkeep::mpi_fortran MPI::MPI_Fortran)
+    target_link_libraries(example_ocean PRIVATE kernkeep::mpi_fortran MPI::MPI_Fortran)
+    target_compile_options(example_ocean PRIVATE
+      $<$<Fortran_COMPILER_ID:GNU>:-ffpe-trap=invalid,zero,overflow>)
+  else()
+    kernkeep_left_out(install fortran_mpi "MPI has no module mpi_f08 for this compiler")
+  endif()
+endif()
+
 # fortran_test(<case of module_test.f90> <what it must print>)
 function(fortran_test name expected)
   add_test(NAME fortran.${name} COMMAND test_fortran ${name})

@@ -13,3 +13,7 @@ kernkeep_pytest(install FILES test_linked_kernels.py test_package.py test_subdir
   ENVIRONMENT
     "KERNKEEP_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNKEEP_TEST_CMAKE=${CMAKE_COMMAND}"
     "CC=${CMAKE_C_COMPILER}" "CXX=${CMAKE_CXX_COMPILER}")
+if(TARGET kernkeep_mpi)
+  kernkeep_pytest(install FILES test_mpi_package.py
+    ENVIRONMENT "KERNKEEP_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNKEEP_TEST_CMAKE=${CMAKE_COMMAND}")
+endif()

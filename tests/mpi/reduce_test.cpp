@@ -175,6 +175,7 @@ TEST_F(Reduce, WhatCannotBeMergedIsRefusedBeforeAnyCompile) {
   EXPECT_THAT(refusal(Op::nanquantile, values, {.q = 0.5}), HasSubstr("nanquantile needs all"));
   EXPECT_THAT(refusal(gathered, values), HasSubstr("middle needs all"));
   EXPECT_THAT(refusal(Op::sum, values, {.groups = Groups(std::vector{0, 2})}), HasSubstr("groups"));
+  EXPECT_THAT(refusal(Reducer(Op::sum).with_windows(Windows(2)), values), HasSubstr("windows"));
   EXPECT_THAT(refusal(Op::sum, values, {.axes = Dims{}}), HasSubstr("no axis is reduced"));
   EXPECT_EQ(runtime.statistics().compiles, 0U);
 }
@@ -190,7 +191,7 @@ TEST_F(Reduce, RanksThatDisagreeAreShownWhatEachAskedFor) {
   EXPECT_THAT(refusal(odd ? Op::min : Op::max, piece), shows("max of", "min of"));
   EXPECT_THAT(refusal(Op::sum, odd ? piece.cast(DType::int64) : piece),
               shows("sum of float64", "sum of int64"));
-  EXPECT_THAT(refusal(Op::sum, odd ? piece.transpose() : piece),
+  EXPECT_THAT(refusal(Op::sum, odd ? piece.transpose() : piece, {.axes = Dims{0}}),
               shows("sum of float64, shape (*, 3)", "sum of float64, shape (*, 2)"));
   EXPECT_THAT(refusal(Op::sum, piece, {.axes = Dims{odd ? 1 : 0}}),
               shows("sum of float64, shape (*, 3)", "sum of float64, shape (2, *)"));

@@ -6,6 +6,7 @@
 #include <climits>
 #include <numeric>
 
+#include "blocks.hpp"
 #include "failures.hpp"
 #include "kernkeep/mpi.hpp"
 #include "support/errors.hpp"
@@ -84,6 +85,21 @@ TEST(Failures, ManyDifferentCausesAreBoundedButEveryRankIsNamed) {
   const std::string message = error_from(encoded).what();
   EXPECT_THAT(message, HasSubstr("rank 0 on node0: trouble 0\n    cause 0\n"));
   EXPECT_THAT(message, HasSubstr("rank 9999 on node99: trouble 9999\n    (details left out"));
+}
+
+TEST(Blocks, OneMisplacedAmongManyIsFound) {
+  const auto grid = [](int shift) {
+    std::string encoded;
+    for (int rank = 0; rank < many; ++rank) {
+      encoded +=
+          encode_block(rank, {rank / 100 * 3, rank % 100 * 2 + (rank == 4321 ? shift : 0)}, {3, 2});
+    }
+    return encoded;
+  };
+  check_blocks(grid(0), {300, 200});
+  EXPECT_THAT([&] { check_blocks(grid(1), {300, 200}); },
+              test::fails_with(ErrorCode::invalid_argument,
+                               "ranks 4321 and 4322 overlap at offsets (129, 44)"));
 }
 
 TEST(Communicator, IsRefusedBeforeMpiInit) {

@@ -43,6 +43,7 @@ def test_a_star_import_gives_the_public_names_alone():
     others |= {"Claim", "find", "get_or_claim", "get_or_create", "load"}
     errors = {"CompileError", "Error", "NotCachedError"}
     classes = {"Expression", "Groups", "Kernel", "Reducer", "Runtime", "Statistics", "Windows"}
+    classes |= {"Partial"}
     assert set(kk.__all__) == {*kk._core.__all__, *others, *errors, *classes}
 
 

@@ -1,1 +1,1 @@
-kernkeep_layer(c SOURCES boundary.cpp reduce.cpp runtime.cpp store.cpp views.cpp BELOW reduce)
+kernkeep_layer(c SOURCES boundary.cpp pieces.cpp reduce.cpp runtime.cpp store.cpp views.cpp BELOW reduce)

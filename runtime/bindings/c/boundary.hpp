@@ -13,20 +13,21 @@ struct kk_runtime {  // NOLINT(readability-identifier-naming)
   kernkeep::Runtime runtime;
 };
 
-// What every function of the C API does with its arguments and its failures.
+// What every function of the C API does with its arguments and its failures. The exported names are
+// for libkernkeep_mpi of the same build, and are not public.
 namespace kernkeep::inline v1::c {
 
 /// Carries a kk_producer's failure through the store.
-struct ProducerFailed : std::runtime_error {
+struct KERNKEEP_API ProducerFailed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 /// Throws Error with ErrorCode::invalid_argument: "`argument` `complaint`".
-[[noreturn]] void refuse(std::string_view argument, std::string_view complaint);
+[[noreturn]] KERNKEEP_API void refuse(std::string_view argument, std::string_view complaint);
 
 /// Turns the exception being handled into a status and, if one is wanted, an error object. The
 /// unwinding of a cancelled thread goes on.
-kk_status report_exception(kk_error** error);
+KERNKEEP_API kk_status report_exception(kk_error** error);
 
 /// Runs the body of a C function.
 kk_status guard(kk_error** error, const auto& body) {
@@ -68,7 +69,8 @@ std::size_t declared_size(const void* given, std::string_view argument);
 
 /// Copies a caller's struct, from whichever release, over the zeroed `known` one. Throws Error if
 /// it sets a field that this release does not have.
-void copy_struct(const void* given, void* known, std::size_t known_size, std::string_view argument);
+KERNKEEP_API void copy_struct(const void* given, void* known, std::size_t known_size,
+                              std::string_view argument);
 
 template <class Struct>
 Struct read(const Struct* given, std::string_view argument) {

@@ -5,15 +5,12 @@
 #include <cstring>
 
 #include "c/boundary.hpp"
+#include "c/handles.hpp"
 #include "c/views.hpp"
 #include "cachekey/spelling.hpp"
 
 struct kk_groups {  // NOLINT(readability-identifier-naming)
   kernkeep::Groups groups;
-};
-
-struct kk_reduction {  // NOLINT(readability-identifier-naming)
-  kernkeep::Reduction reduction;
 };
 
 namespace kernkeep::inline v1::c {
@@ -136,6 +133,8 @@ Options to_options(const kk_options& given) {
   return options;
 }
 
+}  // namespace
+
 Reduction to_reduction(const kk_runtime* runtime, const char* operations,
                        const kk_options* options) {
   const kk_options given = options ? read(options, "options") : kk_options{};
@@ -143,11 +142,6 @@ Reduction to_reduction(const kk_runtime* runtime, const char* operations,
           runtime_of(runtime)};
 }
 
-const Reduction& reduction_of(const kk_reduction* handle) {
-  return required(handle, "reduction")->reduction;
-}
-
-}  // namespace
 }  // namespace kernkeep::inline v1::c
 
 using namespace kernkeep;
@@ -208,11 +202,7 @@ kk_status kk_reduction_result_type(const kk_reduction* reduction, const kk_input
                                    size_t index, kk_dtype* dtype, int* rank,
                                    int64_t shape[KK_MAX_RANK], kk_error** error) {
   return guard(error, [&] {
-    const std::vector<ResultType> types = reduction_of(reduction).result_types(to_input(like));
-    if (index >= types.size()) refuse("index", "is past the last operation");
-    *required(dtype, "dtype") = from_dtype(types[index].dtype);
-    *required(rank, "rank") = static_cast<int>(types[index].shape.size());
-    std::ranges::copy(types[index].shape, required(shape, "shape"));
+    tell_type(reduction_of(reduction).result_types(to_input(like)), index, dtype, rank, shape);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "c/boundary.hpp"
+#include "c/handles.hpp"
 #include "cachekey/spelling.hpp"
 #include "jit/options.hpp"
 #include "resolve/bundles.hpp"
@@ -63,6 +64,8 @@ Settings to_settings(const kk_settings& given) {
   return settings;
 }
 
+}  // namespace
+
 Recipe to_recipe(const kk_recipe& given) {
   if (given.language != KK_LANGUAGE_C && given.language != KK_LANGUAGE_CXX) {
     refuse("recipe.language", "is neither KK_LANGUAGE_C nor KK_LANGUAGE_CXX");
@@ -82,7 +85,6 @@ Recipe to_recipe(const kk_recipe& given) {
   return recipe;
 }
 
-}  // namespace
 }  // namespace kernkeep::inline v1::c
 
 using namespace kernkeep;

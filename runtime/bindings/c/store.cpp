@@ -5,11 +5,7 @@
 #include <new>
 
 #include "c/boundary.hpp"
-
-struct kk_bytes {  // NOLINT(readability-identifier-naming)
-  std::string content;
-  kk_status status = KK_OK;  // Of the first append that failed.
-};
+#include "c/handles.hpp"
 
 struct kk_claim {  // NOLINT(readability-identifier-naming)
   kernkeep::Store::Claim claim;
@@ -22,6 +18,8 @@ kk_bytes* to_handle(std::optional<std::string> content) {
   return content ? new kk_bytes{std::move(*content)} : nullptr;
 }
 
+}  // namespace
+
 std::string run_producer(kk_producer produce, void* context) {
   kk_bytes made;
   const int result = produce(context, &made);
@@ -31,7 +29,6 @@ std::string run_producer(kk_producer produce, void* context) {
   return std::move(made.content);
 }
 
-}  // namespace
 }  // namespace kernkeep::inline v1::c
 
 using namespace kernkeep;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "c/boundary.hpp"
+#include "reduce/array/geometry.hpp"
 #include "reduce/array/types.hpp"
+#include "reduce/run/call.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {
@@ -72,6 +74,40 @@ Input to_input(const kk_input* input) {
   if (given.mask) result = result.where(to_view(given.mask, "input.mask"));
   if (given.weights) result = result.weighted(to_view(given.weights, "input.weights"));
   return result;
+}
+
+Placement to_placement(const kk_placement* placement) {
+  const kk_placement given = read(placement, "placement");
+  return {list(given.offsets, given.rank, "placement.offsets"),
+          list(given.shape, given.rank, "placement.shape")};
+}
+
+void tell_type(std::span<const ResultType> types, std::size_t index, kk_dtype* dtype, int* rank,
+               std::int64_t* shape) {
+  if (index >= types.size()) refuse("index", "is past the last operation");
+  *required(dtype, "dtype") = from_dtype(types[index].dtype);
+  *required(rank, "rank") = static_cast<int>(types[index].shape.size());
+  std::ranges::copy(types[index].shape, required(shape, "shape"));
+}
+
+std::vector<Output> to_outputs(const kk_view* const* views, std::size_t count,
+                               std::span<const ResultType> types) {
+  if (count != types.size()) {
+    refuse("outputs", fmt::format("has {} views for {} operations", count, types.size()));
+  }
+  std::vector<Output> outputs;
+  for (const kk_view* view : list(views, count, "outputs")) {
+    const std::size_t next = outputs.size();
+    engine::check_output(outputs.emplace_back(to_output(view)), types[next],
+                         fmt::format("operation {}", next));
+  }
+  return outputs;
+}
+
+void fill(std::span<const Output> outputs, std::span<const Array> results) noexcept {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    engine::copy_elements(results[i].view(), outputs[i]);
+  }
 }
 
 }  // namespace kernkeep::inline v1::c

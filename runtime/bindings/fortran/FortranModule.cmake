@@ -15,3 +15,17 @@ function(kernkeep_fortran_module directory)
   target_include_directories(kernkeep_fortran PUBLIC "$<BUILD_INTERFACE:${modules}>")
   target_link_libraries(kernkeep_fortran PUBLIC kernkeep::kernkeep)
 endfunction()
+
+# Makes kernkeep::mpi_fortran in the same way, after kernkeep::fortran and kernkeep::mpi.
+function(kernkeep_mpi_fortran_module directory)
+  if(TARGET kernkeep::mpi_fortran)
+    return()
+  endif()
+  set(modules "${CMAKE_CURRENT_BINARY_DIR}/kernkeep_mpi_fortran")
+  add_library(kernkeep_mpi_fortran STATIC EXCLUDE_FROM_ALL "${directory}/kernkeep_mpi.f90")
+  add_library(kernkeep::mpi_fortran ALIAS kernkeep_mpi_fortran)
+  set_target_properties(kernkeep_mpi_fortran PROPERTIES
+    Fortran_MODULE_DIRECTORY "${modules}" Fortran_FORMAT FREE POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(kernkeep_mpi_fortran PUBLIC "$<BUILD_INTERFACE:${modules}>")
+  target_link_libraries(kernkeep_mpi_fortran PUBLIC kernkeep::fortran kernkeep::mpi)
+endfunction()

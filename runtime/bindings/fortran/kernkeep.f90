@@ -13,6 +13,7 @@ module kernkeep
   public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile, kk_named_text
   public :: kk_groups, kk_groups_from_offsets, kk_groups_from_starts, kk_groups_from_labels
   public :: kk_runtime, kk_runtime_create, kk_statistics
+  public :: kk_states, kk_communicator, kk_communicator_from_c
 
   !> The values of `stat`, as in kernkeep.h.
   integer, parameter, public :: kk_ok = 0, kk_invalid_argument = 1, kk_invalid_axis = 2, &
@@ -36,6 +37,16 @@ module kernkeep
   contains
     procedure :: size => groups_size
     procedure :: free => groups_free
+  end type
+
+  !> The ranks of an MPI communicator, from kk_communicator_create in the module kernkeep_mpi.
+  type :: kk_communicator
+    private
+    type(c_ptr) :: handle = c_null_ptr
+    type(c_funptr) :: release = c_null_funptr, compile = c_null_funptr, prepare = c_null_funptr, &
+                      run = c_null_funptr, result_type = c_null_funptr, together = c_null_funptr
+  contains
+    procedure :: free => communicator_free
   end type
 
   !> The values of a reducer's `dtype`.
@@ -73,6 +84,7 @@ module kernkeep
   !> What kk_reduce returns. Assign it to a real, integer or logical variable of its shape.
   type :: kk_result
     type(part), allocatable, private :: parts(:)
+    logical, private :: partial = .false.
   contains
     procedure :: part => result_part
     procedure :: shape => result_shape
@@ -122,6 +134,12 @@ module kernkeep
     type(held_reducer), allocatable :: reducers(:)
     type(c_ptr), allocatable :: reducer_list(:)
     character(:, c_char), allocatable :: expression
+    type(kk_communicator) :: communicator
+    logical :: local = .false., partial = .false.
+    integer(int8), allocatable :: states(:, :)
+    integer(c_int64_t) :: offsets(max_rank), whole(max_rank)
+    type(c_placement) :: placed
+    type(c_ptr) :: placement = c_null_ptr  ! Of `placed`, if that is set.
     type(fault) :: failure
   end type
 
@@ -197,9 +215,9 @@ contains
   end function
 
   !> The function `entry` of a kernel in C, or with `cxx` in C++, for C_F_PROCPOINTER. It is never
-  !> unloaded.
+  !> unloaded. With a `communicator` the call is collective, and one rank compiles for all.
   type(c_funptr) function kk_compile(source, entry, cxx, runtime, stat, errmsg, options, defines, &
-      headers, libraries, imports) result(found)
+      headers, libraries, imports, communicator) result(found)
     character(*), intent(in) :: source, entry
     logical, intent(in), optional :: cxx
     type(kk_runtime), intent(in), optional :: runtime
@@ -207,6 +225,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     character(*), intent(in), optional :: options(:), libraries(:), imports(:)
     type(kk_named_text), intent(in), optional :: defines(:), headers(:)
+    type(kk_communicator), intent(in), optional :: communicator
     character(:, c_char), allocatable, target :: source_text, entry_text
     type(c_texts), target :: copies(5)
     type(c_ptr), target :: entries(1)
@@ -223,14 +242,18 @@ contains
     if (present(defines)) recipe%defines = list_of_named_texts(defines, copies(4))
     if (present(headers)) recipe%headers = list_of_named_texts(headers, copies(5))
     found = c_null_funptr
-    failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
+    if (present(communicator)) then
+      call compile_together(communicator, handle_of(runtime), recipe, found, failure)
+    else
+      failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
+    end if
     call note(failure)
     call conclude(failure, stat, errmsg)
   end function
 
   function reduce_real32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     real(real32), intent(in), target :: x(..)
     real(real32), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = real32_type
@@ -239,7 +262,7 @@ contains
 
   function reduce_real64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     real(real64), intent(in), target :: x(..)
     real(real64), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = real64_type
@@ -248,7 +271,7 @@ contains
 
   function reduce_int8(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     integer(int8), intent(in), target :: x(..)
     integer(int8), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int8_type
@@ -257,7 +280,7 @@ contains
 
   function reduce_int16(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     integer(int16), intent(in), target :: x(..)
     integer(int16), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int16_type
@@ -266,7 +289,7 @@ contains
 
   function reduce_int32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     integer(int32), intent(in), target :: x(..)
     integer(int32), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int32_type
@@ -275,7 +298,7 @@ contains
 
   function reduce_int64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     integer(int64), intent(in), target :: x(..)
     integer(int64), intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = int64_type
@@ -284,7 +307,7 @@ contains
 
   function reduce_logical(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
       min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center) result(outcome)
+      center, communicator, start, whole, local, partial, states) result(outcome)
     logical, intent(in), target :: x(..)
     logical, intent(in), target, optional :: y(..), z(..)
     integer(c_int), parameter :: dtype = bool_type
@@ -325,6 +348,7 @@ contains
   include "kernkeep_views.inc"
   include "kernkeep_groups.inc"
   include "kernkeep_request.inc"
+  include "kernkeep_pieces.inc"
   include "kernkeep_results.inc"
 
 end module

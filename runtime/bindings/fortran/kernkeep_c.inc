@@ -1,4 +1,5 @@
-! The parts of kernkeep.h that the module uses. These structs need not grow when the C ones do.
+! The parts of kernkeep.h and mpi.h that the module uses. These structs need not grow when the C
+! ones do.
 
 integer(c_int), parameter :: bool_type = 1, int8_type = 2, int16_type = 3, int32_type = 4, &
                              int64_type = 5, real32_type = 11, real64_type = 12
@@ -87,6 +88,11 @@ type, bind(c) :: c_options
   integer(c_int64_t) :: origin = 1
   type(c_ptr) :: window = c_null_ptr
   integer(c_int64_t) :: center = 0
+end type
+
+type, bind(c) :: c_placement
+  integer(c_size_t) :: size = 0, rank = 0
+  type(c_ptr) :: offsets = c_null_ptr, shape = c_null_ptr
 end type
 
 interface
@@ -189,9 +195,102 @@ interface
     type(c_ptr), value :: reduction
   end subroutine
 
+  integer(c_int) function c_reduction_partial(reduction, piece, placement, states, error) &
+    bind(c, name="kk_reduction_partial")
+    import
+    type(c_ptr), value :: reduction, placement
+    type(c_input), intent(in) :: piece
+    type(c_ptr), intent(out) :: states, error
+  end function
+  integer(c_int) function c_reduction_merge(reduction, like, states, later, size, error) &
+    bind(c, name="kk_reduction_merge")
+    import
+    type(c_ptr), value :: reduction
+    type(c_input), intent(in) :: like
+    integer(c_int8_t), intent(inout) :: states(*)
+    integer(c_int8_t), intent(in) :: later(*)
+    integer(c_size_t), value :: size
+    type(c_ptr), intent(out) :: error
+  end function
+  integer(c_int) function c_reduction_finish(reduction, like, states, size, outputs, count, error) &
+    bind(c, name="kk_reduction_finish")
+    import
+    type(c_ptr), value :: reduction
+    type(c_input), intent(in) :: like
+    integer(c_int8_t), intent(in) :: states(*)
+    type(c_ptr), intent(in) :: outputs(*)
+    integer(c_size_t), value :: size, count
+    type(c_ptr), intent(out) :: error
+  end function
+  type(c_ptr) function c_bytes_data(bytes) bind(c, name="kk_bytes_data")
+    import
+    type(c_ptr), value :: bytes
+  end function
+  integer(c_size_t) function c_bytes_size(bytes) bind(c, name="kk_bytes_size")
+    import
+    type(c_ptr), value :: bytes
+  end function
+  subroutine c_bytes_free(bytes) bind(c, name="kk_bytes_free")
+    import
+    type(c_ptr), value :: bytes
+  end subroutine
+
   type(c_ptr) function c_memcpy(to, from, size) bind(c, name="memcpy")
     import
     type(c_ptr), value :: to, from
     integer(c_size_t), value :: size
+  end function
+end interface
+
+! Those of mpi.h are called through the addresses that a kk_communicator holds.
+abstract interface
+  integer(c_int) function c_communicator_create(ranks, communicator, error) bind(c)
+    import
+    integer(c_int), value :: ranks
+    type(c_ptr), intent(out) :: communicator, error
+  end function
+  subroutine c_communicator_free(communicator) bind(c)
+    import
+    type(c_ptr), value :: communicator
+  end subroutine
+  integer(c_int) function c_mpi_compile(communicator, runtime, recipes, count, address, error) bind(c)
+    import
+    type(c_ptr), value :: communicator, runtime
+    type(c_ptr), intent(in) :: recipes(*)
+    integer(c_size_t), value :: count
+    type(c_funptr), intent(inout) :: address
+    type(c_ptr), intent(out) :: error
+  end function
+  integer(c_int) function c_mpi_prepare(communicator, reduction, like, every_layout, error) bind(c)
+    import
+    type(c_ptr), value :: communicator, reduction
+    type(c_input), intent(in) :: like
+    integer(c_int), value :: every_layout
+    type(c_ptr), intent(out) :: error
+  end function
+  integer(c_int) function c_mpi_run(communicator, reduction, piece, placement, outputs, count, &
+                                    error) bind(c)
+    import
+    type(c_ptr), value :: communicator, reduction, placement
+    type(c_input), intent(in) :: piece
+    type(c_ptr), intent(in) :: outputs(*)
+    integer(c_size_t), value :: count
+    type(c_ptr), intent(out) :: error
+  end function
+  integer(c_int) function c_mpi_result_type(reduction, piece, placement, index, dtype, rank, shape, &
+                                            error) bind(c)
+    import
+    type(c_ptr), value :: reduction, placement
+    type(c_input), intent(in) :: piece
+    integer(c_size_t), value :: index
+    integer(c_int), intent(out) :: dtype, rank
+    integer(c_int64_t), intent(out) :: shape(c_max_rank)
+    type(c_ptr), intent(out) :: error
+  end function
+  integer(c_int) function c_mpi_together(communicator, status, message, error) bind(c)
+    import
+    type(c_ptr), value :: communicator, message
+    integer(c_int), value :: status
+    type(c_ptr), intent(out) :: error
   end function
 end interface

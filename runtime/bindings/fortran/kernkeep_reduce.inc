@@ -13,6 +13,10 @@ type(kk_reducer), intent(in), optional :: reducer(..)
 type(kk_runtime), intent(in), optional :: runtime
 integer, intent(out), optional :: stat
 character(*), intent(inout), optional :: errmsg
+type(kk_communicator), intent(in), optional :: communicator
+integer, intent(in), optional :: start(:), whole(:)
+logical, intent(in), optional :: local, partial
+integer(int8), intent(in), optional :: states(:, :)
 type(kk_result) :: outcome
 type(request), target :: job
 
@@ -34,5 +38,6 @@ if (present(min_count)) job%options%min_count = min_count
 if (present(keepdims)) job%options%keepdims = merge(1, 0, keepdims)
 if (present(threads)) job%options%threads = threads
 call set_input(job, expression)
-if (job%failure%status == kk_ok) call run(job, operations, handle_of(runtime), outcome)
+call set_pieces(job, communicator, start, whole, local, partial, states)
+call run(job, operations, handle_of(runtime), outcome)
 call conclude(job%failure, stat, errmsg)

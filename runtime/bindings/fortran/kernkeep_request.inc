@@ -179,23 +179,46 @@ subroutine run(job, operations, runtime, outcome)
   type(c_ptr) :: reduction
   integer :: i, n
 
-  n = 1 + count([(operations(i:i) == ",", i=1, len(operations))])
+  n = 1
+  if (.not. job%partial) n = n + count([(operations(i:i) == ",", i=1, len(operations))])
   allocate (outcome%parts(n), places(n), outputs(n))
-  job%options%size = c_sizeof(job%options)
-  job%failure%c_status = c_reduction_create(runtime, c_text(operations, text), job%options, &
-                                            reduction, job%failure%error)
-  call note(job%failure)
+  outcome%partial = job%partial
+  reduction = c_null_ptr
+  if (job%failure%status == kk_ok) then
+    job%options%size = c_sizeof(job%options)
+    job%failure%c_status = c_reduction_create(runtime, c_text(operations, text), job%options, &
+                                              reduction, job%failure%error)
+    call note(job%failure)
+  end if
+  if (allocated(job%states)) call merge_states(job, reduction)
   do i = 1, n
-    if (job%failure%status == kk_ok) call make_part(job, reduction, i, outcome%parts(i), places(i))
+    if (job%failure%status /= kk_ok .or. job%partial) exit
+    call make_part(job, reduction, i, outcome%parts(i), places(i))
     outputs(i) = view_of(places(i))
   end do
-  if (job%failure%status == kk_ok) then
-    job%failure%c_status = c_reduction_run(reduction, job%input, outputs, size(outputs, kind=c_size_t), &
-                                           job%failure%error)
-    call note(job%failure)
+  if (c_associated(job%communicator%handle)) then
+    call run_together(job, reduction, outputs)
+  else if (job%failure%status == kk_ok .and. job%partial) then
+    call make_states(job, reduction, outcome%parts(1))
+  else if (job%failure%status == kk_ok) then
+    call run_alone(job, reduction, outputs)
   end if
   call c_reduction_free(reduction)
   if (job%failure%status /= kk_ok) deallocate (outcome%parts)
+end subroutine
+
+!> Writes the results of `x`, or those of the states that were given and are merged.
+subroutine run_alone(job, reduction, outputs)
+  type(request), intent(inout), target :: job
+  type(c_ptr), intent(in) :: reduction, outputs(:)
+  if (allocated(job%states)) then
+    job%failure%c_status = c_reduction_finish(reduction, job%input, job%states(:, 1), &
+      size(job%states, 1, c_size_t), outputs, size(outputs, kind=c_size_t), job%failure%error)
+  else
+    job%failure%c_status = c_reduction_run(reduction, job%input, outputs, &
+                                           size(outputs, kind=c_size_t), job%failure%error)
+  end if
+  call note(job%failure)
 end subroutine
 
 !> Allocates the result of operation number `index`, and describes it in `place`.
@@ -207,9 +230,16 @@ subroutine make_part(job, reduction, index, made, place)
   type(layout), intent(inout), target :: place
   integer(c_int) :: n
   integer :: lack
+  procedure(c_mpi_result_type), pointer :: c_type_of_whole
 
-  job%failure%c_status = c_reduction_result_type(reduction, job%input, int(index - 1, c_size_t), &
-                                                 made%dtype, n, place%shape, job%failure%error)
+  if (spans_ranks(job)) then
+    call c_f_procpointer(job%communicator%result_type, c_type_of_whole)
+    job%failure%c_status = c_type_of_whole(reduction, job%input, job%placement, &
+      int(index - 1, c_size_t), made%dtype, n, place%shape, job%failure%error)
+  else
+    job%failure%c_status = c_reduction_result_type(reduction, job%input, int(index - 1, c_size_t), &
+                                                   made%dtype, n, place%shape, job%failure%error)
+  end if
   call note(job%failure)
   if (job%failure%status /= kk_ok) return
   made%shape = place%shape(n:1:-1)

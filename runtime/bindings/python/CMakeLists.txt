@@ -18,6 +18,9 @@ kernkeep_host_code(kernkeep_python)
 set_target_properties(kernkeep_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
 target_link_libraries(kernkeep_python PRIVATE kernkeep_reduce Python::NumPy)
+# MPI is reached through mpi4py, so none is linked.
+target_sources(kernkeep_python PRIVATE mpi.cpp mpi4py.cpp)
+target_link_libraries(kernkeep_python PRIVATE kernkeep_protocol)
 target_compile_definitions(kernkeep_python PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\n")
 target_link_options(kernkeep_python PRIVATE

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "arrays.hpp"
+#include "pieces.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -71,6 +72,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_operations(module);
   bind_pieces(module);
   bind_store(module);
+  bind_mpi(module);
   module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about,
                            nb::handle choose_adapter) {
     connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref(),

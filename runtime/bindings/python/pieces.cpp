@@ -1,5 +1,7 @@
 // A call of `reduce` that is read but not run: what Dask asks about a reduction, and its steps.
 
+#include "pieces.hpp"
+
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -25,13 +27,18 @@ Arguments match_keywords(const nb::dict& keywords) {
   return signature->match(values.data(), 0, nb::tuple(keywords.keys()).ptr());
 }
 
+const Operands& in_memory(const Operands& operands) {
+  if (!operands.lazy) return operands;
+  throw Error(ErrorCode::unsupported_type, "a piece must be in memory, and not a Dask array");
+}
+
 class Piece {
  public:
   explicit Piece(nb::kwargs keywords)
       : keywords_(std::move(keywords)),
         arguments_(match_keywords(keywords_)),
         operands_(arguments_),
-        request_(nullptr, arguments_, operands_),
+        request_(nullptr, arguments_, in_memory(operands_)),
         reduction_({request_.reducers().begin(), request_.reducers().end()}, request_.options(),
                    request_.runtime()) {}
 
@@ -88,6 +95,10 @@ class Piece {
     return to_ndarray(without_gil([&] { return reduction_.partial(input(), first_index); }));
   }
 
+  nb::object partial_at(const Placement& placement) const {
+    return to_ndarray(without_gil([&] { return reduction_.partial(input(), placement); }));
+  }
+
   nb::object merge(const std::vector<nb::object>& states) const {
     std::vector<View> views;
     views.reserve(states.size());
@@ -104,9 +115,10 @@ class Piece {
     return results;
   }
 
- private:
+  const Reduction& reduction() const { return reduction_; }
   const Input& input() const { return request_.input(); }
 
+ private:
   nb::dict keywords_;
   Arguments arguments_;
   Operands operands_;
@@ -116,7 +128,17 @@ class Piece {
 
 }  // namespace
 
+const Reduction& reduction_of_piece(nb::handle piece) {
+  return nb::cast<const Piece&>(piece).reduction();
+}
+
+const Input& input_of_piece(nb::handle piece) { return nb::cast<const Piece&>(piece).input(); }
+
 void bind_pieces(nb::module_& module) {
+  nb::class_<Placement>(module, "Placement")
+      .def("__init__", [](Placement* self, const Lengths& offsets, const Lengths& shape) {
+        new (self) Placement{offsets, shape};
+      });
   nb::class_<Piece>(module, "Piece")
       .def(nb::init<nb::kwargs>())
       .def_prop_ro("axes", &Piece::axes)
@@ -128,6 +150,7 @@ void bind_pieces(nb::module_& module) {
       .def("run", &Piece::run)
       .def("run_piece", &Piece::run_piece, nb::arg(), nb::arg().none())
       .def("partial", &Piece::partial)
+      .def("partial_at", &Piece::partial_at)
       .def("merge", &Piece::merge)
       .def("finish", &Piece::finish);
 }

@@ -347,6 +347,33 @@ KERNKEEP_API kk_status kk_reduction_run(const kk_reduction* reduction, const kk_
                                         kk_error** error);
 KERNKEEP_API void kk_reduction_free(kk_reduction* reduction);
 
+/* ---- Arrays in pieces, for those who do their own communication. See also kernkeep/mpi.h. ---- */
+
+/** Where a piece lies in the whole array. */
+typedef struct kk_placement {
+  size_t size;
+  size_t rank;            /**< That of the piece. */
+  const int64_t* offsets; /**< Of its first element, from 0. Ignored if it is empty. */
+  const int64_t* shape;   /**< Of the whole. */
+} kk_placement;
+
+/** Reduces one piece to states, which are plain bytes: the same on every Target, but only for one
+ * release. It takes mergeable operations. argmin, argmax, first and last need a `placement`; for
+ * others it may be NULL. */
+KERNKEEP_API kk_status kk_reduction_partial(const kk_reduction* reduction, const kk_input* piece,
+                                            const kk_placement* placement, kk_bytes** states,
+                                            kk_error** error);
+/** Merges `later` into `states`, which have `size` bytes each. `like` is any of the pieces; its
+ * elements are not read. All the pieces must have results of one shape. */
+KERNKEEP_API kk_status kk_reduction_merge(const kk_reduction* reduction, const kk_input* like,
+                                          void* states, const void* later, size_t size,
+                                          kk_error** error);
+/** Writes the results that `states` stand for, as `kk_reduction_run` would. */
+KERNKEEP_API kk_status kk_reduction_finish(const kk_reduction* reduction, const kk_input* like,
+                                           const void* states, size_t size,
+                                           const kk_view* const* outputs, size_t output_count,
+                                           kk_error** error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -52,14 +52,21 @@ class KERNKEEP_API Communicator {
                       const std::function<std::string()>& produce) const;
 
   /// Reduces the array that the ranks' pieces make when they are joined, in rank order, along the
-  /// first of the reduced axes. A piece may have length 0 there. Every rank gets the whole result,
-  /// with the same bits. Kernels are prepared as above.
+  /// first of the reduced axes. A piece may have length 0 there. If all axes are reduced, pieces
+  /// may have any shapes. Every rank gets the whole result, with the same bits. Kernels are
+  /// prepared as above.
   ///
   /// Refused: order statistics, groups, and ranks that differ in the reducers, the options, the
   /// expression, the element types, having a mask or weights, or the length of any other axis.
   std::vector<Array> run(const Reduction& reduction, const Input& piece) const;
+  /// The same for pieces that are any blocks of the whole, or empty. Indices are those in the
+  /// whole. Pieces that overlap or leave a gap are refused.
+  std::vector<Array> run(const Reduction& reduction, const Input& piece,
+                         const Placement& placement) const;
   /// One reduction in one call: `world.reduce(Op::mean, piece, {.axes = Dims{0}})`.
   Array reduce(const Reducer& reducer, const Input& piece, const Options& options = {}) const;
+  Array reduce(const Reducer& reducer, const Input& piece, const Options& options,
+               const Placement& placement) const;
 
   /// Calls `work`, which must not be collective, and shares its outcome. It is for what may throw
   /// on some ranks only, such as making the arguments of the calls above.

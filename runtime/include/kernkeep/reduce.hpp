@@ -47,6 +47,12 @@ struct ResultType {
   Dims shape;
 };
 
+/// Where a piece lies in the whole array, with one number for each of the piece's axes.
+struct Placement {
+  Dims offsets;  ///< Of its first element. Those of an empty piece are ignored.
+  Dims shape;    ///< Of the whole.
+};
+
 /// Which of a reduction's kernels are meant. There is one for each loop shape.
 enum class Cover : std::uint8_t {
   this_layout,   ///< Those for inputs of this type, shape and strides.
@@ -78,6 +84,8 @@ class KERNKEEP_API Reduction {
   /// are the same on every Target, but only for one release. `first_index` is added to the
   /// positions that argmin, argmax, first and last see. Needs mergeable reducers.
   Array partial(const Input& piece, std::int64_t first_index = 0) const;
+  /// The same for a block of the whole array, whose positions are then those in the whole.
+  Array partial(const Input& piece, const Placement& placement) const;
   /// Merges states of equal shape, in order. `like` gives the element types that they came from.
   Array merge(const Input& like, std::span<const View> states) const;
   /// The results that `states` stand for.

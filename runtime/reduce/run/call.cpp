@@ -14,12 +14,11 @@
 #include "reduce/run/window_job.hpp"
 
 namespace kernkeep::inline v1::engine {
-namespace {
 
-void check_output(const Output& output, const ResultType& type, const Reducer& reducer) {
+void check_output(const Output& output, const ResultType& type, std::string_view name) {
   const View& view = output.view();
   const auto refuse = [&](ErrorCode code, const std::string& complaint) {
-    throw Error(code, fmt::format("the output for {} {}", reducer.name(), complaint));
+    throw Error(code, fmt::format("the output for {} {}", name, complaint));
   };
   if (view.dtype() != type.dtype) {
     refuse(ErrorCode::unsupported_type,
@@ -38,8 +37,6 @@ void check_output(const Output& output, const ResultType& type, const Reducer& r
     }
   }
 }
-
-}  // namespace
 
 Call::Call(std::span<const Reducer> reducers, const Options& options, const Runtime& runtime,
            const Input& input)
@@ -95,7 +92,7 @@ void Call::run(std::span<const Output> outputs) const {
   bool in_c_order = true;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const View& output = outputs[i].view();
-    check_output(outputs[i], result_type(i), request_.reducers[i]);
+    check_output(outputs[i], result_type(i), request_.reducers[i].name());
     for (const View& view : request_.input.views()) overlaps |= may_overlap(view, output);
     in_c_order &= output.strides() == c_strides(output.shape(), output.dtype());
     addresses[i] = outputs[i].data();

@@ -10,6 +10,9 @@
 
 namespace kernkeep::inline v1::engine {
 
+/// Throws Error unless a result of this type can be written to `output`. `name` is for the message.
+void check_output(const Output& output, const ResultType& type, std::string_view name);
+
 /// Reducers and options applied to one input: a request with its plan. It refers to them all, and
 /// stays on the thread that made it, which is in the default floating-point environment meanwhile.
 /// The constructor and every method throw Error.
@@ -37,6 +40,7 @@ class Call {
 
   // In pieces.cpp.
   Array partial(Index first_position) const;
+  Array partial(const Placement& placement) const;
   Array merge(std::span<const View> states) const;
   std::vector<Array> finish(const View& states) const;
 

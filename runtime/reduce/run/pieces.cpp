@@ -9,12 +9,27 @@
 #include "reduce/run/call.hpp"
 #include "reduce/run/conclusion.hpp"
 #include "reduce/run/folded_job.hpp"
+#include "reduce/run/placement.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
 
 const kernels::Table& table_of(const Stage& stage) {
   return stage.bound.kernels[std::get<AlongAxes>(stage.schedule).shape];
+}
+
+/// Positions count in C order over the reduced axes, of the piece and of the whole.
+Index position_in_whole(Index position, const Dims& piece, AxisSet reduced,
+                        const Placement& placement) {
+  Index placed = 0;
+  Index stride = 1;
+  for (std::size_t axis = piece.size(); axis-- > 0;) {
+    if (!contains(reduced, axis)) continue;
+    placed += (placement.offsets[axis] + position % piece[axis]) * stride;
+    position /= piece[axis];
+    stride *= placement.shape[axis];
+  }
+  return placed;
 }
 
 [[noreturn]] void refuse(const std::string& message) {
@@ -70,6 +85,24 @@ Array Call::partial(Index first_position) const {
   } else {
     const Tiling tiling(layout, layout.reduced.all(), axes.shape, table.pack_size);
     AxisJob{tiling, origin, table, stage.arguments, nullptr, &records}.run(team);
+  }
+  return states;
+}
+
+// A block's values keep their order in the whole, so the kernel picks the same ones either way.
+Array Call::partial(const Placement& placement) const {
+  const Dims& shape = request_.input.shape();
+  check_placement(shape, placement);
+  Array states = partial(0);
+  const Stage& stage = only_stage();
+  if (!stage.bound.pass.needs_positions() || element_count(shape) == 0) return states;
+
+  const StateRecords records(table_of(stage));
+  const Index origin = request_.options.origin;
+  for (Index at = 0; at < states.size(); at += records.record_size()) {
+    records.change_positions(static_cast<char*>(states.data()) + at, [&](Index own) {
+      return origin + position_in_whole(own - origin, shape, plan_->domain().reduced, placement);
+    });
   }
   return states;
 }

@@ -49,6 +49,10 @@ Array Reduction::partial(const Input& piece, std::int64_t first_index) const {
   return call_of(*this, piece).partial(first_index);
 }
 
+Array Reduction::partial(const Input& piece, const Placement& placement) const {
+  return call_of(*this, piece).partial(placement);
+}
+
 Array Reduction::merge(const Input& like, std::span<const View> states) const {
   return call_of(*this, like).merge(states);
 }

@@ -153,15 +153,7 @@ bool StateRecords::finish(const char* records, Index count, const kernels::Argum
 }
 
 void StateRecords::move_positions(char* record, Index distance) const {
-  for (const kernels::Field& field : fields_) {
-    if (field.holds_positions) {
-      Index position = 0;
-      std::memcpy(&position, record, sizeof position);
-      if (position != INT64_MIN && position != INT64_MAX) position += distance;
-      std::memcpy(record, &position, sizeof position);
-    }
-    record += field.size;
-  }
+  change_positions(record, [&](Index position) { return position + distance; });
 }
 
 void StateRecords::merge_rows(char* records, Index rows, Index columns,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,19 @@ class StateRecords {
   /// Throws Error unless `states` is a list of arrays of records, of one shape.
   Array merge(std::span<const View> states, const kernels::Arguments& arguments) const;
 
-  /// Adds `distance` to each position that a record holds.
+  /// Replaces each position that a record holds with `change(position)`.
+  void change_positions(char* record, const auto& change) const {
+    for (const kernels::Field& field : fields_) {
+      if (field.holds_positions) {
+        Index position = 0;
+        std::memcpy(&position, record, sizeof position);
+        if (position != INT64_MIN && position != INT64_MAX) position = change(position);
+        std::memcpy(record, &position, sizeof position);
+      }
+      record += field.size;
+    }
+  }
+  /// Adds `distance` to each of them.
   void move_positions(char* record, Index distance) const;
   /// Merges `rows` rows of `columns` records each into the first, pairwise.
   void merge_rows(char* records, Index rows, Index columns,

@@ -14,6 +14,7 @@ from ._errors import NotCachedError as NotCachedError
 from ._expression import Expression as Expression
 from ._expression import expression as expression
 from ._groups import Groups as Groups
+from ._partial import Partial as Partial
 from ._precompile import precompile as precompile
 from ._reducer import Reducer as Reducer
 from ._runtime import Runtime as Runtime

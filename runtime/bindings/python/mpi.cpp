@@ -1,0 +1,153 @@
+// The collective calls that kernkeep/mpi.py is made of.
+
+#include <fmt/core.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "jit/options.hpp"
+#include "mpi/calls.hpp"
+#include "mpi4py.hpp"
+#include "pieces.hpp"
+
+namespace kernkeep::inline v1::python {
+namespace {
+
+using namespace nb::literals;
+using Texts = std::map<std::string, std::string>;
+
+std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// The code that `set_exception` turns back into the nearest type.
+ErrorCode code_of(nb::handle exception) {
+  const auto is = [&](nb::handle type) { return nb::isinstance(exception, type); };
+  const auto ours = [](const char* name) { return imported("kernkeep._errors", name); };
+  if (is(ours("AxisError"))) return ErrorCode::invalid_axis;
+  if (is(ours("CompileError"))) return ErrorCode::compile_failed;
+  if (is(ours("NotCachedError"))) return ErrorCode::not_cached;
+  if (is(PyExc_ValueError) || is(PyExc_OverflowError)) return ErrorCode::invalid_argument;
+  if (is(PyExc_TypeError)) return ErrorCode::unsupported_type;
+  return is(PyExc_OSError) ? ErrorCode::io : ErrorCode::internal;
+}
+
+Error as_error(nb::handle exception) {
+  const nb::bytes message(nb::str(exception).attr("encode")("utf-8", "backslashreplace"));
+  return {code_of(exception),
+          fmt::format("{}: {}", nb::inst_name(exception).c_str(), text_of(message))};
+}
+
+std::string run_producer(nb::handle produce) {
+  const WithGil held;
+  try {
+    return std::string(text_of(nb::cast<nb::bytes>(produce())));
+  } catch (const nb::python_error& raised) {
+    throw as_error(raised.value());
+  }
+}
+
+class Communicator {
+ public:
+  explicit Communicator(nb::object duplicate) : ranks_(adopt_communicator(std::move(duplicate))) {}
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator() { ranks_.release(); }
+
+  void together(nb::handle failure) const {
+    const WithoutGil released;
+    mpi::together(ranks_, [&] {
+      const WithGil held;
+      if (!failure.is_none()) throw as_error(failure);
+    });
+  }
+
+  void prepare(nb::handle piece) const {
+    const Reduction& reduction = reduction_of_piece(piece);
+    const Input& input = input_of_piece(piece);
+    const WithoutGil released;
+    mpi::prepare(ranks_, reduction, input, Cover::this_layout);
+  }
+
+  std::vector<std::uintptr_t> compile(const Runtime& runtime, const Recipe& recipe,
+                                      const std::vector<std::string>& entries) const {
+    std::vector<std::uintptr_t> addresses;
+    const WithoutGil released;
+    mpi::set_up(ranks_, [&] { addresses.reserve(entries.size()); });
+    const Kernel kernel = mpi::prepare(ranks_, runtime, {&recipe, 1}).front();
+    for (const std::string& entry : entries) {
+      addresses.push_back(reinterpret_cast<std::uintptr_t>(kernel.address(entry)));
+    }
+    return addresses;
+  }
+
+  nb::bytes get_or_create(const Runtime& runtime, const nb::bytes& name_space,
+                          const nb::bytes& identity, nb::handle produce) const {
+    const std::string_view name = text_of(name_space);
+    const std::string_view text = text_of(identity);
+    const std::vector<std::string> payloads = without_gil([&] {
+      std::optional<mpi::StoredEntries> entries;
+      mpi::set_up(ranks_, [&] {
+        entries.emplace(runtime, name, std::vector{text},
+                        [&](std::size_t) { return run_producer(produce); });
+      });
+      mpi::prepare(ranks_, entries.value());
+      return std::move(entries.value()).take_payloads();
+    });
+    return nb::bytes(payloads.front().data(), payloads.front().size());
+  }
+
+  nb::list reduce(nb::handle piece, const Placement* placement) const {
+    const Reduction& reduction = reduction_of_piece(piece);
+    const Input& input = input_of_piece(piece);
+    nb::list results;
+    for (const Array& result :
+         without_gil([&] { return mpi::reduce(ranks_, reduction, input, placement); })) {
+      results.append(to_ndarray(result));
+    }
+    return results;
+  }
+
+ private:
+  mpi::Ranks ranks_;
+};
+
+std::vector<std::string> texts_of(const std::vector<nb::bytes>& names) {
+  std::vector<std::string> texts;
+  texts.reserve(names.size());
+  for (const nb::bytes& name : names) texts.emplace_back(text_of(name));
+  return texts;
+}
+
+void make_recipe(Recipe* self, std::string name, bool is_c, std::string source, Texts headers,
+                 Texts defines, std::vector<std::string> options,
+                 const std::vector<nb::bytes>& libraries, const std::vector<std::string>& imports,
+                 const std::vector<std::string>& entries,
+                 const std::vector<nb::bytes>& include_dirs) {
+  Recipe recipe{.name = std::move(name),
+                .language = is_c ? Language::c : Language::cxx,
+                .source = std::move(source),
+                .headers = std::move(headers),
+                .defines = std::move(defines),
+                .options = std::move(options),
+                .entries = {entries.begin(), entries.end()}};
+  jit::add_libraries(recipe, texts_of(libraries), imports);
+  if (!include_dirs.empty()) add_includes(recipe, texts_of(include_dirs));
+  new (self) Recipe(std::move(recipe));
+}
+
+}  // namespace
+
+void bind_mpi(nb::module_& module) {
+  nb::class_<Recipe>(module, "Recipe")
+      .def("__init__", make_recipe, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
+           "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
+  nb::class_<Communicator>(module, "Communicator")
+      .def(nb::init<nb::object>())
+      .def("together", &Communicator::together, nb::arg().none())
+      .def("prepare", &Communicator::prepare)
+      .def("compile", &Communicator::compile)
+      .def("get_or_create", &Communicator::get_or_create)
+      .def("reduce", &Communicator::reduce, nb::arg(), nb::arg().none());
+}
+
+}  // namespace kernkeep::inline v1::python
