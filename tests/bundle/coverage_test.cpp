@@ -71,7 +71,7 @@ TEST_F(Coverage, ListedOperationsAndTypesNeverMiss) {
   check_every_layout(runtime, {common_ops});
   check_every_layout(runtime, {{Op::median, Op::nanquantile}});
   EXPECT_EQ(runtime.statistics().compiles, 0);
-  EXPECT_EQ(runtime.statistics().hits, 3 * loop_shapes.size());
+  EXPECT_EQ(runtime.statistics().hits, 3 * loop_shapes.size() + label_shapes.size());
 }
 
 TEST_F(Coverage, ThePastedEntryCoversEveryLayoutOfTheReductionThatMissed) {

@@ -118,6 +118,24 @@ TEST_F(CReduce, GroupsOfEveryKindCountFromZeroOrOne) {
   }
 }
 
+TEST_F(CReduce, ListsTakeAWeightForEachEntry) {
+  const std::int32_t offsets[] = {0, 2, 3};
+  const std::int32_t indices[] = {1, 0, 2};
+  const double weights[] = {2, 3, 0.5};
+  kk_groups* lists = nullptr;
+  kk_groups* weighted = nullptr;
+  ASSERT_TRUE(ok(kk_groups_from_offsets(view(offsets, KK_INT32, {3}), view(indices, KK_INT32, {3}),
+                                        0, &lists, &error)));
+  EXPECT_EQ(kk_groups_weighted(nullptr, view(weights, KK_FLOAT64, {3}), &weighted, nullptr),
+            KK_INVALID_ARGUMENT);
+  ASSERT_TRUE(ok(kk_groups_weighted(lists, view(weights, KK_FLOAT64, {3}), &weighted, &error)));
+  kk_groups_free(lists);
+  options = {.size = sizeof options, .groups = weighted};
+  EXPECT_TRUE(ok(reduce("sum", {2, 2})));
+  EXPECT_THAT(result, ElementsAre(7, 3, 70, 30));
+  kk_groups_free(weighted);
+}
+
 TEST_F(CReduce, APreparedReductionFusesOwnAndBuiltInReducersAndCompilesNoMore) {
   const kk_reducer above{sizeof above, "above", R"(
     struct State { Index n; };

@@ -186,6 +186,18 @@ contains
     sums = kk_reduce("sum", field, groups=groups(1))
     call expect(all([sums] == [0, 8, 0, 0, 80, 0]), "label 0 is in no group")
     call groups(1)%free()
+
+    groups(1) = kk_groups_from_labels(reshape([1, 2, 2, 0, 3, 1], [3, 2]))
+    three = kk_reduce("sum", field, groups=groups(1), dim=[1, 2])
+    call expect(all([three] == [61, 8, 20]), "labels of two dimensions")
+    call groups(1)%free()
+
+    groups(1) = kk_groups_from_offsets([1, 3, 3, 4], [2, 1, 3])
+    groups(2) = groups(1)%weighted([2d0, 3d0, 0.5d0])
+    sums = kk_reduce("sum", field, groups=groups(2))
+    call expect(all([sums] == [7, 0, 3, 70, 0, 30]), "a weight for each entry")
+    call groups(1)%free()
+    call groups(2)%free()
   end subroutine
 
   subroutine keywords

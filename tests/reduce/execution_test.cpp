@@ -66,8 +66,10 @@ bool sums_many_ones(const Options& options = {}, const Runtime& runtime = shared
 TEST(Kernels, AreOneForEachLoopShape) {
   for (const Op op : {Op::mean, Op::median}) {
     const auto recipes = reduction_of({op}).recipes(many_ones(), Cover::every_layout);
-    EXPECT_EQ(recipes.size(), loop_shapes.size());
-    EXPECT_THAT(loop_shapes_of(recipes), testing::UnorderedElementsAreArray(loop_shapes));
+    auto shapes = mergeable_loop_shapes();
+    if (op == Op::median) shapes.resize(loop_shapes.size());
+    EXPECT_EQ(recipes.size(), shapes.size());
+    EXPECT_THAT(loop_shapes_of(recipes), testing::UnorderedElementsAreArray(shapes));
   }
   EXPECT_EQ(reduction_of(common_ops).recipes(many_ones()).size(), 1U);
 }
@@ -152,7 +154,7 @@ TEST(Kernels, OncePreparedAreNotLookedForAgain) {
     ASSERT_EQ(loaded(for_one), prepared) << problem.describe();
     reduction_of(common_ops, problem.options, for_all).run(problem.input());
   }
-  EXPECT_EQ(loaded(for_all), loop_shapes.size());
+  EXPECT_EQ(loaded(for_all), mergeable_loop_shapes().size());
 }
 
 TEST(Kernels, ArePreparedWithoutReadingTheElements) {

@@ -17,7 +17,8 @@ using enum DType;
 /// 21 rows, which fill one pack and part of another: rough values, and then some of every mood.
 Problem problem_for(const Signature& signature, std::string_view loop_shape) {
   const Lengths lengths = lengths_for(loop_shape);
-  const Index length = std::min<Index>(loop_shape.starts_with("along") ? 8300 : 600, lengths.most);
+  const Index length = std::min<Index>(
+      loop_shape.starts_with("along") || loop_shape == "labels" ? 8300 : 600, lengths.most);
   Random random(length);
   std::vector<Numbers> rows(21);
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -60,12 +61,14 @@ std::string fingerprints(const Runtime& runtime) {
   };
   std::string lines;
   for (std::size_t i = 0; i < std::size(signatures); ++i) {
-    for (std::size_t k = 0; k < loop_shapes.size(); ++k) {
+    auto shapes = mergeable_loop_shapes();
+    if (is_order_statistic(signatures[i].ops.front())) shapes.resize(loop_shapes.size());
+    for (std::size_t k = 0; k < shapes.size(); ++k) {
       // In the short form, the other signatures share the loop shapes between them.
       if (i > 0 && k % 4 != i % 4 && effort(true, false)) continue;
-      const Problem problem = problem_for(signatures[i], loop_shapes[k]);
+      const Problem problem = problem_for(signatures[i], shapes[k]);
       const Reduction reduction(signatures[i].reducers(), problem.options, runtime);
-      lines += fmt::format("{} {} {:016x}\n", name_of(signatures[i].ops.front()), loop_shapes[k],
+      lines += fmt::format("{} {} {:016x}\n", name_of(signatures[i].ops.front()), shapes[k],
                            fingerprint(reduction.run(problem.input())));
     }
   }

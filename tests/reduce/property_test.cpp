@@ -132,13 +132,14 @@ TEST(RandomLayouts, OrderStatisticsBesideMergeableOperationsAgreeWithTheOracle) 
 
 TEST(RandomLayouts, ReachEveryLoopShape) {
   std::set<std::string_view> reached;
-  for (int trial = 0; trial < 300 && reached.size() < loop_shapes.size(); ++trial) {
+  const auto all = mergeable_loop_shapes();
+  for (int trial = 0; trial < 300 && reached.size() < all.size(); ++trial) {
     Random random(100'000 + trial);  // The trials of the fused operations above.
     const Problem problem = draw_problem(random, {common_ops}, {}, draw_size(random));
     reached.merge(
         loop_shapes_of(reduction_of(common_ops, problem.options).recipes(problem.input())));
   }
-  EXPECT_THAT(reached, testing::UnorderedElementsAreArray(loop_shapes));
+  EXPECT_THAT(reached, testing::UnorderedElementsAreArray(all));
 }
 
 TEST(Oracle, RejectsAResultJustOutsideItsBound) {

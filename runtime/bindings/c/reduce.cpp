@@ -172,6 +172,13 @@ kk_status kk_groups_from_labels(const kk_view* labels, int64_t count, int origin
   });
 }
 
+kk_status kk_groups_weighted(const kk_groups* lists, const kk_view* weights, kk_groups** groups,
+                             kk_error** error) {
+  return create(groups, error, [&] {
+    return required(lists, "lists")->groups.weighted(to_view(weights, "weights"));
+  });
+}
+
 int64_t kk_groups_size(const kk_groups* groups) { return groups ? groups->groups.size() : 0; }
 
 void kk_groups_free(kk_groups* groups) { delete groups; }

@@ -37,6 +37,8 @@ module kernkeep
   contains
     procedure :: size => groups_size
     procedure :: free => groups_free
+    procedure, private :: weighted_real32, weighted_real64
+    generic :: weighted => weighted_real32, weighted_real64
   end type
 
   !> The ranks of an MPI communicator, from kk_communicator_create in the module kernkeep_mpi.
@@ -163,7 +165,7 @@ module kernkeep
     module procedure from_starts_int32, from_starts_int64
   end interface
 
-  !> Index i is in group labels(i), or in none if that is below 1.
+  !> Index i is in group labels(i), or in none if that is below 1. Labels may have any rank.
   interface kk_groups_from_labels
     module procedure from_labels_int32, from_labels_int64
   end interface
@@ -347,6 +349,7 @@ contains
 
   include "kernkeep_views.inc"
   include "kernkeep_groups.inc"
+  include "kernkeep_weights.inc"
   include "kernkeep_request.inc"
   include "kernkeep_pieces.inc"
   include "kernkeep_results.inc"

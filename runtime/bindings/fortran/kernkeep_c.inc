@@ -155,6 +155,12 @@ interface
     integer(c_int), value :: origin
     type(c_ptr), intent(out) :: groups, error
   end function
+  integer(c_int) function c_groups_weighted(lists, weights, groups, error) &
+    bind(c, name="kk_groups_weighted")
+    import
+    type(c_ptr), value :: lists, weights
+    type(c_ptr), intent(out) :: groups, error
+  end function
   integer(c_int64_t) function c_groups_size(groups) bind(c, name="kk_groups_size")
     import
     type(c_ptr), value :: groups

@@ -29,7 +29,7 @@ type(kk_groups) function from_starts_int32(indices, starts, counts, stat, errmsg
 end function
 
 type(kk_groups) function from_labels_int32(labels, count, stat, errmsg) result(groups)
-  integer(int32), intent(in), target :: labels(:)
+  integer(int32), intent(in), target :: labels(..)
   integer, intent(in), optional :: count
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
@@ -70,7 +70,7 @@ type(kk_groups) function from_starts_int64(indices, starts, counts, stat, errmsg
 end function
 
 type(kk_groups) function from_labels_int64(labels, count, stat, errmsg) result(groups)
-  integer(int64), intent(in), target :: labels(:)
+  integer(int64), intent(in), target :: labels(..)
   integer, intent(in), optional :: count
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg

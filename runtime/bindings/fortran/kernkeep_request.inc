@@ -20,7 +20,7 @@ subroutine set_dims(job, dim)
               "dim is "//listed(dims)//", but the dimensions are "//listed(one_to(n)))
     return
   end if
-  job%axes(:size(dims)) = n - dims
+  job%axes(:size(dims)) = n - dims(size(dims):1:-1)  ! Those of labels must ascend.
   job%options%axes = c_loc(job%axes)
   job%options%axis_count = size(dims)
 end subroutine

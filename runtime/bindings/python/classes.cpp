@@ -5,12 +5,14 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "arrays.hpp"
 #include "gil.hpp"
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
+#include "reduce/groups/group_plan.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -33,6 +35,34 @@ nb::tuple list_members(const Groups& groups) {
     offsets.push_back(std::ssize(indices));
   }
   return nb::make_tuple(to_indices(offsets), to_indices(indices));
+}
+
+/// The weights of the entries, in the order of `list_members`; or None.
+nb::object list_weights(const Groups& groups) {
+  const std::optional<DType> type = groups.plan().weight_type();
+  if (!type) return nb::none();
+  const engine::ListPlan& lists = groups.plan().lists();
+  std::int64_t entries = 0;
+  for (std::int64_t group = 0; group < lists.size(); ++group) entries += lists.members(group).size;
+  nb::object array = new_array(*type, {entries});
+  const auto* const weights = static_cast<const char*>(lists.weights().view().data());
+  const std::size_t size = size_of(*type);
+  auto* next = static_cast<char*>(data_of(array));
+  for (std::int64_t group = 0; group < lists.size(); ++group) {
+    const engine::Members members = lists.members(group);
+    next = std::copy_n(weights + members.first * size, members.size * size, next);
+  }
+  return array;
+}
+
+/// The labels, with -1 for none; or None.
+nb::object list_labels(const Groups& groups) {
+  const engine::Labels* const labels = groups.plan().labels();
+  if (!labels) return nb::none();
+  const View stored = labels->view();
+  nb::object array = new_array(stored.dtype(), stored.shape());
+  std::memcpy(data_of(array), stored.data(), stored.size() * size_of(stored.dtype()));
+  return array;
 }
 
 /// Views the arrays, and then calls `make` on the views without the GIL.
@@ -64,11 +94,22 @@ void bind_groups(nb::module_& module) {
                                labels);
           },
           "labels"_a, "count"_a.none())
+      .def("weighted",
+           [](const Groups& self, nb::handle weights) {
+             return make_groups([&](const View& view) { return self.weighted(view); }, weights);
+           })
+      .def_prop_ro("label_shape",
+                   [](const Groups& self) {
+                     const engine::Labels* const labels = self.plan().labels();
+                     return to_tuple(labels ? labels->shape() : Dims{});
+                   })
       .def_prop_ro("size", &Groups::size)
       .def_prop_ro("extent", &Groups::extent)
       .def("members",
            [](const Groups& self, std::int64_t group) { return to_indices(self.members(group)); })
-      .def("list_members", list_members);
+      .def("list_members", list_members)
+      .def("list_weights", list_weights)
+      .def("list_labels", list_labels);
 }
 
 void bind_windows(nb::module_& module) {

@@ -10,6 +10,7 @@
 #include "arrays.hpp"
 #include "gil.hpp"
 #include "module.hpp"
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/weights.hpp"
 #include "reduce/run/call.hpp"
 #include "request.hpp"
@@ -46,8 +47,10 @@ class Piece {
     const Options& options = request_.options();
     const auto rank = static_cast<std::int64_t>(input().shape().size());
     if (options.axes) return to_tuple(*options.axes);
-    if (options.groups || arguments_.has(Parameter::windows)) return to_tuple({rank - 1});
-    return to_tuple(std::views::iota(std::int64_t{0}, rank));
+    if (arguments_.has(Parameter::windows)) return to_tuple({rank - 1});
+    const auto reduced = options.groups ? options.groups->plan().rank() : input().shape().size();
+    const std::int64_t first = std::max<std::int64_t>(rank - static_cast<std::int64_t>(reduced), 0);
+    return to_tuple(std::views::iota(first, rank));
   }
 
   bool mergeable() const { return request_.call().works_in_pieces(); }

@@ -18,10 +18,10 @@ class GroupPlan;
 /// labelled classes. Validated and copied once, immutable, and cheap to copy and share between
 /// threads.
 ///
-/// Every argument is a 1-d view of any integer type. A bad one throws an Error whose message starts
-/// with the argument's name ("offsets", "indices", "starts", "counts" or "labels") and gives the
-/// position and the value. Indices must be below 2^32. With an `origin` of 1, all but the counts
-/// are one-based, as in Fortran.
+/// Every argument is a view of any integer type, and all but labels have one axis. A bad one throws
+/// an Error whose message starts with the argument's name ("offsets", "indices", "starts", "counts"
+/// or "labels") and gives the position and the value. Indices must be below 2^32. With an `origin`
+/// of 1, all but the counts are one-based, as in Fortran.
 class KERNKEEP_API Groups {
  public:
   /// CSR: group `g` is `indices[offsets[g]:offsets[g + 1]]`.
@@ -34,9 +34,15 @@ class KERNKEEP_API Groups {
                             std::int64_t origin = 0);
   /// Index `i` belongs to group `labels[i]`, or to none if that is negative. There are `count`
   /// groups; by default, one more than the largest label, which must then be below 2^29 or the
-  /// number of labels.
+  /// number of labels. Labels of several axes group as many axes of the input, and their indices
+  /// count in C order.
   static Groups from_labels(const View& labels, std::optional<std::int64_t> count = {},
                             std::int64_t origin = 0);
+
+  /// The same lists with a weight for each entry, which takes the place of `Input::weighted`.
+  /// `weights` is copied, and has any type and the shape of `indices`. Throws Error for groups that
+  /// were made without indices.
+  Groups weighted(const View& weights) const;
 
   /// The number of groups.
   std::int64_t size() const noexcept;

@@ -245,9 +245,12 @@ KERNKEEP_API kk_status kk_groups_from_starts(const kk_view* indices, const kk_vi
                                              const kk_view* counts, int origin, kk_groups** groups,
                                              kk_error** error);
 /** Index i is in group `labels[i]`, or in none if that is below `origin`. There are `count` groups;
- * if that is negative, as many as the largest label needs. */
+ * if that is negative, as many as the largest label needs. Labels may have several axes. */
 KERNKEEP_API kk_status kk_groups_from_labels(const kk_view* labels, int64_t count, int origin,
                                              kk_groups** groups, kk_error** error);
+/** The same lists with a weight of any type for each of their `indices`. */
+KERNKEEP_API kk_status kk_groups_weighted(const kk_groups* lists, const kk_view* weights,
+                                          kk_groups** groups, kk_error** error);
 /** The number of groups. */
 KERNKEEP_API int64_t kk_groups_size(const kk_groups* groups);
 KERNKEEP_API void kk_groups_free(kk_groups* groups);

@@ -21,9 +21,10 @@ namespace kernkeep::inline v1 {
 struct Options {
   /// The axes to reduce. By default all, or with groups the last.
   std::optional<Dims> axes{};
-  /// Reduce each group along one axis, whose length becomes the number of groups.
+  /// Reduce each group along one axis, whose length becomes the number of groups. Labels of several
+  /// axes reduce as many, and the first of those becomes the groups.
   std::optional<Groups> groups{};
-  /// Keep reduced axes with length 1. It changes nothing with groups.
+  /// Keep reduced axes with length 1. It changes nothing with groups along one axis.
   bool keepdims = false;
   /// var and std divide by the count, or the sum of weights, less this.
   double ddof = 0;
@@ -82,7 +83,8 @@ class KERNKEEP_API Reduction {
   /// Reduces one piece of a larger array to states that can be merged with those of other pieces.
   /// The result is uint8: the reduced shape, then one axis that holds the bytes of a state. States
   /// are the same on every Target, but only for one release. `first_index` is added to the
-  /// positions that argmin, argmax, first and last see. Needs mergeable reducers.
+  /// positions that argmin, argmax, first and last see. Needs mergeable reducers. Any groups
+  /// must be made from this piece's labels, with the same count for every piece.
   Array partial(const Input& piece, std::int64_t first_index = 0) const;
   /// The same for a block of the whole array, whose positions are then those in the whole.
   Array partial(const Input& piece, const Placement& placement) const;

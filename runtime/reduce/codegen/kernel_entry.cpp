@@ -44,7 +44,10 @@ std::string kernel_entry(const Pass& pass) {
     entry += fmt::format("dtypes = [{}]\n", type_text(*view++));
   }
   if (values.has_mask) entry += fmt::format("mask = {}\n", type_text(*view++));
-  if (values.has_weights) entry += fmt::format("weights = {}\n", type_text(*view));
+  if (values.has_weights) {
+    entry +=
+        fmt::format("{}weights = {}\n", values.weights_by_entry ? "entry_" : "", type_text(*view));
+  }
   if (pass.windows) entry += "domains = [\"windows\"]\n";
   return entry;
 }

@@ -39,7 +39,10 @@ std::string kernel_name(std::span<const Reducer> reducers, const InputType& valu
   std::ranges::replace(loop, '_', '-');
   return fmt::format("{}-{}{}{}{}-{}", labels.substr(0, longest_name), name_of(values.dtype()),
                      values.formula ? "-expression" : "", values.has_mask ? "-masked" : "",
-                     values.has_weights ? "-weighted" : "", loop);
+                     values.weights_by_entry ? "-entry-weighted"
+                     : values.has_weights    ? "-weighted"
+                                             : "",
+                     loop);
 }
 
 /// The define brings in the header that has the word, and puts its revision in the key.
@@ -61,7 +64,11 @@ void add_values(Recipe& recipe, const Pass& pass) {
   const std::size_t views = values.views.size();
   std::string lines;
   for (std::size_t i = 0; i < views; ++i) {
-    lines += fmt::format("using x{} = {};\n", i, view_term(values.views[i], i));
+    const std::string term =
+        values.weights_by_entry && i == views - 1
+            ? fmt::format("entry_weight<{}, {}>", i, word_of(values.views[i].stored))
+            : view_term(values.views[i], i);
+    lines += fmt::format("using x{} = {};\n", i, term);
   }
   std::string value = "x0";
   if (values.formula) {
@@ -159,7 +166,8 @@ Key kernel_alias(const Pass& pass, LoopShape shape) {
   const std::vector<Reducer> reducers = pass.compiled();
   std::string bytes;  // The common ones are short enough not to allocate.
   const auto put = [&](auto... small) { (bytes.push_back(static_cast<char>(small)), ...); };
-  put(shape, values.has_mask, values.has_weights, values.views.size(), reducers.size());
+  put(shape, values.has_mask, values.has_weights, values.weights_by_entry, values.views.size(),
+      reducers.size());
   for (const ViewType& view : values.views) {
     put(view.stored, view.order == std::endian::native, view.casts.size());
     for (const DType type : view.casts) put(type);

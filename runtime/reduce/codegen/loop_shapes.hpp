@@ -38,6 +38,8 @@ inline constexpr auto loop_shapes = std::to_array<LoopShapeInfo>({
     {LoopShape::windows_sorted, "windows_sorted", true},
     {LoopShape::windows_gathered, "windows_gathered", true},
     {LoopShape::windows_ranked, "windows_ranked", true},
+    {LoopShape::labels, "labels", false},
+    {LoopShape::labels_stack, "labels_stack", true},
 });
 
 constexpr std::size_t number_of(LoopShape shape) { return static_cast<std::size_t>(shape); }
@@ -53,11 +55,6 @@ class LoopShapeSet {
   constexpr LoopShapeSet(LoopShape only) { add(only); }
   constexpr LoopShapeSet(std::initializer_list<LoopShape> shapes) {
     for (const LoopShape shape : shapes) add(shape);
-  }
-  static constexpr LoopShapeSet all() {
-    LoopShapeSet set;
-    for (const LoopShapeInfo& row : loop_shapes) set.add(row.shape);
-    return set;
   }
 
   constexpr void add(LoopShapeSet more) { members_ |= more.members_; }

@@ -11,6 +11,7 @@
 namespace kernkeep::inline v1 {
 namespace {
 
+using engine::check_length;
 using engine::GroupLists;
 using engine::Index;
 using engine::Integers;
@@ -21,9 +22,6 @@ using Ranges = std::vector<GroupLists::Range>;
 
 /// Only a broadcast view is longer, and the size of its copy could overflow.
 constexpr Index max_indices = Index{1} << 40;
-/// Without a count, a label from here up that also exceeds the number of labels is taken for a fill
-/// value. Its empty groups would take over 12 GB.
-constexpr Index least_fill_label = Index{1} << 29;
 
 std::string_view too_low(const Integers& numbers) {
   return numbers.origin() == 0 ? "which is negative" : "which is below 1";
@@ -31,10 +29,6 @@ std::string_view too_low(const Integers& numbers) {
 
 [[noreturn]] void refuse(const std::string& message) {
   throw Error(ErrorCode::invalid_argument, message);
-}
-
-void check_length(std::string_view name, Index length, Index most = max_grouped) {
-  if (length > most) refuse(fmt::format("{} has {} entries: the limit is {}", name, length, most));
 }
 
 /// Copies `values`, and says whether any is negative or reaches `extent`. SSE2 can do all of this.
@@ -68,7 +62,7 @@ Ranges union_of(const Ranges& ranges) {
 /// Checks and copies the indices at the `used` positions. The others are never read.
 GroupLists with_indices(const Integers& indices, const Ranges& used) {
   check_length("indices", indices.size(), max_indices);
-  GroupLists lists{.indices = engine::allocate<Member>(indices.size())};
+  GroupLists lists{.indices = engine::allocate<Member>(indices.size()), .entries = indices.size()};
   Index farthest = 0;
   const Integers::Take take = [&](Index position, Stretch values) {
     if (!narrow(values, lists.indices.get() + position, lists.extent)) return;
@@ -135,7 +129,7 @@ Groups Groups::from_starts(const View& indices, const View& starts, const View& 
                            std::int64_t origin) {
   const Integers firsts(starts, "starts", origin);
   const Integers sizes(counts, "counts", origin);
-  check_length("starts", firsts.size());
+  check_length("starts", firsts.size(), max_grouped);
   if (sizes.size() != firsts.size()) {
     refuse(fmt::format("counts has {} entries, but starts has {}", sizes.size(), firsts.size()));
   }
@@ -166,49 +160,15 @@ Groups Groups::from_starts(const View& indices, const View& starts, const View& 
 
 Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count,
                            std::int64_t origin) {
-  const Integers source(labels, "labels", origin);
-  check_length("labels", source.size());
-  const Index limit = count.value_or(max_grouped);
-  if (limit < 0 || limit > max_grouped) {
-    refuse(fmt::format("labels cannot have {} groups: the limit is {}", limit, max_grouped));
-  }
-  // One copy, so that the two passes below agree even if the caller's memory changes.
-  const engine::Buffer<Member> copy = engine::allocate<Member>(source.size());
-  Index groups = count.value_or(0);
-  source.scan([&](Index position, Stretch values) {
-    for (const std::int64_t label : values) {
-      if (label >= limit) {
-        source.refuse(position, label, fmt::format("out of range for {} groups", limit));
-      }
-      if (label >= least_fill_label && label >= source.size() && !count) {
-        source.refuse(position, label,
-                      "which looks like a fill value: make it negative, or give the number of "
-                      "groups if there are that many");
-      }
-      groups = std::max(groups, label + 1);
-      copy[position++] = static_cast<Member>(label < 0 ? max_grouped : label);
-    }
-  });
+  return Groups(std::make_shared<const engine::GroupPlan>(engine::Labels(labels, count, origin)));
+}
 
-  GroupLists lists{.ranges = Ranges(groups),
-                   .extent = source.size(),
-                   .exact = true,
-                   .reason = fmt::format("labels has {} entries", source.size())};
-  for (const Member label : std::span(copy.get(), source.size())) {
-    if (label != max_grouped) ++lists.ranges[label].size;
+Groups Groups::weighted(const View& weights) const {
+  if (plan_->labels() || !plan_->lists().indices().data()) {
+    refuse(
+        "weights for entries need groups with indices: for labels or segments, weight the input");
   }
-  Index total = 0;
-  for (GroupLists::Range& range : lists.ranges) {
-    range.first = total;
-    total += std::exchange(range.size, 0);
-  }
-  lists.indices = engine::allocate<Member>(total);
-  for (Index i = 0; i < source.size(); ++i) {
-    if (copy[i] == max_grouped) continue;
-    GroupLists::Range& range = lists.ranges[copy[i]];
-    lists.indices[range.first + range.size++] = static_cast<Member>(i);
-  }
-  return Groups(plan_of(std::move(lists)));
+  return Groups(plan_of(plan_->lists().with_weights(weights)));
 }
 
 std::int64_t Groups::size() const noexcept { return plan_->size(); }
@@ -219,7 +179,7 @@ std::vector<std::int64_t> Groups::members(std::int64_t group) const {
   if (group < 0 || group >= size()) {
     refuse(fmt::format("group {} is out of range for {} groups", group, size()));
   }
-  const engine::Members members = plan_->members(group);
+  const engine::Members members = plan_->lists().members(group);
   std::vector<std::int64_t> indices(members.size);
   for (Index i = 0; i < members.size; ++i) indices[i] = members[i];
   return indices;

@@ -26,6 +26,14 @@ void read_words(const char* first, std::int64_t stride, std::span<std::int64_t> 
   }
 }
 
+bool is_contiguous(const View& view) {
+  auto stride = static_cast<__int128_t>(size_of(view.stored_dtype()));
+  for (std::size_t axis = view.shape().size(); axis-- > 0; stride *= view.shape()[axis]) {
+    if (view.strides()[axis] != stride) return false;
+  }
+  return true;
+}
+
 /// Keeps the bits that `type` has, and extends them by its sign.
 void wrap_to(DType type, std::span<std::int64_t> values) {
   const std::size_t unused = 64 - 8 * size_of(type);
@@ -44,12 +52,23 @@ void check_origin(std::int64_t origin) {
   throw Error(ErrorCode::invalid_argument, fmt::format("origin is {}; expected 0 or 1", origin));
 }
 
-Integers::Integers(const View& view, std::string_view name, std::int64_t origin)
-    : view_(view), name_(name), origin_(origin) {
+void check_length(std::string_view name, std::int64_t length, std::int64_t most) {
+  if (length <= most) return;
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("{} has {} entries: the limit is {}", name, length, most));
+}
+
+Integers::Integers(const View& view, std::string_view name, std::int64_t origin, Axes axes)
+    : view_(view),
+      name_(name),
+      origin_(origin),
+      size_(view.size()),
+      contiguous_(is_contiguous(view)) {
   check_origin(origin);
-  if (view.shape().size() != 1) {
+  if (view.shape().empty() || (view.shape().size() > 1 && axes == Axes::one)) {
     throw Error(ErrorCode::invalid_argument,
-                fmt::format("{} must have one axis, not shape {}", name, to_string(view.shape())));
+                fmt::format("{} must have one axis{}, not shape {}", name,
+                            axes == Axes::one ? "" : " or more", to_string(view.shape())));
   }
   const auto require_integer = [&](DType type) {
     if (is_integer(type)) return;
@@ -63,14 +82,31 @@ Integers::Integers(const View& view, std::string_view name, std::int64_t origin)
   }
 }
 
-void Integers::read(std::int64_t position, std::span<std::int64_t> values) const {
-  const std::int64_t stride = view_.strides()[0];
-  const char* const first = static_cast<const char*>(view_.data()) + position * stride;
+void Integers::read_stored(std::int64_t position, std::span<std::int64_t> values) const {
+  const Dims& shape = view_.shape();
+  const std::size_t last = shape.size() - 1;
+  const std::int64_t row = contiguous_ ? size_ : shape[last];
+  const std::int64_t stride = view_.strides()[last];
   const std::size_t size = size_of(view_.stored_dtype());
-  if (size == 1) read_words<std::uint8_t>(first, stride, values);
-  if (size == 2) read_words<std::uint16_t>(first, stride, values);
-  if (size == 4) read_words<std::uint32_t>(first, stride, values);
-  if (size == 8) read_words<std::uint64_t>(first, stride, values);
+  while (!values.empty()) {
+    const char* first = static_cast<const char*>(view_.data());
+    std::int64_t rest = position;
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
+      first += rest % shape[axis] * view_.strides()[axis];
+    }
+    const auto some = values.first(std::min(std::ssize(values), row - position % row));
+    if (size == 1) read_words<std::uint8_t>(first, stride, some);
+    if (size == 2) read_words<std::uint16_t>(first, stride, some);
+    if (size == 4) read_words<std::uint32_t>(first, stride, some);
+    if (size == 8) read_words<std::uint64_t>(first, stride, some);
+    position += std::ssize(some);
+    values = values.subspan(some.size());
+  }
+}
+
+void Integers::read(std::int64_t position, std::span<std::int64_t> values) const {
+  read_stored(position, values);
+  const std::size_t size = size_of(view_.stored_dtype());
   if (view_.byte_order() != std::endian::native) {
     for (std::int64_t& value : values) {
       value = static_cast<std::int64_t>(__builtin_bswap64(value) >> (64 - 8 * size));
@@ -82,8 +118,8 @@ void Integers::read(std::int64_t position, std::span<std::int64_t> values) const
   if (view_.dtype() != DType::uint64) return;
   const auto huge = std::ranges::find_if(values, [](std::int64_t value) { return value < 0; });
   if (huge == values.end()) return;
-  throw Error(ErrorCode::invalid_argument, fmt::format("{}[{}] is {}, which is too large", name_,
-                                                       origin_ + position + (huge - values.begin()),
+  throw Error(ErrorCode::invalid_argument, fmt::format("{} is {}, which is too large",
+                                                       place_of(position + (huge - values.begin())),
                                                        static_cast<std::uint64_t>(*huge)));
 }
 
@@ -93,12 +129,23 @@ void Integers::shift(std::span<std::int64_t> values) const {
 }
 
 void Integers::scan(std::int64_t first, std::int64_t end, const Take& take) const {
-  std::array<std::int64_t, 1024> buffer;
-  for (std::int64_t position = first; position < end; position += buffer.size()) {
-    const auto values = std::span(buffer).first(std::min(std::ssize(buffer), end - position));
+  std::array<std::int64_t, stretch> buffer;
+  for (std::int64_t position = first; position < end; position += stretch) {
+    const auto values = std::span(buffer).first(std::min(stretch, end - position));
     read(position, values);
     shift(values);
     take(position, values);
+  }
+}
+
+void Integers::scan_once(const Take& take) const {
+  const bool as_stored = contiguous_ && view_.stored_dtype() == DType::int64 &&
+                         view_.casts().empty() && view_.byte_order() == std::endian::native &&
+                         std::bit_cast<std::uintptr_t>(view_.data()) % alignof(std::int64_t) == 0;
+  if (!as_stored || origin_ != 0) return scan(take);
+  const auto* const stored = static_cast<const std::int64_t*>(view_.data());
+  for (std::int64_t position = 0; position < size_; position += stretch) {
+    take(position, std::span(stored + position, std::min(stretch, size_ - position)));
   }
 }
 
@@ -109,8 +156,16 @@ std::vector<std::int64_t> Integers::all() const {
   return values;
 }
 
+std::string Integers::place_of(std::int64_t position) const {
+  std::string inner;
+  for (std::size_t axis = view_.shape().size(); axis-- > 1; position /= view_.shape()[axis]) {
+    inner = fmt::format(", {}{}", position % view_.shape()[axis] + origin_, inner);
+  }
+  return fmt::format("{}[{}{}]", name_, position + origin_, inner);
+}
+
 std::string Integers::describe(std::int64_t position, std::int64_t value) const {
-  return fmt::format("{}[{}] is {}", name_, position + origin_, value + origin_);
+  return fmt::format("{} is {}", place_of(position), value + origin_);
 }
 
 void Integers::refuse(std::int64_t position, std::int64_t value, std::string_view complaint) const {

@@ -13,13 +13,20 @@ namespace kernkeep::inline v1::engine {
 /// Throws Error unless `origin` is 0 or 1.
 void check_origin(std::int64_t origin);
 
-/// Reads a 1-d view of any integer type, less `origin`. Every Error starts with the view's name and
-/// has the numbers as the caller wrote them.
+/// Throws Error if the argument `name` has more than `most` entries.
+void check_length(std::string_view name, std::int64_t length, std::int64_t most);
+
+/// Reads a view of any integer type in C order, less `origin`. Every Error starts with the view's
+/// name and has the numbers as the caller wrote them.
 class Integers {
  public:
-  Integers(const View& view, std::string_view name, std::int64_t origin = 0);
+  enum class Axes : std::uint8_t { one, any };
+  /// The most values that `scan` hands over at once.
+  static constexpr std::int64_t stretch = 1024;
 
-  std::int64_t size() const { return view_.shape()[0]; }
+  Integers(const View& view, std::string_view name, std::int64_t origin = 0, Axes axes = Axes::one);
+
+  std::int64_t size() const { return size_; }
   std::int64_t origin() const { return origin_; }
 
   using Take = std::function<void(std::int64_t position, std::span<const std::int64_t> values)>;
@@ -28,6 +35,9 @@ class Integers {
   void scan(const Take& take) const { scan(0, size(), take); }
   /// The same, from position `first` up to `end`.
   void scan(std::int64_t first, std::int64_t end, const Take& take) const;
+  /// The same, for a `take` that does not rely on reading a value twice. It may be given the view's
+  /// own memory, which can change under it.
+  void scan_once(const Take& take) const;
   std::vector<std::int64_t> all() const;
 
   /// "indices[3] is 7"
@@ -38,11 +48,15 @@ class Integers {
 
  private:
   void read(std::int64_t position, std::span<std::int64_t> values) const;
+  void read_stored(std::int64_t position, std::span<std::int64_t> values) const;
+  std::string place_of(std::int64_t position) const;
   void shift(std::span<std::int64_t> values) const;
 
   const View& view_;
   std::string_view name_;
   std::int64_t origin_;
+  std::int64_t size_;
+  bool contiguous_;
 };
 
 }  // namespace kernkeep::inline v1::engine

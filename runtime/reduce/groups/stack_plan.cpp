@@ -59,8 +59,9 @@ class Slots {
 
 }  // namespace
 
-StackPlan::StackPlan(const GroupPlan& plan)
-    : slots_(allocate<unsigned short>(plan.short_members())) {
+StackPlan::StackPlan(const ListPlan& plan)
+    : slots_(allocate<unsigned short>(plan.short_members())),
+      weights_(plan.weights().blank(plan.short_members())) {
   groups_.reserve(plan.size());  // Patches point into it.
   Slots slots(nodes_);
   unsigned short* next_slot = slots_.get();
@@ -77,6 +78,9 @@ StackPlan::StackPlan(const GroupPlan& plan)
     for (const Member group : open) {
       const Members members = plan.members(group);
       groups_.push_back({group, static_cast<Member>(members.size)});
+      for (Index i = 0; i < members.size && weights_; ++i) {
+        weights_.set(next_slot - slots_.get() + i, plan.weights(), members.first + i);
+      }
       for (Index i = 0; i < members.size; ++i) *next_slot++ = slots.slot_of(members[i]);
     }
     open.clear();

@@ -36,6 +36,8 @@ enum class LoopShape : unsigned char {
   windows_sorted,    ///< The same, for quantiles of short windows.
   windows_gathered,  ///< The same, for a function of all the values.
   windows_ranked,    ///< Neighbouring values of one line, for quantiles of long windows.
+  labels,            ///< Neighbouring values, each bound for the state of its label.
+  labels_stack,      ///< One value in each of several layers, all bound for the same label.
 };
 
 /// What to do for a result that has too few values.
@@ -110,6 +112,19 @@ struct Segment {
   bool only_totals;
 };
 
+inline constexpr Member no_label = ~Member{0};
+/// So many more labels than a Block's length may be read. They are `no_label`.
+inline constexpr Index label_lookahead = 64;
+
+/// What a call of a kernel for labels does with the states. It keeps them in a form of its own from
+/// when they are opened until they are closed, and needs the same workspace all the while.
+struct Labelling {
+  enum class Step : unsigned char { open, take, close };
+  Step step;
+  Index count;    ///< Of groups.
+  bool adjacent;  ///< Whether the strides within a run are the sizes of the elements, and 1.
+};
+
 /// One call of a kernel: `outputs` results, each of `runs` times `length` values.
 struct Block {
   const Arguments* arguments;
@@ -123,20 +138,23 @@ struct Block {
   const Index* run_offsets;  ///< For each run, for each input stream.
   Index length;              ///< 1 across, where each run is a row.
   const Index* strides;      ///< Within a run, or along the grouped axis.
-  const Member* members;     ///< Of the listed run, or of the batches.
+  const Member* members;     ///< Of the listed run, or of the batches; or the labels of the run.
   Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
   Index lead;                ///< Packs by which prefetching is ahead, across; 0 if it is needless.
 
   const Batch* batches;
   Index batch_count;
   const Patch* patch;
-  /// For windows: each of `outputs` lines has `runs` such segments, `length` rows apart.
-  /// Prefetching is `lead` packs and `sweep` rows ahead.
-  const Segment* segment;
 
   void* states;  ///< One pack for each `lanes` outputs.
   void* workspace;
   Index* first_refused;  ///< Lowered to each group that is refused, or to 0 along axes.
+
+  // Kernels in bundles were compiled against the members above, so new ones go here.
+  /// For windows: each of `outputs` lines has `runs` such segments, `length` rows apart.
+  /// Prefetching is `lead` packs and `sweep` rows ahead.
+  const Segment* segment;
+  const Labelling* labelling;
 };
 
 /// One member of a state: `lanes` items of `size` bytes, from `offset` in the pack.

@@ -49,6 +49,8 @@ template <int stream, class Stored>
 using view = kernels::Load<stream, Stored>;
 template <int stream, class Stored>
 using swapped_view = kernels::Load<stream, Stored, true>;
+template <int stream, class Stored>
+using entry_weight = kernels::EntryWeight<stream, Stored>;
 template <class To, class Term>
 using as = kernels::Cast<To, Term>;
 template <int stream>

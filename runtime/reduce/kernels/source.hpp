@@ -34,6 +34,26 @@ struct Position {
   static Vec<Index> at(const auto& access) { return access.offsets(stream); }
 };
 
+/// A weight for each entry of the index lists. The weights lie just as the indices do, so the
+/// stream stands still, and is the address that an index at address 0 would have its weight at.
+template <int stream, class Stored>
+struct EntryWeight {
+  using Type = Stored;
+  static constexpr int entry_stream = stream;
+
+  static Vec<Type> at(const auto& access) {
+    if constexpr (requires { access.indices; }) {
+      return load<Vec<Type>>(address(access.first.at[stream], access.indices));
+    }
+    return {};  // The loop shape fills it in.
+  }
+
+  template <class Entry>
+  static Index address(Index origin, const Entry* entry) {
+    return origin + reinterpret_cast<Index>(entry) * Index{sizeof(Type) / sizeof(Entry)};
+  }
+};
+
 struct Absent {};
 
 /// A member that takes no room unless it is wanted.
@@ -52,8 +72,12 @@ struct Source {
   static constexpr bool light = is_view<Value>;
   /// Whether the values need no conversion.
   static constexpr bool as_stored = __is_same(Value, Load<0, Type>);
+  static constexpr bool by_entry = requires { Weight::entry_stream; };
   /// The streams that lie in memory. They come first.
-  static constexpr int views = streams - int{positioned};
+  static constexpr int views = streams - int{positioned} - int{by_entry};
+
+  using Weights = Weight;
+  using Unweighted = Source<stream_count, Value, Where, Absent, Place>;
 
   /// One vector of every term.
   struct Row {

@@ -11,7 +11,9 @@ namespace kernkeep::kernels {
 template <class Source, class Reducer>
 struct AcrossLayers {
   static constexpr int streams = Source::streams;
-  using Row = typename Source::Row;
+  /// The weight of an entry is not its node's, so it joins the row later.
+  using Nodes = Either<Source::by_entry, typename Source::Unweighted, Source>;
+  using Row = typename Nodes::Row;
 
   static Index staged_size(const Block& block) {
     return (block.patch->node_count * Index{sizeof(Row)} + alignment - 1) & -alignment;
@@ -28,6 +30,19 @@ struct AcrossLayers {
     prefetch(address + lesser((turn & 7) + 8, block.outputs - 1) * stride);
   }
 
+  static typename Source::Row entry(const Row* staged, const Cursor<streams>& origin,
+                                    const unsigned short* slot) {
+    const Row& node = staged[*slot];
+    if constexpr (Source::by_entry) {
+      using Weights = typename Source::Weights;
+      const Index address = Weights::address(origin.at[Weights::entry_stream], slot);
+      return {node.value, node.where, splat<f64>(load<typename Weights::Type>(address)),
+              node.position};
+    } else {
+      return node;
+    }
+  }
+
   static void reduce(const Block& block) {
     const Arguments arguments = *block.arguments;
     const Patch patch = *block.patch;
@@ -41,7 +56,7 @@ struct AcrossLayers {
       const auto node = origin.moved(strides, patch.nodes[n]);
       const auto later = origin.moved(strides, patch.nodes[n + node_lookahead]);
       for (int s = 0; s < Source::views; ++s) prefetch_in_turn(block, s, later.at[s], n);
-      staged[n] = Source::read(Strided<streams, true>{node, spacing});
+      staged[n] = Nodes::read(Strided<streams, true>{node, spacing});
     }
 
     void* workspace = static_cast<char*>(block.workspace) + staged_size(block);
@@ -51,8 +66,8 @@ struct AcrossLayers {
       const Index later = block.origin[streams] + (patch.next_group + g) * block.strides[streams];
       prefetch_in_turn(block, streams, later, g);
       Local<Reducer> reducer = start<Reducer>(arguments, workspace);
-      take_steps(
-          reducer, 0, size, arguments, [&](Index i) { return staged[slots[i]]; }, all_present);
+      const auto read = [&](Index i) { return entry(staged, origin, slots + i); };
+      take_steps(reducer, 0, size, arguments, read, all_present);
       reducer.template finish<false>({.block = block, .count = layers, .group = group},
                                      Index{size});
       slots += size;

@@ -28,7 +28,7 @@ bool InputType::operator==(const InputType& other) const {
     return type.formula ? type.formula->digest : Key{};
   };
   return views == other.views && digest(*this) == digest(other) && has_mask == other.has_mask &&
-         has_weights == other.has_weights;
+         has_weights == other.has_weights && weights_by_entry == other.weights_by_entry;
 }
 
 InputType InputType::cast(DType type) const {

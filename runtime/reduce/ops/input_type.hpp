@@ -40,6 +40,8 @@ struct InputType {
   std::optional<Formula> formula;
   bool has_mask;
   bool has_weights;
+  /// Whether the weights are those of the entries of index lists.
+  bool weights_by_entry = false;
 
  private:
   InputType with_formula(std::string_view text) const;

@@ -7,6 +7,7 @@
 
 #include "cachekey/spelling.hpp"
 #include "reduce/array/scalar.hpp"
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/groups/integers.hpp"
 #include "reduce/ops/operations.hpp"
 
@@ -67,8 +68,11 @@ void check_options(std::span<const Reducer> reducers, const Options& options) {
   if (options.execution.threads < 0) {
     refuse(fmt::format("the number of threads cannot be {}", options.execution.threads));
   }
-  if (options.groups && options.axes && options.axes->size() != 1) {
-    refuse(fmt::format("groups lie along one axis, not {}", options.axes->size()));
+  if (options.groups && options.axes && options.axes->size() != options.groups->plan().rank()) {
+    const std::size_t rank = options.groups->plan().rank();
+    refuse(fmt::format("groups lie along {}, not {}",
+                       rank == 1 ? "one axis" : fmt::format("the {} axes of their labels", rank),
+                       options.axes->size()));
   }
   check_windows(reducers, options);
   for (const Reducer& reducer : reducers) check_reducer(reducer, {reducer, options});

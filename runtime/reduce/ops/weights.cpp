@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "reduce/array/geometry.hpp"
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -24,6 +25,24 @@ bool is_sum(const Reducer& reducer) {
 }
 
 }  // namespace
+
+std::unique_ptr<const Input> with_entry_weights(const Input& input, const Options& options) {
+  if (!options.groups) return nullptr;
+  const std::optional<DType> type = options.groups->plan().weight_type();
+  if (!type) return nullptr;
+  if (input.has_weights()) {
+    throw Error(ErrorCode::invalid_argument,
+                "the groups have a weight for each entry, so the input cannot have weights too");
+  }
+  static constexpr double never_read = 0;
+  return std::make_unique<const Input>(input.weighted({&never_read, *type, {}}));
+}
+
+InputType input_type_of(const Input& input, const Options& options) {
+  InputType type(input);
+  type.weights_by_entry = options.groups && options.groups->plan().weight_type();
+  return type;
+}
 
 WeightAlignment align_weights(const Dims& values, const Dims& weights,
                               const std::optional<Dims>& axes, std::span<const Reducer> reducers) {

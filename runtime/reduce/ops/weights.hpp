@@ -4,12 +4,18 @@
 #include <span>
 #include <string>
 
-#include "kernkeep/reducer.hpp"
-#include "kernkeep/view.hpp"
+#include "kernkeep/reduce.hpp"
+#include "reduce/ops/input_type.hpp"
 
-// How Python and the command line weights up with values. C++, C and Fortran only broadcast them.
 namespace kernkeep::inline v1::engine {
 
+/// If the groups have a weight for each entry, `input` with a stream that stands for those, and
+/// otherwise null. Throws Error if it has weights already.
+std::unique_ptr<const Input> with_entry_weights(const Input& input, const Options& options);
+/// That of an input to which this has been done.
+InputType input_type_of(const Input& input, const Options& options);
+
+/// How Python and the command line weights up with values. C++, C and Fortran only broadcast them.
 struct WeightAlignment {
   /// For each axis of the weights, the axis of the values that it lies along. Not set where the
   /// weights broadcast as they are.

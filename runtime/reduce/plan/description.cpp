@@ -38,7 +38,9 @@ class Writer {
     for (const Reducer& reducer : request.reducers) add_reducer(reducer, request.options);
     const Input& input = request.input;
     const Formula* const formula = input.formula();
-    add(packed(input.views().size(), input.has_mask(), input.has_weights(), formula != nullptr));
+    const std::optional<Groups>& groups = request.options.groups;
+    add(packed(input.views().size(), input.has_mask(), input.has_weights(), formula != nullptr,
+               groups && groups->plan().weight_type()));
     if (formula) add(formula->digest.high, formula->digest.low);
     for (const View& view : input.views()) {
       add(packed(view.stored_dtype(), view.byte_order() == std::endian::native,

@@ -14,7 +14,7 @@ struct Domain {
   bool has_result_axis() const { return grouped || windowed; }
 
   AxisSet reduced;
-  /// Whether the one reduced axis becomes an axis of groups.
+  /// Whether the first reduced axis becomes an axis of groups. Only labels have more than one.
   bool grouped;
   bool windowed;
   /// Whether a result has an axis for each of the input's.

@@ -38,18 +38,17 @@ void advance(Index* addresses, std::size_t streams, std::span<const Axis> axes, 
   }
 }
 
-Layout::Layout(const Pass& pass, const Input& input, const Domain& domain,
+Layout::Layout(const Pass& pass, std::span<const View> views, const Domain& domain,
                std::span<const Index* const> results)
-    : views_(input.views().size()),
+    : views_(views.size()),
       inputs_(pass.inputs()),
       streams_(inputs_ + results.size()),
-      table_(views_ + input.shape().size() * streams_) {
-  const std::span<const View> views = input.views();
+      table_(views_ + views.front().shape().size() * streams_) {
   for (std::size_t s = 0; s < views_; ++s) {
     table_[s] = static_cast<Index>(size_of(views[s].stored_dtype()));
   }
 
-  const Dims& shape = input.shape();
+  const Dims& shape = views.front().shape();
   Index* row = table_.data() + views_;
   for (std::size_t axis = 0, result_axis = 0; axis < shape.size(); ++axis, row += streams_) {
     const bool is_reduced = contains(domain.reduced, axis);

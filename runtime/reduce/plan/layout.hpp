@@ -12,7 +12,7 @@
 
 namespace kernkeep::inline v1::engine {
 
-/// The views, a mask, weights, positions, the results, and states to go on from.
+/// The views, a mask, weights, positions, the results, and labels or states to go on from.
 inline constexpr std::size_t max_streams = max_formula_views + 4 + max_reducers;
 
 /// An address for each stream.
@@ -55,8 +55,11 @@ void advance(Index* addresses, std::size_t streams, std::span<const Axis> axes, 
 class Layout {
  public:
   /// Each of `results` points to the strides of one result, over the axes of `domain.shape`.
-  Layout(const Pass& pass, const Input& input, const Domain& domain,
+  Layout(const Pass& pass, std::span<const View> views, const Domain& domain,
          std::span<const Index* const> results);
+  Layout(const Pass& pass, const Input& input, const Domain& domain,
+         std::span<const Index* const> results)
+      : Layout(pass, input.views(), domain, results) {}
   /// That of a `matrix` of adjacent elements, with each `fold` of its rows as one of `rows`. The
   /// one result has elements of `result_size` bytes. A row's position is that of its first part.
   Layout(const Layout& matrix, Index fold, Index rows, Index result_size);

@@ -6,18 +6,16 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-/// With fewer layers than this, too many lanes of a stack would idle.
-constexpr Index least_stack = 6;
 /// With this many adjacent layers, each member of a group is a row worth streaming.
 constexpr Index least_row = 256;
 
-LoopShape choose_short_shape(Layout& layout, const GroupPlan& groups) {
+LoopShape choose_short_shape(Layout& layout, const ListPlan& groups) {
   const Axis& grouped = layout.reduced.inner();
   const LoopShape batched = layout.packed(grouped) ? LoopShape::groups : LoopShape::groups_strided;
   if (layout.kept.inner().length < least_stack) layout.kept.turn_to_longest();
   const Axis& layers = layout.kept.inner();
   if (layers.length < least_stack || groups.batches().empty()) return batched;
-  if (layout.contiguous(layers) && layers.length >= least_row) return LoopShape::across;
+  if (OverLists::takes_rows(layout)) return LoopShape::across;
   // A stack pays where a node's layers lie together, or groups are too few to fill the lanes, or
   // they share their nodes.
   const bool stack_pays = layout.closer(layers, grouped) || groups.batches().size() <= 2 ||
@@ -27,13 +25,15 @@ LoopShape choose_short_shape(Layout& layout, const GroupPlan& groups) {
 
 }  // namespace
 
-LoopShapeSet OverLists::possible_shapes(const GroupPlan& groups) {
-  LoopShapeSet shapes{LoopShape::groups, LoopShape::groups_strided, LoopShape::across,
-                      LoopShape::stack};
-  if (!groups.long_groups().empty()) {
-    shapes.add({LoopShape::along_listed, LoopShape::along, LoopShape::along_strided});
-  }
-  return shapes;
+bool OverLists::takes_rows(const Layout& layout) {
+  return layout.contiguous(layout.kept.inner()) && layout.kept.inner().length >= least_row;
+}
+
+LoopShapeSet OverLists::possible_shapes(const Pass& pass) {
+  using enum LoopShape;
+  // The stream of the entries' weights has no stride, so the views are never all contiguous.
+  if (pass.values.weights_by_entry) return {groups_strided, stack, along_listed};
+  return {groups, groups_strided, across, stack, along_listed, along, along_strided};
 }
 
 LoopShape OverLists::shape_alone(const Members& members) const {
@@ -46,7 +46,7 @@ LoopShape OverLists::shape_alone(const Members& members) const {
                                                        : LoopShape::along_strided;
 }
 
-OverLists::OverLists(Layout& layout, const Pass& pass, const GroupPlan& groups)
+OverLists::OverLists(Layout& layout, const Pass& pass, const ListPlan& groups)
     : short_shape(choose_short_shape(layout, groups)),
       layers(element_count(layout.kept.all())),
       longest(groups.longest_short()),

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "reduce/codegen/loop_shapes.hpp"
-#include "reduce/groups/group_plan.hpp"
+#include "reduce/groups/list_plan.hpp"
 #include "reduce/plan/layout.hpp"
 
 namespace kernkeep::inline v1::engine {
+
+/// With fewer layers than this, too many lanes of a stack would idle.
+inline constexpr Index least_stack = 6;
 
 /// The planner for a reduction over index lists, and what it has decided. Each group is reduced in
 /// each *layer*, an element of the kept axes. Short groups share packs, with groups or layers in
@@ -12,10 +15,12 @@ namespace kernkeep::inline v1::engine {
 class OverLists {
  public:
   /// Turns the layout's axes to suit, and refers to it, but not to `groups`.
-  OverLists(Layout& layout, const Pass& pass, const GroupPlan& groups);
+  OverLists(Layout& layout, const Pass& pass, const ListPlan& groups);
 
-  /// All that it may pick for these groups.
-  static LoopShapeSet possible_shapes(const GroupPlan& groups);
+  /// Whether each member of a group is a row of layers, and every group is reduced `across`.
+  static bool takes_rows(const Layout& layout);
+  /// All that it may pick.
+  static LoopShapeSet possible_shapes(const Pass& pass);
   LoopShapeSet shapes() const { return shapes_; }
   LoopShape shape_alone(const Members& members) const;
 

@@ -4,7 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/plan/labelled_axes.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -25,10 +27,8 @@ std::array<const Index*, max_reducers> without_q(const BoundPass& bound,
   return rest;
 }
 
-Schedule schedule_of(Layout& layout, const Pass& pass, const Options& options) {
-  if (pass.windows) return OverWindows(layout, pass);
-  if (options.groups) return OverLists(layout, pass, options.groups->plan());
-  return AlongAxes(layout, pass);
+const Labels* labels_of(const Request& request) {
+  return request.options.groups ? request.options.groups->plan().labels() : nullptr;
 }
 
 std::optional<Error> object_to_no_values(const BoundPass& bound, const Domain& domain,
@@ -56,29 +56,52 @@ std::optional<Error> object_to_size(const Stage& stage) {
                            pass.slots.front().reducer.name(), longest, limit));
 }
 
-LoopShapeSet possible_shapes(const Pass& pass, const Options& options) {
+LoopShapeSet possible_shapes(const Pass& pass, const Schedule& schedule) {
   if (pass.windows) return OverWindows::possible_shapes(pass);
-  return options.groups ? OverLists::possible_shapes(options.groups->plan())
-                        : AlongAxes::possible_shapes();
+  if (std::holds_alternative<OverLabels>(schedule)) return OverLabels::possible_shapes();
+  if (std::holds_alternative<OverLists>(schedule)) return OverLists::possible_shapes(pass);
+  return AlongAxes::possible_shapes();
 }
 
 }  // namespace
 
 LoopShapeSet every_shape(const Pass& pass) {
   if (pass.windows) return OverWindows::possible_shapes(pass);
-  LoopShapeSet shapes = AlongAxes::possible_shapes();
-  shapes.add(
-      {LoopShape::along_listed, LoopShape::groups, LoopShape::groups_strided, LoopShape::stack});
+  LoopShapeSet shapes = OverLists::possible_shapes(pass);
+  if (pass.values.weights_by_entry) return shapes;
+  shapes.add(AlongAxes::possible_shapes());
+  if (pass.mergeable()) shapes.add(OverLabels::possible_shapes());
   return shapes;
+}
+
+Layout layout_of(const Pass& pass, const Request& request, const Domain& domain,
+                 std::span<const Index* const> results) {
+  if (!labels_of(request)) return {pass, request.input, domain, results};
+  if (OverLabels::takes(pass, request.input, domain)) {
+    return OverLabels::layout_for(pass, request.input, domain, results);
+  }
+  return joined_layout(pass, request.input, domain, results);
+}
+
+Schedule schedule_of(Layout& layout, const Pass& pass, const Request& request, const Domain& domain,
+                     std::span<const Index* const> results) {
+  if (pass.windows) return OverWindows(layout, pass);
+  if (!request.options.groups) return AlongAxes(layout, pass);
+  if (labels_of(request) && OverLabels::takes(pass, request.input, domain)) {
+    return OverLabels(layout, *labels_of(request), domain, results);
+  }
+  return OverLists(layout, pass, request.options.groups->plan().lists());
 }
 
 Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
              std::span<const Dims> strides)
     : bound(its_pass),
-      layout(bound.pass, request.input, domain, {without_q(bound, strides).data(), strides.size()}),
-      schedule(schedule_of(layout, bound.pass, request.options)),
+      layout(layout_of(bound.pass, request, domain,
+                       {without_q(bound, strides).data(), strides.size()})),
+      schedule(schedule_of(layout, bound.pass, request, domain,
+                           {without_q(bound, strides).data(), strides.size()})),
       shapes(std::visit([](const auto& each) { return each.shapes(); }, schedule)) {
-  if (!possible_shapes(bound.pass, request.options).contains(shapes)) {
+  if (!possible_shapes(bound.pass, schedule).contains(shapes)) {
     throw Error(ErrorCode::internal, "a planner picked a loop shape that it does not list");
   }
   // Selecting a value takes several times as long as adding it, and so does gathering it.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reduce/plan/along_axes.hpp"
+#include "reduce/plan/over_labels.hpp"
 #include "reduce/plan/over_lists.hpp"
 #include "reduce/plan/over_windows.hpp"
 #include "reduce/plan/signature.hpp"
@@ -14,10 +15,16 @@
 namespace kernkeep::inline v1::engine {
 
 /// What the planner of one domain has decided.
-using Schedule = std::variant<AlongAxes, OverLists, OverWindows>;
+using Schedule = std::variant<AlongAxes, OverLists, OverLabels, OverWindows>;
 
 /// All the loop shapes that a pass may need, whatever its input's shape and strides.
 LoopShapeSet every_shape(const Pass& pass);
+
+/// The layout that the domain's planner wants, and then its decisions. `results` are as for Layout.
+Layout layout_of(const Pass& pass, const Request& request, const Domain& domain,
+                 std::span<const Index* const> results);
+Schedule schedule_of(Layout& layout, const Pass& pass, const Request& request, const Domain& domain,
+                     std::span<const Index* const> results);
 
 /// The plan of one pass.
 struct Stage {

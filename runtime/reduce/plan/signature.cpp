@@ -10,6 +10,7 @@
 #include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
 #include "reduce/ops/reducer_options.hpp"
+#include "reduce/ops/weights.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -94,7 +95,8 @@ void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options) {
 }  // namespace
 
 Signature::Signature(const Request& request) {
-  std::vector<Pass> unbound = passes_of(request.reducers, InputType(request.input));
+  std::vector<Pass> unbound =
+      passes_of(request.reducers, input_type_of(request.input, request.options));
   check_fills(unbound, request.options);
   passes.reserve(unbound.size());
   for (Pass& pass : unbound) {

@@ -6,11 +6,15 @@
 #include <fmt/core.h>
 
 #include "reduce/codegen/kernel_recipe.hpp"
+#include "reduce/groups/group_plan.hpp"
+#include "reduce/ops/weights.hpp"
+#include "reduce/plan/labelled_axes.hpp"
 #include "reduce/plan/recent_plans.hpp"
 #include "reduce/run/axis_job.hpp"
 #include "reduce/run/conclusion.hpp"
 #include "reduce/run/folded_job.hpp"
 #include "reduce/run/group_job.hpp"
+#include "reduce/run/label_job.hpp"
 #include "reduce/run/window_job.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -40,7 +44,9 @@ void check_output(const Output& output, const ResultType& type, std::string_view
 
 Call::Call(std::span<const Reducer> reducers, const Options& options, const Runtime& runtime,
            const Input& input)
-    : request_{reducers, options, runtime, input}, plan_(plan_for(request_)) {}
+    : weighted_(options.groups ? with_entry_weights(input, options) : nullptr),
+      request_{reducers, options, runtime, weighted_ ? *weighted_ : input},
+      plan_(plan_for(request_)) {}
 
 std::vector<Recipe> Call::recipes() const {
   std::vector<Recipe> recipes;
@@ -145,17 +151,25 @@ void Call::run_stage(const Stage& stage, const Addresses& origin) const {
   } else if (const auto* const windows = std::get_if<OverWindows>(&stage.schedule)) {
     WindowJob{*windows, stage.layout, origin, kernels[windows->shape], stage.arguments}.run(team);
   } else {
-    GroupJob{std::get<OverLists>(stage.schedule),
-             stage.layout,
-             request_.options.groups->plan(),
-             origin,
-             kernels,
-             stage.arguments}
-        .run(team);
+    run_groups(stage, stage.layout, stage.schedule, origin, nullptr, team);
   }
   const Index refused = team.leader().first_refused;
   if (refused == none_refused) return;
   throw stage.bound.refusal(request_.options.groups ? std::optional(refused) : std::nullopt);
+}
+
+void Call::run_groups(const Stage& stage, const Layout& layout, const Schedule& schedule,
+                      Addresses origin, const StateRecords* records, Team& team) const {
+  const GroupPlan& groups = request_.options.groups->plan();
+  const KernelSet& kernels = stage.bound.kernels;
+  if (const auto* const labels = std::get_if<OverLabels>(&schedule)) {
+    const kernels::Table& table = kernels[labels->shape];
+    LabelJob{*labels, layout, *groups.labels(), origin, table, stage.arguments, records}.run(team);
+    return;
+  }
+  const auto copies = copy_for_joining(request_.input, plan_->domain(), origin);
+  const auto& lists = std::get<OverLists>(schedule);
+  GroupJob{lists, layout, groups.lists(), origin, kernels, stage.arguments, records}.run(team);
 }
 
 void Call::run_and_conclude(const Stage& stage, Addresses& origin,

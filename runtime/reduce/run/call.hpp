@@ -10,6 +10,8 @@
 
 namespace kernkeep::inline v1::engine {
 
+class StateRecords;
+
 /// Throws Error unless a result of this type can be written to `output`. `name` is for the message.
 void check_output(const Output& output, const ResultType& type, std::string_view name);
 
@@ -50,12 +52,16 @@ class Call {
   void set_inputs(Addresses& origin, Index first_position = 0) const;
   void run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const;
   void run_stage(const Stage& stage, const Addresses& origin) const;
+  void run_groups(const Stage& stage, const Layout& layout, const Schedule& schedule,
+                  Addresses origin, const StateRecords* records, Team& team) const;
   void run_and_conclude(const Stage& stage, Addresses& origin,
                         std::span<const Output> outputs) const;
   const Stage& only_stage() const;
   void resume_windows(const Stage& stage, Addresses origin, const View& earlier, Team& team) const;
 
   os::DefaultFloatingPoint environment_;
+  /// The input with a stream for the weights of the entries of groups, if they have any.
+  std::unique_ptr<const Input> weighted_;
   Request request_;
   std::shared_ptr<Plan> plan_;
   Index first_position_ = 0;

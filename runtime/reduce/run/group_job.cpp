@@ -16,6 +16,9 @@ constexpr Index task_batches = 64;
 Worker& reporter(Team& team) { return team.leader(); }
 Worker& reporter(Worker& worker) { return worker; }
 
+/// Weights are the last view, and no reducer that takes them reads positions.
+std::size_t weight_stream(const GroupJob& job) { return job.layout.inputs() - 1; }
+
 /// On a Team, or on one Worker.
 void run_alone(const GroupJob& job, Index group, const Members& members, auto& threads) {
   const Layout& layout = job.layout;
@@ -25,12 +28,15 @@ void run_alone(const GroupJob& job, Index group, const Members& members, auto& t
     const Index first_member = members.list ? 0 : members.first;
     origin[s] = job.origin[s] + (s < layout.inputs() ? first_member : group) * axis.strides[s];
   }
+  if (const EntryWeights& weights = job.groups.weights()) {
+    origin[weight_stream(job)] = weights.stream_beside(job.groups.indices().data());
+  }
   Index& refused = reporter(threads).first_refused;
   const Index earlier = std::exchange(refused, none_refused);
   const LoopShape shape = job.schedule.shape_alone(members);
   const kernels::Table& table = job.kernels[shape];
   const Tiling tiling(layout, {&axis, 1}, shape, table.pack_size);
-  AxisJob{tiling, origin, table, job.arguments, members.list}.run(threads);
+  AxisJob{tiling, origin, table, job.arguments, members.list, job.records}.run(threads);
   refused = refused == none_refused ? earlier : std::min(earlier, group);
 }
 
@@ -69,6 +75,12 @@ Addresses origin_of_layer(const GroupJob& job, Index layer) {
   Addresses origin;
   std::copy_n(job.origin.begin(), job.layout.streams(), origin.begin());
   advance(origin.data(), job.layout.streams(), job.layout.kept.all(), layer);
+  if (job.groups.weights()) {
+    origin[weight_stream(job)] =
+        job.schedule.short_shape == LoopShape::stack
+            ? job.groups.stack().weight_stream()
+            : job.groups.batch_weights().stream_beside(job.groups.batch_members());
+  }
   return origin;
 }
 

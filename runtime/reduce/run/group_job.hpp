@@ -2,6 +2,7 @@
 
 #include "reduce/codegen/kernel_set.hpp"
 #include "reduce/plan/over_lists.hpp"
+#include "reduce/run/states.hpp"
 #include "reduce/run/team.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -12,10 +13,12 @@ struct GroupJob {
 
   const OverLists& schedule;
   const Layout& layout;
-  const GroupPlan& groups;
+  const ListPlan& groups;
   const Addresses& origin;
   const KernelSet& kernels;
   const kernels::Arguments& arguments;
+  /// If not null, it writes states in place of results. `OverLists::takes_rows` must hold.
+  const StateRecords* records = nullptr;
 };
 
 }  // namespace kernkeep::inline v1::engine

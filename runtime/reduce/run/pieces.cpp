@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/run/axis_job.hpp"
 #include "reduce/run/call.hpp"
 #include "reduce/run/conclusion.hpp"
@@ -15,7 +16,14 @@ namespace kernkeep::inline v1::engine {
 namespace {
 
 const kernels::Table& table_of(const Stage& stage) {
-  return stage.bound.kernels[std::get<AlongAxes>(stage.schedule).shape];
+  const KernelSet& kernels = stage.bound.kernels;
+  if (const auto* axes = std::get_if<AlongAxes>(&stage.schedule)) return kernels[axes->shape];
+  if (const auto* labels = std::get_if<OverLabels>(&stage.schedule)) return kernels[labels->shape];
+  return kernels[LoopShape::across];  // Labels of long rows.
+}
+
+bool has_lists(const Options& options) {
+  return options.groups && !options.groups->plan().labels();
 }
 
 /// Positions count in C order over the reduced axes, of the piece and of the whole.
@@ -40,14 +48,16 @@ Index position_in_whole(Index position, const Dims& piece, AxisSet reduced,
 
 bool Call::works_in_pieces() const {
   const std::list<Stage>& stages = plan_->stages();
-  return !plan_->domain().has_result_axis() && stages.size() == 1 &&
+  return !plan_->domain().windowed && !has_lists(request_.options) && stages.size() == 1 &&
          stages.front().bound.pass.mergeable();
 }
 
 /// With its kernel loaded.
 const Stage& Call::only_stage() const {
   if (plan_->domain().windowed) refuse("a reduction over windows cannot be done in pieces");
-  if (request_.options.groups) refuse("a reduction over groups cannot be done in pieces");
+  if (has_lists(request_.options)) {
+    refuse("a reduction over groups cannot be done in pieces, unless they are made from labels");
+  }
   for (const Reducer& reducer : request_.reducers) {
     if (reducer.mergeable()) continue;
     refuse(fmt::format("{} is not mergeable: it needs all of its values at once", reducer.name()));
@@ -71,14 +81,17 @@ Array Call::partial(Index first_position) const {
   if (states.size() == 0) return states;
 
   // The records are the one result. They are in C order, so the loop shape is that of the plan.
-  Layout layout(stage.bound.pass, request_.input, plan_->domain(),
-                {{states.view().strides().begin()}});
-  const AlongAxes axes(layout, stage.bound.pass);
+  const Index* const strides[] = {states.view().strides().begin()};
+  Layout layout = layout_of(stage.bound.pass, request_, plan_->domain(), strides);
+  const Schedule schedule =
+      schedule_of(layout, stage.bound.pass, request_, plan_->domain(), strides);
   Addresses origin;
   set_inputs(origin, first_position);
   origin[layout.inputs()] = std::bit_cast<Index>(states.data());
   Team team(request_.options.execution, request_.runtime, stage.work);
-  if (axes.fold > 1) {
+  if (request_.options.groups) {
+    run_groups(stage, layout, schedule, origin, &records, team);
+  } else if (const auto& axes = std::get<AlongAxes>(schedule); axes.fold > 1) {
     const Buffer<char> merged =
         FoldedJob{layout, axes.fold, origin, table, stage.arguments}.states(records, team);
     std::memcpy(states.data(), merged.get(), states.size());

@@ -1,5 +1,6 @@
 #include "kernkeep/reduce.hpp"
 #include "reduce/codegen/kernel_recipe.hpp"
+#include "reduce/ops/weights.hpp"
 #include "reduce/run/call.hpp"
 
 namespace kernkeep::inline v1 {
@@ -21,7 +22,9 @@ std::vector<Recipe> Reduction::recipes(const Input& like, Cover cover) const {
   if (cover == Cover::this_layout) return call_of(*this, like).recipes();
   const os::DefaultFloatingPoint environment;
   std::vector<Recipe> recipes;
-  for (const engine::Pass& pass : engine::passes_of(reducers_, engine::InputType(like))) {
+  const auto weighted = engine::with_entry_weights(like, options_);
+  const engine::InputType type = engine::input_type_of(weighted ? *weighted : like, options_);
+  for (const engine::Pass& pass : engine::passes_of(reducers_, type)) {
     engine::add_recipes(recipes, pass, engine::every_shape(pass));
   }
   return recipes;

@@ -149,8 +149,8 @@ void run_task(const WindowJob& job, const Task& task, const kernels::Segment& se
       .lead = ahead_in_line ? 0
               : of_lines    ? packs_ahead
                             : 1,
-      .segment = &segment,
-      .first_refused = &worker.first_refused};
+      .first_refused = &worker.first_refused,
+      .segment = &segment};
   block.workspace = worker.workspace.reserve(job.table.workspace_size(block));
   if (states) {
     block.states =

@@ -152,9 +152,9 @@ Geometry draw_axes(Random& random, std::string_view loop_shape, Index size) {
 
 Geometry draw_grouped(Random& random, std::string_view loop_shape, Index size) {
   Lengths lengths{random.pick({0, 1}), 256};
-  if (loop_shape.empty()) lengths.most = size;
+  if (loop_shape.empty() || loop_shape.starts_with("labels")) lengths.most = size;
   if (loop_shape.starts_with("a")) lengths = {257, size};
-  const bool layered = loop_shape == "stack";
+  const bool layered = loop_shape.ends_with("stack");
   const Index layers =
       layered || random.chance(0.3) ? random.edge(2, size / 128) : random.between(1, 3);
   Grouping grouping = draw_grouping(random, lengths, std::max<Index>(size / layers, 1));

@@ -186,7 +186,8 @@ class Statistic {
     if (plain_ == Op::first) return just(std::ranges::min(samples, {}, &Sample::position).value);
     if (plain_ == Op::last) return just(std::ranges::max(samples, {}, &Sample::position).value);
     if (has_nan && is_float(type_)) return just(nan);
-    const Number roundoffs = problem_->weights || size_of(problem_->values.type()) == 8 ? 20 : 4500;
+    const Number roundoffs =
+        problem_->weight_type() || size_of(problem_->values.type()) == 8 ? 20 : 4500;
     switch (plain_) {
       case Op::sum:
         return is_float(type_) ? float_sum(samples, 1, roundoffs)
@@ -267,7 +268,7 @@ std::string Prediction::mismatch(const Numbers& values) const {
 }
 
 std::vector<Prediction> predict(std::span<const Op> ops, const Problem& problem) {
-  const auto weights = problem.weights ? std::optional(problem.weights->type()) : std::nullopt;
+  const auto weights = problem.weight_type();
   const Dims reduced = problem.result_shape();
   const Index results = product(reduced);
   std::vector<Prediction> predictions;

@@ -45,6 +45,30 @@ std::string describe_options(const Options& options) {
   return text;
 }
 
+/// Half of each row as a run, and the other halves dealt in turn; or a layer for each row.
+Problem labelled(std::string_view loop_shape, const Format& format,
+                 const std::vector<Numbers>& rows, const Layout& place) {
+  const Index count = std::ssize(rows);
+  const Index length = std::ssize(rows.front());
+  const bool stacked = loop_shape.ends_with("stack");
+  const Index run = stacked ? length : length / 2;
+  Numbers values;
+  Numbers labels;
+  for (Index row = 0; row < count; ++row) {
+    values.insert(values.end(), rows[row].begin(), rows[row].begin() + run);
+    labels.insert(labels.end(), run, static_cast<Number>(row));
+  }
+  for (Index i = run * count; i < length * count; ++i) {
+    values.push_back(rows[i % count][i / count]);
+    labels.push_back(static_cast<Number>(i % count));
+  }
+  if (stacked) labels.assign(length, 0);
+  Problem problem{
+      Field(format, stacked ? Dims{count, length} : Dims{count * length}, values, place)};
+  problem.label(Field({DType::int32}, {std::ssize(labels)}, labels), stacked ? 1 : count);
+  return problem;
+}
+
 }  // namespace
 
 void Problem::group_by(Members lists) {
@@ -58,6 +82,20 @@ void Problem::group_by(Members lists) {
   members = std::move(lists);
 }
 
+void Problem::label(const Field& labels, Index count) {
+  options.groups = Groups::from_labels(labels.view(), count);
+  members = Members(count);
+  for (Index position = 0; const Number label : labels.values()) {
+    if (label >= 0) members[static_cast<std::size_t>(label)].push_back(position);
+    ++position;
+  }
+}
+
+std::optional<DType> Problem::weight_type() const {
+  if (weights) return weights->type();
+  return entry_weights.empty() ? std::nullopt : std::optional(entry_weight_type);
+}
+
 Input Problem::input() const {
   Input input(values.view());
   if (mask) input = input.where(mask->view());
@@ -67,11 +105,12 @@ Input Problem::input() const {
 
 Dims Problem::result_shape() const {
   const std::vector<bool> reduced = reduced_axes(*this);
+  const auto first = static_cast<std::size_t>(std::ranges::find(reduced, true) - reduced.begin());
   Dims shape;
   for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
     if (!reduced[axis]) {
       shape.push_back(values.shape()[axis]);
-    } else if (options.groups) {
+    } else if (options.groups && axis == first) {
       shape.push_back(std::ssize(members));
     } else if (options.keepdims) {
       shape.push_back(1);
@@ -89,11 +128,13 @@ void Problem::for_each_result(const std::function<void(std::span<const Sample>)>
   const auto along = elements_along(shape, [&](Index axis) { return reduced[axis]; });
 
   std::vector<Sample> samples;
-  const auto visit_result = [&](Index first, const std::vector<Index>& positions) {
+  const auto visit_result = [&](Index first, const std::vector<Index>& positions,
+                                const Numbers& of_entries = {}) {
     samples.clear();
-    for (const Index position : positions) {
+    for (std::size_t entry = 0; const Index position : positions) {
       const Index i = first + along[position];
-      if (!mask || keep[i] != 0) samples.push_back({x[i], weights ? w[i] : 1, position});
+      const Number weight = of_entries.empty() ? 1 : of_entries[entry++];
+      if (!mask || keep[i] != 0) samples.push_back({x[i], weights ? w[i] : weight, position});
     }
     visit(samples);
   };
@@ -106,10 +147,12 @@ void Problem::for_each_result(const std::function<void(std::span<const Sample>)>
     return;
   }
   const Index grouped = std::ranges::find(reduced, true) - reduced.begin();
-  const auto inner = elements_along(shape, [&](Index axis) { return axis > grouped; });
+  const auto inner =
+      elements_along(shape, [&](Index axis) { return axis > grouped && !reduced[axis]; });
   for (const Index outer : elements_along(shape, [&](Index axis) { return axis < grouped; })) {
-    for (const auto& group : members) {
-      for (const Index first : inner) visit_result(outer + first, group);
+    for (std::size_t g = 0; g < members.size(); ++g) {
+      const Numbers of_entries = entry_weights.empty() ? Numbers{} : entry_weights[g];
+      for (const Index first : inner) visit_result(outer + first, members[g], of_entries);
     }
   }
 }
@@ -127,12 +170,20 @@ std::string Problem::describe() const {
   return text + "\n" + describe_options(options);
 }
 
+std::vector<std::string_view> mergeable_loop_shapes() {
+  std::vector<std::string_view> all(loop_shapes.begin(), loop_shapes.end());
+  all.insert(all.end(), label_shapes.begin(), label_shapes.end());
+  return all;
+}
+
 std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes) {
   std::set<std::string_view> shapes;
   for (const Recipe& recipe : recipes) {
-    for (const std::string_view shape : loop_shapes) {
-      if (recipe.name.ends_with(shape)) shapes.insert(shape);
+    std::string_view longest;
+    for (const std::string_view shape : mergeable_loop_shapes()) {
+      if (recipe.name.ends_with(shape) && shape.size() > longest.size()) longest = shape;
     }
+    if (!longest.empty()) shapes.insert(longest);
   }
   return shapes;
 }
@@ -142,7 +193,7 @@ Lengths lengths_for(std::string_view loop_shape) {
   if (loop_shape.ends_with("listed")) return {small_group + 1, any};
   if (loop_shape.starts_with("along")) return {32, any};
   if (loop_shape == "across-rows") return {2, 31};
-  if (loop_shape.starts_with("across")) return {2, any};
+  if (loop_shape.starts_with("across") || loop_shape.starts_with("labels")) return {2, any};
   return {2, small_group};
 }
 
@@ -159,6 +210,7 @@ Problem arrange(std::string_view loop_shape, const Format& format, const std::ve
     return members;
   };
 
+  if (loop_shape.starts_with("labels")) return labelled(loop_shape, format, rows, place);
   Members members;
   if (loop_shape == "along-listed" ||
       loop_shape.starts_with("groups")) {  // One layer; a group for each row.

@@ -31,10 +31,17 @@ struct Problem {
   Members members{};
   std::optional<Field> mask{};
   std::optional<Field> weights{};
+  /// The oracle's copy of any weights of the entries: one for each of `members`.
+  std::vector<Numbers> entry_weights{};
+  DType entry_weight_type = DType::float64;
 
   /// Sets `members`, and `options.groups` from their CSR form.
   void group_by(Members lists);
+  /// The same from labels of this shape, which are in C order.
+  void label(const Field& labels, Index count);
   Input input() const;
+  /// Of the weights or of the entries' weights, if there are any.
+  std::optional<DType> weight_type() const;
   /// The shape of a result, but for the axis that a list of `q` adds.
   Dims result_shape() const;
   /// Calls `visit` with the unmasked samples of each result, in C order.
@@ -46,6 +53,10 @@ struct Problem {
 inline constexpr std::array<std::string_view, 9> loop_shapes{
     "along",       "along-strided", "along-listed",   "across", "across-strided",
     "across-rows", "groups",        "groups-strided", "stack"};
+/// Those that only mergeable reducers have, for labels.
+inline constexpr std::array<std::string_view, 2> label_shapes{"labels", "labels-stack"};
+/// Both kinds.
+std::vector<std::string_view> mergeable_loop_shapes();
 
 std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes);
 

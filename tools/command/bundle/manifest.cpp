@@ -132,6 +132,21 @@ std::vector<Input> inputs_of(const TomlValue& table, const Fields& fields) {
   return combine(inputs, items(fields, "weights"), "float64", &Input::weighted);
 }
 
+/// The options to make kernels with, one for each choice of `entry_weights`. A quantile must have a
+/// q, which no kernel depends on.
+std::vector<Options> options_of(const Fields& fields) {
+  std::vector<Options> each;
+  for (const TomlValue& choice : items(fields, "entry_weights")) {
+    Options& options = each.emplace_back(Options{.q = 0.0});
+    if (choice.is_truth() && !choice.truth()) continue;
+    const DType type = choice.is_truth() ? DType::float64 : choice.as(parse_dtype);
+    const Groups none(std::vector{0}, std::vector<int>{});
+    options.groups = none.weighted({nullptr, type, {0}});
+  }
+  if (each.empty()) each.push_back({.q = 0.0});
+  return each;
+}
+
 Language parse_language(std::string_view name) {
   constexpr std::string_view other_names[] = {"cpp", "cxx"};
   constexpr std::string_view names[] = {"c", "c++"};
@@ -206,7 +221,8 @@ class Reader {
   }
 
   void read_reduction(const TomlValue& table) {
-    const Fields fields = table.fields({"ops", "dtypes", "expression", "views", "mask", "weights"});
+    const Fields fields =
+        table.fields({"ops", "dtypes", "expression", "views", "mask", "weights", "entry_weights"});
     const std::vector<Input> inputs = inputs_of(table, fields);
     for (const TomlValue& fused : required(table, fields, "ops")) {
       std::vector<Reducer> reducers;
@@ -214,11 +230,12 @@ class Reader {
         reducers.push_back(reducer_of(op, inputs.front().dtype()));
       }
       for (const Input& input : inputs) {
-        const auto recipes = [&] {
-          // A quantile must have a q, which no kernel depends on.
-          return Reduction(reducers, {.q = 0.0}, idle_).recipes(input, Cover::every_layout);
-        };
-        for (Recipe& recipe : concerning(fused.place(), recipes)) add(std::move(recipe), table);
+        for (const Options& options : options_of(fields)) {
+          const auto recipes = [&] {
+            return Reduction(reducers, options, idle_).recipes(input, Cover::every_layout);
+          };
+          for (Recipe& recipe : concerning(fused.place(), recipes)) add(std::move(recipe), table);
+        }
         // With its probe, `kernkeep reduce` can run a reducer's file where compiling is off.
         for (const Reducer& reducer : reducers) {
           if (reducer.custom()) add(probe_recipe(*reducer.custom(), input.dtype()), table);

@@ -43,6 +43,9 @@ void check_groups(const ReduceArguments& arguments) {
         "groups come from --offsets with or without --indices, from --starts with --counts and "
         "--indices, or from --labels");
   }
+  if (arguments.entry_weights && (!arguments.indices || arguments.weights)) {
+    throw UsageError("--entry-weights needs --indices, and takes the place of --weights");
+  }
 }
 
 }  // namespace
@@ -58,7 +61,7 @@ Operands::Operands(const ReduceArguments& arguments)
   auto from_stdin = std::ranges::count(values_ | std::views::values, "-");
   for (const auto* path :
        {&arguments.where, &arguments.weights, &arguments.offsets, &arguments.indices,
-        &arguments.starts, &arguments.counts, &arguments.labels}) {
+        &arguments.starts, &arguments.counts, &arguments.labels, &arguments.entry_weights}) {
     if (*path == "-") ++from_stdin;
   }
   if (from_stdin > 1) throw UsageError("only one file can be '-', standard input");
@@ -149,14 +152,18 @@ std::optional<Groups> Operands::groups() {
   const auto starts = given(arguments_.starts);
   const auto counts = given(arguments_.counts);
   const auto labels = given(arguments_.labels);
+  std::optional<Groups> groups;
   try {
-    if (labels) return Groups::from_labels(*labels);
-    if (starts) return Groups::from_starts(*indices, *starts, *counts);
-    if (offsets) return indices ? Groups(*offsets, *indices) : Groups(*offsets);
-    return std::nullopt;
+    if (labels) groups = Groups::from_labels(*labels);
+    if (starts) groups = Groups::from_starts(*indices, *starts, *counts);
+    if (offsets) groups = indices ? Groups(*offsets, *indices) : Groups(*offsets);
   } catch (const Error& error) {
     throw blame(error);
   }
+  const auto& path = arguments_.entry_weights;
+  if (!path || !groups) return groups;
+  const View weights = load(*path);
+  return concerning(InputFile::name(*path), [&] { return groups->weighted(weights); });
 }
 
 Error Operands::blame(const Error& error) const {

@@ -32,6 +32,7 @@ struct ReduceArguments {
   Text starts;
   Text counts;
   Text labels;
+  Text entry_weights;
 
   Text window;
   bool center = false;

@@ -50,7 +50,9 @@ void declare_reduce(Subcommand& command) {
   command.value("--starts", "FILE", a.starts, "Group g is indices[starts[g]:][:counts[g]]");
   command.value("--counts", "FILE", a.counts, "Goes with --starts");
   command.value("--labels", "FILE", a.labels,
-                "Position i is in group labels[i]; negative for none");
+                "Position i is in group labels[i]; negative for none.\n"
+                "Labels of several axes group as many");
+  command.value("--entry-weights", "FILE", a.entry_weights, "A weight for each of --indices");
 
   command.heading("Windows, one at each position of the axis");
   command.value("--window", "N", a.window, "Each value and those before it: N in all, or 'all'");

@@ -1,8 +1,8 @@
 """Lazy results for Dask arrays. Imported only when a call is given one.
 
-Mergeable reducers go through Dask's tree reduction, as states. Order statistics and groups need
-whole rows, so their axes are first gathered into one chunk. Either way, each block of an
-intermediate array is a list that holds every result, and the final arrays pick from those.
+Mergeable reducers go through Dask's tree reduction, as states, also over labels. Order statistics
+and index lists need whole rows, so their axes are first gathered into one chunk. Either way, each
+block of an intermediate array is a list that holds every result, and the final arrays pick from it.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from dask.core import flatten
 from . import _core
 from ._arrays import as_array
 from ._chunks import aligned, is_known, over_blocks, spread
+from ._dask_labels import LabelledTree
 from ._dask_task import Task
 from ._dask_windows import over_windows
 from ._expression import Expression
@@ -58,7 +59,8 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     rank = len(a.shape)
     # Ones fit any axes, and the lengths cannot be checked before the weights are lined up.
     outline = task.on_shapes([(1,) * rank] * len(arrays))
-    axes = tuple(sorted(outline.axes))
+    groups = keywords.get("groups")
+    axes = tuple(sorted(outline.axes) if groups is None else outline.axes)
     if "weights" in extras:
         arrays[-1] = _lined_up(outline, arrays[: len(operands)], arrays[-1])
     for name, array in zip(extras, arrays[len(operands) :], strict=True):
@@ -72,8 +74,8 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
         keywords=task.keywords | {"axis": axes, "keepdims": True, "threads": 1},
         spanning=_spanning(arrays),
     )
-    groups = keywords.get("groups")
-    guesses = {axes[0]: groups.extent} if groups is not None and rank else {}
+    grouped = () if groups is None else groups._native.label_shape or (groups.extent,)
+    guesses = dict(zip(axes, grouped, strict=False))
     whole = task.on_shapes(_likely_shapes((array.shape for array in arrays), guesses))
     types = whole.result_types()
 
@@ -81,21 +83,24 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
         return _results(over_windows(task, arrays, axes[0]), types, (), keywords["op"])
 
     lengths = [array.shape[axis] for array in arrays for axis in axes]
-    numbered = is_known(lengths) or not whole.needs_positions
-    by_tree = whole.mergeable and numbered and axes and all(lengths)
+    numbered = is_known(lengths) or not (whole.needs_positions or grouped)
+    by_tree = whole.mergeable and numbered and axes and all(lengths) and (groups is None or groups)
     # Positions count in C order, so those of a block are consecutive only if the inner axes are
     # whole.
     joined = axes if not by_tree else axes[1:] if whole.needs_positions else ()
     lazy, chunks = aligned(arrays, joined)
     block_shapes = _block_shapes(lazy, guesses)
-    for shapes in block_shapes:
-        task.on_likely_block(shapes).prepare()
-    if by_tree:
-        blocks = _by_tree(task, lazy, chunks, axes, whole.needs_positions, block_shapes[0])
+    if by_tree and groups:
+        blocks = _by_labels(task, lazy, chunks, axes, whole.needs_positions, block_shapes)
     else:
-        blocks = _by_whole_rows(task, lazy, chunks, axes, 1 if groups is None else len(groups))
+        for shapes in block_shapes:
+            task.on_likely_block(shapes).prepare()
+        if by_tree:
+            blocks = _by_tree(task, lazy, chunks, axes, whole.needs_positions, block_shapes[0])
+        else:
+            blocks = _by_whole_rows(task, lazy, chunks, axes, 1 if groups is None else len(groups))
 
-    dropped = () if groups is not None or keywords.get("keepdims") else axes
+    dropped = () if keywords.get("keepdims") else axes if groups is None else axes[1:]
     return _results(blocks, types, dropped, keywords["op"])
 
 
@@ -174,7 +179,41 @@ def _by_whole_rows(
 ) -> Any:
     # A node of its own, so that a worker receives and builds the groups once, not for each block.
     node = da.from_array(np.array(task, object), chunks=(), name=f"kernkeep-{tokenize(task)}")
-    return over_blocks(_run, (node, ()), lazy, chunks, dict.fromkeys(axes, length))
+    lengths = dict.fromkeys(axes, 1) | dict.fromkeys(axes[:1], length)
+    return over_blocks(_run, (node, ()), lazy, chunks, lengths)
+
+
+def _first_indices(
+    chunks: list[Chunks], axes: tuple[int, ...], needs_positions: bool
+) -> tuple[Any, ...]:
+    """The position of each block's first value, and its index, as `blockwise` takes them."""
+    if not needs_positions:
+        return 0, None
+    outer, *inner = axes
+    starts = np.cumsum((0, *chunks[outer][:-1])) * math.prod(chunks[i][0] for i in inner)
+    return da.from_array(starts, chunks=1), (outer,)
+
+
+def _by_labels(
+    task: Task,
+    lazy: list[Any],
+    chunks: list[Chunks],
+    axes: tuple[int, ...],
+    needs_positions: bool,
+    block_shapes: list[Shapes],
+) -> Any:
+    """Each task gets the labels of its own block, in place of the groups."""
+    keywords = dict(task.keywords)
+    groups = keywords.pop("groups")
+    tree = LabelledTree(replace(task, keywords=keywords), axes, len(groups), block_shapes[0])
+    tree.prepare(block_shapes)
+    labels = groups._labels()
+    own_chunks = tuple(sizes if axis in axes else (1,) for axis, sizes in enumerate(chunks))
+    lazy_labels = da.from_array(spread(labels, axes, len(chunks)), chunks=own_chunks)
+    first_indices = _first_indices(chunks, axes, needs_positions)
+    lengths = dict.fromkeys(axes, 1)
+    states = over_blocks(tree.partial, first_indices, [lazy_labels, *lazy], chunks, lengths)
+    return tree.reduced(states, labels, chunks[axes[0]])
 
 
 def _by_tree(
@@ -186,12 +225,7 @@ def _by_tree(
     like: Shapes,
 ) -> Any:
     """States are merged by the kernel for blocks of the shapes `like`, which costs no compile."""
-    outer, *inner = axes
-    first_indices: tuple[Any, ...] = (0, None)
-    if needs_positions:
-        starts = np.cumsum((0, *chunks[outer][:-1])) * math.prod(chunks[i][0] for i in inner)
-        first_indices = (da.from_array(starts, chunks=1), (outer,))
-
+    first_indices = _first_indices(chunks, axes, needs_positions)
     lengths = dict.fromkeys(axes, 1)
     states = over_blocks(partial(_partial, task), first_indices, lazy, chunks, lengths)
     return da.reduction(

@@ -29,7 +29,7 @@ class Groups(_core.GroupMethods):
     Group `g` is `indices[offsets[g]:offsets[g + 1]]`, or without `indices` the indices from
     `offsets[g]` up to `offsets[g + 1]`. The arguments may have any integer type. They are checked
     and copied once, so make one Groups and use it for many arrays, from any thread. It pickles as
-    its lists of indices.
+    its lists of indices, or as its labels.
 
     >>> Groups([0, 2, 2, 3]).sum([1, 2, 3])
     array([3, 0, 3])
@@ -39,7 +39,6 @@ class Groups(_core.GroupMethods):
 
     # What a pickle needs that the members do not tell.
     _segments: Array | None = None
-    _labelled = False
 
     def __init__(self, offsets: ArrayLike, indices: ArrayLike | None = None) -> None:
         bounds = _as_indices(offsets, "offsets")
@@ -64,15 +63,32 @@ class Groups(_core.GroupMethods):
     def from_labels(cls, labels: ArrayLike, count: int | None = None) -> Groups:
         """Index `i` is in group `labels[i]`, or in none if that is negative.
 
-        There are `count` groups; by default, one more than the largest label.
+        There are `count` groups; by default, one more than the largest label. Labels of several
+        axes, such as a region mask, group as many axes of the array: by default the last.
         """
         groups = cls.__new__(cls)
         groups._native = _core.Groups.from_labels(
             _as_indices(labels, "labels"),
             None if count is None else checked_count(count, "count", bits=32),
         )
-        groups._labelled = True
         return groups
+
+    def weighted(self, weights: ArrayLike) -> Groups:
+        """The same lists with a weight for each of their `indices`, for sum, mean, var and std.
+
+        >>> Groups([0, 2, 3], [0, 1, 1]).weighted([0.75, 0.25, 2]).sum([4, 8])
+        array([ 5., 16.])
+        """
+        groups = type(self).__new__(type(self))
+        groups._native = self._native.weighted(as_array(weights, "weights"))
+        return groups
+
+    def _labels(self) -> Array | None:
+        """A copy of the labels, in a narrow type, if the groups were made from labels."""
+        labels = self._native.list_labels()
+        if labels is None or len(self) <= 2**31:
+            return labels
+        return np.where(labels == -1, np.int64(-1), labels.view(np.uint32))
 
     def __len__(self) -> int:
         return self._native.size
@@ -91,12 +107,13 @@ class Groups(_core.GroupMethods):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._segments is not None:
             return Groups, (self._segments,)
+        if (labels := self._labels()) is not None:
+            return Groups.from_labels, (labels, len(self))
         offsets, indices = self._native.list_members()
-        if not self._labelled:
-            return Groups, (offsets, indices.astype(np.uint32))
-        labels = np.full(self.extent, -1)
-        labels[indices] = np.repeat(np.arange(len(self)), np.diff(offsets))
-        return Groups.from_labels, (labels, len(self))
+        lists = (offsets, indices.astype(np.uint32))
+        if (weights := self._native.list_weights()) is not None:
+            return Groups.weighted, (Groups(*lists), weights)
+        return Groups, lists
 
     def __repr__(self) -> str:
         return f"<kernkeep.Groups: {len(self)} groups over {self.extent} indices>"

@@ -1,0 +1,131 @@
+"""Groups from labels and weights for entries, against pandas and NumPy, in memory and on Dask."""
+
+import pickle
+
+import kernkeep as kk
+import numpy as np
+import pytest
+from checks import assert_same
+from conftest import ROOT
+from numpy.testing import assert_allclose
+
+RNG = np.random.default_rng(0)
+FIELD = RNG.integers(0, 20, (50, 7, 9)).astype(float)
+REGIONS = RNG.integers(-1, 4, (7, 9))
+FUSED = ["mean", "var", "argmax"]
+
+
+@pytest.fixture
+def da():
+    return pytest.importorskip("dask.array")
+
+
+def test_latitude_bands_of_the_ocean_match_pandas():
+    pd = pytest.importorskip("pandas")
+    ocean = ROOT.parent / "shared/data/ocean"
+    if not ocean.is_dir():
+        pytest.skip("the ocean data is not in ../shared/data")
+    values, band = np.load(ocean / "temperature_nan.npy"), np.load(ocean / "band.npy")
+    by_band = pd.DataFrame(values.T.astype(float)).groupby(band)
+    names = ["mean", "std", "sum", "max", "first", "median", "count"]
+    ops = [name if name == "count" else f"nan{name}" for name in names]
+    groups = kk.Groups.from_labels(band)
+    for level in (slice(None), 3):
+        results = kk.reduce(values[level], ops, groups=groups, ddof=1)
+        for name, result in zip(names, results, strict=True):
+            expected = getattr(by_band, name)().to_numpy().T[level]
+            assert_allclose(result[..., np.unique(band)], expected, rtol=2e-7, err_msg=name)
+
+
+def test_a_region_mask_groups_the_last_axes_or_those_given():
+    groups = pickle.loads(pickle.dumps(kk.Groups.from_labels(REGIONS)))
+    weights = np.arange(1.0, 8)[:, None]
+    spread = np.broadcast_to(weights, REGIONS.shape)
+    inside = [region == REGIONS for region in range(4)]
+    means = np.array([np.average(FIELD[:, each], 1, spread[each]) for each in inside])
+    assert_allclose(groups.mean(FIELD, weights=weights), means.T)
+
+    medians = np.array([np.median(FIELD[:, each], 1) for each in inside])
+    moved = FIELD.transpose(1, 0, 2)
+    assert_same(groups.median(moved, (0, 2)), medians)
+    assert groups.median(moved, (0, 2), keepdims=True).shape == (4, 50, 1)
+    assert_same(groups.members(2), np.flatnonzero(REGIONS == 2))
+    with pytest.raises(ValueError, match=r"labels has shape \(7, 9\)"):
+        groups.mean(moved)
+
+
+def test_entry_weights_are_a_sparse_product_also_after_pickling():
+    indices, weights = np.array([8, -1, 0, 0, 3]), np.array([2, 9, 0.5, 0.25, 1], np.float32)
+    groups = kk.Groups.from_starts(indices, [2, 0, 0], [3, 0, 1]).weighted(weights)
+    matrix = np.zeros((9, 3))
+    matrix[[0, 3, 8], [0, 0, 2]] = 0.75, 1, 2
+    for each in (groups, pickle.loads(pickle.dumps(groups))):
+        assert_same(each.sum(FIELD.astype(np.float32)), (FIELD @ matrix).astype(np.float32))
+
+
+def assert_as_in_memory(lazy_field, groups, ops=FUSED, **keywords):
+    lazy = kk.reduce(lazy_field, ops, groups=groups, fill=-1, **keywords)
+    eager = kk.reduce(FIELD, ops, groups=groups, fill=-1, **keywords)
+    for got, want in zip(lazy, eager, strict=True):
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        assert_same(got.compute(scheduler="synchronous"), want, rtol=1e-13)
+    return lazy
+
+
+@pytest.mark.parametrize(
+    ("labels", "count", "ranges"),
+    [
+        (np.arange(50) // 4 % 3, 3, 1),
+        (np.where(np.arange(50) % 9 == 0, -1, np.arange(50) * 3 // 4), 50, 5),
+        (np.arange(50) * 17 % 40, 41, 1),
+        (np.full(50, -1), 2, 1),
+    ],
+    ids=["cycling", "advancing", "scattered", "none"],
+)
+def test_dask_matches_memory_for_uneven_chunks(da, labels, count, ranges):
+    lazy_field = da.from_array(FIELD, chunks=((7, 0, 1, 13, 9, 5, 15), (4, 3), 9))
+    (mean, *_) = assert_as_in_memory(lazy_field, kk.Groups.from_labels(labels, count), axis=0)
+    assert mean.numblocks[0] == ranges
+
+
+@pytest.mark.parametrize("ops", [FUSED, ["mean"], ["median"]])
+def test_dask_takes_a_region_mask(da, ops):
+    lazy_field = da.from_array(FIELD, chunks=(30, (1, 4, 2), (5, 4)))
+    groups = kk.Groups.from_labels(REGIONS, 5)
+    assert_as_in_memory(lazy_field, groups, ops)
+    assert_as_in_memory(lazy_field, groups, ops, where=FIELD > 3, keepdims=True)
+
+
+def test_dask_takes_entry_weights_and_no_groups_at_all(da):
+    lazy_field = da.from_array(FIELD, chunks=(30, 7, 4))
+    assert_as_in_memory(lazy_field, kk.Groups([0, 2, 3], [8, 0, 1]).weighted([3, 1, 2]), ["sum"])
+    assert_as_in_memory(lazy_field, kk.Groups.from_labels(np.full(9, -1)))
+
+
+def test_no_task_on_dask_holds_the_labelled_axis(da):
+    from dask.callbacks import Callback
+
+    sizes = []
+
+    def note(key, result, *_):
+        sizes.append(getattr(result, "size", 0))
+
+    mean = kk.Groups.from_labels(np.arange(400) % 2).mean(da.ones((400, 30), chunks=(20, 30)), 0)
+    with Callback(posttask=note):
+        result = mean.compute(scheduler="synchronous", optimize_graph=False)
+    assert_same(result, np.ones((2, 30)))
+    assert max(sizes) == 20 * 30
+
+
+def test_dasks_query_planning_may_be_on(host, da):
+    host.env["KERNKEEP_CACHE_DIR"] = host.env["KERNKEEP_TEST_KERNELS"]
+    host.env["DASK_ARRAY__QUERY_PLANNING"] = "True"
+    host.run("""
+        import dask.array as da, numpy as np, kernkeep as kk
+        assert da.array_expr_enabled()
+        a = np.random.default_rng(0).random((60, 8))
+        for labels in (np.arange(60) % 3, np.arange(60) // 2):
+            groups = kk.Groups.from_labels(labels)
+            lazy = groups.mean(da.from_array(a, chunks=(7, 8)), 0)
+            np.testing.assert_allclose(lazy.compute(), groups.mean(a, 0), rtol=1e-13)
+    """)
