@@ -103,7 +103,7 @@ def _old_libraries():
 
 @pytest.fixture(scope="module")
 def wheels(tmp_path_factory):
-    return {v: Installed(tmp_path_factory.mktemp("wheel"), v) for v in (OLDEST, NEWEST)}
+    return {v: Installed(tmp_path_factory.mktemp("wheel"), v) for v in (NEWEST, OLDEST)}
 
 
 @pytest.fixture(params=[OLDEST, NEWEST])
@@ -161,7 +161,7 @@ def test_it_has_the_licences_of_what_it_redistributes(wheels, project, words):
 
 
 def test_the_wheel_with_no_compiler_is_small_and_runs_the_bundles_of_the_other(wheels, tmp_path):
-    whole, small = wheels[NEWEST], Installed(tmp_path, NEWEST, "--no-compiler")
+    whole, small = wheels[OLDEST], Installed(tmp_path, OLDEST, "--no-compiler")
     assert small.wheel.stat().st_size < whole.wheel.stat().st_size / 10
     manifest, bundle = str(tmp_path / "kernels.toml"), str(tmp_path / "app.kkb")
     Path(manifest).write_text('[[reduction]]\nops = "sum"\ndtypes = "f8"\n')
