@@ -41,6 +41,7 @@ std::string describe(const Reducer& reducer, const Options& list_options) {
 /// Those that are not for one reducer.
 std::string describe(const Options& options) {
   std::string text = options.keepdims ? ", keepdims" : "";
+  if (options.groups) text += fmt::format(", in {} groups", options.groups->size());
   if (options.origin != 0) text += describe("origin", options.origin);
   return text;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "reduce/expression/formula.hpp"
+#include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/reducer_options.hpp"
 #include "reduce/run/placement.hpp"
 
@@ -20,7 +21,10 @@ void require_mergeable(const Reduction& reduction) {
     refuse(fmt::format("{} needs all the values in one place, so it cannot be reduced across ranks",
                        reducer.name()));
   }
-  if (reduction.options().groups) refuse("groups cannot be reduced across ranks");
+  if (const std::optional<Groups>& groups = reduction.options().groups;
+      groups && !groups->plan().labels()) {
+    refuse("groups cannot be reduced across ranks, unless each makes them from its piece's labels");
+  }
 }
 
 /// The engine has checked the axes by now.
@@ -30,7 +34,8 @@ Axes reduced_axes(const Options& options, const Dims& shape) {
   if (options.axes) {
     for (const std::int64_t axis : *options.axes) reduced.set(axis < 0 ? axis + count : axis);
   } else {
-    for (std::int64_t axis = 0; axis < count; ++axis) reduced.set(axis);
+    const std::size_t last = options.groups ? options.groups->plan().rank() : shape.size();
+    for (std::size_t axis = shape.size() - last; axis < shape.size(); ++axis) reduced.set(axis);
   }
   if (reduced.none() && count > 0) {
     refuse("no axis is reduced, so the ranks have nothing to merge");

@@ -83,6 +83,14 @@ def check_blocks_give_what_the_whole_gives():
     assert type(world.reduce([1.0] * RANK, "sum")) is np.float64
 
 
+def check_labels_merge_across_ranks():
+    random = np.random.default_rng(6)
+    whole, labels = random.normal(0, 1e9, (2, 500)), random.integers(0, 4, 500)
+    (part,) = block([500], [6], RANK)
+    found = world.reduce(whole[:, part], "exact_sum", groups=kk.Groups.from_labels(labels[part], 5))
+    assert found.tolist() == [[math.fsum(row[labels == g]) for g in range(5)] for row in whole]
+
+
 def check_a_bad_argument_on_one_rank_fails_all():
     def refusal(kind, **odd):
         arguments = {"a": np.ones((2, 2)), "op": "sum"} | (odd if RANK == 4 else {})

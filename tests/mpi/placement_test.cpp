@@ -92,6 +92,47 @@ TEST_F(Placed, AnyBlocksGiveTheBitsAndIndicesOfTheWhole) {
   }
 }
 
+TEST_F(Placed, LabelsOfEachPieceMergeToThoseOfTheWhole) {
+  std::mt19937 random(15);  // NOLINT(bugprone-random-generator-seed)
+  const Dims shape{3, 6, 7};
+  std::vector<std::int64_t> values(126);
+  std::vector<std::int32_t> labels(42);
+  const View whole(values.data(), shape);
+  const auto by_region = [&](const Box& box) {
+    const Box in_map{{box.offsets[1], box.offsets[2]}, {box.shape[1], box.shape[2]}};
+    const Groups regions = Groups::from_labels(part_of(View(labels.data(), {6, 7}), in_map), 5);
+    return Reduction({Op::sum, Op::argmax}, {.groups = regions, .fill = std::int64_t{-77}},
+                     runtime);
+  };
+
+  for (int round = 0; round < effort(8, 80); ++round) {
+    for (std::int64_t& value : values) value = static_cast<std::int64_t>(random() % 4);
+    for (std::int32_t& label : labels) label = static_cast<std::int32_t>(random() % 5) - 1;
+    const Box block = random_blocks(shape, random)[rank];
+    const Box row{{0, rank, 0}, {3, rank < 6 ? 1 : 0, 7}};
+
+    const Reduction alone = by_region({{0, 0, 0}, shape});
+    world.prepare(alone, whole);
+    const std::vector<Array> expected = alone.run(whole);
+    for (const auto& results :
+         {world.run(by_region(block), part_of(whole, block), {block.offsets, shape}),
+          world.run(by_region(row), part_of(whole, row))}) {
+      EXPECT_EQ(results.at(0).shape(), (Dims{3, 5}));
+      EXPECT_EQ(bits_of(results.at(0)), bits_of(expected[0])) << "round " << round;
+      EXPECT_EQ(bits_of(results.at(1)), bits_of(expected[1])) << "round " << round;
+    }
+  }
+}
+
+TEST_F(Placed, RanksWithOtherCountsOfLabelsAreRefused) {
+  const auto call = [&] {
+    const Groups groups = Groups::from_labels(std::vector{rank == 4 ? 2 : 1});
+    world.reduce(Op::sum, std::vector{1.0}, {.groups = groups});
+  };
+  EXPECT_THAT(shared_error(ErrorCode::invalid_argument, call),
+              AllOf(HasSubstr("in 2 groups"), HasSubstr("in 3 groups")));
+}
+
 TEST_F(Placed, ARankWithNothingNeedsNoOffsetsAndNoCache) {
   const std::vector values{1.0, 2.0};
   const Traffic traffic(cache);

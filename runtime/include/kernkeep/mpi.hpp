@@ -56,7 +56,8 @@ class KERNKEEP_API Communicator {
   /// may have any shapes. Every rank gets the whole result, with the same bits. Kernels are
   /// prepared as above.
   ///
-  /// Refused: order statistics, groups, and ranks that differ in the reducers, the options, the
+  /// Any groups must be made from this piece's labels, with the same count on every rank. Refused:
+  /// order statistics, windows, and ranks that differ in the reducers, the options, the
   /// expression, the element types, having a mask or weights, or the length of any other axis.
   std::vector<Array> run(const Reduction& reduction, const Input& piece) const;
   /// The same for pieces that are any blocks of the whole, or empty. Indices are those in the

@@ -73,7 +73,7 @@ class LinkedTransport final : public Transport {
   }
 
   void release(Handle ranks) const noexcept override {
-    MPI_Comm communicator = converted<MPI_Comm>(ranks);
+    auto communicator = converted<MPI_Comm>(ranks);
     if (is_running()) MPI_Comm_free(&communicator);
   }
 
