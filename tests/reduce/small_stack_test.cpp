@@ -112,7 +112,17 @@ TEST(SmallStacks, AreEnoughForTheDeepestExpression) {
   });
 }
 
-// These states have the most fields, too.
+TEST(SmallStacks, AreEnoughForExactSumsInPieces) {
+  const std::vector<double> values{1e300, 3, 5, -1e300};
+  const std::vector<double> weights(4, 2);
+  const Input input = Input(values).weighted(weights);
+  const Reduction reduction = reduction_of(std::vector(effort(1U, 6U), Op::exact_mean));
+  std::vector<Array> results;
+  on_small_stack([&] { results = reduction.finish(input, reduction.partial(input).view()); });
+  ASSERT_FALSE(results.empty());
+  for (const Array& result : results) EXPECT_EQ(result.item<double>(), 2);
+}
+
 TEST(SmallStacks, AreEnoughForTheMostReducersInPieces) {
   const std::vector<double> values{1, 3, 5, 7};
   const std::vector<double> weights(4, 2);

@@ -82,6 +82,9 @@ class ExactTotal {
     visit(totals.used_...);
     visit(totals.additions_...);
     visit(totals.misses_...);
+    // To list the fields takes a state on the stack, unless every address is a constant.
+    constexpr int unrolled = sizeof...(totals) == 1 ? digit_count : 1;
+#pragma clang loop unroll_count(unrolled)
     for (int i = 0; i < digit_count; ++i) visit(totals.digits_[i]...);
   }
 

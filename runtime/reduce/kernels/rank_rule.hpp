@@ -18,7 +18,7 @@ enum class Snap : unsigned char {
 /// less`. That is NumPy's order of operations, on which the side of a jump depends.
 ///
 /// `ResultOptions::parameters` of a quantile points to one of these, or is null for the linear
-/// method. That keeps the kernel ABI, and so the kernels in older bundles.
+/// method.
 struct RankRule {
   double fewer = 0;
   double shift = 0;

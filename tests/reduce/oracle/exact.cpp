@@ -1,6 +1,7 @@
 #include "reduce/oracle/exact.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace kernkeep::test {
 namespace {
@@ -35,11 +36,7 @@ class Expansion {
   }
 
   /// Within a few units of the last place, and of the right sign.
-  Number roughly() const {
-    Number sum = 0;
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) sum += *part;
-    return sum;
-  }
+  Number roughly() const { return std::accumulate(parts_.rbegin(), parts_.rend(), Number{0}); }
 
  private:
   Numbers parts_;
@@ -55,7 +52,9 @@ class Total {
 
   bool is_special() const { return special_ != 0 || finite.roughly() == 0; }
   /// The total if it is zero or not finite, or else its sign.
-  double outline() const { return is_special() ? special_ : finite.roughly() < 0 ? -1 : 1; }
+  Number outline() const {
+    return is_special() ? special_ : std::copysign(Number{1}, finite.roughly());
+  }
 
   Expansion finite;
 
