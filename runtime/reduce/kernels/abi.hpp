@@ -17,6 +17,8 @@ using Member = __UINT32_TYPE__;
 inline constexpr int lanes = 16;
 /// The most values of one result that share a pack with other results from start to finish.
 inline constexpr Index short_length = 256;
+/// The order statistics of a row of this many values are sought in a band that a sample sets.
+inline constexpr Index least_sampled = 8192;
 /// Of states and workspaces.
 inline constexpr Index alignment = 128;
 
@@ -141,6 +143,9 @@ struct Block {
   const Member* members;     ///< Of the listed run, or of the batches; or the labels of the run.
   Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
   Index lead;                ///< Packs by which prefetching is ahead, across; 0 if it is needless.
+  /// Across, if not 0: the rows of the one view fill their memory, which is prefetched in its own
+  /// order, so many bytes ahead.
+  Index dense_lead;
 
   const Batch* batches;
   Index batch_count;

@@ -26,10 +26,14 @@ struct Cursor {
   }
 
   Cursor moved(const Cursor& strides, Index steps = 1) const {
-    Cursor cursor;
+    if constexpr (streams == 1) {  // Each loop that is inlined costs compile time.
+      return {at[0] + strides.at[0] * steps};
+    } else {
+      Cursor cursor;
 #pragma unroll
-    for (int s = 0; s < streams; ++s) cursor.at[s] = at[s] + strides.at[s] * steps;
-    return cursor;
+      for (int s = 0; s < streams; ++s) cursor.at[s] = at[s] + strides.at[s] * steps;
+      return cursor;
+    }
   }
 };
 

@@ -28,7 +28,7 @@ class Across {
     const Index packs = pack_count(block);
     const Index last_pack = block.last_pack;
     auto* states = static_cast<Pack<Reducer>*>(block.states);
-    Columns columns{spacing, block.run_offsets, block.lead != 0};
+    Columns columns{spacing, block.run_offsets, block.lead != 0, block.dense_lead};
 
     // Past the last pack, prefetching goes on in later sweeps, as if all rows were evenly spaced.
     Offsets ahead = Offsets{}.moved(spacing.strides, block.lead * lanes);
@@ -71,16 +71,27 @@ class Across {
     const Spacing<streams>& spacing;
     const Index* row_offsets;
     bool prefetches;
+    Index dense_lead;
     Offsets first{};
     Offsets ahead{};
 
     Offsets offsets_of(Index row) const { return Offsets::from(row_offsets + row * streams); }
 
-    /// Prefetches for `row`, and gives its start. Eight rows of adjacent values share their cache
-    /// lines.
+    /// Prefetches for `count` rows, and gives the start of the first. Eight rows of adjacent values
+    /// share their cache lines.
+    template <int count = 1>
     Offsets visit(Index row) const {
       const Offsets at = first.moved(offsets_of(row));
-      if (shape == LoopShape::across_strided || (shape == LoopShape::across_rows && row % 8 == 0)) {
+      if (shape != LoopShape::across && Source::views == 1 && dense_lead != 0) {
+        // As much as these rows read. Asked for all at once, a pack's lines would stall the loads.
+        const Index start = first.at[0] + dense_lead + offsets_of(row).at[0] * lanes;
+#pragma unroll
+        for (Index bytes = 0; bytes < count * Index{sizeof(Bits<typename Source::Type>)};
+             bytes += cache_line) {
+          prefetch(start + bytes);
+        }
+      } else if (shape == LoopShape::across_strided ||
+                 (shape == LoopShape::across_rows && row % 8 == 0)) {
         if (prefetches) spacing.prefetch(at.moved(ahead), Source::views);
       }
       return at;
@@ -103,7 +114,7 @@ class Across {
         return Source::read(
             Contiguous<streams, Does::load>{visit(row + later), 0, spacing.strides});
       } else {
-        const Offsets at = later == 0 ? visit(row) : first.moved(offsets_of(row));
+        const Offsets at = later == 0 ? visit<4>(row) : first.moved(offsets_of(row));
         return Source::read(Transposed<streams>{at, spacing, later});
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "merge_lanes.hpp"
 #include "pack.hpp"
 #include "spacing.hpp"
 #include "steps.hpp"
@@ -19,8 +20,7 @@ class Along {
   // On Zen 3, asking for what is on its way already costs a plain sum an eighth of its speed.
   static constexpr bool prefetches = !Reducer::is_light;
 #endif
-  // The rows whose order statistics are sought in a band. It counts in 32 bits for each lane.
-  static constexpr Index least_sampled = 8192;
+  // A band counts in 32 bits for each lane.
   static constexpr Index most_sampled = Index{1} << 34;
 
  public:
@@ -28,8 +28,8 @@ class Along {
 
   static Index workspace_size(const Block& block) {
     if constexpr (Reducer::mergeable) {
-      const Index for_fold = is_large<Reducer> ? 2 : 0;
-      return (lesser<Index>(lanes, block.outputs) + for_fold) * sizeof(Reducer);
+      const Index for_merging = is_large<Reducer> ? 2 : 0;
+      return (lesser<Index>(lanes, block.outputs) + for_merging) * sizeof(Reducer);
     }
     const Index steps = block.runs * ((block.length + lanes - 1) / lanes);
     return Reducer::workspace_size(steps, *block.arguments);
@@ -68,14 +68,14 @@ class Along {
         take_row(reducer, block, arguments, place.first_output + r, spacing, false);
         if constexpr (!is_large<Reducer>) rows[r] = reducer;
       }
-      fold(rows, place.count, arguments);
+      merge_lanes(rows, place.count, arguments);
       Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
       pack.reducer = rows[0];
       pack.offered = block.runs * block.length;
     }
   }
 
-  /// Folding the lanes would take longer than a few values do, so each goes to its result's lane.
+  /// Merging the lanes would take longer than a few values do, so each goes to its result's lane.
   static void reduce_few(const Block& block) {
     const Arguments arguments = *block.arguments;
     const auto origin =
@@ -121,6 +121,10 @@ class Along {
                        bool may_sample) {
     const Index length = block.length;
     const Member* members = block.members;
+    // Past the end of a strided row, prefetching goes on in the next.
+    const auto past_end = block.runs != 1 ? first
+                                          : first.moved(Cursor<streams>::from(block.output_strides))
+                                                .moved(spacing.strides, -length);
     const auto read = [&](Index i) {
       if constexpr (shape == LoopShape::along_listed) {
         return Source::read(Listed<streams>{first, spacing.strides, members + i});
@@ -128,7 +132,9 @@ class Along {
         return Source::read(
             Contiguous<streams>{first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
       } else {
-        spacing.prefetch(first.moved(spacing.strides, i + vectors_ahead * lanes), Source::views);
+        const Index later = i + vectors_ahead * lanes;
+        spacing.prefetch((later < length ? first : past_end).moved(spacing.strides, later),
+                         Source::views);
         return Source::read(Strided<streams>{first.moved(spacing.strides, i), spacing});
       }
     };
@@ -174,22 +180,6 @@ class Along {
       reducer.step(vector(i * vectors / parts + within), every_lane, arguments);
     }
     reducer.start_from_sample(arguments);
-  }
-
-  /// Leaves all lanes of `rows[r]` merged in lane `r` of `rows[0]`. Each round merges neighbouring
-  /// lanes of two rows at once, so a row costs one merge, not four.
-  static void fold(Reducer* rows, Index count, const Arguments& arguments) {
-    Reducer* const spare = rows + count;
-    for (int width = lanes; width > 1; width /= 2, count = (count + 1) / 2) {
-      for (Index r = 0; r < count; r += 2) {
-        Local<Reducer> even = blank<Reducer>(spare);
-        Local<Reducer> odd = blank<Reducer>(spare + 1);
-        Reducer::fields([](auto&... members) { unzip(members...); }, even, odd, rows[r],
-                        rows[lesser(r + 1, count - 1)]);
-        even.merge(odd, arguments);
-        rows[r / 2] = even;
-      }
-    }
   }
 };
 

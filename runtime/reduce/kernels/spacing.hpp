@@ -97,30 +97,41 @@ struct Transposed {
   const Spacing<streams>& spacing;
   int later;
 
+  /// No shuffle leaves its 128 bits, since one that does is slow on AVX2. The loads cross instead.
   template <class T>
   Vec<T> read(int stream) const {
-    using Four = T __attribute__((ext_vector_type(4)));
-    const auto four = [&](int lane) {
-      return load<Four>(first.at[stream] + spacing.offsets[stream][lane]);
-    };
-    const auto quarter = [&](int lane) {
-      const auto a = __builtin_shufflevector(four(lane), four(lane + 1), 0, 1, 2, 3, 4, 5, 6, 7);
-      const auto b =
-          __builtin_shufflevector(four(lane + 2), four(lane + 3), 0, 1, 2, 3, 4, 5, 6, 7);
-      return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    };
-    Vec<T> low[2];
-    Vec<T> high[2];
-    Vec<T> rows[2];
-    unzip<T>(low[0], low[1], quarter(0), quarter(4));
-    unzip<T>(high[0], high[1], quarter(8), quarter(12));
-    unzip(rows[0], rows[1], low[later % 2], high[later % 2]);
-    return rows[later / 2];
+    if constexpr (sizeof(T) == 8) {
+      const Index skipped = (later & 2) * Index{sizeof(T)};
+      const Vec<T> a = pieces<T, 2>(stream, 0, skipped);
+      const Vec<T> b = pieces<T, 2>(stream, 1, skipped);
+      return later % 2 == 0 ? interleaved<1, 2, 0>(a, b) : interleaved<1, 2, 1>(a, b);
+    } else {
+      const auto pairs = [&](int lane) {
+        const Vec<T> a = pieces<T, 4>(stream, lane, 0);
+        const Vec<T> b = pieces<T, 4>(stream, lane + 1, 0);
+        return later < 2 ? interleaved<1, 4, 0>(a, b) : interleaved<1, 4, 1>(a, b);
+      };
+      const Vec<T> a = pairs(0);
+      const Vec<T> b = pairs(2);
+      return later % 2 == 0 ? interleaved<2, 4, 0>(a, b) : interleaved<2, 4, 1>(a, b);
+    }
   }
 
   /// Adjacent elements of one axis have adjacent positions.
   Vec<Index> offsets(int stream) const {
     return (first.at[stream] + later) + load_lanes(spacing.offsets[stream]);
+  }
+
+  /// `size` adjacent elements from each of the lanes `lane`, `lane + size` and so on.
+  template <class T, int size>
+  Vec<T> pieces(int stream, int lane, Index skipped) const {
+    using Piece = T __attribute__((ext_vector_type(size)));
+    Piece all[lanes / size];
+#pragma unroll
+    for (int i = 0; i < lanes / size; ++i) {
+      all[i] = load<Piece>(first.at[stream] + skipped + spacing.offsets[stream][lane + i * size]);
+    }
+    return __builtin_bit_cast(Vec<T>, all);
   }
 };
 

@@ -137,6 +137,21 @@ void unzip(Vec<T>& even, Vec<T>& odd, const Vec<T>& a, const Vec<T>& b) {
   odd = __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
 }
 
+/// In each group of `size` lanes, takes runs of `run` lanes from `a` and from `b` in turn, out of
+/// the first or second `half` of their groups.
+template <int run, int size, int half, class T>
+Vec<T> interleaved(Vec<T> a, Vec<T> b) {
+#define KERNKEEP_FROM(l)                                                                        \
+  ((l) / run % 2 * lanes + (l) / size * size + half * size / 2 + (l) % size / (2 * run) * run + \
+   (l) % run)
+#define KERNKEEP_FOUR(l) \
+  KERNKEEP_FROM(l), KERNKEEP_FROM((l) + 1), KERNKEEP_FROM((l) + 2), KERNKEEP_FROM((l) + 3)
+  return __builtin_shufflevector(a, b, KERNKEEP_FOUR(0), KERNKEEP_FOUR(4), KERNKEEP_FOUR(8),
+                                 KERNKEEP_FOUR(12));
+#undef KERNKEEP_FOUR
+#undef KERNKEEP_FROM
+}
+
 // Streams are integers, because one of them counts positions and the others may pass through
 // addresses that belong to no object.
 // NOLINTBEGIN(performance-no-int-to-ptr)

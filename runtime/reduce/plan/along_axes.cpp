@@ -1,11 +1,20 @@
 #include "reduce/plan/along_axes.hpp"
 
+#include <algorithm>
+
+#include "reduce/array/types.hpp"
+#include "reduce/ops/operations.hpp"
+
 namespace kernkeep::inline v1::engine {
 namespace {
 
 using kernels::lanes;
 using kernels::short_length;
 using enum LoopShape;
+
+/// From these lengths, merging the lanes of each row costs less than transposing the rows.
+constexpr Index shortest_along = Index{2} * lanes;
+constexpr Index shortest_along_if_slow = Index{8} * lanes;
 
 /// With this many columns, a last pack that overlaps the one before it wastes little.
 constexpr Index folded_columns = 128;
@@ -23,6 +32,34 @@ Index choose_fold(const Layout& layout, const Pass& pass) {
   return pass.mergeable() && is_matrix && pays ? divide_up(folded_columns, columns.length) : 1;
 }
 
+/// Whether the order of the values can change the bits of a result.
+bool rounds(const Pass& pass) {
+  const bool has_floats = is_float(pass.values.dtype()) || pass.values.has_weights;
+  return std::ranges::any_of(pass.slots, [&](const Slot& slot) {
+    const Yields yields = info_of(slot.reducer).yields;
+    return slot.reducer.custom() || yields == Yields::real ||
+           (yields == Yields::total && has_floats);
+  });
+}
+
+/// Whether its states take so long to merge that rows of a hundred values are better read across.
+/// What rounds must come out alike fused and alone, so there only the type may decide. Sums of
+/// narrow values then have their way, though a variance of them would gain.
+bool merges_slowly(const Pass& pass) {
+  if (!rounds(pass)) return pass.needs_positions();
+  return size_of(pass.values.dtype()) == 8 || pass.values.has_weights;
+}
+
+/// A short row is cheaper to read across than to merge its lanes, or to sort beside others than to
+/// select in.
+Index longest_across(const Layout& layout, const Pass& pass) {
+  if (!pass.mergeable()) return short_length;
+  const bool transposes = layout.reduced.all().size() == 1 &&
+                          layout.packed(layout.reduced.inner()) &&
+                          layout.kept.inner().length >= lanes;
+  return transposes && merges_slowly(pass) ? shortest_along_if_slow - 1 : 0;
+}
+
 /// These rules fix the order of additions, so they are kernel ABI.
 LoopShape choose_shape(Layout& layout, const Pass& pass) {
   if (layout.reduced.inner().length < lanes && !pass.needs_order())
@@ -30,13 +67,14 @@ LoopShape choose_shape(Layout& layout, const Pass& pass) {
   const Axis& run = layout.reduced.inner();
   const Index size = element_count(layout.reduced.all());
 
-  // A short row is cheaper to read across than to fold, or to sort beside others than to select in.
-  const bool short_rows =
-      run.length < Index{2} * lanes || (!pass.mergeable() && size <= short_length);
+  const bool short_rows = run.length < shortest_along || size <= longest_across(layout, pass);
   if (short_rows && layout.kept.inner().length < lanes / 2) layout.kept.turn_to_longest();
   const Axis& outputs = layout.kept.inner();
   // Half a pack of columns is still better than reading the same memory again for each.
-  const Index least_columns = pass.mergeable() ? lanes / 2 : lanes;
+  Index least_columns = pass.mergeable() ? lanes / 2 : lanes;
+  // Alone, a long column is not copied, which is worth reading a narrow matrix again.
+  if (!pass.mergeable() && !pass.needs_order() && size >= kernels::least_sampled)
+    least_columns = 8 * lanes;
   const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : least_columns);
 
   if ((short_rows || layout.closer(outputs, run)) && fills_lanes &&

@@ -67,6 +67,7 @@ class Layout {
   Layout& operator=(const Layout&) = delete;
 
   bool has_positions() const { return inputs_ > views_; }
+  std::size_t views() const { return views_; }
   std::size_t inputs() const { return inputs_; }
   std::size_t streams() const { return streams_; }
 

@@ -45,6 +45,7 @@ Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shap
     lead_ = whole_.size * element_count(layout.kept.all()) < least_prefetched ? 0 : prefetch_lead();
     const std::span<const Axis> outer = layout.kept.outer();
     interleaved_ = outer.size() == 1 && layout.closer(outer[0], layout.kept.inner());
+    dense_ = lead_ != 0 && is_dense();
   }
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
 }
@@ -56,6 +57,24 @@ Index Tiling::prefetch_lead() const {
   const Index rows = std::clamp<Index>(whole_.size, 1, sweep_);
   const Index lines_of_a_lane = divide_up(bytes(fiber_.back(), rows), 64);
   return divide_up(bytes_in_flight, bytes(layout_->kept.inner(), lanes) * lines_of_a_lane);
+}
+
+bool Tiling::is_dense() const {
+  const Axis& outputs = layout_->kept.inner();
+  // Rows of one cache line gain nothing from it.
+  if (fiber_.size() != 1 || layout_->views() != 1 || outputs.strides[0] <= 64) return false;
+  if (!Layout::continues(outputs, fiber_[0], 1)) return false;
+  if (!interleaved_) return layout_->packed(fiber_[0]);
+  const Axis& turns = layout_->kept.outer()[0];
+  return layout_->packed(turns) && Layout::continues(fiber_[0], turns, 1);
+}
+
+Index Tiling::dense_lead(Index turn) const {
+  if (!dense_) return 0;
+  const Index stride = layout_->kept.inner().strides[0];
+  if (!interleaved_) return lanes * stride + bytes_in_flight / 2;
+  // Each turn asks for its own share of the next tile. Its origin has counted the turn once.
+  return width_ * stride + (lanes - 1) * turn * layout_->kept.outer()[0].strides[0];
 }
 
 Index Tiling::preferred_width() const {

@@ -52,9 +52,12 @@ class Tiling {
   /// For `kernels::Block`, across.
   Index sweep() const { return sweep_; }
   Index lead() const { return lead_; }
+  /// Of the tiles that come at this `turn`, if they are interleaved.
+  Index dense_lead(Index turn) const;
 
  private:
   Index prefetch_lead() const;
+  bool is_dense() const;
   Index preferred_width() const;
   void set_width(Index width);
 
@@ -65,6 +68,7 @@ class Tiling {
   Span whole_;
   Index levels_;
   bool interleaved_ = false;
+  bool dense_ = false;
   Index sweep_ = 0;
   Index lead_ = 0;
   Index width_ = 0;

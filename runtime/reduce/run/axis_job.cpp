@@ -52,6 +52,7 @@ class Tile {
     block_.members = nullptr;
     block_.sweep = tiling_.sweep();
     block_.lead = tiling_.interleaved() && row != 0 ? 0 : tiling_.lead();
+    block_.dense_lead = tiling_.dense_lead(row);
   }
   Tile(const Tile&) = delete;
   Tile& operator=(const Tile&) = delete;

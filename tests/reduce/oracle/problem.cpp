@@ -191,7 +191,7 @@ std::set<std::string_view> loop_shapes_of(std::span<const Recipe> recipes) {
 Lengths lengths_for(std::string_view loop_shape) {
   constexpr Index any = std::numeric_limits<Index>::max();
   if (loop_shape.ends_with("listed")) return {small_group + 1, any};
-  if (loop_shape.starts_with("along")) return {32, any};
+  if (loop_shape.starts_with("along")) return {128, any};
   if (loop_shape == "across-rows") return {2, 31};
   if (loop_shape.starts_with("across") || loop_shape.starts_with("labels")) return {2, any};
   return {2, small_group};
