@@ -48,6 +48,21 @@ def test_masked_integers_keep_their_type_and_groups_without_values_are_masked():
     assert lazy.compute().tolist() == [None, None, 2**62 + 1]
 
 
+@pytest.mark.parametrize("lazy", [False, True], ids=["numpy", "dask"])
+def test_windows_of_too_few_values_that_are_not_masked_are_masked(lazy):
+    values = da.from_array(MASKED, chunks=(3, 2)) if lazy else MASKED
+    (moving, running) = da.compute(kk.Windows(2).sum(values), kk.Windows().sum(values, min_count=2))
+    assert moving.tolist() == [[1, 1, 4, 13], [None] * 4, [2, 2, None, None]]
+    assert running.tolist() == [[None, None, 5, 14], [None] * 4, [None] * 4]
+
+
+def test_masked_values_are_left_out_of_weighted_lists_and_of_labels_over_two_axes():
+    lists = kk.Groups([0, 3, 4], [0, 1, 2, 1]).weighted([1, 5, 3, 1])
+    assert lists.mean(MASKED[0]).tolist() == [13 / 4, None]
+    regions = kk.Groups.from_labels([[0, 0, 0, 2], [1, 1, 1, 2], [0, 1, 1, 2]])
+    assert regions.sum(MASKED).tolist() == [7, None, 9]
+
+
 def test_min_count_masks_and_fill_or_initial_leave_nothing_masked():
     assert kk.sum(MASKED, 1, min_count=2).tolist() == [14, None, None]
     assert kk.sum(MASKED, 1, min_count=2, fill=-1).tolist() == [14, -1, -1]
@@ -153,6 +168,12 @@ def test_times_take_groups_fill_initial_masks_and_dask():
     lazy = kk.nanmean(da.from_array(DATES, chunks=(2, 3)), 1)
     assert lazy.dtype == DATES.dtype
     assert_same(lazy.compute(), kk.nanmean(DATES, 1))
+
+
+def test_nat_is_gone_once_it_has_left_a_window():
+    durations = np.array([1, "NaT", 3, 6], "m8[s]")
+    assert_same(kk.Windows(2).max(durations), np.array([1, "NaT", "NaT", 6], "m8[s]"))
+    assert_same(kk.Windows(2).nanmax(durations), np.array([1, 1, 3, 6], "m8[s]"))
 
 
 @pytest.mark.parametrize(

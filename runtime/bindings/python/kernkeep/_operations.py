@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_mask, is_lazy
+from ._groups import Groups
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -52,7 +53,12 @@ def operations_in(op: Any) -> list[Operation]:
 
 def domain_of(keywords: dict[str, Any]) -> dict[str, Any]:
     """The keywords with which another operation gives a result for each of this call's."""
-    return {name: keywords[name] for name in _DOMAIN if name in keywords}
+    domain = {name: keywords[name] for name in _DOMAIN if name in keywords}
+    groups = domain.get("groups")
+    # Few operations take the weights that lists may carry.
+    if isinstance(groups, Groups) and groups._native.list_weights() is not None:
+        domain["groups"] = Groups(*groups._native.list_members())
+    return domain
 
 
 def call(a: Any, op: Any, **keywords: Any) -> Any:

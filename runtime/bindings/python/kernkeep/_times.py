@@ -81,21 +81,20 @@ def _reduce(a: Any, row: Operation, keywords: dict[str, Any]) -> Any:
             del keywords["initial"]
         elif keywords["initial"] == _NAT:
             least = np.asarray(_NAT)
-    # The results that are computed as floats are NaN where they are missing.
+    # A real result is a distance from `origin`, so its `fill` is put in afterwards.
+    is_real = row.yields == "real"
     may_be_missing = not row.has_identity or keywords.get("min_count")
-    if row.yields != "real" and (
-        fill is not None or (may_be_missing and "initial" not in keywords)
-    ):
-        keywords["fill"] = _NAT if fill is None else fill
+    if fill is not None or (may_be_missing and "initial" not in keywords):
+        keywords["fill"] = _NAT if fill is None or is_real else fill
 
     values, origin = ticks, np.zeros((), np.int64)
-    if row.yields == "real" and a.dtype.kind == "M":
+    if is_real and a.dtype.kind == "M":
         centre = _centre(ticks, keywords)
         # NaT is left out or overrules the result, so it does not matter that it wraps around.
         values = expression("int64(uint64(x) - uint64(centre))", x=ticks, centre=centre)
         origin = centre if dtype.kind == "M" else origin
     result = _core.reduce(values, row.name, **keywords)
-    finish = partial(_to_times, dtype, row.takes_q, _NAT if fill is None else fill)
+    finish = partial(_to_times, dtype, row.takes_q, fill if is_real and fill is not None else _NAT)
     return elementwise(finish, np.empty(0, dtype), result, origin, least)
 
 
@@ -132,7 +131,7 @@ def _to_times(
     result = np.asarray(result)
     with np.errstate(all="ignore"):
         if result.dtype.kind != "f":
-            ticks = result + origin
+            ticks = np.where(result == _NAT, fill, result + origin)
         else:
             whole = np.round(result) if to_nearest else np.floor(result)
             ticks = whole.astype(np.int64) + origin

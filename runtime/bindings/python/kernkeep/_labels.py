@@ -1,0 +1,86 @@
+"""What xarray's `groupby` takes, as the engine's labels and the coordinates of the result."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+from xarray.groupers import Grouper, UniqueGrouper
+
+from ._groups import Groups
+from ._named import aligned, spread_over
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def _encoded(obj: Any, by: Any, grouper: Any) -> Any:
+    """Xarray numbers the labels, so whatever it can group by works here."""
+    if not isinstance(grouper, Grouper):
+        raise TypeError(f"{by!r} needs a Grouper of xarray, not {type(grouper).__name__}")
+    if isinstance(by, xr.DataArray):
+        labels = xr.DataArray(aligned(obj, by, "group"), name=by.name or "group")
+    elif isinstance(by, Hashable):
+        labels = obj[by]
+    else:
+        raise TypeError(f"group must be a name or a DataArray, not {type(by).__name__}")
+    if labels.size == 0 or labels.ndim == 0:
+        raise ValueError(f"cannot group by {labels.name!r}, whose shape is {labels.shape}")
+    # A grouper keeps what it has seen.
+    return copy.deepcopy(grouper).factorize(labels.compute())
+
+
+class Labels:
+    """One number for each combination of the labels that an object is grouped by."""
+
+    def __init__(self, obj: Any, group: Any, groupers: Mapping[str, Any]) -> None:
+        if (group is None) == (not groupers):
+            raise ValueError("give either a group or groupers by name")
+        if group is None or isinstance(group, Mapping):
+            pairs = list((group or groupers).items())
+        else:
+            pairs = [
+                (by, UniqueGrouper()) for by in (group if type(group) in (list, tuple) else [group])
+            ]
+        if not pairs:
+            raise ValueError("name at least one thing to group by")
+        each = [_encoded(obj, by, grouper) for by, grouper in pairs]
+
+        self.sizes: dict[Hashable, int] = {e.codes.name: len(e.full_index) for e in each}
+        """The dimensions that the result gains."""
+        if len(self.sizes) < len(each):
+            raise ValueError("two of the things to group by have the same name")
+        count = math.prod(self.sizes.values())
+        if count >= 2**29:
+            raise ValueError(f"these labels have {count} combinations, which is too many")
+        self.codes = xr.Variable((), 0)
+        self.coords = xr.Coordinates()
+        for encoded in each:
+            own = encoded.codes.variable.to_base_variable().fillna(-1).astype(np.int64)
+            combined = self.codes * len(encoded.full_index) + own
+            self.codes = combined.where((own >= 0) & (self.codes >= 0), -1)
+            self.coords = self.coords.assign(self._coordinates(obj, encoded))
+        members = np.bincount(self.codes.data.ravel() + 1, minlength=count + 1)[1:]
+        self.occupied = xr.Variable(list(self.sizes), members.reshape([*self.sizes.values()]) > 0)
+        self._groups: dict[tuple[Hashable, ...], Groups] = {}
+
+    @staticmethod
+    def _coordinates(obj: Any, encoded: Any) -> Any:
+        name = encoded.codes.name
+        if name in obj.dims and name not in obj.coords:
+            return {}
+        if encoded.unique_coord.size == len(encoded.full_index):
+            return encoded.coords
+        return {name: xr.Variable([name], encoded.full_index, encoded.unique_coord.attrs)}
+
+    def groups_over(self, dims: Sequence[Hashable], sizes: Mapping[Hashable, int]) -> Groups:
+        """The groups of these dimensions, in this order. They include those of the labels."""
+        key = tuple(dims)
+        if key not in self._groups:
+            codes = spread_over(self.codes, {dim: sizes[dim] for dim in dims}).transpose(*dims)
+            self._groups[key] = Groups.from_labels(codes.data, self.occupied.size)
+        return self._groups[key]

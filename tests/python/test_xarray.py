@@ -1,0 +1,236 @@
+"""The accessor, beside xarray itself. Most cases are drawn from a seed."""
+
+import inspect
+import runpy
+import sys
+import warnings
+import weakref
+
+import dask
+import kernkeep.xarray
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from conftest import FULL, ROOT
+from test_documented import undocumented
+from xarray.groupers import BinGrouper, TimeResampler, UniqueGrouper
+
+# Each operation and type needs kernels of its own, so the short form has few.
+OPERATIONS = ["mean", "std", "max", "quantile"]
+if FULL:
+    OPERATIONS += ["sum", "prod", "var", "min", "median", "count"]
+SEEDS = range(90 if FULL else 15)
+
+
+@pytest.fixture(autouse=True)
+def plain_xarray():
+    """With its accelerators, xarray's own types and order of dimensions vary."""
+    options = {"use_flox": False, "use_numbagg": False, "use_bottleneck": False}
+    with xr.set_options(**options), dask.config.set(scheduler="sync"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, about slices of NaN.
+        yield
+
+
+def pick(rng, choices):
+    return choices[rng.integers(len(choices))]
+
+
+def some_of(rng, dims, least=1):
+    return [str(dim) for dim in rng.permutation(list(dims))[: rng.integers(least, len(dims) + 1)]]
+
+
+def draw_array(rng, sizes, dims, name):
+    values = rng.normal(size=[sizes[dim] for dim in dims])
+    values[rng.random(values.shape) < pick(rng, [0, 0.2, 0.8])] = np.nan
+    return xr.DataArray(values, dims=dims, name=name, attrs={"units": f"of {name}"})
+
+
+def draw_object(rng):
+    """A DataArray or a Dataset with `time` and up to two more dimensions, in any order."""
+    sizes = {"time": int(rng.integers(4, 12)), "y": int(rng.integers(1, 5)), "x": 3}
+    dims = [str(dim) for dim in rng.permutation(["time", *some_of(rng, ["y", "x"], least=0)])]
+    obj = draw_array(rng, sizes, dims, "a")
+    if rng.random() < 0.4:
+        other = draw_array(rng, sizes, some_of(rng, dims), "b")
+        obj = xr.Dataset({"a": obj, "b": other}, attrs={"title": "both"})
+    times = pd.date_range("2001-01-20", periods=sizes["time"], freq="17D")
+    obj = obj.assign_coords(
+        time=("time", times, {"axis": "T"}),
+        kind=("time", rng.choice(["wet", "dry", "icy"], sizes["time"]), {"long_name": "Kind"}),
+        height=2.0,
+    )
+    if "y" in dims:  # x has no coordinate.
+        zones = rng.choice([1.5, 2.5, np.nan], (sizes["y"], sizes["time"]))
+        zones[0, 0] = 1.5
+        obj = obj.assign_coords(y=np.arange(sizes["y"]) * 10.0, zone=(("y", "time"), zones))
+    return obj
+
+
+def draw_call(rng):
+    name = pick(rng, OPERATIONS)
+    keywords = {"keep_attrs": pick(rng, [None, None, False])}
+    if name != "count":
+        keywords["skipna"] = pick(rng, [None, None, False])
+    if name in ("std", "var"):
+        keywords["ddof"] = pick(rng, [0, 1])
+    if name == "quantile":
+        keywords["q"] = pick(rng, [0.3, [0.1, 0.75]])
+        del keywords["keep_attrs"]  # Xarray's quantiles keep them whatever it says.
+    return name, keywords
+
+
+def maybe_chunked(rng, obj):
+    if rng.random() < 0.6:
+        return obj
+    chunks = {dim: int(rng.integers(2, size + 2)) for dim, size in obj.sizes.items()}
+    return obj.chunk(chunks).assign_coords(obj.coords)
+
+
+def assert_alike(got, want, lazy=False):
+    """The same dimensions, coordinates, names, attributes and types, and close values."""
+    assert bool(got.chunks or dask.is_dask_collection(got)) == lazy
+    got = got.compute()
+    xr.testing.assert_allclose(got, want, rtol=1e-12, atol=1e-13)
+    xr.testing.assert_identical(xr.zeros_like(got), xr.zeros_like(want))
+    if isinstance(got, xr.Dataset):
+        assert dict(got.dtypes) == dict(want.dtypes)
+    else:
+        assert got.dtype == want.dtype
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_reduction_equals_xarrays(seed):
+    rng = np.random.default_rng([1, seed])
+    obj, (name, keywords) = draw_object(rng), draw_call(rng)
+    keywords["dim"] = pick(rng, [None, "time", some_of(rng, obj.dims), some_of(rng, obj.dims)])
+    ours = maybe_chunked(rng, obj)
+    got = getattr(ours.kk, name)(**keywords)
+    assert_alike(got, getattr(obj, name)(**keywords), lazy=ours is not obj)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_grouped_reduction_equals_xarrays(seed):
+    rng = np.random.default_rng([2, seed])
+    obj, (name, keywords) = draw_object(rng), draw_call(rng)
+    choices = ["time.month", "time.season", "kind", obj.kind == "wet", ["kind", "time.quarter"]]
+    choices += [{"time": TimeResampler("10D")}]
+    if "y" in obj.dims:
+        choices += ["zone", "zone", {"y": BinGrouper([-1, 5, 6, 25])}]
+    by = pick(rng, choices)
+    if isinstance(by, dict) and "time" in by:
+        # Xarray keeps these, wrongly, if there happen to be as many groups as times.
+        obj = obj.drop_vars(["kind", "zone"], errors="ignore")
+    keywords["dim"] = pick(rng, [None, None, None, ...])
+    ours = maybe_chunked(rng, obj)
+    got = getattr(ours.kk.groupby(by), name)(**keywords)
+    assert_alike(got, getattr(obj.groupby(by), name)(**keywords), lazy=ours is not obj)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_rolling_reduction_equals_xarrays(seed):
+    rng = np.random.default_rng([3, seed])
+    obj, (name, keywords) = draw_object(rng), draw_call(rng)
+    keywords.pop("skipna", None)
+    if keywords.pop("q", None):
+        name = "median"
+    if name == "count":  # Xarray's also changes other variables, and the coordinates' attributes.
+        obj, keywords = obj["a"] if isinstance(obj, xr.Dataset) else obj, {}
+    size = int(rng.integers(1, 7))
+    window = {pick(rng, ["time", *obj.dims]): size, "center": pick(rng, [False, True])}
+    window["min_periods"] = pick(rng, [None, int(rng.integers(1, size + 1))])
+    ours = maybe_chunked(rng, obj)
+    got = getattr(ours.kk.rolling(**window), name)(**keywords)
+    assert_alike(got, getattr(obj.rolling(**window), name)(**keywords), lazy=ours is not obj)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_weights_and_masks_are_aligned_by_name_and_label(seed):
+    rng = np.random.default_rng([4, seed])
+    obj = draw_object(rng)
+    obj = obj["a"] if isinstance(obj, xr.Dataset) else obj
+
+    def companion():
+        dims = some_of(rng, obj.dims)
+        coords = {dim: obj[dim].values for dim in dims if dim in obj.indexes}
+        array = xr.DataArray(rng.random([obj.sizes[dim] for dim in dims]), coords, dims)
+        return array, array.isel({dim: slice(None, None, -1) for dim in coords})
+
+    (weights, turned_weights), (chance, turned_chance) = companion(), companion()
+    name, dims = pick(rng, ["mean", "std", "sum"] if FULL else ["mean"]), some_of(rng, obj.dims)
+    ours = maybe_chunked(rng, obj)
+    got = getattr(ours.kk, name)(dims, weights=turned_weights, where=turned_chance < 0.7)
+    want = getattr(obj.where(chance < 0.7).weighted(weights), name)(dims, keep_attrs=True)
+    assert_alike(got, want, lazy=ours is not obj)
+
+
+DAYS = pd.date_range("2001-01-30", periods=4)
+COUNTS = xr.DataArray([3, 1, 4, 2], {"time": DAYS}, name="n")
+
+
+def test_integers_become_floats_only_where_a_result_may_be_missing():
+    assert_alike(COUNTS.kk.groupby("time.month").max(), COUNTS.groupby("time.month").max())
+    assert_alike(COUNTS.kk.rolling(time=2).max(), COUNTS.rolling(time=2).max())
+    assert_alike(COUNTS.kk.rolling(time=2).count(), COUNTS.rolling(time=2).count())
+    months = {"time.month": UniqueGrouper(labels=[1, 2, 3])}
+    np.testing.assert_array_equal(COUNTS.kk.groupby(months).max(), [3, 4, np.nan])
+    assert np.isnan(COUNTS.kk.max(where=COUNTS > 9))
+
+
+def test_a_dataset_drops_text_and_averages_times_as_xarray_does():
+    both = xr.Dataset({"n": COUNTS, "note": ("time", list("abcd")), "site": ("s", ["here"])})
+    both["seen"] = ("time", DAYS.where(COUNTS.values > 1).as_unit("ns"))
+    xr.testing.assert_identical(both.kk.mean("time"), both.mean("time"))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda kk: kk.mean("lat"), ValueError, r"\['lat'\] are not among the dimensions"),
+        (lambda kk: kk.quantile(), TypeError, r"Accessor.quantile\(\): missing .* 'q'"),
+        (lambda kk: kk.max(weights=COUNTS), TypeError, "unexpected keyword argument 'weights'"),
+        (lambda kk: kk.mean(weights=[1, 2]), TypeError, "weights must be a DataArray"),
+        (lambda kk: kk.mean(weights=COUNTS[1:]), ValueError, "no value for time=2001-01-30"),
+        (lambda kk: kk.mean(weights=COUNTS * np.nan), ValueError, "weights cannot be NaN"),
+        (lambda kk: kk.mean(where=COUNTS), TypeError, "where must be an array of bool"),
+        (lambda kk: kk.mean(where=xr.DataArray([True], dims="z")), ValueError, r"\['z'\]"),
+        (lambda kk: kk.groupby(), ValueError, "either a group or groupers"),
+        (lambda kk: kk.groupby(np.arange(4)), TypeError, "a name or a DataArray"),
+        (lambda kk: kk.groupby("time.day").mean([]), ValueError, "the labels' dimensions"),
+        (lambda kk: kk.rolling(time=2, x=2), ValueError, "one dimension"),
+        (lambda kk: kk.rolling(time=2, min_periods=0), ValueError, "at least 1"),
+    ],
+)
+def test_a_wrong_call_is_told_why(call, error, message):
+    with pytest.raises(error, match=message):
+        call(COUNTS.kk)
+
+
+def test_the_accessor_does_not_keep_its_array_alive():
+    temporary = COUNTS + 1
+    values = weakref.ref(temporary.data)
+    assert temporary.kk.max() == 5
+    del temporary
+    assert values() is None
+
+
+def test_every_method_has_its_signature_and_documents_it():
+    assert str(inspect.signature(COUNTS.kk.std)) == (
+        "(dim=None, *, ddof=0, skipna=None, weights=None, where=None, min_count=None, "
+        "keep_attrs=None)"
+    )
+    for name in kernkeep.xarray.__all__:
+        methods = inspect.getmembers(getattr(kernkeep.xarray, name), inspect.isfunction)
+        assert [n for n, method in methods if not n.startswith("_") and undocumented(method)] == []
+
+
+def test_the_climate_example_finds_the_warming_and_draws_it(tmp_path, monkeypatch, capsys):
+    plot = tmp_path / "plot.png"
+    monkeypatch.setattr(sys, "argv", ["climate.py", str(plot)])
+    example = runpy.run_path(str(ROOT / "docs/examples/climate.py"), run_name="__main__")
+    assert capsys.readouterr().out == "13.7 °C in the first year, 14.6 °C in the last\n"
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+    field = example["made_up_temperature"](days=400, rows=3)
+    want = runpy.run_path(str(ROOT / "bench/climate_analysis.py"))["analyse_with_xarray"](field)
+    xr.testing.assert_allclose(example["analyse"](field), want, atol=1e-4)
