@@ -1,5 +1,6 @@
 """Groups from labels and weights for entries, against pandas and NumPy, in memory and on Dask."""
 
+import math
 import pickle
 
 import kernkeep as kk
@@ -52,6 +53,18 @@ def test_a_region_mask_groups_the_last_axes_or_those_given():
     assert_same(groups.members(2), np.flatnonzero(REGIONS == 2))
     with pytest.raises(ValueError, match=r"labels has shape \(7, 9\)"):
         groups.mean(moved)
+
+
+def test_a_result_has_the_same_bits_alone_and_in_a_list_of_large_states():
+    rng = np.random.default_rng(1)
+    values = np.where(rng.random(9000) < 0.1, np.nan, rng.normal(1e3, 1, 9000))
+    labels = rng.choice([0, 1, 2, 17, -1], 9000, p=[0.7, 0.1, 0.1, 0.05, 0.05])
+    labels[4000:4300] = 2
+    groups = kk.Groups.from_labels(labels)
+    deviations, _, exact = kk.reduce(values, ["nanstd", "max", "exact_nansum"], groups=groups)
+    assert_same(deviations, groups.nanstd(values))
+    kept = [values[(labels == label) & ~np.isnan(values)] for label in range(18)]
+    assert exact.tolist() == list(map(math.fsum, kept))
 
 
 def test_entry_weights_are_a_sparse_product_also_after_pickling():

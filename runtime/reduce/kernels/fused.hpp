@@ -28,6 +28,7 @@ class Statistic {
   static constexpr bool flushes = Kind::flushes;
   static constexpr bool primes = Kind::primes;
   static constexpr bool decides = Kind::decides;
+  static constexpr bool skips_nan = nan == Nan::skip;
   static constexpr bool is_light = Kind::is_light && !filters<Source, nan>;
 
   void start(const Arguments& arguments) {
@@ -89,6 +90,13 @@ class Statistic {
     deliver<Source, Result>(place, slot, cast<Result>(values(place, count)), count);
   }
 
+  /// For a loop that filters the values itself, and so must count them: `visit(state, nan,
+  /// options)` steps the state, and `taken(nan)` says how many values each lane has had that way.
+  void visit_state(auto visit, const Arguments& arguments) {
+    visit(state_, nan, arguments.results[slot]);
+  }
+  void add_counts(auto taken) { filter_.add(taken(nan)); }
+
   bool keeps_positions_in(const void* member) const {
     if constexpr (requires { state_.keeps_positions_in(member); })
       return state_.keeps_positions_in(member);
@@ -125,6 +133,7 @@ struct Fused : Statistics... {
   static constexpr bool flushes = (Statistics::flushes || ...);
   static constexpr bool primes = (Statistics::primes || ...);
   static constexpr bool decides = (Statistics::decides && ...);
+  static constexpr bool skips_nan = (Statistics::skips_nan || ...);
   static constexpr bool is_light = (Statistics::is_light && ...);
 
   static Index workspace_size(Index /*steps*/, const Arguments&) {
@@ -163,6 +172,11 @@ struct Fused : Statistics... {
   void finish(const Place& place, Vec<Index> offered) const {
     (Statistics::finish(place, offered), ...);
   }
+
+  void visit_states(auto visit, const Arguments& arguments) {
+    (Statistics::visit_state(visit, arguments), ...);
+  }
+  void add_counts(auto taken) { (Statistics::add_counts(taken), ...); }
 
   bool keeps_positions_in(const void* member) const {
     return (Statistics::keeps_positions_in(member) || ...);

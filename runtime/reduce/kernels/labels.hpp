@@ -1,123 +1,51 @@
 #pragma once
 
+#include "label_queues.hpp"
 #include "label_states.hpp"
 #include "spacing.hpp"
 
 namespace kernkeep::kernels {
 
-/// The sixteen states of a pack, each as one *record*, so that a step touches one cache line.
-///
-/// A record is stepped as a whole reducer, whose lanes are all alike and of which only the first is
-/// stored again. LLVM drops the other lanes, and the fields that the step leaves alone, so every
-/// reducer has scalar code without being written twice.
-template <class Reducer>
-struct Records {
-  using Packed = Pack<Reducer>;
-  /// A record is how many values were offered, and then an item of each field.
-  static constexpr Index size = sizeof(Packed) / lanes;
-
-  static Reducer read(Index record) {
-    Reducer reducer;
-    for_items(reducer, record, [](auto& field, Index item) { read_item(field, item); });
-    return reducer;
-  }
-
-  static void write(Reducer& reducer, Index record) {
-    for_items(reducer, record, [](auto& field, Index item) { write_item(field, item); });
-  }
-
-  static void empty(Packed& pack, const Packed& nothing) {
-    char record[size]{};
-    for_items(const_cast<Reducer&>(nothing.reducer), reinterpret_cast<Index>(record),
-              [](auto& field, Index item) { write_item(field, item); });
-#pragma nounroll
-    for (Index lane = 0; lane < lanes; ++lane) {
-      __builtin_memcpy(reinterpret_cast<char*>(&pack) + lane * size, record, size);
-    }
-  }
-
-  static void restore(Packed& pack, Packed& spare) {
-    __builtin_memcpy(&spare, &pack, sizeof pack);
-    new (Room{&pack}) Packed;
-#pragma nounroll
-    for (Index lane = 0; lane < lanes; ++lane) {
-      const Index record = reinterpret_cast<Index>(&spare) + lane * size;
-      const auto to_lane = [&](auto& field, Index item) {
-        constexpr Index bytes = sizeof field / lanes;
-        __builtin_memcpy(reinterpret_cast<char*>(&field) + lane * bytes, pointer(item), bytes);
-      };
-      to_lane(pack.offered, record);
-      for_items(pack.reducer, record, to_lane);
-    }
-  }
-
- private:
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  static char* pointer(Index address) { return reinterpret_cast<char*>(address); }
-
-  template <class T>
-  static void read_item(Vec<T>& field, Index item) {
-    field = load<T>(item);
-  }
-  template <class T>
-  static void write_item(Vec<T>& field, Index item) {
-    store<T>(item, field[0]);
-  }
-  // Any other field is an array, whose other lanes are not looked at.
-  static void read_item(auto& field, Index item) {
-    __builtin_memcpy(&field, pointer(item), sizeof field / lanes);
-  }
-  static void write_item(auto& field, Index item) {
-    __builtin_memcpy(pointer(item), &field, sizeof field / lanes);
-  }
-
-  static void for_items(Reducer& reducer, Index record, auto visit) {
-    Index item = record + Index{sizeof(Index)};
-    const auto next = [&](auto& field) {
-      visit(field, item);
-      item += sizeof field / lanes;
-    };
-    Reducer::fields(next, reducer);
-  }
-};
-
-/// A large state would take longer to copy than to step in its own lane of a plain pack.
-template <class Reducer>
-struct InPlace {
-  static void empty(Pack<Reducer>& pack, const Pack<Reducer>& nothing) { pack = nothing; }
-  static void restore(Pack<Reducer>&, Pack<Reducer>&) {}
-};
-
 /// Values in the order of memory, each into the state of its label. Label `l` has lane `l % lanes`
 /// of pack `l / lanes`.
+///
+/// A whole pack is flushed when one of its labels is due. No processor can predict when that is,
+/// and this way it is seldom.
 template <class Source, class Reducer>
 class ByLabel {
   static constexpr int streams = Source::streams;
-  static constexpr bool in_place = is_large<Reducer>;
-  using Table = LabelStates<Reducer, Either<in_place, InPlace<Reducer>, Records<Reducer>>>;
+  using Table = LabelStates<Reducer>;
+  using Queues = LabelQueues<Source>;
   using Row = typename Source::Row;
   using Packed = Pack<Reducer>;
 
   /// So many whole vectors of one label are worth the folding of their lanes.
   static constexpr Index least_run = 4;
   static constexpr Index vectors_ahead = 16;
-  /// More states than this may be beyond the second-level cache.
-  static constexpr Index near_bytes = 256 << 10;
+  /// Vectors that are read before their values are taken one by one.
+  static constexpr Index staged_vectors = Queues::most_vectors;
+  /// Whether four copies of a step are worth the time that they take to compile.
+  static constexpr bool is_unrolled = sizeof(Reducer) <= 1024;
 
  public:
   using States = Packed;
 
-  static Index workspace_size(const Block& block) { return Table::workspace_size(packs(block)); }
+  static Index workspace_size(const Block& block) {
+    return Table::workspace_size(packs(block)) + Queues::workspace_size(block.labelling->count);
+  }
 
   static void reduce(const Block& block) {
     const Table table(block, packs(block));
+    const bool queued = Queues::are_wanted(block.labelling->count);
     switch (block.labelling->step) {
       case Labelling::Step::open:
+        if (queued) queues(block).open();
         return table.open();
       case Labelling::Step::take:
         return take(block, table);
       case Labelling::Step::close:
-        table.close();
+        if (queued) queues(block).close(taker(block, table));
+        table.close([&](Index p) { return load_lanes(table.tallies() + p * lanes); });
         // The lanes past the last label repeat it, as `finish` expects.
         for (Index lane = block.labelling->count % lanes; lane % lanes != 0; ++lane) {
           Packed& last = table.current()[packs(block) - 1];
@@ -128,6 +56,17 @@ class ByLabel {
 
  private:
   static Index packs(const Block& block) { return (block.labelling->count + lanes - 1) / lanes; }
+
+  static Queues queues(const Block& block) {
+    return {block.labelling->count,
+            static_cast<char*>(block.workspace) + Table::workspace_size(packs(block))};
+  }
+
+  static auto taker(const Block& block, const Table& table) {
+    return [&](const Member* labels, const Row* rows, Index vectors) {
+      take_each(table, labels, rows, vectors, *block.arguments);
+    };
+  }
 
   static void take(const Block& block, const Table& table) {
     const Arguments arguments = *block.arguments;
@@ -140,80 +79,90 @@ class ByLabel {
       whole.prefetch(origin.moved(whole.strides, i + vectors_ahead * lanes), Source::views);
       return Source::read(Strided<streams, true>{origin.moved(whole.strides, i), spacing});
     };
-    const auto records = reinterpret_cast<Index>(table.current());
-    const bool far = !in_place && packs(block) * Index{sizeof(Packed)} > near_bytes;
 
-    for (Index i = 0; i < length;) {
+    const auto run_at = [&](Index i) {
       Index run = 0;
       while (i + (run + 1) * lanes <= length &&
              !any(mask(load_lanes(labels + i + run * lanes) != labels[i]))) {
         ++run;
       }
-      if (labels[i] == no_label && run != 0) {
-        i += run * lanes;
-      } else if (run >= least_run) {
-        take_run(table, labels[i], run, arguments,
-                 [&](Index k) { return read(i + k * lanes, whole); });
-        i += run * lanes;
+      return run >= least_run || labels[i] == no_label ? run : 0;
+    };
+
+    Row rows[staged_vectors];
+    for (Index i = 0; i < length;) {
+      Index run = 0;
+      Index count = 0;
+      const Member* const first = labels + i;
+      for (; count < staged_vectors && i < length && (run = run_at(i)) == 0; i += lanes) {
+        rows[count++] = read(i, i + lanes < length ? whole : last);
+      }
+      if (Queues::are_wanted(block.labelling->count)) {
+        queues(block).add(first, rows, count, taker(block, table));
       } else {
-        for (Index k = label_lookahead - lanes; far && k < label_lookahead; ++k) {
-          const Index record = records + labels[i + k] * Records<Reducer>::size;
-          prefetch(record);
-          prefetch(record + Records<Reducer>::size - 1);
+        take_each(table, first, rows, count, arguments);
+      }
+      if (run != 0 && labels[i] != no_label) {
+        const auto vector = [&](Index k) { return read(i + k * lanes, whole); };
+        take_run(table, labels[i], run, arguments, vector);
+      }
+      i += run * lanes;
+    }
+  }
+
+  /// A function of its own, and so is `flush`, so that this loop has all the registers.
+  [[gnu::noinline]] static void take_each(const Table& table, const Member* labels, const Row* rows,
+                                          Index vectors, const Arguments& given) {
+    const Arguments arguments = given;
+    Reducer& reducer = table.current()->reducer;
+    u32* const tallies = table.tallies();
+    const auto take = [&](u64 label, const Row& row, u64 lane) {
+      if (static_cast<Member>(label) == no_label) [[unlikely]]
+        return;
+      const u32 tally = take_one(reducer, {label}, tallies[label], row, lane, arguments);
+      tallies[label] = tally;
+      if (Tally::is_due(tally)) [[unlikely]]
+        flush(table, label / lanes);
+    };
+    for (const Row* row = rows; row != rows + vectors; ++row, labels += lanes) {
+      if constexpr (is_unrolled) {
+#pragma nounroll
+        for (u64 first = 0; first < lanes; first += Four::count) {
+          const Four four(labels + first);
+#pragma unroll
+          for (u64 k = 0; k < Four::count; ++k) take(four[k], *row, first + k);
         }
-        const Row row = read(i, i + lanes < length ? whole : last);
-        for (Index lane = 0; lane < lanes; ++lane, ++i) {
-          if (labels[i] != no_label)
-            take_one(table, records, labels[i], lane_of(row, lane), arguments);
-        }
+      } else {
+#pragma nounroll
+        for (u64 lane = 0; lane < lanes; ++lane) take(labels[lane], *row, lane);
       }
     }
   }
 
-  template <class T>
-  static Vec<T> repeated(const Vec<T>& values, Index lane) {
-    return load<T>(reinterpret_cast<Index>(&values) + lane * Index{sizeof(T)});
-  }
-
-  /// One lane in all.
-  static Row lane_of(const Row& row, Index lane) {
-    Row one{repeated(row.value, lane)};
-    if constexpr (Source::masked) one.where = mask(repeated(row.where, lane) != 0);
-    if constexpr (Source::weighted) one.weight = repeated(row.weight, lane);
-    if constexpr (Source::positioned) one.position = repeated(row.position, lane);
-    return one;
-  }
-
-  static void take_one(const Table& table, Index records, Index label, const Row& row,
-                       const Arguments& arguments) {
-    Index steps = 0;
-    if constexpr (in_place) {
-      Packed& pack = table.current()[label / lanes];
-      const Index offered = reinterpret_cast<Index>(&pack.offered) + label % lanes * 8;
-      steps = load<Index>(offered);
-      take_step(pack.reducer, steps, row, mask(lane_numbers == static_cast<i32>(label % lanes)),
-                arguments);
-      store(offered, ++steps);
-      if (Reducer::flushes && steps % chunk == 0) pack.reducer.flush(steps);
-    } else {
-      const Index record = records + label * Records<Reducer>::size;
-      steps = load<Index>(record);
-      Reducer reducer = Records<Reducer>::read(record);
-      take_step(reducer, steps, row, mask(lane_numbers == 0), arguments);
-      // Labels come due in no order, and to mispredict that costs more than to flush a sum at once.
-      // Only a centre, which needs a division, waits for its time.
-      reducer.flush(1);
-      Records<Reducer>::write(reducer, record);
-      store(record, ++steps);
-      if (Reducer::primes && (steps == chunk || steps % (4 * chunk) == 0)) [[unlikely]] {
-        asm("" ::: "memory");  // Or LLVM loads the fields for this at every step.
-        Reducer due = Records<Reducer>::read(record);
-        due.flush(steps);
-        Records<Reducer>::write(due, record);
-      }
+  /// Returns the new Tally. To branch round a value that is left out costs less than to mask it.
+  static u32 take_one(Reducer& reducer, Spot<sizeof(Packed)> spot, u32 tally, const Row& row,
+                      u64 lane, const Arguments& arguments) {
+    if constexpr (Source::masked) {
+      if (item(row.where, lane) == 0) return tally + Tally::recent;
     }
-    if (steps == Table::most_steps) [[unlikely]]
-      table.set_aside(label / lanes);
+    const Row one = spread_row<Source>(row, lane);
+    const auto step_those_that = [&](Nan policy) {
+      const auto step = [&](auto& state, Nan nan, const ResultOptions& options) {
+        if (nan == policy) step_lane(state, spot, one, Tally::taken_in(tally, nan) == 0, options);
+      };
+      reducer.visit_states(step, arguments);
+    };
+    step_those_that(Nan::keep);
+    if constexpr (is_float<typename Source::Type> && Reducer::skips_nan) {
+      if (__builtin_isnan(item(row.value, lane))) [[unlikely]]
+        return tally + Tally::recent + Tally::unmasked;
+    }
+    step_those_that(Nan::skip);
+    return tally + Tally::recent + Tally::unmasked + Tally::numbers;
+  }
+
+  [[gnu::noinline]] static void flush(const Table& table, Index p) {
+    table.flush(p, load_lanes(table.tallies() + p * lanes));
   }
 
   /// Deals `vectors` vectors of one label to the lanes, and folds those.
@@ -224,7 +173,7 @@ class ByLabel {
     Packed& odd = table.spare()[2];
     Local<Reducer> reducer = start<Reducer>(arguments, &run.reducer);
     take_steps(reducer, 0, vectors, arguments, read, all_present);
-    if constexpr (!in_place) run.reducer = reducer;
+    if constexpr (!is_large<Reducer>) run.reducer = reducer;
     run.offered = vectors;
     even = table.nothing();
     odd = table.nothing();
@@ -245,12 +194,7 @@ class ByLabel {
   }
 
   static void copy_lane(Packed& to, Index to_lane, Packed& from, Index from_lane) {
-    const auto copy = [&](auto& target, auto& source) {
-      constexpr Index bytes = sizeof target / lanes;
-      __builtin_memcpy(reinterpret_cast<char*>(&target) + to_lane * bytes,
-                       reinterpret_cast<char*>(&source) + from_lane * bytes, bytes);
-    };
-    for_fields(copy, to, from);
+    for_fields([&](auto& a, auto& b) { copy_item(a, to_lane, b, from_lane); }, to, from);
   }
 };
 

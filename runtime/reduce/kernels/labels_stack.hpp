@@ -11,13 +11,7 @@ class LayersByLabel {
   static constexpr int streams = Source::streams;
   using Row = typename Source::Row;
   using Packed = Pack<Reducer>;
-
-  /// All lanes take the same steps, so only the first counts them.
-  struct CountedOnce {
-    static void empty(Packed& pack, const Packed& nothing) { pack = nothing; }
-    static void restore(Packed& pack, Packed&) { pack.offered = pack.offered[0]; }
-  };
-  using Table = LabelStates<Reducer, CountedOnce>;
+  using Table = LabelStates<Reducer>;
 
   static constexpr Index rows_at_once = 16;
   static constexpr Index rows_ahead = 64;
@@ -37,7 +31,7 @@ class LayersByLabel {
       case Labelling::Step::take:
         return take(block, table);
       case Labelling::Step::close:
-        return table.close();
+        return table.close([&](Index p) { return splat(table.tallies()[p * lanes]); });
     }
   }
 
@@ -50,6 +44,7 @@ class LayersByLabel {
     const bool adjacent = block.labelling->adjacent;
     const Index length = block.length;
     Packed* const packs = table.current();
+    u32* const tallies = table.tallies();
 
     Row rows[rows_at_once];
     for (Index first = 0; first < length; first += rows_at_once) {
@@ -76,21 +71,19 @@ class LayersByLabel {
       }
       for (r = 0; r < count; ++r) {
         if (labels[r] == no_label) continue;
-        if (take_row(packs[labels[r]], rows[r], arguments) == Table::most_steps) [[unlikely]] {
-          table.set_aside(labels[r]);
-        }
+        take_row(packs[labels[r]].reducer, rows[r], arguments);
+        // All lanes take the same steps, so only the first counts them.
+        const u32 tally = ++tallies[Index{labels[r]} * lanes];
+        if (Tally::is_due(tally)) table.flush(labels[r], tally);
       }
     }
   }
 
-  /// Returns how many steps the pack has had.
-  static Index take_row(Packed& __restrict pack, const Row& row, const Arguments& arguments) {
-    const auto offered = reinterpret_cast<Index>(&pack.offered);
-    Index steps = load<Index>(offered);
-    take_step(pack.reducer, steps, row, every_lane, arguments);
-    store(offered, ++steps);
-    if (Reducer::flushes && steps % chunk == 0) pack.reducer.flush(steps);
-    return steps;
+  static void take_row(Reducer& __restrict reducer, const Row& row, const Arguments& arguments) {
+    if constexpr (Reducer::primes) {
+      if (!reducer.is_primed(0)) reducer.prime(row, every_lane);
+    }
+    reducer.step(row, every_lane, arguments);
   }
 };
 

@@ -60,6 +60,10 @@ struct Absent {};
 template <bool wanted, class T>
 using Optional = Either<wanted, T, Absent>;
 
+/// Empty members of one type cannot share an address, and would double the size of a row.
+template <int>
+struct Unused {};
+
 /// All that a kernel reads, from `stream_count` streams. Any term but the first may be Absent.
 template <int stream_count, class Value, class Where, class Weight, class Place>
 struct Source {
@@ -82,9 +86,9 @@ struct Source {
   /// One vector of every term.
   struct Row {
     Values<Type> value;
-    [[no_unique_address]] Optional<masked, Mask> where;
-    [[no_unique_address]] Optional<weighted, Vec<f64>> weight;
-    [[no_unique_address]] Optional<positioned, Vec<Index>> position;
+    [[no_unique_address]] Either<masked, Mask, Unused<0>> where;
+    [[no_unique_address]] Either<weighted, Vec<f64>, Unused<1>> weight;
+    [[no_unique_address]] Either<positioned, Vec<Index>, Unused<2>> position;
   };
 
   static Row read(const auto& access) {

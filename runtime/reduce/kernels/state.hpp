@@ -89,6 +89,11 @@ class CountingFilter {
     return present;
   }
 
+  /// Counts values that were taken without asking.
+  void add(Vec<u32> taken) {
+    if constexpr (counts) recent_ += convert<Recent>(taken);
+  }
+
   void merge(const CountingFilter& later) {
     if constexpr (narrow) {
       merged_ += later.count({});
