@@ -14,27 +14,24 @@ import time
 import numpy as np
 from timing import Entrant, best_times
 
-STACKS = [("f8", 24, 160_000, 7), ("f8", 24, 40_000, 30), ("f4", 64, 40_000, 30)]
+STACKS = ["sum/f8/24x160000/k7", "sum/f8/24x40000/k30", "sum/f4/24x40000/k30"]
 DAILY_FIELDS = (3650, 360, 400)
 DAYS_IN_CHUNKS = (30, 100, 365)
 
 
-def race_weights(dtype: str, layers: int, nodes: int, neighbours: int) -> None:
+def race_weights(workload: str) -> None:
     import kernkeep as kk
-    from scipy import sparse, spatial
+    from scipy import sparse
+    from workloads import make_case
 
-    turn = np.arange(nodes) * np.pi * (3 - 5**0.5)
-    height = np.linspace(-1, 1, nodes)
-    radius = np.sqrt(1 - height**2)
-    points = np.c_[radius * np.cos(turn), radius * np.sin(turn), height]
-    distances, indices = spatial.KDTree(points).query(points, neighbours)
-    weights = np.exp(-distances / distances.mean()).astype(dtype).ravel()
-    offsets = np.arange(nodes + 1) * neighbours
-    matrix = sparse.csr_array((weights, indices.ravel(), offsets))
-    groups = kk.Groups(offsets, indices.ravel()).weighted(weights)
+    case = make_case(workload)
+    assert case.mesh
+    offsets, indices = case.mesh
+    weights = np.random.default_rng(0).random(len(indices)).astype(case.data.dtype)
+    matrix = sparse.csr_array((weights, indices, offsets))
+    groups = kk.Groups(offsets, indices).weighted(weights)
 
-    by_layer = np.random.default_rng(0).random((layers, nodes)).astype(dtype)
-    by_node = by_layer.T.copy()
+    by_layer, by_node = case.data, case.data.T.copy()
     races = {
         "layers x nodes": (lambda: groups.sum(by_layer, threads=1), lambda: by_layer @ matrix.T),
         "nodes x layers": (lambda: groups.sum(by_node, 0, threads=1), lambda: matrix @ by_node),
@@ -42,7 +39,7 @@ def race_weights(dtype: str, layers: int, nodes: int, neighbours: int) -> None:
     for layout, (ours, theirs) in races.items():
         np.testing.assert_allclose(ours(), theirs(), rtol=1e-5)
         seconds = best_times({"kernkeep": Entrant(ours), "scipy": Entrant(theirs)}, 0.1)
-        name = f"{dtype}/{layers}x{nodes}/k{neighbours}, {layout}"
+        name = f"{workload}, {layout}"
         times = ", ".join(f"{who} {1e3 * each:.1f} ms" for who, each in seconds.items())
         print(f"{name:38} {times}, speed {seconds['scipy'] / seconds['kernkeep']:.2f}", flush=True)
 
@@ -95,7 +92,7 @@ def main() -> None:
     for days in args.days if args.only != "weights" else ():
         race_memory(days)
     for stack in STACKS if args.only != "memory" else ():
-        race_weights(*stack)
+        race_weights(stack)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,19 +27,34 @@ void with_type(char* bytes, Index width, const auto& visit) {
   visit(reinterpret_cast<std::int32_t*>(bytes));
 }
 
-/// Copies labels that all fit 32 bits with a sign, and returns the highest. SSE2 can do all of
-/// this.
+/// Copies whole cache lines of labels that all fit 32 bits with a sign, and returns the highest.
+/// SSE2 can do all of this.
 std::optional<Index> narrow_quickly(Stretch values, Member* labels) {
-  std::uint64_t excess = 0;
-  std::int32_t highest = -1;
-  for (const std::int64_t value : values) {
-    excess |= static_cast<std::uint64_t>(value) + (std::uint64_t{1} << 31);
-    const auto label = static_cast<std::int32_t>(value);
-    highest = std::max(highest, label);
-    *labels++ = static_cast<Member>(label | label >> 31);
+  using Four [[gnu::vector_size(4 * sizeof(Member))]] = std::int32_t;
+  constexpr std::size_t line = 8;
+  constexpr std::uintptr_t bytes_ahead = 4096;
+  if (values.size() % line != 0) return std::nullopt;
+  Four excess{};
+  Four highest = Four{} - 1;
+  for (std::size_t first = 0; first < values.size(); first += line) {
+    const std::int64_t* const from = values.data() + first;
+    __builtin_prefetch(
+        std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(from) + bytes_ahead));
+    for (std::size_t i = 0; i < line; i += 4) {
+      Four a;
+      Four b;
+      std::memcpy(&a, from + i, sizeof a);
+      std::memcpy(&b, from + i + 2, sizeof b);
+      const Four low = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+      const Four high = __builtin_shufflevector(a, b, 1, 3, 5, 7);
+      excess |= high ^ (low >> 31);
+      highest = low > highest ? low : highest;
+      const Four narrow = low | high;
+      std::memcpy(labels + first + i, &narrow, sizeof narrow);
+    }
   }
-  if (excess >> 32 != 0) return std::nullopt;
-  return highest;
+  if ((excess[0] | excess[1] | excess[2] | excess[3]) != 0) return std::nullopt;
+  return std::max({highest[0], highest[1], highest[2], highest[3]});
 }
 
 /// The same for any labels. Throws Error for the first that is too high.

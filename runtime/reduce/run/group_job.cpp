@@ -103,13 +103,16 @@ void run_patches(const GroupJob& job, Team& team) {
   const Index length = job.layout.kept.inner().length;
   const Index packs = divide_up(length, lanes);
   const Index stacks = job.schedule.layers / length;
-  team.for_each(stacks * packs * std::ssize(patches), [&](Index task, Worker& worker) {
-    const Index pack = task / std::ssize(patches);
+  // Where a node's layers lie together, the packs take turns at a patch while it is in cache.
+  const bool in_turns = job.layout.closer(job.layout.kept.inner(), job.layout.reduced.inner());
+  const Index count = std::ssize(patches);
+  team.for_each(stacks * packs * count, [&](Index task, Worker& worker) {
+    const Index pack = in_turns ? task / (packs * count) * packs + task % packs : task / count;
     const Index first = pack % packs * lanes;
     const Addresses origin = origin_of_layer(job, pack / packs * length + first);
     kernels::Block block = short_block(job, origin);
     block.outputs = std::min<Index>(lanes, length - first);
-    block.patch = &patches[task % std::ssize(patches)];
+    block.patch = &patches[(in_turns ? task / packs : task) % count];
     reduce_short(job, block, worker);
   });
 }
