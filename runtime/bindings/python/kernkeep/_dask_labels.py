@@ -92,7 +92,9 @@ class LabelledTree:
 
     def reduced(self, states: Any, labels: Array, sizes: Chunks) -> Any:
         """From an array of `partial`'s results, one whose blocks are lists of the results."""
-        ranges = label_ranges(labels, self.count, sizes)
+        # With its query planning on, Dask cannot pick blocks, so the axis counts as one.
+        can_pick = hasattr(states, "blocks")
+        ranges = label_ranges(labels, self.count, sizes if can_pick else (len(labels),))
         trees = [self._tree(states, span) for span in ranges]
         return trees[0] if len(trees) == 1 else da.concatenate(trees, self.axes[0])
 
