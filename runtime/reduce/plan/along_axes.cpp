@@ -74,7 +74,7 @@ LoopShape choose_shape(Layout& layout, const Pass& pass) {
   Index least_columns = pass.mergeable() ? lanes / 2 : lanes;
   // Alone, a long column is not copied, which is worth reading a narrow matrix again.
   if (!pass.mergeable() && !pass.needs_order() && size >= kernels::least_sampled)
-    least_columns = 8 * lanes;
+    least_columns = Index{8} * lanes;
   const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : least_columns);
 
   if ((short_rows || layout.closer(outputs, run)) && fills_lanes &&
