@@ -160,4 +160,5 @@ class NamedCall:
     def _can_be_nan(self, dtype: np.dtype[Any]) -> bool:
         if self.row.yields in ("index", "truth"):
             return False
-        return dtype.kind in "fmM" or self.row.yields == "real"
+        # A quantile's method may pick one of the values, and then keeps their type.
+        return dtype.kind in "fmM" or (self.row.yields == "real" and "method" not in self.keywords)
