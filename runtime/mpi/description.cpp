@@ -71,17 +71,15 @@ std::string describe(const Input& piece) {
 
 /// A star is a length in which the ranks may differ.
 std::string describe_axes(const Piece& piece) {
-  const Dims& shape = piece.input.shape();
+  const Dims& shape = piece.placement ? piece.placement->shape : piece.input.shape();
   if (!piece.placement && piece.reduces_all_axes()) {
     return fmt::format("along all axes, to shape ({})", fmt::join(piece.types.front().shape, ", "));
   }
   std::vector<std::string> lengths;
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const bool joined = piece.reduced[axis] && axes.empty();
-    lengths.push_back(piece.placement ? std::to_string(piece.placement->shape[axis])
-                      : joined        ? "*"
-                                      : std::to_string(shape[axis]));
+    const bool joined = !piece.placement && piece.reduced[axis] && axes.empty();
+    lengths.push_back(joined ? "*" : std::to_string(shape[axis]));
     if (piece.reduced[axis]) axes.push_back(axis);
   }
   return fmt::format("{}shape ({}), along axes ({})", piece.placement ? "placed in " : "",
