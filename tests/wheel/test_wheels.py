@@ -112,7 +112,7 @@ def installed(request, wheels):
 
 
 def test_auditwheel_agrees_with_the_tag(installed):
-    assert installed.wheel.name.endswith("-manylinux_2_28_x86_64.whl")
+    assert re.search(r"-(cp3\d+)-\1-manylinux_2_28_x86_64\.whl$", installed.wheel.name)
     report = run(installed.builder, "-m", "auditwheel", "show", installed.wheel)
     (minor,) = re.findall(r'platform\s+tag:\s+"manylinux_2_(\d+)_x86_64"', report)
     assert int(minor) <= 28
