@@ -29,13 +29,13 @@ constexpr Index most_tile_states = 8192;
 
 }  // namespace
 
-bool OverLabels::takes(const Pass& pass, const Input& input, const Domain& domain) {
+bool OverLabels::takes(const Pass& pass, const Input& input, const Domain& domain,
+                       std::span<const Index* const> results) {
   if (!pass.mergeable()) return false;
   if (!joins_without_copy(input, domain)) return true;
   // Where each position is a long row, lists take little room, and they let each state be finished
   // while it is in cache. A state for each label and layer could be larger than the input.
-  const Dims results = c_strides(domain.shape, DType::uint8);
-  return !OverLists::takes_rows(joined_layout(pass, input, domain, {{results.begin()}}));
+  return !OverLists::takes_rows(joined_layout(pass, input, domain, results));
 }
 
 Layout OverLabels::layout_for(const Pass& pass, const Input& input, const Domain& domain,

@@ -12,7 +12,8 @@ namespace kernkeep::inline v1::engine {
 class OverLabels {
  public:
   /// Whether it takes this pass. If not, OverLists does.
-  static bool takes(const Pass& pass, const Input& input, const Domain& domain);
+  static bool takes(const Pass& pass, const Input& input, const Domain& domain,
+                    std::span<const Index* const> results);
   /// Its last stream is the position among the labels. `results` are as for Layout.
   static Layout layout_for(const Pass& pass, const Input& input, const Domain& domain,
                            std::span<const Index* const> results);

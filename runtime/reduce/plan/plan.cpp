@@ -6,6 +6,7 @@
 
 #include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/plan/coverage.hpp"
 #include "reduce/plan/labelled_axes.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -56,28 +57,18 @@ std::optional<Error> object_to_size(const Stage& stage) {
                            pass.slots.front().reducer.name(), longest, limit));
 }
 
-LoopShapeSet possible_shapes(const Pass& pass, const Schedule& schedule) {
-  if (pass.windows) return OverWindows::possible_shapes(pass);
-  if (std::holds_alternative<OverLabels>(schedule)) return OverLabels::possible_shapes();
-  if (std::holds_alternative<OverLists>(schedule)) return OverLists::possible_shapes(pass);
-  return AlongAxes::possible_shapes();
+DomainKind domain_kind(const Pass& pass, const Request& request) {
+  if (pass.windows) return DomainKind::windows;
+  if (!request.options.groups) return DomainKind::axes;
+  return labels_of(request) ? DomainKind::labels : DomainKind::lists;
 }
 
 }  // namespace
 
-LoopShapeSet every_shape(const Pass& pass) {
-  if (pass.windows) return OverWindows::possible_shapes(pass);
-  LoopShapeSet shapes = OverLists::possible_shapes(pass);
-  if (pass.values.weights_by_entry) return shapes;
-  shapes.add(AlongAxes::possible_shapes());
-  if (pass.mergeable()) shapes.add(OverLabels::possible_shapes());
-  return shapes;
-}
-
 Layout layout_of(const Pass& pass, const Request& request, const Domain& domain,
                  std::span<const Index* const> results) {
   if (!labels_of(request)) return {pass, request.input, domain, results};
-  if (OverLabels::takes(pass, request.input, domain)) {
+  if (OverLabels::takes(pass, request.input, domain, results)) {
     return OverLabels::layout_for(pass, request.input, domain, results);
   }
   return joined_layout(pass, request.input, domain, results);
@@ -87,7 +78,7 @@ Schedule schedule_of(Layout& layout, const Pass& pass, const Request& request, c
                      std::span<const Index* const> results) {
   if (pass.windows) return OverWindows(layout, pass);
   if (!request.options.groups) return AlongAxes(layout, pass);
-  if (labels_of(request) && OverLabels::takes(pass, request.input, domain)) {
+  if (labels_of(request) && OverLabels::takes(pass, request.input, domain, results)) {
     return OverLabels(layout, *labels_of(request), domain, results);
   }
   return OverLists(layout, pass, request.options.groups->plan().lists());
@@ -101,7 +92,7 @@ Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
       schedule(schedule_of(layout, bound.pass, request, domain,
                            {without_q(bound, strides).data(), strides.size()})),
       shapes(std::visit([](const auto& each) { return each.shapes(); }, schedule)) {
-  if (!possible_shapes(bound.pass, schedule).contains(shapes)) {
+  if (!possible_shapes(bound.pass, domain_kind(bound.pass, request)).contains(shapes)) {
     throw Error(ErrorCode::internal, "a planner picked a loop shape that it does not list");
   }
   // Selecting a value takes several times as long as adding it, and so does gathering it.

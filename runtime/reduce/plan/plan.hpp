@@ -17,9 +17,6 @@ namespace kernkeep::inline v1::engine {
 /// What the planner of one domain has decided.
 using Schedule = std::variant<AlongAxes, OverLists, OverLabels, OverWindows>;
 
-/// All the loop shapes that a pass may need, whatever its input's shape and strides.
-LoopShapeSet every_shape(const Pass& pass);
-
 /// The layout that the domain's planner wants, and then its decisions. `results` are as for Layout.
 Layout layout_of(const Pass& pass, const Request& request, const Domain& domain,
                  std::span<const Index* const> results);

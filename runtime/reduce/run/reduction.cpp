@@ -1,6 +1,5 @@
 #include "kernkeep/reduce.hpp"
-#include "reduce/codegen/kernel_recipe.hpp"
-#include "reduce/ops/weights.hpp"
+#include "reduce/plan/coverage.hpp"
 #include "reduce/run/call.hpp"
 
 namespace kernkeep::inline v1 {
@@ -20,14 +19,7 @@ Reduction::Reduction(std::vector<Reducer> reducers, Options options, Runtime run
 
 std::vector<Recipe> Reduction::recipes(const Input& like, Cover cover) const {
   if (cover == Cover::this_layout) return call_of(*this, like).recipes();
-  const os::DefaultFloatingPoint environment;
-  std::vector<Recipe> recipes;
-  const auto weighted = engine::with_entry_weights(like, options_);
-  const engine::InputType type = engine::input_type_of(weighted ? *weighted : like, options_);
-  for (const engine::Pass& pass : engine::passes_of(reducers_, type)) {
-    engine::add_recipes(recipes, pass, engine::every_shape(pass));
-  }
-  return recipes;
+  return engine::covering_recipes(reducers_, options_, like, engine::usual_domains);
 }
 
 void Reduction::prepare(const Input& like, Cover cover) const {

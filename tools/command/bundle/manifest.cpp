@@ -15,6 +15,8 @@
 #include "jit/check.hpp"
 #include "jit/options.hpp"
 #include "kernkeep/reduce.hpp"
+#include "reduce/ops/reducer_options.hpp"
+#include "reduce/plan/coverage.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -147,6 +149,20 @@ std::vector<Options> options_of(const Fields& fields) {
   return each;
 }
 
+std::vector<engine::DomainKind> domains_of(const Fields& fields) {
+  const TomlValue* const listed = find(fields, "domains");
+  if (!listed) return {engine::usual_domains.begin(), engine::usual_domains.end()};
+  if (listed->items().empty()) listed->refuse("'domains' needs at least one");
+  std::vector<engine::DomainKind> domains;
+  for (const TomlValue& item : listed->items()) {
+    domains.push_back(item.as([](const std::string& name) {
+      refuse_commas(name);
+      return static_cast<engine::DomainKind>(choose_name(name, engine::domain_names, "domain"));
+    }));
+  }
+  return domains;
+}
+
 Language parse_language(std::string_view name) {
   constexpr std::string_view other_names[] = {"cpp", "cxx"};
   constexpr std::string_view names[] = {"c", "c++"};
@@ -221,8 +237,9 @@ class Reader {
   }
 
   void read_reduction(const TomlValue& table) {
-    const Fields fields =
-        table.fields({"ops", "dtypes", "expression", "views", "mask", "weights", "entry_weights"});
+    const Fields fields = table.fields(
+        {"ops", "dtypes", "expression", "views", "mask", "weights", "entry_weights", "domains"});
+    const std::vector<engine::DomainKind> domains = domains_of(fields);
     const std::vector<Input> inputs = inputs_of(table, fields);
     for (const TomlValue& fused : required(table, fields, "ops")) {
       std::vector<Reducer> reducers;
@@ -232,7 +249,8 @@ class Reader {
       for (const Input& input : inputs) {
         for (const Options& options : options_of(fields)) {
           const auto recipes = [&] {
-            return Reduction(reducers, options, idle_).recipes(input, Cover::every_layout);
+            engine::check_options(reducers, options);
+            return engine::covering_recipes(reducers, options, input, domains);
           };
           for (Recipe& recipe : concerning(fused.place(), recipes)) add(std::move(recipe), table);
         }
@@ -297,7 +315,6 @@ class Reader {
   std::filesystem::path directory_;
   const std::vector<std::string>* bundles_;
   std::size_t bytes_ = 0;
-  Runtime idle_{Settings{}};
   Manifest manifest_;
 };
 
