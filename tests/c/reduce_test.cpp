@@ -222,6 +222,12 @@ class CReducer : public CReduce {
   }
 };
 
+TEST_F(CReducer, HasAQuantileMethod) {
+  const double q = 0.75;
+  ASSERT_TRUE(ok(reduce_by({.operation = "quantile", .q = &q, .method = "higher"})));
+  EXPECT_THAT(result, ElementsAre(6, 60));
+}
+
 TEST_F(CReducer, ItsOwnOptionsTakeThePlaceOfTheCalls) {
   const double numbers[] = {0, 1, 2};
   const std::int64_t counts[] = {0, 4};

@@ -29,6 +29,12 @@ def test_own_options_take_the_place_of_the_lists(kk, field):
         assert_allclose(result, value, strict=True)
 
 
+def test_quantiles_of_one_list_have_methods_of_their_own(kk, field):
+    found = results(kk, "quantile:method=weibull,quantile:method=lower,quantile", field, "--q", 0.3)
+    for result, method in zip(found, ["weibull", "lower", "linear"], strict=True):
+        assert_allclose(result, np.quantile(field, 0.3, method=method), rtol=1e-14, strict=True)
+
+
 def test_printed_results_are_labelled_as_typed(kk):
     text = kk.text("reduce", "nanmean:fill=-1,count:min_count=4:fill=-9", GAPS, "--axis", 1)
     assert text == "nanmean:fill=-1: [3.0, -1.0]\ncount:min_count=4:fill=-9: [-9, -9]\n"

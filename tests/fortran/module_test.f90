@@ -263,6 +263,9 @@ contains
     whole = kk_reduce("whole", [1.5d0, 2.5d0], &
                       reducer=kk_reducer("whole", operation="sum", dtype=kk_int32))
     call expect(whole == 3, "dtype")
+    one = kk_reduce("high", [8d0, 1d0, 4d0, 2d0], q=0.5d0, &
+                    reducer=kk_reducer("high", operation="quantile", method="higher"))
+    call expect(one == 4, "method")
     two = kk_reduce("a", field, dim=1, stat=stat, errmsg=message, &
                     reducer=[kk_reducer("a", operation="quantile", q=0d0, q_list=[1d0])])
     call expect(stat == kk_invalid_argument .and. index(message, "q_list") > 0, "q twice")

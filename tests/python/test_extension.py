@@ -37,7 +37,7 @@ OURS = "weights=None, min_count=0, fill=None, threads=0, runtime=None)"
         (
             "reduce",
             "a, op, axis=None, *, dtype=None, out=None, keepdims=False, where=True, initial=None, "
-            "ddof=0, q=None, parameters=()",
+            "ddof=0, q=None, method='linear', parameters=()",
         ),
     ],
 )

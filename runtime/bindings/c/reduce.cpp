@@ -84,6 +84,7 @@ Reducer to_reducer(const kk_reducer& given) {
   if (given.initial) {
     reducer = reducer.with_initial(to_scalar(given.initial, "a reducer's initial"));
   }
+  if (given.method) reducer = reducer.with_method(parse_quantile_method(given.method));
   if (given.dtype != 0) reducer = reducer.with_dtype(to_dtype(given.dtype, "a reducer's dtype"));
   return reducer;
 }

@@ -64,6 +64,7 @@ module kernkeep
     real(real64), allocatable :: q, q_list(:), ddof, fill, initial, parameters(:)
     integer, allocatable :: min_count
     integer :: dtype = 0
+    character(:), allocatable :: method
   end type
 
   !> A header of a kernel, or a macro and its value.
@@ -116,7 +117,7 @@ module kernkeep
   !> A C reducer, with all that it points to.
   type :: held_reducer
     type(c_reducer) :: c
-    character(:, c_char), allocatable :: name, source, operation
+    character(:, c_char), allocatable :: name, source, operation, method
     real(c_double), allocatable :: q(:), parameters(:)
     real(c_double) :: ddof
     integer(c_int64_t) :: min_count

@@ -67,6 +67,7 @@ type, bind(c) :: c_reducer
   type(c_ptr) :: ddof = c_null_ptr, min_count = c_null_ptr, fill = c_null_ptr
   type(c_ptr) :: parameter_values = c_null_ptr, initial = c_null_ptr
   integer(c_int64_t) :: dtype = 0
+  type(c_ptr) :: method = c_null_ptr
 end type
 
 type, bind(c) :: c_options

@@ -114,6 +114,7 @@ subroutine set_reducer(job, given, position)
                      skip_nan=merge(1, 0, given%skip_nan), dtype=given%dtype)
   if (allocated(given%name)) held%c%name = c_text(given%name, held%name)
   if (allocated(given%operation)) held%c%operation = c_text(given%operation, held%operation)
+  if (allocated(given%method)) held%c%method = c_text(given%method, held%method)
   if (allocated(given%source)) then
     held%c%source = c_text(given%source, held%source)
     held%c%parameters = int(job%options%parameter_count, c_int)

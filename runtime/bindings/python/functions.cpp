@@ -31,12 +31,8 @@ struct Function {
 
 Function& function_of(PyObject* self) { return *reinterpret_cast<Function*>(self); }
 
-/// Takes out the keywords that only repeat another, or the default, in NumPy's signatures.
+/// Takes out the keywords that only repeat another, or change nothing, in NumPy's signatures.
 void drop_synonyms(Arguments& arguments) {
-  if (const nb::handle method = arguments[P::method]; method && !method.equal(nb::str("linear"))) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("the only method is 'linear', not {}", nb::repr(method).c_str()));
-  }
   if (const nb::handle correction = arguments[P::correction]) {
     if (arguments.has(P::ddof) && read_real(arguments[P::ddof], P::ddof) != 0) {
       throw Error(ErrorCode::invalid_argument,
@@ -44,7 +40,7 @@ void drop_synonyms(Arguments& arguments) {
     }
     arguments.set(P::ddof, correction);
   }
-  for (const P parameter : {P::method, P::correction, P::overwrite_input}) {
+  for (const P parameter : {P::correction, P::overwrite_input}) {
     arguments.erase(parameter);
   }
 }
@@ -78,7 +74,7 @@ bool has_plain_numbers(const Arguments& arguments) {
 }
 
 nb::object reduce(const Signature& signature, Arguments& arguments) {
-  if (arguments.has(P::method, P::correction, P::overwrite_input)) drop_synonyms(arguments);
+  if (arguments.has(P::correction, P::overwrite_input)) drop_synonyms(arguments);
   nb::object converted;
   if (!has_plain_numbers(arguments)) {
     const auto given = [&](P name) { return arguments.has(name) ? arguments[name] : Py_None; };

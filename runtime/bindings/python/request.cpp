@@ -1,6 +1,10 @@
 #include "request.hpp"
 
+#include <nanobind/stl/string_view.h>
+
 #include <climits>
+
+#include <fmt/core.h>
 
 #include "arrays.hpp"
 #include "conversions.hpp"
@@ -95,6 +99,7 @@ Request::Request(const engine::OpInfo* info, const Arguments& arguments, const O
     read_reducers(arguments);
   }
   read_options(arguments);
+  if (const nb::handle method = arguments[P::method]) read_method(method);
   if (arguments.has(P::dtype, P::out, P::q, P::initial)) read_types(arguments);
   if (const nb::handle given = arguments[P::windows]) {
     const Windows windows = read_windows(given);
@@ -151,6 +156,20 @@ void Request::read_q(nb::handle q) {
   } else {
     options_.q.emplace<std::vector<double>>(std::move(list));
   }
+}
+
+/// Like `q`, it is for those reducers of a list that take it.
+void Request::read_method(nb::handle name) {
+  std::string_view text;
+  if (!nb::try_cast(name, text)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("method must be a name, not {}", nb::repr(name).c_str()));
+  }
+  const QuantileMethod method = parse_quantile_method(text);
+  if (method == QuantileMethod::linear) return;
+  change_reducers([&](Reducer& reducer) {
+    if (engine::takes_q(reducer)) reducer = reducer.with_method(method);
+  });
 }
 
 void Request::read_types(const Arguments& arguments) {

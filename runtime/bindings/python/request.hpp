@@ -46,6 +46,7 @@ class Request {
   void read_reducers(const Arguments& arguments);
   void read_options(const Arguments& arguments);
   void read_q(nb::handle q);
+  void read_method(nb::handle name);
   void read_types(const Arguments& arguments);
   void add_weights(nb::handle weights);
   void change_reducers(const auto& change);

@@ -38,7 +38,8 @@ constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
     {ddof, "ddof", "float", "0",
      "A variance divides by the count, or the sum of the weights, less this."},
     {overwrite_input, "overwrite_input", "bool", "False", "Ignored: the input is never changed."},
-    {method, "method", "str", "'linear'", "How to interpolate. Only \"linear\" is supported."},
+    {method, "method", "str", "'linear'",
+     "How a quantile is estimated: any of the thirteen methods of `numpy.quantile`."},
     {keepdims, "keepdims", "bool", "False", "Keep the reduced axes, with length 1."},
     {initial, "initial", "scalar", "None",
      "One more value for each sum, product, minimum or maximum."},
@@ -142,7 +143,7 @@ Signature::Signature(const OpInfo* info, std::optional<Parameter> self) : info_(
     required_ = slots_.size();
     add(true, {axis});
     positional_ = slots_.size();
-    add(true, {dtype, out, keepdims, where, initial, ddof, q, parameters});
+    add(true, {dtype, out, keepdims, where, initial, ddof, q, method, parameters});
   }
   add(!self, {groups, windows});
   add(true, {weights, min_count, fill, threads, runtime});

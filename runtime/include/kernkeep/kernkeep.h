@@ -292,6 +292,7 @@ typedef struct kk_reducer {
   const double* parameter_values; /**< As many as `parameters`. */
   const kk_view* initial;         /**< NumPy's `initial`, given like `fill`. */
   int64_t dtype;                  /**< NumPy's `dtype`, as a `kk_dtype`. */
+  const char* method;             /**< Of a quantile, such as "hazen". */
 } kk_reducer;
 
 /** Calls `task(work, i)` once for each i below `count`, on any threads, and waits for them all. */

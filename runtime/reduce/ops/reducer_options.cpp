@@ -32,9 +32,6 @@ void check_reducer(const Reducer& reducer, const ReducerOptions& options) {
   if (!std::isfinite(options.ddof)) refuse(fmt::format("ddof cannot be {}", options.ddof));
   if (options.min_count < 0) refuse(fmt::format("min_count cannot be {}", options.min_count));
   if (takes_q(reducer)) check_q(info_of(reducer), options);
-  if (options.own && options.own->method != QuantileMethod::linear) {
-    refuse(fmt::format("no planner takes the method {}", name_of(options.own->method)));
-  }
   if (reducer.custom() && reducer.custom()->parameters > std::ssize(options.parameters)) {
     refuse(fmt::format("reducer {} takes {} parameters, but got {}", quote(reducer.name()),
                        reducer.custom()->parameters, options.parameters.size()));

@@ -46,7 +46,8 @@ struct ReducerOptions {
         fill(own && own->fill ? *own->fill : options.fill),
         parameters(own && own->parameters ? *own->parameters : options.parameters),
         initial(own ? own->initial : Reducer::Scalar{}),
-        dtype(own ? own->dtype : std::nullopt) {}
+        dtype(own ? own->dtype : std::nullopt),
+        method(own ? own->method : QuantileMethod::linear) {}
 
   bool has_own_fill() const { return own != nullptr && own->fill.has_value(); }
   bool has_q_list() const { return std::holds_alternative<std::vector<double>>(q); }
@@ -65,6 +66,7 @@ struct ReducerOptions {
   std::span<const double> parameters;
   Reducer::Scalar initial;
   std::optional<DType> dtype;
+  QuantileMethod method;
 };
 
 inline constexpr std::size_t max_reducers = 32;

@@ -67,7 +67,7 @@ class Writer {
     const bool windowed = own.own != nullptr && own.own->windows.has_value();
     const int kind = (reducer.custom() ? 1 : 0) + (windowed ? 2 : 0);
     add(packed(reducer.op().value_or(Op{}), kind, own.q.index(), own.fill.index(),
-               own.has_own_fill(), own.initial.index(), dtype),
+               own.has_own_fill(), own.initial.index(), dtype, own.method),
         std::bit_cast<std::uint64_t>(own.ddof), own.min_count);
     if (windowed) add(own.own->windows->before(), own.own->windows->after());
     if (is_given(own.fill)) add(bits(own.fill));

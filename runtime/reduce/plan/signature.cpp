@@ -9,6 +9,7 @@
 #include "reduce/array/scalar.hpp"
 #include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
+#include "reduce/ops/quantile_methods.hpp"
 #include "reduce/ops/reducer_options.hpp"
 #include "reduce/ops/weights.hpp"
 
@@ -89,7 +90,8 @@ void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options) {
     own.fractions = {0.5};
   }
   bound.results.push_back(
-      {fill_rule_of(slot, fill, options.min_count), options.ddof, own.parameters.data()});
+      {fill_rule_of(slot, fill, options.min_count), options.ddof,
+       slot.reducer.custom() ? own.parameters.data() : method_parameters(slot.reducer)});
 }
 
 }  // namespace

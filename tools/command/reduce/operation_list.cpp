@@ -29,7 +29,7 @@ ListedOperation parse_operation(const std::string& typed) {
 }  // namespace
 
 Reducer ListedOperation::with_options(Reducer reducer) const {
-  constexpr std::string_view keys[] = {"q", "param", "ddof", "min-count", "fill"};
+  constexpr std::string_view keys[] = {"q", "method", "param", "ddof", "min-count", "fill"};
   const std::string subject = shown(typed);
   std::vector<double> q;
   std::vector<double> parameters;
@@ -50,6 +50,9 @@ Reducer ListedOperation::with_options(Reducer reducer) const {
       parameters.push_back(parse_real(sides[1], subject));
     } else if (!seen.insert(key).second) {
       throw UsageError(fmt::format("{}: {} is given twice", subject, key));
+    } else if (key == "method") {
+      require(engine::takes_q(reducer));
+      reducer = reducer.with_method(as_usage([&] { return parse_quantile_method(sides[1]); }));
     } else if (key == "ddof") {
       require(engine::info_of(reducer).takes_ddof);
       reducer = reducer.with_ddof(parse_real(sides[1], subject));

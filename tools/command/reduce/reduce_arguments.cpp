@@ -72,10 +72,12 @@ void declare_reduce(Subcommand& command) {
   command.flag("--all", a.print_all, "Print every value of a large result");
   command.flag("--time", a.time, "Show on standard error where the time went");
 
-  command.footer("Operations, which skip NaN if their names start with nan:\n" + operation_names() +
+  command.footer("Operations, which skip NaN if they have nan in their names:\n" +
+                 operation_names() +
                  R"(
   the path of a C++ file, such as rms.cpp, for a reducer of your own
-Each may have its own q, ddof, min-count, fill or param: std:ddof=1,quantile:q=0.1:q=0.9
+Each may have its own q, method, ddof, min-count, fill or param:
+  std:ddof=1,quantile:q=0.1:q=0.9:method=hazen
 
 Examples:
   kernkeep reduce mean field.npy --axis 0 -o out.npy

@@ -258,12 +258,12 @@ def quantile(a: Values, q: ArrayLike | None, axis: Axis = ..., out: NDArray[Any]
 def reduce(a: Values, op: list[Any] | tuple[Op, ...], axis: Axis = ..., *,
         dtype: DTypeLike | None = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
         where: ArrayLike = ..., initial: Scalar = ..., ddof: float = ..., q: ArrayLike | None = ...,
-        parameters: ArrayLike = ..., groups: GroupMethods | None = ...,
+        method: str = ..., parameters: ArrayLike = ..., groups: GroupMethods | None = ...,
         windows: WindowMethods | None = ..., **options: Unpack[Options]) -> tuple[Any, ...]: ...
 @overload
 def reduce(a: Values, op: Op | Sequence[Op], axis: Axis = ..., *, dtype: DTypeLike | None = ...,
         out: NDArray[Any] | None = ..., keepdims: bool = ..., where: ArrayLike = ...,
-        initial: Scalar = ..., ddof: float = ..., q: ArrayLike | None = ...,
+        initial: Scalar = ..., ddof: float = ..., q: ArrayLike | None = ..., method: str = ...,
         parameters: ArrayLike = ..., groups: GroupMethods | None = ...,
         windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
 @overload
@@ -514,13 +514,13 @@ class GroupMethods:
     def reduce(self, a: Values, op: list[Any] | tuple[Op, ...], axis: Axis = ..., *,
             dtype: DTypeLike | None = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
             where: ArrayLike = ..., initial: Scalar = ..., ddof: float = ...,
-            q: ArrayLike | None = ..., parameters: ArrayLike = ...,
+            q: ArrayLike | None = ..., method: str = ..., parameters: ArrayLike = ...,
             **options: Unpack[Options]) -> tuple[Any, ...]: ...
     @overload
     def reduce(self, a: Values, op: Op | Sequence[Op], axis: Axis = ..., *,
             dtype: DTypeLike | None = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
             where: ArrayLike = ..., initial: Scalar = ..., ddof: float = ...,
-            q: ArrayLike | None = ..., parameters: ArrayLike = ...,
+            q: ArrayLike | None = ..., method: str = ..., parameters: ArrayLike = ...,
             **options: Unpack[Options]) -> Any: ...
     @overload
     def std(self, a: Numbers, axis: Axis = ..., *, ddof: float = ...,
