@@ -33,6 +33,9 @@ std::string describe(const Reducer& reducer, const Options& list_options) {
   if (options.min_count != 0) text += describe("min_count", options.min_count);
   text += describe("fill", options.fill) + describe("initial", options.initial);
   if (options.dtype) text += fmt::format(", dtype {}", name_of(*options.dtype));
+  if (options.method != QuantileMethod::linear) {
+    text += fmt::format(", method {}", name_of(options.method));
+  }
   for (const double parameter : options.parameters) text += describe("parameter", parameter);
   return text.empty() ? describe(reducer)
                       : fmt::format("{} [{}]", describe(reducer), text.substr(2));

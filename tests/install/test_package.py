@@ -185,7 +185,7 @@ def test_the_library_exports_what_its_headers_declare_and_no_more(prefix):
     text = "".join(path.read_text() for path in (prefix / "include").rglob("*.hpp"))
     declared = re.findall(r"(?:class|struct) KERNKEEP_API (\w+)", text)
     declared += re.findall(r"(?<!class )KERNKEEP_API [^;{]*?(\w+)\(", text)
-    # libkernkeep_mpi reaches the core through resolve::Relay.
-    names = "|".join([*declared, "Settings::from_environment", "resolve::Relay"])
+    # libkernkeep_mpi reaches the core through resolve::Relay, and shares the C API's helpers.
+    names = "|".join([*declared, "Settings::from_environment", "resolve::Relay", r"c::\w+"])
     public = re.compile(rf"((typeinfo|typeinfo name|vtable) for )?kernkeep::v1::({names})\b")
     assert [symbol for symbol in symbols - c_names if not public.match(symbol)] == []

@@ -38,9 +38,7 @@ def undocumented(function):
 
 
 def test_every_function_and_method_documents_each_of_its_parameters():
-    callables = {
-        n: f for n, f in public_callables() if f.__module__ != "kernkeep._groups" and n != "Groups"
-    }
+    callables = dict(public_callables())
     assert {"nanquantile", "Groups.sum", "Runtime", "Claim.put"} <= callables.keys()
     assert [name for name, function in callables.items() if not inspect.getdoc(function)] == []
     assert {name: left for name, f in callables.items() if (left := undocumented(f))} == {}

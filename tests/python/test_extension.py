@@ -43,7 +43,7 @@ OURS = "weights=None, min_count=0, fill=None, threads=0, runtime=None)"
 )
 def test_a_function_and_its_method_show_their_real_signatures(name, start):
     function, method = getattr(kk, name), getattr(GROUPS, name)
-    assert str(inspect.signature(function)) == f"({start}, groups=None, {OURS}"
+    assert str(inspect.signature(function)) == f"({start}, groups=None, windows=None, {OURS}"
     assert str(inspect.signature(method)) == f"({start}, {OURS}"
     assert f"{name}({start}" in " ".join(pydoc.plaintext.document(function).split())
     assert "\naxis : int or tuple of int, optional\n    One axis or several" in inspect.getdoc(

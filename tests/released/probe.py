@@ -26,7 +26,7 @@ MPI_H = "typedef struct ompi_communicator_t* MPI_Comm;\n#define MPI_COMM_NULL nu
 
 def public_symbols(description):
     names = re.findall(r"<elf-symbol name='(\w+)' type='func-type'", description)
-    return [name for name in names if "resolve" not in name]
+    return [name for name in names if "resolve" not in name and "8kernkeep2v11c" not in name]
 
 
 def functions(symbols):

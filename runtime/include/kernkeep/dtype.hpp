@@ -35,7 +35,8 @@ constexpr std::size_t size_of(DType type) noexcept {
 KERNKEEP_API std::string_view name_of(DType type) noexcept;
 
 /// The type with this name in any letter case: NumPy's, or a short form such as "f32", "i64" or
-/// "u8" (the number counts bits), or C's "float" and "double". Throws Error for any other.
+/// "u8" (the number counts bits), or C's "float" and "double". NumPy's codes such as "f8" work
+/// too, but "i8" and "u8" have 8 bits. Throws Error for any other.
 KERNKEEP_API DType parse_dtype(std::string_view name);
 
 /// A C++ type that is an element type. float16 has none; name it by its DType.

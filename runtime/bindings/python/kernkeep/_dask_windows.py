@@ -106,7 +106,7 @@ def _known(size: float) -> int:
 
 def _trimmed(task: Task, axis: int, span: Array, *blocks: Any) -> list[Any]:
     first, start, stop = span.item()
-    wanted = (..., slice(start, stop), *[slice(None)] * (np.ndim(blocks[0]) - axis - 1))
+    wanted: Any = (..., slice(start, stop), *[slice(None)] * (np.ndim(blocks[0]) - axis - 1))
     return [result[wanted] for result in task.on_blocks(blocks).run_piece(first, None)]
 
 

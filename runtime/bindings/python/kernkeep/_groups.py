@@ -26,11 +26,18 @@ def _as_indices(value: ArrayLike, name: str) -> Array:
 class Groups(_core.GroupMethods):
     """Neighbourhoods, segments or labelled classes, with every reduction as a method.
 
-    Group `g` is `indices[offsets[g]:offsets[g + 1]]`, or without `indices` the indices from
-    `offsets[g]` up to `offsets[g + 1]`. The arguments may have any integer type. They are checked
-    and copied once, so make one Groups and use it for many arrays, from any thread. It pickles as
-    its lists of indices, or as its labels.
+    The arguments are checked and copied once, so make one Groups and use it for many arrays, from
+    any thread. It pickles as its lists of indices, or as its labels.
 
+    Parameters
+    ----------
+    offsets : array_like of int
+        Group `g` is `indices[offsets[g]:offsets[g + 1]]`.
+    indices : array_like of int, optional
+        Without them, group `g` is the indices from `offsets[g]` up to `offsets[g + 1]`.
+
+    Examples
+    --------
     >>> Groups([0, 2, 2, 3]).sum([1, 2, 3])
     array([3, 0, 3])
     """
@@ -50,7 +57,15 @@ class Groups(_core.GroupMethods):
 
     @classmethod
     def from_starts(cls, indices: ArrayLike, starts: ArrayLike, counts: ArrayLike) -> Groups:
-        """Group `g` is `indices[starts[g]:starts[g] + counts[g]]`, as in UXarray."""
+        """Group `g` is `indices[starts[g]:starts[g] + counts[g]]`, as in UXarray.
+
+        Parameters
+        ----------
+        indices : array_like of int
+            The members of the groups. Those in no group are not read.
+        starts, counts : array_like of int
+            Where each group's members begin, and how many they are.
+        """
         groups = cls.__new__(cls)
         groups._native = _core.Groups.from_starts(
             _as_indices(indices, "indices"),
@@ -63,8 +78,13 @@ class Groups(_core.GroupMethods):
     def from_labels(cls, labels: ArrayLike, count: int | None = None) -> Groups:
         """Index `i` is in group `labels[i]`, or in none if that is negative.
 
-        There are `count` groups; by default, one more than the largest label. Labels of several
-        axes, such as a region mask, group as many axes of the array: by default the last.
+        Parameters
+        ----------
+        labels : array_like of int
+            Labels of several axes, such as a region mask, group as many axes of the array: by
+            default the last.
+        count : int, optional
+            The number of groups. By default, one more than the largest label.
         """
         groups = cls.__new__(cls)
         groups._native = _core.Groups.from_labels(
@@ -76,6 +96,13 @@ class Groups(_core.GroupMethods):
     def weighted(self, weights: ArrayLike) -> Groups:
         """The same lists with a weight for each of their `indices`, for sum, mean, var and std.
 
+        Parameters
+        ----------
+        weights : array_like
+            Shaped like the `indices`. They are copied.
+
+        Examples
+        --------
         >>> Groups([0, 2, 3], [0, 1, 1]).weighted([0.75, 0.25, 2]).sum([4, 8])
         array([ 5., 16.])
         """
@@ -99,7 +126,13 @@ class Groups(_core.GroupMethods):
         return self._native.extent
 
     def members(self, group: int) -> NDArray[np.int64]:
-        """The indices of one group, in order."""
+        """The indices of one group, in order.
+
+        Parameters
+        ----------
+        group : int
+            Its number. A negative one counts from the end.
+        """
         if not -len(self) <= operator.index(group) < len(self):
             raise IndexError(f"there is no group {group} among {len(self)}")
         return self._native.members(operator.index(group) % len(self))
