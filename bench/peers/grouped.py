@@ -10,6 +10,8 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from timing import Entrant, best_times
@@ -32,7 +34,7 @@ def race_weights(workload: str) -> None:
     groups = kk.Groups(offsets, indices).weighted(weights)
 
     by_layer, by_node = case.data, case.data.T.copy()
-    races = {
+    races: dict[str, tuple[Callable[[], Any], Callable[[], Any]]] = {
         "layers x nodes": (lambda: groups.sum(by_layer, threads=1), lambda: by_layer @ matrix.T),
         "nodes x layers": (lambda: groups.sum(by_node, 0, threads=1), lambda: matrix @ by_node),
     }

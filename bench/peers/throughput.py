@@ -79,8 +79,8 @@ def groups_in_means(budget: float) -> float:
     assert case.mesh
     groups, field = kk.Groups(*case.mesh), case.data[0]
     groups.mean(field)
-    jobs = {"build": partial(kk.Groups, *case.mesh), "mean": partial(groups.mean, field)}
-    seconds = best_times({name: Entrant(job) for name, job in jobs.items()}, budget)
+    build, mean = Entrant(partial(kk.Groups, *case.mesh)), Entrant(partial(groups.mean, field))
+    seconds = best_times({"build": build, "mean": mean}, budget)
     return seconds["build"] / seconds["mean"]
 
 
