@@ -158,8 +158,8 @@ TEST_F(CApi, ANewerStructIsTakenUnlessItUsesANewField) {
 #define ENDS_AT(type, field) (offsetof(type, field) + sizeof(type::field) == sizeof(type))
 static_assert(ENDS_AT(kk_settings, ignore_environment) && ENDS_AT(kk_statistics, load_seconds) &&
               ENDS_AT(kk_recipe, import_count) && ENDS_AT(kk_view, byte_swapped) &&
-              ENDS_AT(kk_input, operand_count) && ENDS_AT(kk_reducer, dtype) &&
-              ENDS_AT(kk_options, origin));
+              ENDS_AT(kk_input, operand_count) && ENDS_AT(kk_reducer, method) &&
+              ENDS_AT(kk_options, center));
 
 class CStore : public CApi {
  protected:
