@@ -121,6 +121,8 @@ def test_dasks_query_planning_may_be_on(host):
             lambda x: kk.quantile(x, [0.1, 0.9], 1),
             lambda x: kk.Groups([0, 2, 5]).mean(x, 0),
             lambda x: kk.std(x, 0, mean=a[0]),
+            lambda x: kk.Windows().sum(x),
+            lambda x: kk.Windows(3).sum(x),
         ):
             lazy = call(da.from_array(a, chunks=(4, 1)))
             assert lazy.shape == call(a).shape

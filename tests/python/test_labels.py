@@ -142,3 +142,8 @@ def test_dasks_query_planning_may_be_on(host, da):
             lazy = groups.mean(da.from_array(a, chunks=(7, 8)), 0)
             np.testing.assert_allclose(lazy.compute(), groups.mean(a, 0), rtol=1e-13)
     """)
+
+
+def test_dask_takes_an_empty_first_block_and_an_absent_label():
+    lazy = pytest.importorskip("dask.array").from_array(np.ones((2, 2)), chunks=((0, 2), (2,)))
+    assert kk.Groups.from_labels([0, 0], 2).sum(lazy).compute().tolist() == [[2, 0], [2, 0]]

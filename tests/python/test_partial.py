@@ -44,3 +44,9 @@ def test_what_cannot_be_done_in_pieces_is_refused():
         part.merge([part.states, part.states[:-1]])
     with pytest.raises(TypeError, match="Dask"):
         kk.Partial(pytest.importorskip("dask.array").ones(3), "sum")
+
+
+def test_weights_that_a_square_piece_would_read_otherwise_are_refused():
+    weights = np.array([[1.0, 2], [3, 10]])
+    with pytest.raises(ValueError, match="two ways"):
+        kk.Partial(np.ones((2, 2, 2)), "mean", (0, 1), weights=weights)

@@ -1,5 +1,7 @@
 """Masked arrays, times and nullable columns, beside numpy.ma, NumPy and pandas."""
 
+import sys
+
 import dask.array as da
 import kernkeep as kk
 import numpy as np
@@ -212,3 +214,20 @@ def test_a_table_of_mixed_nullable_columns_is_reduced():
     table = pd.DataFrame({"n": pd.array([1, None], "Int8"), "b": pd.array([None, True])})
     table["x"] = [0.5, 2.0]
     assert_same(kk.nansum(table, 0), np.array([1, 1, 2.5]))
+
+
+def test_weights_of_entries_give_a_masked_variance_its_freedom():
+    groups = kk.Groups([0, 2], [0, 1]).weighted([5.0, 5.0])
+    assert groups.var(np.ma.array([1.0, 3.0]), ddof=2).tolist() == [1.25]
+
+
+def test_too_few_times_give_the_fill_even_if_one_is_nat():
+    days = np.array(["2020-01-01", "NaT"], "M8[D]")
+    assert kk.max(days, min_count=9, fill=days[0]) == days[0]
+    assert kk.argmax(days, min_count=9, fill=-1) == -1
+    assert np.isnat(kk.max(days, min_count=2, fill=days[0]))
+
+
+def test_a_program_may_block_the_import_of_pandas(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    assert kk.sum([1.0, 2.0]) == 3

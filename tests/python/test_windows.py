@@ -89,3 +89,11 @@ def test_dask_broadcasts_masks_and_weights():
 @pytest.mark.parametrize("windows", [kk.Windows(9), kk.Windows()], ids=repr)
 def test_dask_keeps_the_axis_in_chunks(windows):
     assert windows.sum(da.ones(1000, chunks=100)).chunks == ((100,) * 10,)
+
+
+@pytest.mark.parametrize("center", [False, True])
+def test_dask_refuses_no_window_that_only_its_margins_leave_empty(center):
+    a = np.array([1, 2, np.nan, 4, np.nan, 6, 7, 8.0])
+    windows = kk.Windows(3, center=center)
+    for chunks in (3, 4):
+        assert_same(windows.nanargmax(da.from_array(a, chunks)).compute(), windows.nanargmax(a))

@@ -234,3 +234,15 @@ def test_the_climate_example_finds_the_warming_and_draws_it(tmp_path, monkeypatc
     field = example["made_up_temperature"](days=400, rows=3)
     want = runpy.run_path(str(ROOT / "bench/climate_analysis.py"))["analyse_with_xarray"](field)
     xr.testing.assert_allclose(example["analyse"](field), want, atol=1e-4)
+
+
+def test_na_in_a_nullable_variable_is_skipped():
+    column = xr.DataArray(pd.array([1, None, 3], dtype="Int64"), dims="x")
+    assert (column.kk.mean().item(), column.kk.sum().item()) == (2, 4)
+
+
+def test_a_mask_also_holds_for_a_variable_without_the_reduced_dimension():
+    series = xr.DataArray([[1.0, 2.0], [3.0, 4.0]], dims=("time", "x"))
+    both = xr.Dataset({"series": series, "still": series.isel(time=0)})
+    keep = xr.DataArray([True, False], dims="x")
+    xr.testing.assert_equal(both.kk.mean("time", where=keep), both.where(keep).mean("time"))

@@ -83,12 +83,14 @@ class Piece {
 
   nb::object run() const { return request_.run(); }
 
-  nb::list run_piece(std::int64_t first_index, nb::handle earlier) const {
+  nb::list run_piece(std::int64_t first_index, std::int64_t start, std::int64_t stop,
+                     nb::handle earlier) const {
     const std::optional<View> states =
         earlier.is_none() ? std::nullopt : std::optional(view_of(earlier));
     engine::Call call = request_.call();
-    const std::vector<Array> arrays = without_gil(
-        [&] { return std::move(call).run_piece(first_index, states ? &*states : nullptr); });
+    const std::vector<Array> arrays = without_gil([&] {
+      return std::move(call).run_piece({first_index, start, stop, states ? &*states : nullptr});
+    });
     nb::list results;
     for (const Array& result : arrays) results.append(to_ndarray(result));
     return results;
@@ -151,7 +153,7 @@ void bind_pieces(nb::module_& module) {
       .def("result_types", &Piece::result_types)
       .def("prepare", &Piece::prepare)
       .def("run", &Piece::run)
-      .def("run_piece", &Piece::run_piece, nb::arg(), nb::arg().none())
+      .def("run_piece", &Piece::run_piece, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("partial", &Piece::partial)
       .def("partial_at", &Piece::partial_at)
       .def("merge", &Piece::merge)

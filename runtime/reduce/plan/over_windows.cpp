@@ -146,8 +146,8 @@ kernels::Segment OverWindows::segment_at(Index number) const {
           .leaving_begin = leaving(0),
           .leaving_end = leaving(length),
           .entering = within(length),
-          .results_begin = within(after),
-          .results_end = within(length + after)};
+          .results_begin = within(first_result + after),
+          .results_end = within(end_of_results + after)};
 }
 
 }  // namespace kernkeep::inline v1::engine

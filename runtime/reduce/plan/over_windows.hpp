@@ -35,6 +35,9 @@ class OverWindows {
   bool lines_in_lanes;
   Index lines;
   Index length;  ///< Of a line.
+  /// The indices whose results are written: all, unless these are changed before `cut`.
+  Index first_result = 0;
+  Index end_of_results = length;
   /// How far a window reaches, but no further than a line allows.
   Index before;
   Index after;

@@ -82,12 +82,6 @@ std::vector<Array> Call::run() const {
   return results;
 }
 
-std::vector<Array> Call::run_piece(Index first_position, const View* earlier) && {
-  first_position_ = first_position;
-  earlier_ = earlier;
-  return run();
-}
-
 void Call::run(std::span<const Output> outputs) const {
   if (outputs.size() != request_.reducers.size()) {
     throw Error(ErrorCode::invalid_argument, fmt::format("{} outputs were given for {} reducers",
@@ -125,7 +119,7 @@ void Call::run(Plan& plan, std::span<void* const> results, std::span<const Outpu
 
   for (const Stage& stage : plan.stages()) {
     Addresses origin;
-    set_inputs(origin, first_position_);
+    set_inputs(origin, piece_ ? piece_->first_position : 0);
     std::size_t stream = stage.layout.inputs();
     for (const Slot& slot : stage.bound.pass.slots) {
       origin[stream++] = std::bit_cast<Index>(results[slot.result]);
@@ -146,8 +140,8 @@ void Call::run_stage(const Stage& stage, const Addresses& origin) const {
     FoldedJob{stage.layout, axes->fold, origin, kernels[axes->shape], stage.arguments}.run(team);
   } else if (axes) {
     AxisJob{*axes->tiling, origin, kernels[axes->shape], stage.arguments}.run(team);
-  } else if (earlier_) {
-    resume_windows(stage, origin, *earlier_, team);
+  } else if (piece_) {
+    run_piece_of_lines(stage, origin, team);
   } else if (const auto* const windows = std::get_if<OverWindows>(&stage.schedule)) {
     WindowJob{*windows, stage.layout, origin, kernels[windows->shape], stage.arguments}.run(team);
   } else {

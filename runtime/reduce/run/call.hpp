@@ -15,6 +15,16 @@ class StateRecords;
 /// Throws Error unless a result of this type can be written to `output`. `name` is for the message.
 void check_output(const Output& output, const ResultType& type, std::string_view name);
 
+/// Says that the input of windows is a piece of longer lines.
+struct PieceOfLines {
+  Index first_position;
+  /// The indices whose results are wanted. The others are margins, and hold anything afterwards.
+  Index first_result;
+  Index end_of_results;
+  /// If not null, the `partial` states of all before the piece, which are in every window too.
+  const View* earlier;
+};
+
 /// Reducers and options applied to one input: a request with its plan. It refers to them all, and
 /// stays on the thread that made it, which is in the default floating-point environment meanwhile.
 /// The constructor and every method throw Error.
@@ -36,9 +46,7 @@ class Call {
   /// Checks the outputs, which may overlap the input.
   void run(std::span<const Output> outputs) const;
   std::vector<Array> run() const;
-  /// For windows, where the input is a piece of longer lines that starts at `first_position`. With
-  /// `earlier`, the `partial` states of all before it, those values are in every window too.
-  std::vector<Array> run_piece(Index first_position, const View* earlier) &&;
+  std::vector<Array> run_piece(const PieceOfLines& piece) &&;
 
   // In pieces.cpp.
   Array partial(Index first_position) const;
@@ -57,6 +65,7 @@ class Call {
   void run_and_conclude(const Stage& stage, Addresses& origin,
                         std::span<const Output> outputs) const;
   const Stage& only_stage() const;
+  void run_piece_of_lines(const Stage& stage, const Addresses& origin, Team& team) const;
   void resume_windows(const Stage& stage, Addresses origin, const View& earlier, Team& team) const;
 
   os::DefaultFloatingPoint environment_;
@@ -64,8 +73,7 @@ class Call {
   std::unique_ptr<const Input> weighted_;
   Request request_;
   std::shared_ptr<Plan> plan_;
-  Index first_position_ = 0;
-  const View* earlier_ = nullptr;
+  const PieceOfLines* piece_ = nullptr;
 };
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,5 +1,6 @@
-// The method of Call that takes windows on from earlier pieces of their lines.
+// The methods of Call for windows over a piece of longer lines.
 
+#include <algorithm>
 #include <bit>
 
 #include "reduce/run/call.hpp"
@@ -7,6 +8,22 @@
 #include "reduce/run/window_job.hpp"
 
 namespace kernkeep::inline v1::engine {
+
+std::vector<Array> Call::run_piece(const PieceOfLines& piece) && {
+  piece_ = &piece;
+  return run();
+}
+
+void Call::run_piece_of_lines(const Stage& stage, const Addresses& origin, Team& team) const {
+  if (piece_->earlier) return resume_windows(stage, origin, *piece_->earlier, team);
+  // A window in a margin is cut short, and must not be refused for its lack of values.
+  OverWindows windows = std::get<OverWindows>(stage.schedule);
+  windows.first_result = piece_->first_result;
+  windows.end_of_results = std::min(piece_->end_of_results, windows.length);
+  const kernels::Table& table = stage.bound.kernels[windows.shape];
+  windows.cut(table);
+  WindowJob{windows, stage.layout, origin, table, stage.arguments}.run(team);
+}
 
 /// The states are one more stream, so the lines are laid out anew. The results are in C order.
 void Call::resume_windows(const Stage& stage, Addresses origin, const View& earlier,

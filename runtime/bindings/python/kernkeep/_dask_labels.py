@@ -109,6 +109,8 @@ class LabelledTree:
         return States(present, piece.partial(int(np.ravel(first_index)[0])))
 
     def _unlabelled(self, shapes: Shapes, count: int = 1) -> _core.Piece:
+        # An empty block has no state to stand for the others' missing labels.
+        shapes = tuple(tuple(max(length, 1) for length in shape) for shape in shapes)
         shape = np.broadcast_shapes(*shapes)
         labels = np.full([shape[axis] for axis in self.axes], -1, np.int8)
         return self.task.on_likely_block(shapes, groups=Groups.from_labels(labels, count))

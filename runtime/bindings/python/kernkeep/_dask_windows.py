@@ -7,6 +7,7 @@ the blocks before it.
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,8 @@ def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
             task.on_likely_block(like).prepare()
             return _with_margins(task, lazy, chunks, axis, windows._native)
         plain = replace(task, keywords=task.keywords | {"windows": None})
-        if plain.on_likely_block(like).mergeable:
+        # Under query planning, Dask has no way to pick blocks.
+        if hasattr(lazy[0], "blocks") and plain.on_likely_block(like).mergeable:
             for each in (plain, task):
                 each.on_likely_block(like).prepare()
             return _by_scan(task, plain, like, lazy, chunks, axis)
@@ -107,7 +109,7 @@ def _known(size: float) -> int:
 def _trimmed(task: Task, axis: int, span: Array, *blocks: Any) -> list[Any]:
     first, start, stop = span.item()
     wanted: Any = (..., slice(start, stop), *[slice(None)] * (np.ndim(blocks[0]) - axis - 1))
-    return [result[wanted] for result in task.on_blocks(blocks).run_piece(first, None)]
+    return [result[wanted] for result in task.on_blocks(blocks).run_piece(first, start, stop, None)]
 
 
 def _partial(plain: Task, start: Array, *blocks: Any) -> Array:
@@ -120,4 +122,4 @@ def _merge(plain: Task, like: Shapes, earlier: Array, later: Array) -> Array:
 
 def _resume(task: Task, start: Any, earlier: Any, *blocks: Any) -> list[Any]:
     first = int(np.ravel(start)[0])
-    return task.on_blocks(blocks).run_piece(first, earlier if first > 0 else None)
+    return task.on_blocks(blocks).run_piece(first, 0, sys.maxsize, earlier if first > 0 else None)

@@ -92,9 +92,16 @@ def _unmasked(a: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 def _least_count(row: Operation, keywords: dict[str, Any]) -> float:
     """How many values a result needs. As in `numpy.ma`, a count needs none."""
     needed = 0.0 if row.has_identity and row.yields == "index" else 1.0
-    if row.takes_ddof and "weights" not in keywords:
+    if row.takes_ddof and not _is_weighted(keywords):
         needed = max(needed, np.floor(keywords.get("ddof", 0)) + 1)
     return max(needed, float(keywords.get("min_count", 0)))
+
+
+def _is_weighted(keywords: dict[str, Any]) -> bool:
+    groups = keywords.get("groups")
+    return "weights" in keywords or (
+        groups is not None and groups._native.list_weights() is not None
+    )
 
 
 def _count(values: Any, skips_nan: bool, keywords: dict[str, Any]) -> Any:

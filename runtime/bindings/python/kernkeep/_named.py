@@ -114,6 +114,9 @@ class NamedCall:
     def on_no_dims(self, variable: Any) -> Any:
         """What a Dataset makes of a variable that has none of the reduced dimensions."""
         keeps_values = self.row.yields in ("total", "real", "same") and not self.row.takes_ddof
+        where = self.companions.get("where")
+        if where is not None and set(where.dims) <= set(variable.dims) and not self.drops(variable):
+            return replace(self, min_count=None, companions={"where": where}).along(variable, ())
         if keeps_values and variable.ndim:
             return xr.Variable(variable.dims, variable.data, self.attrs_of(variable))
         if self.drops(variable):
@@ -153,8 +156,11 @@ class NamedCall:
         if self.skipna is not None or self.row.skips_nan:
             return bool(self.skipna) or self.row.skips_nan
         # Xarray skips NaT by default only for these.
-        return dtype.kind == "f" or (
-            dtype.kind in "mM" and self.row.name in ("mean", "first", "last")
+        nullable = not isinstance(dtype, np.dtype)
+        return (
+            nullable
+            or dtype.kind == "f"
+            or (dtype.kind in "mM" and self.row.name in ("mean", "first", "last"))
         )
 
     def _can_be_nan(self, dtype: np.dtype[Any]) -> bool:

@@ -26,10 +26,18 @@ def read_piece(a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Pi
         raise TypeError("a piece cannot be a masked array; pass its .data, and the mask as where")
     piece = _core.Piece(a=a, op=op, axis=axis, **keywords)
     weights = keywords.get("weights")
-    # They would mean one thing for a square piece, and another for its neighbours.
-    if weights is not None and piece.align_weights(np.shape(a), np.shape(weights))[1]:
+    if weights is not None and _fit_two_ways(piece, np.shape(a), np.shape(weights)):
         raise ValueError("these weights fit the piece in two ways; give them all of its axes")
     return piece
+
+
+def _fit_two_ways(piece: _core.Piece, shape: tuple[int, ...], weights: tuple[int, ...]) -> bool:
+    """Such weights would mean one thing for a square piece, and another for its neighbours."""
+    along, warning = piece.align_weights(shape, weights)
+    first = len(shape) - len(weights)
+    # Broadcast over no reduced axis, they would cancel in a mean, so that cannot be what is meant.
+    matters = along is not None and first > 0 and max(along) >= first
+    return bool(warning) or (matters and weights == shape[first:])
 
 
 def _numbers(given: Any, name: str) -> list[int]:

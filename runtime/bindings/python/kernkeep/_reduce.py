@@ -23,7 +23,7 @@ def _choose_adapter(a: Any, where: Any, weights: Any) -> tuple[Any, Any]:
 
     Each adapter takes the arguments of `reduce` by name, and calls it again on simpler arrays.
     """
-    if "pandas" in sys.modules:
+    if sys.modules.get("pandas") is not None:
         from ._nullable import is_nullable, reduce_nullable
 
         if is_nullable(a):

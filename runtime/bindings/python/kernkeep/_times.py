@@ -65,7 +65,7 @@ def _reduce(a: Any, row: Operation, keywords: dict[str, Any]) -> Any:
         keywords = narrowed(keywords, ticks != _NAT)
     least = np.zeros((), np.int64)
     if not row.skips_nan and not passes_nat:
-        least = _least(ticks, domain)
+        least = _least(ticks, domain, keywords.get("min_count"))
 
     if dtype is None:
         result = _core.reduce(ticks, row.name, **keywords)
@@ -98,9 +98,9 @@ def _reduce(a: Any, row: Operation, keywords: dict[str, Any]) -> Any:
     return elementwise(finish, np.empty(0, dtype), result, origin, least)
 
 
-def _least(ticks: Any, domain: dict[str, Any]) -> Any:
-    """For each result, NaT if that is among its values."""
-    return _core.min(ticks, initial=0, **domain)
+def _least(ticks: Any, domain: dict[str, Any], min_count: Any) -> Any:
+    """For each result, NaT if that is among its values, and they are enough."""
+    return _core.min(ticks, fill=0, min_count=min_count, **domain)
 
 
 def _centre(ticks: Any, keywords: dict[str, Any]) -> Any:
