@@ -69,6 +69,10 @@ TEST_F(Coverage, ListedOperationsAndTypesNeverMiss) {
     ops = [["sum", "mean", "var", "std", "min", "max", "argmax"], "median", "nanpercentile"]
     dtypes = ["float64"])");
   check_every_layout(runtime, {common_ops});
+  const Options by_label{.axes = Dims{0}, .groups = Groups::from_labels(std::vector{0, 1, 0, 1})};
+  for (const Dims& shape : {Dims{4}, Dims{4, 32}}) {
+    reduction_of(common_ops, by_label, runtime).run(Field({}, shape).view());
+  }
   check_every_layout(runtime, {{Op::median, Op::nanquantile}});
   EXPECT_EQ(runtime.statistics().compiles, 0);
   EXPECT_EQ(runtime.statistics().hits, 3 * loop_shapes.size() + label_shapes.size());
