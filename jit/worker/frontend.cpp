@@ -142,13 +142,14 @@ class Precompile : public clang::GeneratePCHAction {
  public:
   explicit Precompile(std::set<std::string>& identifiers) : identifiers_(&identifiers) {}
 
- private:
+ protected:
   void EndSourceFileAction() override {
     for (const auto& entry : getCompilerInstance().getPreprocessor().getIdentifierTable()) {
       identifiers_->insert(entry.getKey().str());
     }
   }
 
+ private:
   std::set<std::string>* identifiers_;
 };
 

@@ -81,7 +81,7 @@ std::string describe_axes(const Piece& piece) {
   std::vector<std::string> lengths;
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const bool joined = !piece.placement && piece.reduced[axis] && axes.empty();
+    const bool joined = piece.placement == nullptr && piece.reduced[axis] && axes.empty();
     lengths.push_back(joined ? "*" : std::to_string(shape[axis]));
     if (piece.reduced[axis]) axes.push_back(axis);
   }

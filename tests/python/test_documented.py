@@ -69,7 +69,7 @@ groups.mean(a, min_count="1")
 """
 
 
-@pytest.mark.skipif(not FULL, reason="mypy takes many seconds to read NumPy")
+@pytest.mark.skipif(not FULL, reason="left to the full form: mypy is slow to read NumPy")
 def test_mypy_knows_the_results_and_finds_wrong_calls(tmp_path):
     (tmp_path / "typed.py").write_text(TYPED)
     report = subprocess.run(

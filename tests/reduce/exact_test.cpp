@@ -12,6 +12,7 @@ namespace {
 
 using enum DType;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a test may end if this cannot be made.
 const std::vector<Op> exact_ops{Op::exact_sum, Op::exact_nanmean};
 constexpr double most = std::numeric_limits<double>::max();
 constexpr double least = std::numeric_limits<double>::denorm_min();
@@ -29,7 +30,8 @@ Exponents exponents_of(DType type) {
 }
 
 Number draw_value(Random& random, DType type, Exponents range) {
-  const Number fraction = random.chance(0.2) ? 1 : 1 + std::ldexp(Number(random.bits() / 2), -63);
+  const Number fraction =
+      random.chance(0.2) ? 1 : 1 + std::ldexp(static_cast<Number>(random.bits() >> 1), -63);
   const Number size =
       std::min(std::ldexp(fraction, static_cast<int>(random.between(range.least, range.most))),
                highest(type));

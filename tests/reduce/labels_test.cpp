@@ -191,7 +191,8 @@ TEST(Labels, WidenAsHigherOnesComeAndOutliveTheCallersCopy) {
   Indices labels(2 * count);
   std::vector<double> values(labels.size());
   for (Index i = 0; i < 2 * count; ++i) {
-    labels[i] = i == 1 ? -5'000'000'000 : i < count ? i : (i * 7919) % count;
+    const Index label = i < count ? i : (i * 7919) % count;
+    labels[i] = i == 1 ? -5'000'000'000 : label;
     values[i] = static_cast<double>(labels[i]);
   }
   const Groups groups = Groups::from_labels(labels);
@@ -211,7 +212,8 @@ TEST(Labels, TakeExpressionsAndTheUsersOwnReducerOfAnySize) {
   Indices labels(length);
   Numbers expected(18);
   for (Index i = 0; i < length; ++i) {
-    labels[i] = i < 300 ? 2 : i % 4 == 0 ? i % 18 : 17;
+    const Index scattered = i % 4 == 0 ? i % 18 : 17;
+    labels[i] = i < 300 ? 2 : scattered;
     expected[labels[i]] += 2 * x[i] + 3;
   }
   for (const int words : {1, 100}) {

@@ -181,7 +181,7 @@ TEST(Windows, HoldFewerValuesAtTheEnds) {
 
 TEST(Windows, ForgetASpikeOnceItHasLeft) {
   for (const Index size : {5, 2500}) {
-    for (const Number spike : Numbers{1e15, inf, nan}) {
+    for (const double spike : {1e15, inf, nan}) {
       Numbers values(3 * size);
       values[size / 2] = spike;
       const auto results =

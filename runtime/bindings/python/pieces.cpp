@@ -28,7 +28,8 @@ Arguments match_keywords(const nb::dict& keywords) {
   return signature->match(values.data(), 0, nb::tuple(keywords.keys()).ptr());
 }
 
-const Operands& in_memory(const Operands& operands) {
+Operands in_memory(const Arguments& arguments) {
+  Operands operands(arguments);
   if (!operands.lazy) return operands;
   throw Error(ErrorCode::unsupported_type, "a piece must be in memory, and not a Dask array");
 }
@@ -38,8 +39,8 @@ class Piece {
   explicit Piece(nb::kwargs keywords)
       : keywords_(std::move(keywords)),
         arguments_(match_keywords(keywords_)),
-        operands_(arguments_),
-        request_(nullptr, arguments_, in_memory(operands_)),
+        operands_(in_memory(arguments_)),
+        request_(nullptr, arguments_, operands_),
         reduction_({request_.reducers().begin(), request_.reducers().end()}, request_.options(),
                    request_.runtime()) {}
 

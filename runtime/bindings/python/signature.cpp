@@ -223,7 +223,7 @@ std::string Signature::docstring() const {
   text += "\n\nParameters\n----------\n";
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const ParameterInfo& row = row_of(slots_[i].parameter);
-    const bool refused = row.parameter == weights && info_ && !info_->takes_weights;
+    const bool refused = row.parameter == weights && info_ != nullptr && !info_->takes_weights;
     text +=
         fmt::format("{} : {}{}\n    {}\n", row.name, row.type, i < required_ ? "" : ", optional",
                     refused ? "Must be None: this operation takes no weights." : row.help);

@@ -73,6 +73,7 @@ class LinkedTransport final : public Transport {
   }
 
   void release(Handle ranks) const noexcept override {
+    // NOLINTNEXTLINE(readability-qualified-auto): in MPICH it is an integer.
     auto communicator = converted<MPI_Comm>(ranks);
     if (is_running()) MPI_Comm_free(&communicator);
   }

@@ -37,11 +37,9 @@ std::string kernel_name(std::span<const Reducer> reducers, const InputType& valu
   for (const Reducer& reducer : reducers.subspan(1)) (labels += '+') += label_of(reducer);
   std::string loop(info_of(shape).word);
   std::ranges::replace(loop, '_', '-');
-  return fmt::format("{}-{}{}{}{}-{}", labels.substr(0, longest_name), name_of(values.dtype()),
+  return fmt::format("{}-{}{}{}{}{}-{}", labels.substr(0, longest_name), name_of(values.dtype()),
                      values.formula ? "-expression" : "", values.has_mask ? "-masked" : "",
-                     values.weights_by_entry ? "-entry-weighted"
-                     : values.has_weights    ? "-weighted"
-                                             : "",
+                     values.weights_by_entry ? "-entry" : "", values.has_weights ? "-weighted" : "",
                      loop);
 }
 

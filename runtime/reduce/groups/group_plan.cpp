@@ -14,7 +14,10 @@ GroupPlan::GroupPlan(GroupLists lists) {
 GroupPlan::~GroupPlan() { delete resolve::acquire(lists_); }
 
 void GroupPlan::check_fit(const Dims& lengths) const {
-  if (!labels_) return lists().check_fit(lengths[0]);
+  if (!labels_) {
+    lists().check_fit(lengths[0]);
+    return;
+  }
   const Dims& shape = labels_->shape();
   if (lengths == shape) return;
   throw Error(ErrorCode::invalid_argument,

@@ -164,7 +164,7 @@ Groups Groups::from_labels(const View& labels, std::optional<std::int64_t> count
 }
 
 Groups Groups::weighted(const View& weights) const {
-  if (plan_->labels() || !plan_->lists().indices().data()) {
+  if (plan_->labels() != nullptr || plan_->lists().indices().data() == nullptr) {
     refuse(
         "weights for entries need groups with indices: for labels or segments, weight the input");
   }

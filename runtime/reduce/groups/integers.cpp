@@ -142,7 +142,10 @@ void Integers::scan_once(const Take& take) const {
   const bool as_stored = contiguous_ && view_.stored_dtype() == DType::int64 &&
                          view_.casts().empty() && view_.byte_order() == std::endian::native &&
                          std::bit_cast<std::uintptr_t>(view_.data()) % alignof(std::int64_t) == 0;
-  if (!as_stored || origin_ != 0) return scan(take);
+  if (!as_stored || origin_ != 0) {
+    scan(take);
+    return;
+  }
   const auto* const stored = static_cast<const std::int64_t*>(view_.data());
   for (std::int64_t position = 0; position < size_; position += stretch) {
     take(position, std::span(stored + position, std::min(stretch, size_ - position)));

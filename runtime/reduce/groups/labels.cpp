@@ -116,7 +116,8 @@ Labels::Labels(const View& labels, std::optional<Index> count, Index origin)
 
 void Labels::widen_for(Index count, Index filled) {
   count_ = count;
-  const Index width = count <= 1 << 7 ? 1 : count <= 1 << 15 ? 2 : 4;
+  Index width = 1;
+  while (width < 4 && count > Index{1} << (8 * width - 1)) width *= 2;
   if (width == width_) return;
   Buffer<char> wider = allocate<char>(size_ * width);
   with_type(bytes_.get(), width_, [&](const auto* from) {

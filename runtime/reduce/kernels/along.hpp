@@ -158,15 +158,18 @@ class Along {
     } else {
       take_steps(reducer, 0, length / lanes, arguments, vector, all_present);
     }
+    take_rest(reducer, length, arguments, read);
+  }
 
-    // The last vector reaches back over values already taken, so nothing past the end is read.
-    if (const auto rest = static_cast<i32>(length % lanes); rest != 0) {
-      const bool alone = shape == LoopShape::along_strided && length < lanes;
-      const Mask fresh = mask(alone ? lane_numbers < rest : lane_numbers >= lanes - rest);
-      const auto row = read(alone ? 0 : length - lanes);
-      if constexpr (Reducer::primes) reducer.prime(row, fresh);
-      reducer.step(row, fresh, arguments);
-    }
+  /// The last vector reaches back over values already taken, so nothing past the end is read.
+  static void take_rest(Reducer& reducer, Index length, const Arguments& arguments, auto read) {
+    const auto rest = static_cast<i32>(length % lanes);
+    if (rest == 0) return;
+    const bool alone = shape == LoopShape::along_strided && length < lanes;
+    const Mask fresh = mask(alone ? lane_numbers < rest : lane_numbers >= lanes - rest);
+    const auto row = read(alone ? 0 : length - lanes);
+    if constexpr (Reducer::primes) reducer.prime(row, fresh);
+    reducer.step(row, fresh, arguments);
   }
 
   /// One vector from each of many equal parts, at scattered places so that no period aliases.

@@ -51,31 +51,37 @@ class LayersByLabel {
       const Index count = lesser(rows_at_once, length - first);
       const Member* const labels = block.members + first;
       if (!any(mask(load_lanes(labels) != no_label))) continue;
-      Index r = 0;
-      if constexpr (Source::light) {
-        for (; adjacent && r + 4 <= count; r += 4) {
-          const auto at = origin.moved(strides, first + r);
-          if (r % 8 == 0) spacing.prefetch(at.moved(strides, rows_ahead), Source::views);
-          const Row four[4] = {Source::read(Transposed<streams>{at, spacing, 0}),
-                               Source::read(Transposed<streams>{at, spacing, 1}),
-                               Source::read(Transposed<streams>{at, spacing, 2}),
-                               Source::read(Transposed<streams>{at, spacing, 3})};
-#pragma unroll
-          for (Index k = 0; k < 4; ++k) rows[r + k] = four[k];
-        }
-      }
-      for (; r < count; ++r) {
-        const auto at = origin.moved(strides, first + r);
-        if (!adjacent) spacing.prefetch(at.moved(strides, rows_at_once), Source::views);
-        rows[r] = Source::read(Strided<streams, true>{at, spacing});
-      }
-      for (r = 0; r < count; ++r) {
+      read_rows(rows, count, origin.moved(strides, first), strides, spacing, adjacent);
+      for (Index r = 0; r < count; ++r) {
         if (labels[r] == no_label) continue;
         take_row(packs[labels[r]].reducer, rows[r], arguments);
         // All lanes take the same steps, so only the first counts them.
         const u32 tally = ++tallies[Index{labels[r]} * lanes];
         if (Tally::is_due(tally)) table.flush(labels[r], tally);
       }
+    }
+  }
+
+  static void read_rows(Row* rows, Index count, const Cursor<streams>& first,
+                        const Cursor<streams>& strides, const Spacing<streams>& spacing,
+                        bool adjacent) {
+    Index r = 0;
+    if constexpr (Source::light) {
+      for (; adjacent && r + 4 <= count; r += 4) {
+        const auto at = first.moved(strides, r);
+        if (r % 8 == 0) spacing.prefetch(at.moved(strides, rows_ahead), Source::views);
+        const Row four[4] = {Source::read(Transposed<streams>{at, spacing, 0}),
+                             Source::read(Transposed<streams>{at, spacing, 1}),
+                             Source::read(Transposed<streams>{at, spacing, 2}),
+                             Source::read(Transposed<streams>{at, spacing, 3})};
+#pragma unroll
+        for (Index k = 0; k < 4; ++k) rows[r + k] = four[k];
+      }
+    }
+    for (; r < count; ++r) {
+      const auto at = first.moved(strides, r);
+      if (!adjacent) spacing.prefetch(at.moved(strides, rows_at_once), Source::views);
+      rows[r] = Source::read(Strided<streams, true>{at, spacing});
     }
   }
 

@@ -8,7 +8,7 @@ namespace kernkeep::kernels {
 /// time, since storing a row takes longer than comparing it.
 template <class Key>
 class Network {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
   static constexpr int register_size = 64;
 #elif defined(__AVX2__)
   static constexpr int register_size = 32;
@@ -29,7 +29,7 @@ class Network {
       const Index end = size > 8 && unpaired <= size / 2 ? count_ - unpaired : count_;
       for (Index span = size; span > 1; span /= 8) {
         const Index step = span > 8 ? span / 8 : 1;
-        for (Index i = 0; i + step < end; i += (i + 1) & (step - 1) ? 1 : 7 * step + 1) {
+        for (Index i = 0; i + step < end; i += ((i + 1) & (step - 1)) != 0 ? 1 : 7 * step + 1) {
           exchange(i, step, span, size);
         }
       }
@@ -92,7 +92,8 @@ template <class Key>
 void sort_lanes(Vec<Key>* rows, Index count) {
   // A few rows, or a few more than a power of two, are not worth a round of the network.
   const Index power = Index{1} << (63 - __builtin_clzll(static_cast<u64>(count) | 1));
-  const Index merged = count < 7 ? 1 : count > 8 && count - power < 4 ? power : count;
+  Index merged = count > 8 && count - power < 4 ? power : count;
+  if (count < 7) merged = 1;
   Network<Key>(rows, merged).sort();
   for (Index next = merged; next < count; ++next) {
     Vec<Key> least = rows[next];

@@ -9,7 +9,7 @@ namespace kernkeep::kernels {
 /// 0 and `limit + 1` are always members, and end every search.
 class RankSet {
  public:
-  static Index words_for(Index limit) { return limit / 32 + 2 * most_levels; }
+  static Index words_for(Index limit) { return limit / 32 + Index{2} * most_levels; }
 
   RankSet(u64* words, Index limit) {
     for (Index i = 0; i < words_for(limit); ++i) words[i] = 0;
@@ -29,7 +29,9 @@ class RankSet {
 
   void erase(u64 number) {
     for (int level = 0;; ++level, number /= 64) {
-      if ((levels_[level][number / 64] &= ~(u64{1} << number % 64)) != 0) return;
+      u64& word = levels_[level][number / 64];
+      word &= ~(u64{1} << number % 64);
+      if (word != 0) return;
     }
   }
 

@@ -95,7 +95,7 @@ class RankedWindows {
     Spacing<Source::streams> spacing(block.strides, lanes);
     u32 size = 0;
     for (Index row = 0; row < rows; row += lanes) {
-      const Index present = lesser<Index>(lanes, rows - row);
+      const auto present = lesser<Index>(lanes, rows - row);
       if (present < lanes) spacing = {block.strides, present};
       const auto values =
           Source::read(Strided<Source::streams, true>{first.moved(strides, row), spacing});

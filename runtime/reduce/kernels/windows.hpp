@@ -97,7 +97,7 @@ class MergedWindows {
         if (row < segment.entering) reducer.step(read(row), every_lane, arguments);
         if (row < segment.results_begin) continue;
 
-        const Index leaving = greater<Index>(0, segment.leaving_end - window_begin(segment, row));
+        const auto leaving = greater<Index>(0, segment.leaving_end - window_begin(segment, row));
         reducer.take_snapshot(window);
         window.merge(room.earlier(leaving), arguments);
         window.template finish<true>(rows.place(row),

@@ -12,7 +12,6 @@ namespace {
 using kernels::lanes;
 
 // These, with the choice of a loop shape, fix the order of additions: they are kernel ABI.
-constexpr Index piece_length = 4096;
 constexpr Index least_chunk = Index{1} << 17;
 /// With this many values for each label in a chunk, making and merging states costs little.
 constexpr Index chunk_for_a_label = 128;
@@ -62,9 +61,7 @@ Layout OverLabels::layout_for(const Pass& pass, const Input& input, const Domain
 
 OverLabels::OverLabels(Layout& layout, const Labels& labels, const Domain& domain,
                        std::span<const Index* const> results)
-    : shape(LoopShape::labels),
-      piece(piece_length),
-      chunk(std::max(least_chunk, chunk_for_a_label * labels.count())),
+    : chunk(std::max(least_chunk, chunk_for_a_label * labels.count())),
       work(element_count(layout.kept.all()) * labels.size()),
       longest(labels.size()) {
   for (std::size_t r = 0; r < results.size(); ++r) {

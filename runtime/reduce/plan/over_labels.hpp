@@ -11,6 +11,9 @@ namespace kernkeep::inline v1::engine {
 /// read into a state for each label, and the chunks are merged as a fixed tree.
 class OverLabels {
  public:
+  /// It bears on the order of additions, and so is kernel ABI.
+  static constexpr Index piece_length = 4096;
+
   /// Whether it takes this pass. If not, OverLists does.
   static bool takes(const Pass& pass, const Input& input, const Domain& domain,
                     std::span<const Index* const> results);
@@ -25,14 +28,14 @@ class OverLabels {
   static LoopShapeSet possible_shapes() { return {LoopShape::labels, LoopShape::labels_stack}; }
   LoopShapeSet shapes() const { return shape; }
 
-  LoopShape shape;
+  LoopShape shape = LoopShape::labels;
   /// Of each result's stream, from one group to the next.
   Addresses group_strides{};
   /// The neighbouring layers that a kernel takes at once, and those that a task takes.
   Index pack_layers = 1;
   Index tile_layers = 1;
   /// The most positions of one kernel call, and of one chunk.
-  Index piece;
+  Index piece = piece_length;
   Index chunk;
   /// How many values it reads.
   Index work;

@@ -114,7 +114,7 @@ void OverWindows::cut(const kernels::Table& table) {
     Index most = is_cumulative ? longest_segment
                                : std::clamp(most_state_bytes_in_a_lane / state_size(table),
                                             shortest_split, longest_segment);
-    if (!lines_in_lanes) most = std::clamp(ends / (4 * lanes), shortest_split, most);
+    if (!lines_in_lanes) most = std::clamp(ends / (Index{4} * lanes), shortest_split, most);
     segment_length = is_cumulative ? most : size / divide_up(size, most);
     middle_segments = is_cumulative ? divide_up(ends, most) : size / segment_length - 1;
   }

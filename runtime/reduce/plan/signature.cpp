@@ -116,12 +116,11 @@ Error BoundPass::refusal(std::optional<kernels::Index> group) const {
     names += fmt::format("{}{}", names.empty() ? "" : " or ", pass.slots[slot].reducer.name());
     least = std::max(least, rule.least_count);
   }
+  const char* const unnamed = pass.windows ? "a window" : "a slice";
   return {
       ErrorCode::invalid_argument,
       fmt::format("{} has {} for {}, whose result cannot be NaN: give a fill value",
-                  group          ? fmt::format("group {}", *group)
-                  : pass.windows ? "a window"
-                                 : "a slice",
+                  group ? fmt::format("group {}", *group) : unnamed,
                   least == 1 ? "no values" : fmt::format("fewer than {} values", least), names)};
 }
 

@@ -55,7 +55,8 @@ class LayerTile {
 
   /// Returns the states, which are the worker's.
   char* reduce_subtree(Span chunks, Worker& worker) const {
-    const Index levels = 1 + std::bit_width(static_cast<std::uint64_t>(chunks.size - 1));
+    const Index levels =
+        1 + static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(chunks.size - 1)));
     auto* const states = static_cast<char*>(worker.states.reserve(levels * states_size()));
     reduce_chunks(chunks, states, worker);
     return states;
@@ -106,7 +107,10 @@ class LayerTile {
   }
 
   void reduce_chunks(Span chunks, char* states, Worker& worker) const {
-    if (chunks.size == 1) return reduce_chunk(chunks.begin, states, worker);
+    if (chunks.size == 1) {
+      reduce_chunk(chunks.begin, states, worker);
+      return;
+    }
     const auto [first, second] = halves(chunks);
     reduce_chunks(first, states, worker);
     reduce_chunks(second, states + states_size(), worker);
@@ -211,7 +215,10 @@ class LayerTile {
 };
 
 void list_subtrees(Span chunks, int depth, std::vector<Span>& subtrees) {
-  if (depth == 0 || chunks.size == 1) return subtrees.push_back(chunks);
+  if (depth == 0 || chunks.size == 1) {
+    subtrees.push_back(chunks);
+    return;
+  }
   const auto [first, second] = halves(chunks);
   list_subtrees(first, depth - 1, subtrees);
   list_subtrees(second, depth - 1, subtrees);
@@ -245,7 +252,8 @@ void LabelJob::run(Team& team) const {
   const Index wanted = team.size() * tasks_for_a_thread;
   if (team.size() > 1 && tiles < wanted && all_chunks(*this).size > 1) {
     const auto parts = static_cast<std::uint64_t>((wanted - 1) / tiles);
-    return run_subtrees(*this, team, tiles, static_cast<int>(std::bit_width(parts)));
+    run_subtrees(*this, team, tiles, static_cast<int>(std::bit_width(parts)));
+    return;
   }
   const Index together = divide_up(task_values, schedule.tile_layers * (labels.size() + 1));
   team.for_each(divide_up(tiles, together), [&](Index task, Worker& worker) {

@@ -23,7 +23,7 @@ const kernels::Table& table_of(const Stage& stage) {
 }
 
 bool has_lists(const Options& options) {
-  return options.groups && !options.groups->plan().labels();
+  return options.groups && options.groups->plan().labels() == nullptr;
 }
 
 /// Positions count in C order over the reduced axes, of the piece and of the whole.

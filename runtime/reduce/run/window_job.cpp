@@ -135,6 +135,7 @@ void run_task(const WindowJob& job, const Task& task, const kernels::Segment& se
   const bool of_lines = schedule.lines_in_lanes;
   const bool ahead_in_line =
       of_lines ? !lines_are_closer(layout) : schedule.segment_length > 2 * rows_ahead;
+  const Index lead = of_lines ? packs_ahead : 1;
   const Index outputs = of_lines ? task.lines : task.segments;
   kernels::Block block{
       .arguments = &job.arguments,
@@ -146,9 +147,7 @@ void run_task(const WindowJob& job, const Task& task, const kernels::Segment& se
       .length = schedule.segment_length,
       .strides = strides,
       .sweep = ahead_in_line ? rows_ahead : 0,
-      .lead = ahead_in_line ? 0
-              : of_lines    ? packs_ahead
-                            : 1,
+      .lead = ahead_in_line ? 0 : lead,
       .first_refused = &worker.first_refused,
       .segment = &segment};
   block.workspace = worker.workspace.reserve(job.table.workspace_size(block));
@@ -211,7 +210,10 @@ void write_results(const WindowJob& job, const SegmentStates* middles, Team& tea
 
 void WindowJob::run(Team& team) const {
   const bool has_middles = schedule.middle_segments > 0 && schedule.segments > 1;
-  if (!has_middles && !resumes) return write_results(*this, nullptr, team);
+  if (!has_middles && !resumes) {
+    write_results(*this, nullptr, team);
+    return;
+  }
   const StateRecords records(table);
   const SegmentStates middles(*this, records);
   find_middles(*this, records, middles, team);

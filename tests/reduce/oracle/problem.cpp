@@ -146,13 +146,14 @@ void Problem::for_each_result(const std::function<void(std::span<const Sample>)>
     }
     return;
   }
+  auto of_groups = entry_weights;
+  of_groups.resize(members.size());
   const Index grouped = std::ranges::find(reduced, true) - reduced.begin();
   const auto inner =
       elements_along(shape, [&](Index axis) { return axis > grouped && !reduced[axis]; });
   for (const Index outer : elements_along(shape, [&](Index axis) { return axis < grouped; })) {
     for (std::size_t g = 0; g < members.size(); ++g) {
-      const Numbers of_entries = entry_weights.empty() ? Numbers{} : entry_weights[g];
-      for (const Index first : inner) visit_result(outer + first, members[g], of_entries);
+      for (const Index first : inner) visit_result(outer + first, members[g], of_groups[g]);
     }
   }
 }
