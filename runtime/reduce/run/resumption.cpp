@@ -15,7 +15,10 @@ std::vector<Array> Call::run_piece(const PieceOfLines& piece) && {
 }
 
 void Call::run_piece_of_lines(const Stage& stage, const Addresses& origin, Team& team) const {
-  if (piece_->earlier) return resume_windows(stage, origin, *piece_->earlier, team);
+  if (piece_->earlier) {
+    resume_windows(stage, origin, *piece_->earlier, team);
+    return;
+  }
   // A window in a margin is cut short, and must not be refused for its lack of values.
   OverWindows windows = std::get<OverWindows>(stage.schedule);
   windows.first_result = piece_->first_result;
