@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from checks import assert_same
+from conftest import FULL
 
 # The middle row is wholly masked, and a NaN hides under the mask.
 MASKED = np.ma.array(
@@ -203,11 +204,29 @@ def test_na_is_skipped_or_else_makes_the_result_nan(dtype):
         assert np.isnan(kk.sum(values))
 
 
-def test_nullable_integers_stay_exact_unless_a_result_is_missing():
-    column = pd.Series([2**60 + 1, None, 2, None], dtype="Int64")
-    assert_same(kk.nansum(column), np.int64(2**60 + 3))
-    assert_same(kk.Groups([0, 2, 4]).nanmax(column), np.array([2**60 + 1, 2]))
-    assert_same(kk.Groups([1, 2, 4]).nanmax(column), np.array([np.nan, 2]))
+@pytest.mark.parametrize("last", [None, 5], ids=["with NA", "without"])
+@pytest.mark.parametrize("dtype", ["Int64", "UInt8", "Float32", "int64[pyarrow]"])
+def test_a_nullable_column_gives_the_results_of_numpys_conversion(dtype, last):
+    column = pd.Series([200, 3, 7, last], dtype=dtype)
+    names = ["nansum", "nanprod", "nanmax", "nanmean", "nanargmin", "count"]
+    if FULL:
+        names = [name for name in kk.__all__ if type(getattr(kk, name)) is type(kk.sum)]
+        names.remove("reduce")
+    for name in names:
+        want = kk.reduce(np.asarray(column), name, q=0.5)
+        for values in (column, column.array, pd.Index(column), column.to_frame()):
+            assert_same(kk.reduce(values, name, q=0.5), want)
+
+
+def test_a_product_of_integers_with_na_does_not_wrap():
+    assert_same(kk.nanprod(pd.Series([2**40, None, 2**40], dtype="Int64")), np.float64(2**80))
+
+
+def test_integers_with_na_are_not_rounded_where_that_changes_no_type():
+    column = pd.Series([2**60, None, 2**60 + 1, -(2**61)], dtype="Int64")
+    assert_same(kk.nansum(column, dtype=np.int64), np.int64(1))
+    assert_same(kk.exact_nansum(column), np.float64(1))
+    assert_same(kk.nanargmax(column), np.int64(2))
 
 
 def test_a_table_of_mixed_nullable_columns_is_reduced():

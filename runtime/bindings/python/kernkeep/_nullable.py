@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
 from typing import Any
 
@@ -34,20 +33,28 @@ def is_nullable(a: Any) -> bool:
 
 
 def reduce_nullable(*, a: Any, op: Any, **keywords: Any) -> Any:
-    """Integers stay exact where NA is skipped. Otherwise they become floats, with NaN for NA."""
+    """As in NumPy's conversion, a column of integers that holds NA counts as float64."""
     dtype = np.result_type(*map(_numpy_type, _column_types(a)))
     missing = np.asarray(a.isna())
     if not missing.any():
         return call(a.to_numpy(dtype), op, **keywords)
     if dtype.kind != "f" and _can_stay_integers(op, keywords):
-        # The engine refuses this if an integer result is missing, which then has to be NaN.
-        with contextlib.suppress(ValueError):
-            values = a.to_numpy(dtype, na_value=dtype.type(0))
-            return call(values, op, **narrowed(keywords, ~missing))
+        values = a.to_numpy(dtype, na_value=dtype.type(0))
+        return call(values, op, **narrowed(keywords, ~missing))
     return call(a.to_numpy(dtype if dtype.kind == "f" else float, na_value=np.nan), op, **keywords)
 
 
 def _can_stay_integers(op: Any, keywords: dict[str, Any]) -> bool:
-    if "initial" in keywords or any(is_lazy(v) or is_masked(v) for v in keywords.values()):
+    """Whether float64 would give results of the same types, and only round the values first."""
+    if any(is_lazy(v) or is_masked(v) for v in keywords.values()):
         return False
-    return all(row.skips_nan and row.yields != "custom" for row in operations_in(op))
+    typed = "dtype" in keywords and np.dtype(keywords["dtype"]).kind in "iu"
+    return all(
+        row.skips_nan
+        and (
+            row.yields == "index"
+            or row.name.startswith("exact_")
+            or (typed and row.yields == "total")
+        )
+        for row in operations_in(op)
+    )
