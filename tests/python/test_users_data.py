@@ -1,6 +1,8 @@
 """Masked arrays, times and nullable columns, beside numpy.ma, NumPy and pandas."""
 
+import pickle
 import sys
+import tracemalloc
 
 import dask.array as da
 import kernkeep as kk
@@ -238,6 +240,20 @@ def test_a_table_of_mixed_nullable_columns_is_reduced():
 def test_weights_of_entries_give_a_masked_variance_its_freedom():
     groups = kk.Groups([0, 2], [0, 1]).weighted([5.0, 5.0])
     assert groups.var(np.ma.array([1.0, 3.0]), ddof=2).tolist() == [1.25]
+
+
+def test_a_masked_call_copies_neither_the_entries_nor_their_weights():
+    entries = 100_000
+    groups = kk.Groups([0, entries], np.arange(entries) % 2).weighted(np.ones(entries))
+    values = np.ma.array([1.0, 3.0])
+    assert pickle.loads(pickle.dumps(groups)).var(values) == groups.var(values) == [1]
+    tracemalloc.start()
+    try:
+        groups.var(values)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < entries
 
 
 def test_too_few_times_give_the_fill_even_if_one_is_nat():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,6 +47,7 @@ class Groups(_core.GroupMethods):
 
     # What a pickle needs that the members do not tell.
     _segments: Array | None = None
+    _has_weights = False
 
     def __init__(self, offsets: ArrayLike, indices: ArrayLike | None = None) -> None:
         bounds = _as_indices(offsets, "offsets")
@@ -108,7 +110,13 @@ class Groups(_core.GroupMethods):
         """
         groups = type(self).__new__(type(self))
         groups._native = self._native.weighted(as_array(weights, "weights"))
+        groups._has_weights = True
         return groups
+
+    @cached_property
+    def _unweighted(self) -> Groups:
+        """A copy of weighted lists, for the operations that take no weights."""
+        return Groups(*self._native.list_members())
 
     def _labels(self) -> Array | None:
         """A copy of the labels, in a narrow type, if the groups were made from labels."""

@@ -56,8 +56,8 @@ def domain_of(keywords: dict[str, Any]) -> dict[str, Any]:
     domain = {name: keywords[name] for name in _DOMAIN if name in keywords}
     groups = domain.get("groups")
     # Few operations take the weights that lists may carry.
-    if isinstance(groups, Groups) and groups._native.list_weights() is not None:
-        domain["groups"] = Groups(*groups._native.list_members())
+    if isinstance(groups, Groups) and groups._has_weights:
+        domain["groups"] = groups._unweighted
     return domain
 
 
