@@ -97,3 +97,21 @@ def test_dask_refuses_no_window_that_only_its_margins_leave_empty(center):
     windows = kk.Windows(3, center=center)
     for chunks in (3, 4):
         assert_same(windows.nanargmax(da.from_array(a, chunks)).compute(), windows.nanargmax(a))
+
+
+@pytest.mark.parametrize(
+    ("windows", "op"), [(kk.Windows(9), "mean"), (kk.Windows(), "mean"), (kk.Windows(), "median")]
+)
+def test_a_graph_prepares_its_kernels_though_the_other_axis_has_unknown_chunks(windows, op):
+    runtime = kk.Runtime()
+
+    def kernels():
+        return runtime.stats().compiles + runtime.stats().hits
+
+    a = np.random.default_rng(2).random((60, 600))
+    columns = da.from_array(a, chunks=(30, 300))[:, da.ones(600, chunks=300) > 0]
+    lazy = windows.reduce(columns.map_blocks(np.ascontiguousarray), op, 0, runtime=runtime)
+    prepared = kernels()
+    result = lazy.compute()
+    assert kernels() == prepared
+    assert_same(result, windows.reduce(a, op, 0), rtol=1e-12)

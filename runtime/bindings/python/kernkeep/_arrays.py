@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import TypeAlias
 
     from numpy.typing import NDArray
@@ -157,3 +158,8 @@ def store(result: Array, out: Array) -> None:
 def stand_in(dtype: np.dtype[Any], shape: tuple[float, ...]) -> Array:
     """An array of this type and shape that takes no memory. A length unknown to Dask becomes 1."""
     return np.broadcast_to(np.zeros((), dtype), [1 if np.isnan(n) else int(n) for n in shape])
+
+
+def lengths_of(shape: Iterable[float]) -> tuple[int, ...]:
+    """The shape, with -1 for a length unknown to Dask."""
+    return tuple(-1 if np.isnan(length) else int(length) for length in shape)

@@ -6,19 +6,25 @@ planning is on.
 
 from __future__ import annotations
 
+import itertools
 import math
+import operator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 import numpy as np
 
-from ._arrays import as_array, is_lazy
+from ._arrays import as_array, is_lazy, lengths_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     Chunks = tuple[Any, ...]  # The sizes along one axis, NaN where they are unknown.
+    Shapes = tuple[tuple[int, ...], ...]  # One for each array.
+
+# An axis of unknown length is most likely long.
+LIKELY_LENGTH = 256
 
 
 def is_known(sizes: Iterable[float]) -> bool:
@@ -67,6 +73,29 @@ def aligned(arrays: Sequence[Any], whole: Iterable[int]) -> tuple[list[Any], lis
         chunks.append((math.nan,) * counts.pop())
     chunks = _not_too_large(arrays, chunks, whole)
     return [_rechunked(array, chunks) for array in arrays], chunks
+
+
+def likely_shapes(shapes: Iterable[Iterable[float]], guesses: dict[int, int]) -> Shapes:
+    """The shapes, where an unknown length is that of another array, or else a guess."""
+    each = list(map(lengths_of, shapes))
+    likely = [
+        max(set(lengths) - {1, -1}, default=guesses.get(axis, LIKELY_LENGTH))
+        for axis, lengths in enumerate(zip(*each, strict=True))
+    ]
+    return tuple(tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each)
+
+
+def corner_shapes(lazy: Sequence[Any], guesses: dict[int, int]) -> list[Shapes]:
+    """Those of the blocks at the corners, the first block first. Regular chunks have no others."""
+
+    def ends(axis: int) -> tuple[int, ...]:
+        sizes = [lengths_of(array.chunks[axis]) for array in lazy]
+        return (0, -1) if any(each[0] != each[-1] for each in sizes) else (0,)
+
+    return [
+        likely_shapes((map(operator.getitem, array.chunks, corner) for array in lazy), guesses)
+        for corner in itertools.product(*map(ends, range(lazy[0].ndim)))
+    ]
 
 
 def over_blocks(

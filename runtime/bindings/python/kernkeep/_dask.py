@@ -7,9 +7,7 @@ block of an intermediate array is a list that holds every result, and the final 
 
 from __future__ import annotations
 
-import itertools
 import math
-import operator
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -21,8 +19,8 @@ from dask.base import tokenize
 from dask.core import flatten
 
 from . import _core
-from ._arrays import as_array
-from ._chunks import aligned, is_known, over_blocks, spread
+from ._arrays import as_array, lengths_of
+from ._chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks, spread
 from ._dask_labels import LabelledTree
 from ._dask_task import Task
 from ._dask_windows import over_windows
@@ -30,14 +28,10 @@ from ._expression import Expression
 from ._runtime import added_bundles
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
     from ._arrays import Array
-    from ._chunks import Chunks
-    from ._dask_task import Shapes
-
-# An axis of unknown length is most likely long.
-LIKELY_LENGTH = 256
+    from ._chunks import Chunks, Shapes
 
 
 def build_graph(*, a: Any, **keywords: Any) -> Any:
@@ -76,7 +70,7 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     )
     grouped = () if groups is None else groups._native.label_shape or (groups.extent,)
     guesses = dict(zip(axes, grouped, strict=False))
-    whole = task.on_shapes(_likely_shapes((array.shape for array in arrays), guesses))
+    whole = task.on_shapes(likely_shapes((array.shape for array in arrays), guesses))
     types = whole.result_types()
 
     if "windows" in keywords:
@@ -89,12 +83,11 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     # whole.
     joined = axes if not by_tree else axes[1:] if whole.needs_positions else ()
     lazy, chunks = aligned(arrays, joined)
-    block_shapes = _block_shapes(lazy, guesses)
+    block_shapes = corner_shapes(lazy, guesses)
     if by_tree and groups:
         blocks = _by_labels(task, lazy, chunks, axes, whole.needs_positions, block_shapes)
     else:
-        for shapes in block_shapes:
-            task.on_likely_block(shapes).prepare()
+        task.prepare(block_shapes)
         if by_tree:
             blocks = _by_tree(task, lazy, chunks, axes, whole.needs_positions, block_shapes[0])
         else:
@@ -124,9 +117,9 @@ def _frozen(name: str, value: Any) -> Any:
 
 def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> Any:
     rank = max(array.ndim for array in operands)
-    padded = [(1,) * (rank - array.ndim) + _lengths(array.shape) for array in operands]
+    padded = [(1,) * (rank - array.ndim) + lengths_of(array.shape) for array in operands]
     shape = [max(set(lengths) - {1}, default=1) for lengths in zip(*padded, strict=True)]
-    lengths = list(_lengths(weights.shape))
+    lengths = list(lengths_of(weights.shape))
     if len(lengths) == len(outline.axes) < rank:
         # An unknown length is taken to match. If it does not, computing says so.
         for position, axis in enumerate(outline.axes):
@@ -139,39 +132,12 @@ def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> An
     return weights if along is None else spread(weights, along, rank)
 
 
-def _lengths(shape: Iterable[float]) -> tuple[int, ...]:
-    return tuple(-1 if math.isnan(length) else int(length) for length in shape)
-
-
 def _spanning(arrays: Sequence[Any]) -> tuple[tuple[int, tuple[int, ...]], ...]:
     return tuple(
         (axis, tuple(position for position, length in enumerate(lengths) if length != 1))
         for axis, lengths in enumerate(zip(*(array.shape for array in arrays), strict=True))
         if not is_known(lengths)
     )
-
-
-def _likely_shapes(shapes: Iterable[Iterable[float]], guesses: dict[int, int]) -> Shapes:
-    """The shapes, where an unknown length is that of another array, or else a guess."""
-    each = list(map(_lengths, shapes))
-    likely = [
-        max(set(lengths) - {1, -1}, default=guesses.get(axis, LIKELY_LENGTH))
-        for axis, lengths in enumerate(zip(*each, strict=True))
-    ]
-    return tuple(tuple(likely[i] if n < 0 else n for i, n in enumerate(shape)) for shape in each)
-
-
-def _block_shapes(lazy: Sequence[Any], guesses: dict[int, int]) -> list[Shapes]:
-    """Those of the blocks at the corners, the first block first. Regular chunks have no others."""
-
-    def ends(axis: int) -> tuple[int, ...]:
-        sizes = [_lengths(array.chunks[axis]) for array in lazy]
-        return (0, -1) if any(each[0] != each[-1] for each in sizes) else (0,)
-
-    return [
-        _likely_shapes((map(operator.getitem, array.chunks, corner) for array in lazy), guesses)
-        for corner in itertools.product(*map(ends, range(lazy[0].ndim)))
-    ]
 
 
 def _by_whole_rows(

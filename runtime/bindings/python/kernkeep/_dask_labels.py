@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
     from . import _core
     from ._arrays import Array
-    from ._chunks import Chunks
-    from ._dask_task import Shapes, Task
+    from ._chunks import Chunks, Shapes
+    from ._dask_task import Task
 
 # Each range has a tree, which takes Dask some milliseconds to build.
 MOST_RANGES = 128

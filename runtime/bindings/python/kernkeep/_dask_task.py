@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ._arrays import Array
-
-    Shapes = tuple[tuple[int, ...], ...]  # One for each array of a Task.
+    from ._chunks import Shapes
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,11 @@ class Task:
 
     def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
         return self.on(list(map(stand_in, self.types, shapes)))
+
+    def prepare(self, block_shapes: Sequence[Shapes]) -> None:
+        """Resolves the kernels for blocks of these shapes."""
+        for shapes in block_shapes:
+            self.on_likely_block(shapes).prepare()
 
     def on_likely_block(self, shapes: Shapes, **more: Any) -> _core.Piece:
         """Blocks are mostly in C order. These are never read, so their memory is never touched."""

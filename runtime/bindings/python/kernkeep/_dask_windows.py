@@ -6,7 +6,6 @@ the blocks before it.
 
 from __future__ import annotations
 
-import math
 import sys
 from dataclasses import replace
 from functools import partial
@@ -15,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from ._chunks import aligned, is_known, over_blocks
+from ._chunks import aligned, corner_shapes, is_known, over_blocks
 
 if TYPE_CHECKING:
     from ._arrays import Array
-    from ._chunks import Chunks
-    from ._dask_task import Shapes, Task
+    from ._chunks import Chunks, Shapes
+    from ._dask_task import Task
 
 # Of a block with its margins: its first index along the axis, and which of its results are wanted.
 SPAN = np.dtype([("first", np.int64), ("start", np.int64), ("stop", np.int64)])
@@ -31,17 +30,17 @@ def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
     windows = task.keywords["windows"]
     if is_known(array.shape[axis] for array in arrays):
         lazy, chunks = aligned(arrays, ())
-        like = tuple(tuple(_known(sizes[0]) for sizes in array.chunks) for array in lazy)
         if windows.size is not None:
-            task.on_likely_block(like).prepare()
             return _with_margins(task, lazy, chunks, axis, windows._native)
         plain = replace(task, keywords=task.keywords | {"windows": None})
+        shapes = corner_shapes(lazy, {})
         # Under query planning, Dask has no way to pick blocks.
-        if hasattr(lazy[0], "blocks") and plain.on_likely_block(like).mergeable:
-            for each in (plain, task):
-                each.on_likely_block(like).prepare()
-            return _by_scan(task, plain, like, lazy, chunks, axis)
+        if hasattr(lazy[0], "blocks") and plain.on_likely_block(shapes[0]).mergeable:
+            plain.prepare(shapes)
+            task.prepare(shapes)
+            return _by_scan(task, plain, shapes[0], lazy, chunks, axis)
     lazy, chunks = aligned(arrays, (axis,))
+    task.prepare(corner_shapes(lazy, {}))
     return over_blocks(partial(_resume, task, 0), (None, None), lazy, chunks, {})
 
 
@@ -62,8 +61,10 @@ def _with_margins(task: Task, lazy: list[Any], chunks: list[Chunks], axis: int, 
             return array
         return da.overlap.overlap(array, {axis: (reach.before, reach.after)}, "none")
 
+    lazy = list(map(widened, lazy))
+    task.prepare(corner_shapes(lazy, {}))
     first = da.from_array(spans, chunks=1), (axis,)
-    return over_blocks(partial(_trimmed, task, axis), first, list(map(widened, lazy)), chunks, {})
+    return over_blocks(partial(_trimmed, task, axis), first, lazy, chunks, {})
 
 
 def _at_least(least: int, sizes: Chunks) -> Chunks:
@@ -97,10 +98,6 @@ def _by_scan(
         earlier.append(da.blockwise(merge, index, *pair, align_arrays=False, meta=states._meta))
     all_earlier = da.concatenate(earlier, axis, allow_unknown_chunksizes=True)
     return over_blocks(partial(_resume, task), starts, [all_earlier, *lazy], chunks, {})
-
-
-def _known(size: float) -> int:
-    return 1 if math.isnan(size) else int(size)
 
 
 # The tasks.
