@@ -98,8 +98,22 @@ def test_where_weights_mean_and_out_may_be_masked_too():
     assert out.tolist() == [14, None, 2]
     with pytest.raises(TypeError, match="out must be a masked array"):
         kk.sum(MASKED, 1, out=np.zeros(3))
-    with pytest.raises(ValueError, match="masked weights need as many axes"):
-        kk.mean(values, 1, weights=MASKED[0])
+
+
+@pytest.mark.parametrize("lazy", [False, True], ids=["numpy", "dask"])
+def test_masked_weights_lie_along_the_axes_that_others_do(lazy):
+    values = np.arange(12.0).reshape(3, 4)
+    for axis, weights in [((1, 0), MASKED.T), (0, MASKED[:, 0]), (1, MASKED[0]), (0, MASKED[0])]:
+        want = kk.sum(values, axis, weights=weights.filled(0))
+        got = kk.sum(values, axis, weights=da.from_array(weights, chunks=2) if lazy else weights)
+        np.testing.assert_array_equal(np.ma.filled(da.compute(got)[0], 0), want)
+    square = values[:, :3]
+    assert kk.mean(square, 0, weights=MASKED[:, 0]).tolist() == [16 / 3, 19 / 3, 22 / 3]
+    with pytest.warns(UserWarning, match="fit both") as caught:
+        assert kk.sum(square, 0, weights=MASKED[:, 0]).tolist() == [12, None, 36]
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.raises(ValueError, match=r"weights of shape \(4, 3\) do not fit"):
+        kk.sum(values, weights=MASKED.T)
 
 
 def test_a_variable_that_reads_as_a_masked_array_is_one():

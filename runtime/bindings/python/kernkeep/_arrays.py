@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import TypeAlias
 
     from numpy.typing import NDArray
@@ -163,3 +163,12 @@ def stand_in(dtype: np.dtype[Any], shape: tuple[float, ...]) -> Array:
 def lengths_of(shape: Iterable[float]) -> tuple[int, ...]:
     """The shape, with -1 for a length unknown to Dask."""
     return tuple(-1 if np.isnan(length) else int(length) for length in shape)
+
+
+def spread(array: Any, along: Sequence[int], rank: int) -> Any:
+    """The array with `rank` axes: its axis `i` becomes `along[i]`, and the others have length 1."""
+    if list(along) != sorted(along):
+        array = array.transpose(tuple(np.argsort(along).tolist()))
+    if len(along) == rank:
+        return array
+    return array[tuple(slice(None) if axis in along else None for axis in range(rank))]

@@ -41,15 +41,6 @@ def block_as_declared(block: Any, dtype: np.dtype[Any]) -> Any:
     return array.astype(dtype)
 
 
-def spread(array: Any, along: Sequence[int], rank: int) -> Any:
-    """The array with `rank` axes: its axis `i` becomes `along[i]`, and the others have length 1."""
-    if list(along) != sorted(along):
-        array = array.transpose(tuple(np.argsort(along).tolist()))
-    if len(along) == rank:
-        return array
-    return array[tuple(slice(None) if axis in along else None for axis in range(rank))]
-
-
 def aligned(arrays: Sequence[Any], whole: Iterable[int]) -> tuple[list[Any], list[Chunks]]:
     """Dask arrays whose blocks correspond, and their chunks. Each axis in `whole` is one chunk.
 

@@ -8,7 +8,6 @@ block of an intermediate array is a list that holds every result, and the final 
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,14 +17,14 @@ import numpy as np
 from dask.base import tokenize
 from dask.core import flatten
 
-from . import _core
-from ._arrays import as_array, lengths_of
-from ._chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks, spread
+from ._arrays import as_array, spread
+from ._chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks
 from ._dask_labels import LabelledTree
 from ._dask_task import Task
 from ._dask_windows import over_windows
 from ._expression import Expression
 from ._runtime import added_bundles
+from ._weights import lined_up
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -56,7 +55,7 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     groups = keywords.get("groups")
     axes = tuple(sorted(outline.axes) if groups is None else outline.axes)
     if "weights" in extras:
-        arrays[-1] = _lined_up(outline, arrays[: len(operands)], arrays[-1])
+        arrays[-1] = lined_up(outline, arrays[: len(operands)], arrays[-1])
     for name, array in zip(extras, arrays[len(operands) :], strict=True):
         if array.ndim > rank:
             raise ValueError(f"{name} has more axes than the array: {array.shape} and {a.shape}")
@@ -113,23 +112,6 @@ def _frozen(name: str, value: Any) -> Any:
     if not takes_numbers or isinstance(value, int | float):
         return value
     return as_array(value, name).copy()
-
-
-def _lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> Any:
-    rank = max(array.ndim for array in operands)
-    padded = [(1,) * (rank - array.ndim) + lengths_of(array.shape) for array in operands]
-    shape = [max(set(lengths) - {1}, default=1) for lengths in zip(*padded, strict=True)]
-    lengths = list(lengths_of(weights.shape))
-    if len(lengths) == len(outline.axes) < rank:
-        # An unknown length is taken to match. If it does not, computing says so.
-        for position, axis in enumerate(outline.axes):
-            pair = shape[axis], lengths[position]
-            if -1 in pair and 1 not in pair:
-                shape[axis] = lengths[position] = max(pair)
-    along, warning = outline.align_weights(shape, lengths)
-    if warning:
-        warnings.warn(warning, stacklevel=4)
-    return weights if along is None else spread(weights, along, rank)
 
 
 def _spanning(arrays: Sequence[Any]) -> tuple[tuple[int, tuple[int, ...]], ...]:

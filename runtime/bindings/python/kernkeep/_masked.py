@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_output, is_lazy, is_masked, store
+from ._arrays import as_output, is_lazy, is_masked, lengths_of, spread, store
 from ._operations import (
     Operation,
     call,
@@ -19,13 +19,17 @@ from ._operations import (
     narrowed,
     operations_in,
 )
+from ._weights import lined_up
 
 _MAY_BE_MASKED = ("a", "where", "weights", "mean")
 
 
 def reduce_masked(*, a: Any, op: Any, out: Any = None, **keywords: Any) -> Any:
     """For a call whose values, `where` or weights are masked."""
-    masks_results = is_masked(a) or _hides_any(keywords.get("weights"))
+    hides_weights = _hides_any(keywords.get("weights"))
+    if hides_weights:
+        keywords["weights"] = _with_all_axes(a, op, keywords)
+    masks_results = is_masked(a) or hides_weights
     values, keywords = _unmasked(a, keywords)
     if not masks_results:
         return call(values, op, out=out, **keywords)
@@ -73,18 +77,26 @@ def _present(block: Any) -> Any:
     return ~np.ma.getmaskarray(block)
 
 
+def _with_all_axes(a: Any, op: Any, keywords: dict[str, Any]) -> Any:
+    """Weights need all the axes, since their mask becomes `where`, which only broadcasts."""
+    rank, given = len(a.shape), keywords["weights"]
+    # Any other operation is refused later, by name.
+    weighted = [row.name for row in operations_in(op) if row.takes_weights] or "mean"
+    shared = {name: keywords[name] for name in ("axis", "runtime") if name in keywords}
+    outline = _core.Piece(a=np.zeros((1,) * rank), op=weighted, **shared)
+    weights = lined_up(outline, [a], given)
+    pairs = zip(lengths_of(weights.shape)[::-1], lengths_of(a.shape)[::-1], strict=False)
+    if weights.ndim > rank or any(n not in (m, 1, -1) and m != -1 for n, m in pairs):
+        raise ValueError(f"weights of shape {given.shape} do not fit the array's, {a.shape}")
+    return spread(weights, range(rank - weights.ndim, rank), rank)
+
+
 def _unmasked(a: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Plain arrays, and one `where` that leaves out whatever any of them masks."""
     given = keywords | {"a": a}
     masked = {name: given[name] for name in _MAY_BE_MASKED if is_masked(given.get(name))}
     plain = given | {name: _data(array) for name, array in masked.items()}
-    for name, array in masked.items():
-        if not _hides_any(array):
-            continue
-        if name == "weights" and array.ndim != len(a.shape):
-            raise ValueError(
-                f"masked weights need as many axes as the array: {array.shape} and {a.shape}"
-            )
+    for array in filter(_hides_any, masked.values()):
         plain = narrowed(plain, elementwise(_present, np.empty(0, bool), array))
     return plain.pop("a"), plain
 
