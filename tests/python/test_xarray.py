@@ -246,3 +246,11 @@ def test_a_mask_also_holds_for_a_variable_without_the_reduced_dimension():
     both = xr.Dataset({"series": series, "still": series.isel(time=0)})
     keep = xr.DataArray([True, False], dims="x")
     xr.testing.assert_equal(both.kk.mean("time", where=keep), both.where(keep).mean("time"))
+
+
+@pytest.mark.parametrize("labels", [[5, 5, 7], [7, 6, 5], [0, 1, 2]])
+def test_labels_named_like_a_dimension_without_a_coordinate_become_its_coordinate(labels):
+    bare = xr.DataArray([1.0, 2.0, 4.0], dims="x")
+    for by in (xr.DataArray(labels, dims="x", name="x"), "x"):
+        assert_alike(bare.kk.groupby(by).mean(), bare.groupby(by).mean())
+    assert bare.kk.groupby(x=UniqueGrouper(labels=[0, 2])).mean().x.values.tolist() == [0, 2]

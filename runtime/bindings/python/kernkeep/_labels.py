@@ -59,19 +59,21 @@ class Labels:
             raise ValueError(f"these labels have {count} combinations, which is too many")
         self.codes = xr.Variable((), 0)
         self.coords = xr.Coordinates()
-        for encoded in each:
+        for (by, _), encoded in zip(pairs, each, strict=True):
             own = encoded.codes.variable.to_base_variable().fillna(-1).astype(np.int64)
             combined = self.codes * len(encoded.full_index) + own
             self.codes = combined.where((own >= 0) & (self.codes >= 0), -1)
-            self.coords = self.coords.assign(self._coordinates(obj, encoded))
+            self.coords = self.coords.assign(self._coordinates(obj, by, encoded))
         members = np.bincount(self.codes.data.ravel() + 1, minlength=count + 1)[1:]
         self.occupied = xr.Variable(list(self.sizes), members.reshape([*self.sizes.values()]) > 0)
         self._groups: dict[tuple[Hashable, ...], Groups] = {}
 
     @staticmethod
-    def _coordinates(obj: Any, encoded: Any) -> Any:
+    def _coordinates(obj: Any, by: Any, encoded: Any) -> Any:
         name = encoded.codes.name
-        if name in obj.dims and name not in obj.coords:
+        # Grouping by the name of a dimension that has no coordinate gives it none.
+        is_bare = not isinstance(by, xr.DataArray) and name in obj.dims and name not in obj.coords
+        if is_bare and np.array_equal(encoded.full_index, range(obj.sizes[name])):
             return {}
         if encoded.unique_coord.size == len(encoded.full_index):
             return encoded.coords
