@@ -183,6 +183,41 @@ def test_a_dataset_drops_text_and_averages_times_as_xarray_does():
     xr.testing.assert_identical(both.kk.mean("time"), both.mean("time"))
 
 
+TEXTS = xr.Dataset(
+    {
+        "n": COUNTS * 1.0,
+        "crs": ((), "EPSG:4326", {"grid_mapping_name": "latitude_longitude"}),
+        "site": ("s", ["here", "there"]),
+        "note": ("time", ["b", "", "d", "c"]),
+        "gappy": ("time", np.array(["x", None, None, "y"], object)),
+    }
+)
+
+
+@pytest.mark.parametrize("name", ["max", "count", "all"])
+def test_a_dataset_orders_and_counts_text_as_xarray_does(name):
+    for of_ours, of_theirs, dim in [
+        (TEXTS.kk, TEXTS, None),
+        (TEXTS.kk, TEXTS, "time"),
+        (TEXTS.chunk(time=3).kk, TEXTS, "time"),
+        (TEXTS.kk.groupby("time.month"), TEXTS.groupby("time.month"), None),
+    ]:
+        got, want = getattr(of_ours, name)(dim).compute(), getattr(of_theirs, name)(dim)
+        xr.testing.assert_identical(got, want)
+        assert dict(got.dtypes) == dict(want.dtypes)
+
+
+def test_text_has_positions_windows_and_masks_but_no_range():
+    note = TEXTS.note
+    assert note.kk.argmax() == 2
+    assert_identical = xr.testing.assert_identical
+    assert_identical(note.kk.groupby("time.month").last(), note.groupby("time.month").last())
+    assert_identical(note.kk.rolling(time=2).max(), note.rolling(time=2).max())
+    assert note.kk.max(where=(COUNTS < 4).chunk(2)).compute() == "c"
+    assert note.kk.max(where=COUNTS > 9).isnull()
+    assert list(TEXTS.kk.ptp("time")) == ["n", "crs", "site"]
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -11,6 +11,7 @@ import xarray as xr
 from . import _core
 from ._arrays import is_lazy
 from ._operations import Operation, built_in_operations, domain_of
+from ._text import is_text, reduce_text, suits_text
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -100,7 +101,7 @@ class NamedCall:
 
     def drops(self, variable: Any) -> bool:
         """Whether a Dataset leaves this variable out, as it does text from a mean."""
-        return variable.dtype.kind not in "biufcmM" and self.row.yields in ("total", "real")
+        return is_text(variable) and not suits_text(self.row)
 
     def spread(self, variable: Any) -> Any:
         """The variable, with every dimension that the weights and the mask have."""
@@ -133,6 +134,10 @@ class NamedCall:
         self, variable: Any, dims: Collection[Hashable], has_gaps: bool = False, **domain: Any
     ) -> Any:
         """The array of results. `has_gaps` says that the domain leaves some without values."""
+        if is_text(variable) and suits_text(self.row):
+            return reduce_text(
+                variable, self.row, lambda numbers: self.run(numbers, dims, has_gaps, **domain)
+            )
         keywords = self.keywords | domain
         keywords["axis"] = tuple(axis for axis, dim in enumerate(variable.dims) if dim in dims)
         for name, companion in self.companions.items():
