@@ -41,6 +41,11 @@ def test_without_an_output_it_fills_the_cache_and_prints_nothing(manifest, host)
         (KERNEL.format("int"), {}, kk.Error, "error"),
         (KERNEL.format("f"), {"targets": "pentium"}, ValueError, "pentium"),
         (KERNEL.format("f"), {"targets": []}, ValueError, "targets is empty"),
+        (KERNEL.format("f"), {"targets": [3]}, TypeError, "targets must be a str, not int"),
+        (KERNEL.format("f"), {"targets": 3}, TypeError, "targets must be a str, not int"),
+        (KERNEL.format("f"), {"jobs": 0}, ValueError, "^jobs: expected 1 to"),
+        (KERNEL.format("f"), {"jobs": -1}, ValueError, "^jobs: expected 1 to"),
+        (KERNEL.format("f"), {"jobs": 1.5}, ValueError, "^jobs: expected"),
     ],
 )
 def test_a_failure_names_its_cause_and_keeps_the_bundle(manifest, text, options, failure, words):
@@ -49,6 +54,13 @@ def test_a_failure_names_its_cause_and_keeps_the_bundle(manifest, text, options,
     with pytest.raises(failure, match=words):
         kk.precompile(manifest, output="app.kkb", **options)
     assert Path("app.kkb").read_text() == "earlier"
+
+
+def test_an_argument_that_is_no_path_is_named(manifest):
+    with pytest.raises(TypeError, match="inputs must be a path, not int"):
+        kk.precompile(3)
+    with pytest.raises(TypeError, match="output must be a path, not int"):
+        kk.precompile(manifest, output=3)
 
 
 def test_the_users_of_a_library_with_a_bundle_never_compile(host):

@@ -134,6 +134,13 @@ def test_masked_chunks_of_unknown_size_are_reduced():
     assert kk.sum(rows, 1).compute().tolist() == [None, 2]
 
 
+def test_a_filter_that_hides_the_masks_from_dask_is_told_what_to_do():
+    lazy = da.from_array(MASKED[2], chunks=2)
+    with pytest.raises(TypeError, match=r"after a filter.*dask\.array\.ma\.masked_array"):
+        kk.sum(lazy[lazy > 1]).compute()
+    assert kk.sum(da.ma.masked_array(lazy[lazy > 1])).compute() == 2
+
+
 DATES = np.array(
     [
         ["2021-03-04T05:06:07.000000001", "2021-03-01", "2021-03-09T00:00:00.000000003"],
@@ -209,6 +216,14 @@ def test_nat_is_gone_once_it_has_left_a_window():
 def test_what_times_do_not_define_is_refused(call, message):
     with pytest.raises(TypeError, match=message):
         call()
+
+
+def test_a_time_zone_is_named_as_the_reason_for_refusing_times():
+    column = pd.Series([None, "2020-01-01"], dtype="datetime64[ns, CET]")
+    arrow = column.astype("timestamp[ns, tz=CET][pyarrow]")
+    for values in (column, column.array, pd.Index(column), column.to_frame(), list(column), arrow):
+        with pytest.raises(TypeError, match=r"time zone, CET.*tz_convert"):
+            kk.nanmax(values)
 
 
 @pytest.mark.parametrize("dtype", ["Int64", "Float64", "boolean", "int64[pyarrow]"])

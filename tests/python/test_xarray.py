@@ -226,6 +226,7 @@ def test_text_has_positions_windows_and_masks_but_no_range():
         (lambda kk: kk.max(weights=COUNTS), TypeError, "unexpected keyword argument 'weights'"),
         (lambda kk: kk.mean(weights=[1, 2]), TypeError, "weights must be a DataArray"),
         (lambda kk: kk.mean(weights=COUNTS[1:]), ValueError, "no value for time=2001-01-30"),
+        (lambda kk: kk.mean(weights=COUNTS[[0, 1, 1]]), ValueError, "01-31.* more than once"),
         (lambda kk: kk.mean(weights=COUNTS * np.nan), ValueError, "weights cannot be NaN"),
         (lambda kk: kk.mean(where=COUNTS), TypeError, "where must be an array of bool"),
         (lambda kk: kk.mean(where=xr.DataArray([True], dims="z")), ValueError, r"\['z'\]"),
@@ -289,3 +290,21 @@ def test_labels_named_like_a_dimension_without_a_coordinate_become_its_coordinat
     for by in (xr.DataArray(labels, dims="x", name="x"), "x"):
         assert_alike(bare.kk.groupby(by).mean(), bare.groupby(by).mean())
     assert bare.kk.groupby(x=UniqueGrouper(labels=[0, 2])).mean().x.values.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("lazy", [False, True], ids=["numpy", "dask"])
+def test_a_position_among_nothing_but_nan_is_refused_in_the_accessors_terms(lazy):
+    gaps = COUNTS.where(COUNTS.time.dt.month == 1)
+    gaps = gaps.chunk(3) if lazy else gaps
+    assert gaps.kk.argmax().compute() == 0
+    for reductions in (gaps[2:].kk, gaps.kk.groupby("time.month")):
+        with pytest.raises(ValueError, match=r"^argmax found a slice that is all NaN.*min_count=1"):
+            reductions.argmax().compute()
+        assert reductions.argmax(min_count=1).isnull().any()
+    with pytest.raises(ValueError, match="max has no values, as 'time' has length 0"):
+        gaps[:0].kk.max()
+
+
+def test_a_variable_with_a_time_zone_is_told_so():
+    with pytest.raises(TypeError, match="time zone"):
+        xr.DataArray(DAYS.tz_localize("CET").array, dims="x").kk.mean()

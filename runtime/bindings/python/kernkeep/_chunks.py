@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from ._arrays import as_array, is_lazy, lengths_of
+from ._arrays import as_array, is_lazy, is_masked, lengths_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -33,6 +33,11 @@ def is_known(sizes: Iterable[float]) -> bool:
 
 def block_as_declared(block: Any, dtype: np.dtype[Any]) -> Any:
     """Dask lets a block's type differ from its array's, but only states of one type can merge."""
+    if is_masked(block) and block.mask.any():
+        raise TypeError(
+            "a Dask array has masked blocks but does not declare them, as after a filter such as "
+            "d[d > 0]. Pass dask.array.ma.masked_array(d), or fill it with dask.array.ma.filled"
+        )
     array = as_array(block, "a block of the Dask array")
     if np.can_cast(array.dtype, dtype, "equiv"):
         return array

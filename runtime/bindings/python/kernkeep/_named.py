@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import xarray as xr
 
 from . import _core
 from ._arrays import is_lazy
-from ._operations import Operation, built_in_operations, domain_of
+from ._operations import Operation, built_in_operations, domain_of, elementwise
 from ._text import is_text, reduce_text, suits_text
 
 if TYPE_CHECKING:
@@ -28,6 +29,11 @@ def aligned(obj: Any, other: Any, name: str) -> Any:
     for dim in other.dims:
         ours, theirs = obj.indexes.get(dim), other.indexes.get(dim)
         if ours is not None and theirs is not None and not ours.equals(theirs):
+            if not theirs.is_unique:
+                raise ValueError(
+                    f"{name} cannot be aligned with the data, since it has "
+                    f"{dim}={theirs[theirs.duplicated()][0]} more than once"
+                )
             positions = theirs.get_indexer(ours)
             if (positions < 0).any():
                 raise ValueError(f"{name} has no value for {dim}={ours[positions < 0][0]}")
@@ -50,6 +56,12 @@ def _data_along(variable: Any, dims: Sequence[Hashable]) -> Any:
     """Its array, with an axis for each of `dims`."""
     data = variable.transpose(*(dim for dim in dims if dim in variable.dims)).data
     return data[(..., *(slice(None) if dim in variable.dims else None for dim in dims))]
+
+
+def _refuse_all_nan(name: str, positions: Any) -> Any:
+    if (positions < 0).any():
+        raise ValueError(f"{name} found a slice that is all NaN; with min_count=1 it gives NaN")
+    return positions
 
 
 @dataclass
@@ -148,6 +160,14 @@ class NamedCall:
         least = self.min_count or 0
         if not self.row.has_identity and (has_gaps or "where" in keywords):
             least = max(least, 1)
+        if not domain and (not least or self._can_be_nan(variable.dtype)):
+            self._refuse_empty(variable, dims)
+        if not least and skips and self.row.yields == "index" and not self.row.has_identity:
+            # The engine's own refusal asks for a `fill`, which the accessor does not have.
+            positions = _core.reduce(variable.data, op, fill=-1, **keywords)
+            return elementwise(
+                partial(_refuse_all_nan, self.row.name), np.empty(0, np.int64), positions
+            )
         if not least or self._can_be_nan(variable.dtype):
             return _core.reduce(variable.data, op, **keywords)
 
@@ -156,6 +176,11 @@ class NamedCall:
         counted = {"where": keywords.get("where", True), **domain_of(keywords)}
         values = variable.data if skips else variable.notnull().data
         return np.where(_core.count(values, **counted) >= least, result, np.nan)
+
+    def _refuse_empty(self, variable: Any, dims: Collection[Hashable]) -> None:
+        empty = [dim for dim in dims if variable.sizes.get(dim) == 0]
+        if empty and not self.row.has_identity and self.row.yields != "real":
+            raise ValueError(f"{self.row.name} has no values, as {empty[0]!r} has length 0")
 
     def _skips_nan(self, dtype: np.dtype[Any]) -> bool:
         if self.skipna is not None or self.row.skips_nan:

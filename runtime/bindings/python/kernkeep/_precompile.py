@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from typing import Any
 
 from ._errors import Error
+from ._runtime import checked_text
 
 
 def precompile(
@@ -31,7 +33,7 @@ def precompile(
 
     Raises
     ------
-    ValueError
+    ValueError, TypeError
         If an argument is wrong, such as an unknown target.
     Error
         If an input cannot be read or has a mistake, or a kernel does not compile.
@@ -42,14 +44,14 @@ def precompile(
     """
     import subprocess  # Not at the top, where every import of kernkeep would pay for it.
 
-    paths = [inputs] if isinstance(inputs, (str, bytes, os.PathLike)) else list(inputs)
+    paths = [_as_path(path, "each of inputs") for path in _listed(inputs)]
     if not paths:
         raise ValueError("precompile needs at least one manifest")
     options = []
     if output is not None:
-        options += ["-o", _as_path(output)]
+        options += ["-o", _as_path(output, "output")]
     if targets is not None:
-        names = [targets] if isinstance(targets, str) else list(targets)
+        names = [checked_text(name, "each of targets") for name in _listed(targets)]
         if not names:
             raise ValueError("targets is empty; leave it out to build for this machine")
         options += ["--target", ",".join(names)]
@@ -57,15 +59,24 @@ def precompile(
         options += ["-j", str(jobs)]
 
     program = os.path.join(os.path.dirname(__file__), "kernkeep")
-    command = [program, "precompile", *map(_as_path, paths), *options]
+    command = [program, "precompile", *paths, *options]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode != 0:
         message = done.stderr.decode(errors="replace").removeprefix("kernkeep: ").strip()
+        if message.startswith("-j:"):
+            message = "jobs" + message.removeprefix("-j")
         failure = ValueError if done.returncode == 2 else Error
         raise failure(message or f"kernkeep precompile ended with status {done.returncode}")
 
 
-def _as_path(path: str | os.PathLike[str]) -> str:
+def _listed(value: Any) -> list[Any]:
+    is_one = isinstance(value, str | bytes | os.PathLike) or not isinstance(value, Iterable)
+    return [value] if is_one else list(value)
+
+
+def _as_path(path: Any, name: str) -> str:
     """So that the command takes no name for an option, or for a standard stream."""
-    name = os.fsdecode(path)
-    return f"./{name}" if name.startswith("-") else name
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {type(path).__name__}")
+    text = os.fsdecode(path)
+    return f"./{text}" if text.startswith("-") else text

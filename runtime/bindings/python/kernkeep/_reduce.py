@@ -37,6 +37,10 @@ def _choose_adapter(a: Any, where: Any, weights: Any) -> tuple[Any, Any]:
         from ._times import reduce_times
 
         return values, reduce_times
+    if values.dtype == object:
+        from ._times import refuse_zones
+
+        refuse_zones(values)
     return values, None
 
 

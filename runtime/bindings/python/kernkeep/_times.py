@@ -42,6 +42,15 @@ def reduce_times(*, a: Any, op: Any, out: Any = None, **keywords: Any) -> Any:
     return tuple(results) if is_list(op) else results[0]
 
 
+def refuse_zones(objects: Any) -> None:
+    """NumPy's times have no zone, so it converts those that have one to objects."""
+    for item in getattr(objects, "flat", ()):
+        if (zone := getattr(item, "tzinfo", None)) is not None:
+            raise TypeError(
+                f"these times have a time zone, {zone}; remove it first, as with tz_convert(None)"
+            )
+
+
 def _result_type(row: Operation, dtype: np.dtype[Any]) -> np.dtype[Any] | None:
     """None for a result that is no time. Raises TypeError where NumPy and pandas define none."""
     duration = np.dtype(dtype.str.replace("M8", "m8"))
