@@ -59,7 +59,9 @@ def _with_margins(task: Task, lazy: list[Any], chunks: list[Chunks], axis: int, 
         array = array.rechunk({axis: chunks[axis]})
         if len(ends) == 1 or reach.before == 0:
             return array
-        return da.overlap.overlap(array, {axis: (reach.before, reach.after)}, "none")
+        # `overlap` would also rechunk and trim, which fail if any axis has chunks of unknown size.
+        depth = dict.fromkeys(range(array.ndim), 0) | {axis: (reach.before, reach.after)}
+        return da.overlap.overlap_internal(array, depth)
 
     lazy = list(map(widened, lazy))
     task.prepare(corner_shapes(lazy, {}))
