@@ -138,6 +138,16 @@ def test_it_compiles_and_runs_a_kernel_that_uses_openmp(installed):
     assert installed.run(f"print(call({OPENMP!r}, '-fopenmp'))") == "5.0\n"
 
 
+def test_a_library_that_is_loaded_later_shares_its_openmp(installed):
+    # The loader finds this name as it would for a library that needs it.
+    printed = installed.run(f"""
+call({OPENMP!r}, '-fopenmp')
+print(ctypes.CDLL("libomp.so.5").omp_get_num_threads())
+print(*{{line.split(None, 5)[5].strip() for line in open("/proc/self/maps") if "/libomp" in line}})
+""")
+    assert printed == f"1\n{installed.package}/libomp.so.5\n"
+
+
 def test_its_command_reduces(installed):
     installed.run("np.save('a.npy', np.arange(4.0))")
     assert float(installed.start(installed.package / "kernkeep", "reduce", "mean", "a.npy")) == 1.5
