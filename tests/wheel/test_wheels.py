@@ -160,6 +160,7 @@ def test_its_command_reduces(installed):
         ("glibc", "GNU LESSER GENERAL PUBLIC LICENSE"),
         ("Linux", "GNU GENERAL PUBLIC LICENSE"),
         ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
+        ("libstdc++", "Version 3, 29 June 2007"),
         ("oneTBB", "TERMS AND CONDITIONS FOR USE"),
         ("zstd", "Redistribution and use"),
         ("NumPy", "NumPy Developers"),
@@ -168,6 +169,10 @@ def test_its_command_reduces(installed):
 def test_it_has_the_licences_of_what_it_redistributes(wheels, project, words):
     texts = (wheels[NEWEST].package / "licenses" / project).iterdir()
     assert any(words in text.read_text(errors="replace") for text in texts)
+
+
+def test_no_licence_comes_from_the_building_system(wheels):
+    assert not list((wheels[NEWEST].package / "licenses").glob("*/GPL-*"))
 
 
 def test_the_wheel_with_no_compiler_is_small_and_runs_the_bundles_of_the_other(wheels, tmp_path):

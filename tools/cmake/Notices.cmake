@@ -28,17 +28,19 @@ endfunction()
 # kernkeep_install_notices(<folder> <argument of install>...)
 #
 # Installs the notices so far in a folder below the prefix. kernkeep's own licence goes with them, if
-# there is a file LICENSE at the top of the repository.
+# there is a file LICENSE at the top of the repository. The component kernkeep_notices has them alone,
+# and needs no build.
 function(kernkeep_install_notices folder)
   get_property(notices GLOBAL PROPERTY KERNKEEP_NOTICES)
-  install(CODE "
+  set(code "
     set(notices [[${notices}]])
     set(own_licence [[${PROJECT_SOURCE_DIR}/LICENSE]])
     set(destination [[${folder}]])
     cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
     string(PREPEND destination \"\$ENV{DESTDIR}\")
-    include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyNotices.cmake]])"
-    ${ARGN})
+    include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyNotices.cmake]])")
+  install(CODE "${code}" ${ARGN})
+  install(CODE "${code}" COMPONENT kernkeep_notices EXCLUDE_FROM_ALL)
 endfunction()
 
 # What every build has. The compiler and the Python package add theirs.
