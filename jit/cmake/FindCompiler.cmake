@@ -76,6 +76,18 @@ endif()
 kernkeep_notice(LLVM "the compiler" "${llvm_include_dir}/llvm/Pass.h")
 kernkeep_notice(LLVM "Clang and its headers, in the compiler" "${llvm_include_dir}/clang/Basic/Version.h")
 kernkeep_notice(LLVM "LLD, in the compiler" "${llvm_include_dir}/lld/Common/Driver.h")
+foreach(part ConvertUTF MD5 xxhash)
+  kernkeep_notice(LLVM "others' code in its Support library" "${llvm_include_dir}/llvm/Support/${part}.h" AT_TOP)
+endforeach()
+kernkeep_notice_terms(LLVM "its Support library has more code of others. Each licence is
+published in the file that is named, in llvm/lib/Support of https://github.com/llvm/llvm-project.
+- Regular expressions, copyright 1992-1994 Henry Spencer and The Regents of the University of
+  California, under Spencer's licence and BSD-3-Clause: COPYRIGHT.regex and regcomp.c.
+- strlcpy, copyright 1998 Todd C. Miller, under the ISC licence: regstrlcpy.c.
+- The names and properties of characters, copyright Unicode, Inc., under its licence for data files:
+  UnicodeNameToCodepointGenerated.cpp, and https://www.unicode.org/license.txt.
+- BLAKE3, under CC0-1.0: BLAKE3/LICENSE.
+- SHA-1 and SHA-256, from code in the public domain: SHA1.cpp and SHA256.cpp.")
 if(llvm_is_static)
   kernkeep_notice_by_header(zlib "static linking of the compiler" zlib.h "")
   kernkeep_notice_by_header(zstd "static linking of the compiler" zstd.h "")

@@ -23,6 +23,10 @@ function(kernkeep_describe_system architecture compiler loader)
     find_file(found ${header} PATHS ${directories} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE)
     kernkeep_notice(${project} "headers inside the compiler, for ${architecture}" "${found}")
   endforeach()
+  kernkeep_notice_terms(Linux "its headers are under GPL-2.0 WITH Linux-syscall-note, unless one names another
+licence. That exception keeps programs which make system calls outside the GPL. It is published as
+LICENSES/exceptions/Linux-syscall-note in Linux's sources, and at
+https://spdx.org/licenses/Linux-syscall-note.html.")
 
   set(libraries "")
   set(times "") # A package's files can be older than the build, so a change must show here.

@@ -153,11 +153,33 @@ def test_it_has_the_licences_of_what_it_redistributes(prefix):
     assert "unknown package" not in (folder / "README").read_text()
     for project, words in [
         ("LLVM", "TERMS AND CONDITIONS FOR USE"),
+        ("LLVM", "Unicode, Inc."),
+        ("LLVM", "Yann Collet"),
         ("glibc", "GNU LESSER GENERAL PUBLIC LICENSE"),
         ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
         ("xxHash", "Redistribution and use"),
     ]:
         assert any(words in text.read_text() for text in (folder / project).iterdir()), project
+
+
+def test_the_notices_name_the_terms_that_no_package_has(prefix):
+    readme = (prefix / "share/doc/kernkeep/licenses/README").read_text()
+    for words in ["WITH Linux-syscall-note", "Henry Spencer", "unicode.org", "sourceware.org"]:
+        assert words in readme
+
+
+def test_valgrind_has_a_notice_if_the_compiler_finds_its_header(prefix):
+    found = attempt(os.environ["CXX"], "-E", "-xc++", "-include", "valgrind/helgrind.h", os.devnull)
+    texts = (prefix / "share/doc/kernkeep/licenses").glob("Valgrind/*")
+    assert any("OpenWorks" in text.read_text() for text in texts) == (found.returncode == 0)
+
+
+def test_the_manifest_lists_the_notices(tmp_path):
+    component = "kernkeep_notices"
+    run(CMAKE, "--install", BUILD, "--component", component, "--prefix", "/kk", DESTDIR=tmp_path)
+    written = {f"/{path.relative_to(tmp_path)}" for path in tmp_path.rglob("*") if path.is_file()}
+    assert "/kk/share/doc/kernkeep/licenses/README" in written
+    assert set((BUILD / f"install_manifest_{component}.txt").read_text().splitlines()) == written
 
 
 def test_the_headers_need_no_other_library(prefix):

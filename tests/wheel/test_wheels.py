@@ -157,6 +157,7 @@ def test_its_command_reduces(installed):
     ("project", "words"),
     [
         ("LLVM", "LLVM Exceptions"),
+        ("LLVM", "Unicode, Inc."),
         ("glibc", "GNU LESSER GENERAL PUBLIC LICENSE"),
         ("Linux", "GNU GENERAL PUBLIC LICENSE"),
         ("libstdc++", "GCC RUNTIME LIBRARY EXCEPTION"),
@@ -169,6 +170,12 @@ def test_its_command_reduces(installed):
 def test_it_has_the_licences_of_what_it_redistributes(wheels, project, words):
     texts = (wheels[NEWEST].package / "licenses" / project).iterdir()
     assert any(words in text.read_text(errors="replace") for text in texts)
+
+
+def test_the_notices_say_what_was_changed(wheels):
+    readme = (wheels[NEWEST].package / "licenses/README").read_text()
+    assert "__throw_bad_array_new_length" in readme
+    assert "SONAME" in readme
 
 
 def test_no_licence_comes_from_the_building_system(wheels):

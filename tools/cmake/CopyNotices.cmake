@@ -102,11 +102,21 @@ function(find_in_debian file)
   set(texts "${texts}" PARENT_SCOPE)
 endfunction()
 
+# Writes what comes before the first directive of a header.
+function(copy_top header copy)
+  file(READ "${header}" text)
+  string(FIND "${text}" "\n#" end)
+  string(SUBSTRING "${text}" 0 ${end} text)
+  file(WRITE "${copy}" "${text}\n")
+endfunction()
+
 set(projects "")
+set(at_tops "")
 set(uses "")
 set(files "")
 while(NOT notices STREQUAL "")
-  list(POP_FRONT notices project use file)
+  list(POP_FRONT notices project use file at_top)
+  list(APPEND at_tops ${at_top})
   get_filename_component(file "${file}" REALPATH)
   list(APPEND projects "${project}")
   list(APPEND uses "${use}")
@@ -115,10 +125,12 @@ endwhile()
 execute_process(COMMAND dpkg-query --search ${files} OUTPUT_VARIABLE debian_owners ERROR_QUIET)
 string(PREPEND debian_owners "\n")
 
+set(final_destination "${destination}")
+string(PREPEND destination "$ENV{DESTDIR}")
 file(REMOVE_RECURSE "${destination}")
 set(lines "")
 set(lacking "")
-foreach(project use file IN ZIP_LISTS projects uses files)
+foreach(project use file at_top IN ZIP_LISTS projects uses files at_tops)
   set(package "")
   set(texts "")
   find_in_python("${project}" "${file}")
@@ -128,12 +140,16 @@ foreach(project use file IN ZIP_LISTS projects uses files)
   if(NOT package)
     find_in_debian("${file}")
   endif()
-  if(project STREQUAL robin-map) # It comes inside nanobind, with its licence at the top of a header.
-    set(texts "${file}")
+  if(project STREQUAL robin-map) # It comes inside another project's package.
     set(package nanobind)
+  endif()
+  if(at_top)
+    set(texts "${file}")
   endif()
   if(NOT texts)
     list(APPEND lacking "${project}")
+  endif()
+  if(NOT package)
     set(package "an unknown package")
   endif()
   list(APPEND lines "${project}: ${use}, from ${package}\n")
@@ -142,11 +158,13 @@ foreach(project use file IN ZIP_LISTS projects uses files)
     if(NOT text MATCHES "^${common}/")
       string(REGEX REPLACE "[^A-Za-z0-9.+_-]" "-" name "${package}.${name}")
     endif()
-    if(EXISTS "${text}")
+    if(NOT EXISTS "${text}")
+      list(APPEND lacking "${project}")
+    elseif(at_top)
+      copy_top("${text}" "${destination}/${project}/${name}.txt")
+    else()
       file(MAKE_DIRECTORY "${destination}/${project}")
       file(COPY_FILE "${text}" "${destination}/${project}/${name}")
-    else()
-      list(APPEND lacking "${project}")
     endif()
   endforeach()
 endforeach()
@@ -155,13 +173,28 @@ list(REMOVE_DUPLICATES lines)
 list(JOIN lines "" lines)
 file(WRITE "${destination}/README" "\
 kernkeep holds code of the projects below. Each has a folder here with its licence. The packages that
-are named, of the system, conda-forge or PyPI, lead to the sources. A program that is linked
-statically with glibc can be linked with another glibc by building kernkeep from its sources.
+are named, of the system, conda-forge or PyPI, lead to the sources.
+
+A program that is linked statically with glibc can be linked with another glibc by building kernkeep
+${release} again, as the README.md of its sources says. Those sources are not in this copy: get them from
+whoever gave it to you, who should offer them with it. glibc's are at https://sourceware.org/glibc/,
+and the source package or recipe of the package that is named below has its patches.
 
 ${lines}")
+if(terms)
+  list(REMOVE_DUPLICATES terms)
+  list(JOIN terms "\n\n" terms)
+  file(APPEND "${destination}/README" "\nThese terms apply too. Their texts may not be here.\n\n${terms}\n")
+endif()
 if(EXISTS "${own_licence}")
   file(COPY_FILE "${own_licence}" "${destination}/LICENSE")
 endif()
+
+# CMake lists only what file(INSTALL) copies, and does so without DESTDIR.
+file(GLOB_RECURSE written RELATIVE "${destination}" "${destination}/*")
+list(TRANSFORM written PREPEND "${final_destination}/")
+list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${written})
+
 if(lacking)
   list(REMOVE_DUPLICATES lacking)
   list(JOIN lacking ", " lacking)

@@ -64,6 +64,6 @@ install(CODE "
   COMPONENT python EXCLUDE_FROM_ALL)
 
 kernkeep_notice(nanobind "compiled into the extension" "${nanobind_DIR}")
-kernkeep_notice(robin-map "compiled into the extension" "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h")
+kernkeep_notice(robin-map "compiled into the extension" "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h" AT_TOP)
 kernkeep_notice(NumPy "headers compiled into the extension" "${Python_NumPy_INCLUDE_DIRS}")
 kernkeep_install_notices(kernkeep/licenses COMPONENT python EXCLUDE_FROM_ALL)
