@@ -43,6 +43,9 @@ Input parse_expression(const nb::str& formula, const nb::dict& arrays);
 
 /// Made from the environment on first use. Unlike `Runtime::global()`, Ctrl-C ends its waits.
 const Runtime& default_runtime();
+/// Those of the named entries, in their order.
+std::vector<std::uintptr_t> addresses_in(const Kernel& kernel,
+                                         const std::vector<std::string>& entries);
 /// What `set_num_threads` chose, or 0.
 int default_threads() noexcept;
 

@@ -1,21 +1,16 @@
 // The collective calls that kernkeep/mpi.py is made of.
 
 #include <fmt/core.h>
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
-#include "jit/options.hpp"
 #include "mpi/calls.hpp"
 #include "mpi4py.hpp"
 #include "pieces.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
-
-using namespace nb::literals;
-using Texts = std::map<std::string, std::string>;
 
 std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
@@ -70,14 +65,8 @@ class Communicator {
 
   std::vector<std::uintptr_t> compile(const Runtime& runtime, const Recipe& recipe,
                                       const std::vector<std::string>& entries) const {
-    std::vector<std::uintptr_t> addresses;
     const WithoutGil released;
-    mpi::set_up(ranks_, [&] { addresses.reserve(entries.size()); });
-    const Kernel kernel = mpi::prepare(ranks_, runtime, {&recipe, 1}).front();
-    for (const std::string& entry : entries) {
-      addresses.push_back(reinterpret_cast<std::uintptr_t>(kernel.address(entry)));
-    }
-    return addresses;
+    return addresses_in(mpi::prepare(ranks_, runtime, {&recipe, 1}).front(), entries);
   }
 
   nb::bytes get_or_create(const Runtime& runtime, const nb::bytes& name_space,
@@ -111,36 +100,9 @@ class Communicator {
   mpi::Ranks ranks_;
 };
 
-std::vector<std::string> texts_of(const std::vector<nb::bytes>& names) {
-  std::vector<std::string> texts;
-  texts.reserve(names.size());
-  for (const nb::bytes& name : names) texts.emplace_back(text_of(name));
-  return texts;
-}
-
-void make_recipe(Recipe* self, std::string name, bool is_c, std::string source, Texts headers,
-                 Texts defines, std::vector<std::string> options,
-                 const std::vector<nb::bytes>& libraries, const std::vector<std::string>& imports,
-                 const std::vector<std::string>& entries,
-                 const std::vector<nb::bytes>& include_dirs) {
-  Recipe recipe{.name = std::move(name),
-                .language = is_c ? Language::c : Language::cxx,
-                .source = std::move(source),
-                .headers = std::move(headers),
-                .defines = std::move(defines),
-                .options = std::move(options),
-                .entries = {entries.begin(), entries.end()}};
-  jit::add_libraries(recipe, texts_of(libraries), imports);
-  if (!include_dirs.empty()) add_includes(recipe, texts_of(include_dirs));
-  new (self) Recipe(std::move(recipe));
-}
-
 }  // namespace
 
 void bind_mpi(nb::module_& module) {
-  nb::class_<Recipe>(module, "Recipe")
-      .def("__init__", make_recipe, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
-           "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
   nb::class_<Communicator>(module, "Communicator")
       .def(nb::init<nb::object>())
       .def("together", &Communicator::together, nb::arg().none())

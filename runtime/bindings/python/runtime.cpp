@@ -57,13 +57,10 @@ void bind_settings(nb::module_& module) {
              [](Settings& self, std::string_view name) { self.target = parse_target(name); });
 }
 
-std::vector<std::uintptr_t> compile(const Runtime& runtime, std::string name, bool is_c,
-                                    std::string source, Texts headers, Texts defines,
-                                    std::vector<std::string> options,
-                                    const std::vector<nb::bytes>& libraries,
-                                    const std::vector<std::string>& imports,
-                                    const std::vector<std::string>& entries,
-                                    const std::vector<nb::bytes>& include_dirs) {
+Recipe make_recipe(std::string name, bool is_c, std::string source, Texts headers, Texts defines,
+                   std::vector<std::string> options, const std::vector<nb::bytes>& libraries,
+                   const std::vector<std::string>& imports, const std::vector<std::string>& entries,
+                   const std::vector<nb::bytes>& include_dirs) {
   const std::vector<std::string> directories = paths_of(include_dirs);
   const std::vector<std::string> library_names = paths_of(libraries);
   const WithoutGil released;
@@ -76,13 +73,13 @@ std::vector<std::uintptr_t> compile(const Runtime& runtime, std::string name, bo
                 .entries = {entries.begin(), entries.end()}};
   jit::add_libraries(recipe, library_names, imports);
   if (!directories.empty()) add_includes(recipe, directories);
-  const Kernel kernel = runtime.compile(recipe);
-  std::vector<std::uintptr_t> addresses;
-  addresses.reserve(entries.size());
-  for (const std::string& entry : entries) {
-    addresses.push_back(reinterpret_cast<std::uintptr_t>(kernel.address(entry)));
-  }
-  return addresses;
+  return recipe;
+}
+
+std::vector<std::uintptr_t> compile(const Runtime& runtime, const Recipe& recipe,
+                                    const std::vector<std::string>& entries) {
+  const WithoutGil released;
+  return addresses_in(runtime.compile(recipe), entries);
 }
 
 void add_bundle(const Runtime& runtime, const nb::bytes& name) {
@@ -105,6 +102,16 @@ const Runtime& default_runtime() {
   return *instance;
 }
 
+std::vector<std::uintptr_t> addresses_in(const Kernel& kernel,
+                                         const std::vector<std::string>& entries) {
+  std::vector<std::uintptr_t> addresses;
+  addresses.reserve(entries.size());
+  for (const std::string& entry : entries) {
+    addresses.push_back(reinterpret_cast<std::uintptr_t>(kernel.address(entry)));
+  }
+  return addresses;
+}
+
 int default_threads() noexcept { return chosen_threads; }
 
 void bind_runtime(nb::module_& module) {
@@ -113,8 +120,10 @@ void bind_runtime(nb::module_& module) {
       .def_prop_ro("target", [](const Runtime& self) { return name_of(self.target()); })
       .def("add_bundle", add_bundle)
       .def("statistics", statistics)
-      .def("compile", compile, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
-           "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
+      .def("compile", compile);
+  nb::class_<Recipe>(module, "Recipe");  // NOLINT(bugprone-unused-raii): this registers it.
+  module.def("make_recipe", make_recipe, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
+             "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
   module.def("make_runtime", make_runtime);
   module.def("default_runtime", default_runtime, nb::rv_policy::copy);
   module.def("exchange_threads", [](int count) { return std::exchange(chosen_threads, count); });

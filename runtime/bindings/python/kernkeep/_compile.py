@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 
+from . import _core
 from ._runtime import Runtime, checked_text, encode_paths, native_runtime
 
 if TYPE_CHECKING:
@@ -77,6 +78,42 @@ def _literal(value: Any) -> str:
     return str(value)
 
 
+def read_recipe(
+    source: str,
+    entry: str | Iterable[str],
+    language: str,
+    include_dirs: Path | Iterable[Path],
+    headers: Mapping[str, str] | None,
+    defines: Mapping[str, str | float | np.generic] | None,
+    options: str | Iterable[str],
+    libraries: Path | Iterable[Path],
+    imports: str | Iterable[str],
+    name: str,
+) -> tuple[_core.Recipe, list[str]]:
+    """The recipe that `compile` is asked for, and its entries in the caller's order."""
+    if not isinstance(source, str):
+        raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
+    if checked_text(language, "language").lower() not in ("c", "c++"):
+        raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
+    if defines and not hasattr(defines, "items"):
+        raise TypeError(f"defines must be a mapping such as {{'N': 4}}, not {defines!r}")
+    entries = checked_words(entry, "entry")
+    literals = {macro: _literal(value) for macro, value in (defines or {}).items()}
+    recipe = _core.make_recipe(
+        name=checked_text(name, "name"),
+        is_c=language.lower() == "c",
+        source=checked_text(source, "source"),
+        headers=_checked_texts(dict(headers or {}), "headers"),
+        defines=_checked_texts(literals, "defines"),
+        options=checked_words(options, "options"),
+        libraries=encode_paths(libraries),
+        imports=checked_words(imports, "imports"),
+        entries=entries,
+        include_dirs=encode_paths(include_dirs),
+    )
+    return recipe, entries
+
+
 def compile(
     source: str,
     entry: str | Iterable[str],
@@ -130,24 +167,8 @@ def compile(
     NotCachedError
         On a miss when compiling is switched off.
     """
-    if not isinstance(source, str):
-        raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
-    if checked_text(language, "language").lower() not in ("c", "c++"):
-        raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
-    if defines and not hasattr(defines, "items"):
-        raise TypeError(f"defines must be a mapping such as {{'N': 4}}, not {defines!r}")
-    entries = checked_words(entry, "entry")
-    literals = {macro: _literal(value) for macro, value in (defines or {}).items()}
-    addresses = native_runtime(runtime).compile(
-        name=checked_text(name, "name"),
-        is_c=language.lower() == "c",
-        source=checked_text(source, "source"),
-        headers=_checked_texts(dict(headers or {}), "headers"),
-        defines=_checked_texts(literals, "defines"),
-        options=checked_words(options, "options"),
-        libraries=encode_paths(libraries),
-        imports=checked_words(imports, "imports"),
-        entries=entries,
-        include_dirs=encode_paths(include_dirs),
+    recipe, entries = read_recipe(
+        source, entry, language, include_dirs, headers, defines, options, libraries, imports, name
     )
+    addresses = native_runtime(runtime).compile(recipe, entries)
     return Kernel(dict(zip(entries, addresses, strict=True)))

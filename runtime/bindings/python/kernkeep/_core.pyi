@@ -22,20 +22,22 @@ class Runtime:
     def target(self) -> str: ...
     def add_bundle(self, path: bytes, /) -> None: ...
     def statistics(self) -> tuple[int, int, int, int, float, float]: ...
-    def compile(
-        self,
-        name: str,
-        is_c: bool,
-        source: str,
-        headers: dict[str, str],
-        defines: dict[str, str],
-        options: list[str],
-        libraries: list[bytes],
-        imports: list[str],
-        entries: list[str],
-        include_dirs: list[bytes],
-    ) -> list[int]: ...
+    def compile(self, recipe: Recipe, entries: list[str], /) -> list[int]: ...
 
+class Recipe: ...
+
+def make_recipe(
+    name: str,
+    is_c: bool,
+    source: str,
+    headers: dict[str, str],
+    defines: dict[str, str],
+    options: list[str],
+    libraries: list[bytes],
+    imports: list[str],
+    entries: list[str],
+    include_dirs: list[bytes],
+) -> Recipe: ...
 def make_runtime(settings: Settings, /) -> Runtime: ...
 def default_runtime() -> Runtime: ...
 
@@ -125,11 +127,6 @@ class Piece:
     def partial_at(self, placement: Placement, /) -> NDArray[np.uint8]: ...
     def merge(self, states: Sequence[NDArray[np.uint8]], /) -> NDArray[np.uint8]: ...
     def finish(self, states: NDArray[np.uint8], /) -> list[NDArray[Any]]: ...
-
-class Recipe:
-    """From the arguments of `Runtime.compile`."""
-
-    def __init__(self, **arguments: Any) -> None: ...
 
 class Communicator:
     """Takes over a communicator of mpi4py. Each method is collective."""

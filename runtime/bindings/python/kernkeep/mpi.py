@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -17,18 +18,6 @@ if TYPE_CHECKING:
 __all__ = ["Communicator"]
 
 _Result = TypeVar("_Result")
-
-
-class _RecipeTaker(Runtime):
-    """Takes the place of a runtime, to learn what `kernkeep.compile` makes of its arguments."""
-
-    def __init__(self) -> None:
-        self._native: Any = self
-
-    def compile(self, **arguments: Any) -> list[int]:
-        self.recipe = _core.Recipe(**arguments)
-        self.entries = arguments["entries"]
-        return [0] * len(self.entries)
 
 
 class Communicator:
@@ -149,10 +138,12 @@ class Communicator:
         """`kernkeep.compile`, done in the same way. The ranks may ask for different kernels."""
         with self._setting_up() as native:
             own = native_runtime(runtime or self._runtime)
-            taker = _RecipeTaker()
-            _compile.compile(source, entry, runtime=taker, **keywords)
-        addresses = native.compile(own, taker.recipe, taker.entries)
-        return _compile.Kernel(dict(zip(taker.entries, addresses, strict=True)))
+            call = inspect.signature(_compile.compile).bind(source, entry, **keywords)
+            call.apply_defaults()
+            del call.arguments["runtime"]
+            recipe, entries = _compile.read_recipe(**call.arguments)
+        addresses = native.compile(own, recipe, entries)
+        return _compile.Kernel(dict(zip(entries, addresses, strict=True)))
 
     def get_or_create(
         self,
