@@ -41,7 +41,7 @@ void define_memory(const std::string& what, const std::vector<Op>& ops, View (*i
 
 void define_memory() {
   std::vector<Op> mergeable;
-  for (int op = 0; op <= static_cast<int>(Op::nanlast); ++op) {
+  for (int op = 0; op <= static_cast<int>(Op::exact_nanmean); ++op) {
     if (Reducer(static_cast<Op>(op)).mergeable()) mergeable.push_back(static_cast<Op>(op));
   }
   // The kernel counts resident pages in batches, so a few hundred KiB are noise.

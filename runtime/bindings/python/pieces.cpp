@@ -88,10 +88,9 @@ class Piece {
                      nb::handle earlier) const {
     const std::optional<View> states =
         earlier.is_none() ? std::nullopt : std::optional(view_of(earlier));
-    engine::Call call = request_.call();
-    const std::vector<Array> arrays = without_gil([&] {
-      return std::move(call).run_piece({first_index, start, stop, states ? &*states : nullptr});
-    });
+    const engine::PieceOfLines piece{first_index, start, stop, states ? &*states : nullptr};
+    const engine::Call call = request_.call();
+    const std::vector<Array> arrays = without_gil([&] { return call.run(piece); });
     nb::list results;
     for (const Array& result : arrays) results.append(to_ndarray(result));
     return results;

@@ -17,6 +17,12 @@ constexpr bool contains(AxisSet axes, std::size_t axis) { return ((axes >> axis)
 std::size_t resolve_axis(std::int64_t axis, std::size_t rank);
 AxisSet resolve_axes(const Dims& axes, std::size_t rank);
 
+/// For estimates, which may stop at the largest number. Neither factor is negative.
+inline std::int64_t saturated_product(std::int64_t a, std::int64_t b) noexcept {
+  std::int64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
 std::int64_t element_count(const Dims& shape);
 Dims c_strides(const Dims& shape, DType type);
 Dims broadcast_together(const Dims& a, const Dims& b);

@@ -60,7 +60,7 @@ OverLists::OverLists(Layout& layout, const Pass& pass, const ListPlan& groups)
     members_in_all += members.size;
     longest = std::max(longest, members.size);
   }
-  if (__builtin_mul_overflow(members_in_all, layers, &work)) work = INT64_MAX;
+  work = saturated_product(members_in_all, layers);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <tuple>
 
+#include "reduce/codegen/state_fields.hpp"
+
 namespace kernkeep::inline v1::engine {
 namespace {
 
@@ -27,20 +29,6 @@ bool look_alike(const kernels::Segment& a, const kernels::Segment& b) {
     return std::tie(s.leaving_begin, s.leaving_end, s.entering, s.results_begin, s.results_end);
   };
   return ranges(a) == ranges(b);
-}
-
-/// Of one state. Unlike the size of a pack it is the same on every Target, as the cuts must be.
-Index state_size(const kernels::Table& table) {
-  std::vector<kernels::Field> fields(table.pack_size / lanes);
-  fields.resize(table.describe(fields.data()));
-  Index size = 0;
-  for (const kernels::Field& field : fields) size += field.size;
-  return size;
-}
-
-Index saturated_product(Index a, Index b) {
-  Index product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
 }  // namespace
@@ -107,12 +95,12 @@ void OverWindows::cut(const kernels::Table& table) {
   const Index ends = length + after;
   if (shape == LoopShape::windows_ranked) {
     segment_length = std::max(4 * size, 4 * longest_segment);
-  } else if (shape == LoopShape::windows_sorted || shape == LoopShape::windows_gathered) {
+  } else if (!merges()) {
     segment_length =
         lines_in_lanes ? std::max(16 * size, 16 * longest_segment) : sorted_segment_length();
   } else {
     Index most = is_cumulative ? longest_segment
-                               : std::clamp(most_state_bytes_in_a_lane / state_size(table),
+                               : std::clamp(most_state_bytes_in_a_lane / StateFields(table).bytes(),
                                             shortest_split, longest_segment);
     if (!lines_in_lanes) most = std::clamp(ends / (Index{4} * lanes), shortest_split, most);
     segment_length = is_cumulative ? most : size / divide_up(size, most);
@@ -133,11 +121,10 @@ void OverWindows::cut(const kernels::Table& table) {
 
 kernels::Segment OverWindows::segment_at(Index number) const {
   const Index start = number * segment_length;
-  const bool merges = shape == LoopShape::windows || shape == LoopShape::windows_strided;
   const Index middle = middle_segments * segment_length;
-  const Index size = is_cumulative && merges ? middle + segment_length : before + after + 1;
+  const Index size = is_cumulative && merges() ? middle + segment_length : before + after + 1;
   const auto leaving = [&](Index index) {
-    return is_cumulative && merges ? -middle : std::clamp(index - start, 1 - size, -middle);
+    return is_cumulative && merges() ? -middle : std::clamp(index - start, 1 - size, -middle);
   };
   const auto within = [&](Index index) {
     return std::clamp<Index>(index - start, 0, segment_length);

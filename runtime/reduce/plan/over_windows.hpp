@@ -55,6 +55,8 @@ class OverWindows {
   std::vector<SegmentRun> runs;
 
  private:
+  /// Whether its kernel merges states, and keeps no values.
+  bool merges() const { return shape == LoopShape::windows || shape == LoopShape::windows_strided; }
   LoopShape choose_shape(const Layout& layout, const Pass& pass) const;
   Index sorted_segment_length() const;
   kernels::Segment segment_at(Index number) const;

@@ -68,9 +68,9 @@ void Call::set_inputs(Addresses& origin, Index first_position) const {
   origin[views.size()] = first_position + request_.options.origin;
 }
 
-void Call::run(std::span<void* const> results) const { run(*plan_, results, {}); }
+void Call::run(std::span<void* const> results) const { run(*plan_, {results}); }
 
-std::vector<Array> Call::run() const {
+std::vector<Array> Call::run_to_arrays(const PieceOfLines* piece) const {
   std::vector<Array> results;
   results.reserve(request_.reducers.size());
   std::array<void*, max_reducers> addresses;
@@ -78,7 +78,7 @@ std::vector<Array> Call::run() const {
     const std::size_t next = results.size();
     addresses[next] = results.emplace_back(type.dtype, type.shape).data();
   }
-  run(std::span(addresses.data(), results.size()));
+  run(*plan_, {.results = {addresses.data(), results.size()}, .piece = piece});
   return results;
 }
 
@@ -102,16 +102,15 @@ void Call::run(std::span<const Output> outputs) const {
     const std::vector<Array> aside = run();
     for (std::size_t i = 0; i < outputs.size(); ++i) copy_elements(aside[i].view(), outputs[i]);
   } else if (in_c_order) {
-    run(*plan_, {addresses.data(), outputs.size()}, outputs);
+    run(*plan_, {{addresses.data(), outputs.size()}, outputs});
   } else {
     Request strided = request_;
     strided.outputs = outputs;
-    run(*plan_for(strided), {addresses.data(), outputs.size()}, outputs);
+    run(*plan_for(strided), {{addresses.data(), outputs.size()}, outputs});
   }
 }
 
-/// `outputs` may be empty, for C order.
-void Call::run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const {
+void Call::run(Plan& plan, const Destination& to) const {
   if (plan.objection()) throw Error(*plan.objection());
   check_readable();
   if (plan.is_empty()) return;
@@ -119,20 +118,20 @@ void Call::run(Plan& plan, std::span<void* const> results, std::span<const Outpu
 
   for (const Stage& stage : plan.stages()) {
     Addresses origin;
-    set_inputs(origin, piece_ ? piece_->first_position : 0);
+    set_inputs(origin, to.piece ? to.piece->first_position : 0);
     std::size_t stream = stage.layout.inputs();
     for (const Slot& slot : stage.bound.pass.slots) {
-      origin[stream++] = std::bit_cast<Index>(results[slot.result]);
+      origin[stream++] = std::bit_cast<Index>(to.results[slot.result]);
     }
     if (stage.concludes) {
-      run_and_conclude(stage, origin, outputs);
+      run_and_conclude(stage, origin, to);
     } else {
-      run_stage(stage, origin);
+      run_stage(stage, origin, to.piece);
     }
   }
 }
 
-void Call::run_stage(const Stage& stage, const Addresses& origin) const {
+void Call::run_stage(const Stage& stage, const Addresses& origin, const PieceOfLines* piece) const {
   const KernelSet& kernels = stage.bound.kernels;
   Team team(request_.options.execution, request_.runtime, stage.work);
   const auto* const axes = std::get_if<AlongAxes>(&stage.schedule);
@@ -140,8 +139,8 @@ void Call::run_stage(const Stage& stage, const Addresses& origin) const {
     FoldedJob{stage.layout, axes->fold, origin, kernels[axes->shape], stage.arguments}.run(team);
   } else if (axes) {
     AxisJob{*axes->tiling, origin, kernels[axes->shape], stage.arguments}.run(team);
-  } else if (piece_) {
-    run_piece_of_lines(stage, origin, team);
+  } else if (piece) {
+    run_piece_of_lines(stage, origin, *piece, team);
   } else if (const auto* const windows = std::get_if<OverWindows>(&stage.schedule)) {
     WindowJob{*windows, stage.layout, origin, kernels[windows->shape], stage.arguments}.run(team);
   } else {
@@ -166,8 +165,7 @@ void Call::run_groups(const Stage& stage, const Layout& layout, const Schedule& 
   GroupJob{lists, layout, groups.lists(), origin, kernels, stage.arguments, records}.run(team);
 }
 
-void Call::run_and_conclude(const Stage& stage, Addresses& origin,
-                            std::span<const Output> outputs) const {
+void Call::run_and_conclude(const Stage& stage, Addresses& origin, const Destination& to) const {
   const std::vector<Slot>& slots = stage.bound.pass.slots;
   Index* const addresses = &origin[stage.layout.inputs()];
   std::array<void*, max_reducers> targets;
@@ -178,15 +176,15 @@ void Call::run_and_conclude(const Stage& stage, Addresses& origin,
     const Array& written = aside.emplace_back(slots[i].written, result_type(slots[i].result).shape);
     addresses[i] = std::bit_cast<Index>(written.data());
   }
-  run_stage(stage, origin);
+  run_stage(stage, origin, to.piece);
 
   auto next_aside = aside.begin();
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const bool in_place = slots[i].written == slots[i].returned;
     if (in_place && !stage.bound.slots[i].initial) continue;
     const ResultType& type = result_type(slots[i].result);
-    const Output output =
-        outputs.empty() ? Output(targets[i], type.dtype, type.shape) : outputs[slots[i].result];
+    const Output output = to.outputs.empty() ? Output(targets[i], type.dtype, type.shape)
+                                             : to.outputs[slots[i].result];
     conclude(stage.bound, i, in_place ? output.view() : next_aside++->view(), output);
   }
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "os/floating_point.hpp"
@@ -37,7 +39,7 @@ class Call {
   /// Of the kernels that it needs, if its results are in C order.
   std::vector<Recipe> recipes() const;
   /// Whether `partial` takes it.
-  bool works_in_pieces() const;
+  bool works_in_pieces() const { return !objection_to_pieces(); }
   /// Whether running waits for nothing, and is over in a few microseconds.
   bool is_quick() const { return plan_->is_loaded() && plan_->is_small(); }
 
@@ -45,8 +47,8 @@ class Call {
   void run(std::span<void* const> results) const;
   /// Checks the outputs, which may overlap the input.
   void run(std::span<const Output> outputs) const;
-  std::vector<Array> run() const;
-  std::vector<Array> run_piece(const PieceOfLines& piece) &&;
+  std::vector<Array> run() const { return run_to_arrays(nullptr); }
+  std::vector<Array> run(const PieceOfLines& piece) const { return run_to_arrays(&piece); }
 
   // In pieces.cpp.
   Array partial(Index first_position) const;
@@ -55,17 +57,27 @@ class Call {
   std::vector<Array> finish(const View& states) const;
 
  private:
+  /// Where a run leaves its results.
+  struct Destination {
+    std::span<void* const> results;
+    std::span<const Output> outputs = {};  ///< None, for C order.
+    const PieceOfLines* piece = nullptr;
+  };
+
   void check_readable() const;
   /// The addresses of the inputs. Those of the results follow them.
   void set_inputs(Addresses& origin, Index first_position = 0) const;
-  void run(Plan& plan, std::span<void* const> results, std::span<const Output> outputs) const;
-  void run_stage(const Stage& stage, const Addresses& origin) const;
+  std::vector<Array> run_to_arrays(const PieceOfLines* piece) const;
+  void run(Plan& plan, const Destination& to) const;
+  void run_stage(const Stage& stage, const Addresses& origin, const PieceOfLines* piece) const;
   void run_groups(const Stage& stage, const Layout& layout, const Schedule& schedule,
                   Addresses origin, const StateRecords* records, Team& team) const;
-  void run_and_conclude(const Stage& stage, Addresses& origin,
-                        std::span<const Output> outputs) const;
+  void run_and_conclude(const Stage& stage, Addresses& origin, const Destination& to) const;
+  /// Why it cannot be done in pieces.
+  std::optional<std::string> objection_to_pieces() const;
   const Stage& only_stage() const;
-  void run_piece_of_lines(const Stage& stage, const Addresses& origin, Team& team) const;
+  void run_piece_of_lines(const Stage& stage, const Addresses& origin, const PieceOfLines& piece,
+                          Team& team) const;
   void resume_windows(const Stage& stage, Addresses origin, const View& earlier, Team& team) const;
 
   os::DefaultFloatingPoint environment_;
@@ -73,7 +85,6 @@ class Call {
   std::unique_ptr<const Input> weighted_;
   Request request_;
   std::shared_ptr<Plan> plan_;
-  const PieceOfLines* piece_ = nullptr;
 };
 
 }  // namespace kernkeep::inline v1::engine

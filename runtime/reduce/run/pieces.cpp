@@ -40,30 +40,27 @@ Index position_in_whole(Index position, const Dims& piece, AxisSet reduced,
   return placed;
 }
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
-
 }  // namespace
 
-bool Call::works_in_pieces() const {
-  const std::list<Stage>& stages = plan_->stages();
-  return !plan_->domain().windowed && !has_lists(request_.options) && stages.size() == 1 &&
-         stages.front().bound.pass.mergeable();
+std::optional<std::string> Call::objection_to_pieces() const {
+  if (plan_->domain().windowed) return "a reduction over windows cannot be done in pieces";
+  if (has_lists(request_.options)) {
+    return "a reduction over groups cannot be done in pieces, unless they are made from labels";
+  }
+  for (const Reducer& reducer : request_.reducers) {
+    if (reducer.mergeable()) continue;
+    return fmt::format("{} is not mergeable: it needs all of its values at once", reducer.name());
+  }
+  if (plan_->stages().size() > 1) {
+    return "reducers that read the values as different types cannot be done in pieces together";
+  }
+  return std::nullopt;
 }
 
 /// With its kernel loaded.
 const Stage& Call::only_stage() const {
-  if (plan_->domain().windowed) refuse("a reduction over windows cannot be done in pieces");
-  if (has_lists(request_.options)) {
-    refuse("a reduction over groups cannot be done in pieces, unless they are made from labels");
-  }
-  for (const Reducer& reducer : request_.reducers) {
-    if (reducer.mergeable()) continue;
-    refuse(fmt::format("{} is not mergeable: it needs all of its values at once", reducer.name()));
-  }
-  if (plan_->stages().size() > 1) {
-    refuse("reducers that read the values as different types cannot be done in pieces together");
+  if (const auto objection = objection_to_pieces()) {
+    throw Error(ErrorCode::invalid_argument, *objection);
   }
   if (!plan_->is_loaded()) plan_->load(request_.runtime);
   return plan_->stages().front();

@@ -9,20 +9,16 @@
 
 namespace kernkeep::inline v1::engine {
 
-std::vector<Array> Call::run_piece(const PieceOfLines& piece) && {
-  piece_ = &piece;
-  return run();
-}
-
-void Call::run_piece_of_lines(const Stage& stage, const Addresses& origin, Team& team) const {
-  if (piece_->earlier) {
-    resume_windows(stage, origin, *piece_->earlier, team);
+void Call::run_piece_of_lines(const Stage& stage, const Addresses& origin,
+                              const PieceOfLines& piece, Team& team) const {
+  if (piece.earlier) {
+    resume_windows(stage, origin, *piece.earlier, team);
     return;
   }
   // A window in a margin is cut short, and must not be refused for its lack of values.
   OverWindows windows = std::get<OverWindows>(stage.schedule);
-  windows.first_result = piece_->first_result;
-  windows.end_of_results = std::min(piece_->end_of_results, windows.length);
+  windows.first_result = piece.first_result;
+  windows.end_of_results = std::min(piece.end_of_results, windows.length);
   const kernels::Table& table = stage.bound.kernels[windows.shape];
   windows.cut(table);
   WindowJob{windows, stage.layout, origin, table, stage.arguments}.run(team);

@@ -41,12 +41,6 @@ class Flattened {
 
 }  // namespace
 
-StateRecords::StateRecords(const kernels::Table& table)
-    : table_(table), fields_(table.pack_size / lanes) {
-  fields_.resize(table.describe(fields_.data()));
-  for (const kernels::Field& field : fields_) record_size_ += field.size;
-}
-
 void StateRecords::unpack(const char* pack, Index lane, char* record) const {
   for (const auto [offset, size, holds_positions] : fields_) {
     copy_item(pack + offset + lane * size, size, record);
@@ -56,7 +50,7 @@ void StateRecords::unpack(const char* pack, Index lane, char* record) const {
 
 void StateRecords::pack(const char* records, Index count, char* pack) const {
   for (Index lane = 0; lane < lanes; ++lane) {
-    const char* record = records + std::min(lane, count - 1) * record_size_;
+    const char* record = records + std::min(lane, count - 1) * record_size();
     for (const auto [offset, size, holds_positions] : fields_) {
       copy_item(record, size, pack + offset + lane * size);
       record += size;
@@ -78,11 +72,11 @@ void StateRecords::write(const kernels::Block& block, std::size_t inputs) const 
 Dims StateRecords::shape_of(const View& states) const {
   const Dims& shape = states.shape();
   if (states.stored_dtype() != DType::uint8 || !states.casts().empty() || shape.empty() ||
-      shape[shape.size() - 1] != record_size_ || (states.data() == nullptr && states.size() > 0)) {
+      shape[shape.size() - 1] != record_size() || (states.data() == nullptr && states.size() > 0)) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("states of these reducers are uint8 with a last axis of {}, not {} of "
                             "shape {}",
-                            record_size_, name_of(states.dtype()), to_string(shape)));
+                            record_size(), name_of(states.dtype()), to_string(shape)));
   }
   return std::span(shape.begin(), shape.size() - 1);
 }
@@ -106,13 +100,13 @@ Array StateRecords::merge(std::span<const View> states, const kernels::Arguments
   char* const later = total + table_.pack_size;
   for (Index first = 0, records = element_count(shape); first < records; first += lanes) {
     const Index count = std::min<Index>(lanes, records - first);
-    pack(pieces.front().data() + first * record_size_, count, total);
+    pack(pieces.front().data() + first * record_size(), count, total);
     for (const Flattened& piece : std::span(pieces).subspan(1)) {
-      pack(piece.data() + first * record_size_, count, later);
+      pack(piece.data() + first * record_size(), count, later);
       table_.merge(total, later, 1, arguments);
     }
     for (Index lane = 0; lane < count; ++lane) {
-      unpack(total, lane, static_cast<char*>(merged.data()) + (first + lane) * record_size_);
+      unpack(total, lane, static_cast<char*>(merged.data()) + (first + lane) * record_size());
     }
   }
   return merged;
@@ -145,7 +139,7 @@ bool StateRecords::finish(const char* records, Index count, const kernels::Argum
                        .first_refused = &first_refused};
   for (Index first = 0; first < count; first += lanes) {
     block.outputs = std::min<Index>(lanes, count - first);
-    pack(records + first * record_size_, block.outputs, static_cast<char*>(block.states));
+    pack(records + first * record_size(), block.outputs, static_cast<char*>(block.states));
     table_.finish(block);
     for (std::size_t s = 0; s < streams; ++s) next[s] += lanes * strides[s];
   }
@@ -163,14 +157,14 @@ void StateRecords::merge_rows(char* records, Index rows, Index columns,
   char* const later = total + table_.pack_size;
   for (; rows > 1; rows -= rows / 2) {
     const Index pairs = rows / 2 * columns;
-    const Index distance = (rows - rows / 2) * columns * record_size_;
+    const Index distance = (rows - rows / 2) * columns * record_size();
     for (Index first = 0; first < pairs; first += lanes) {
-      char* const at = records + first * record_size_;
+      char* const at = records + first * record_size();
       const Index count = std::min<Index>(lanes, pairs - first);
       pack(at, count, total);
       pack(at + distance, count, later);
       table_.merge(total, later, 1, arguments);
-      for (Index lane = 0; lane < count; ++lane) unpack(total, lane, at + lane * record_size_);
+      for (Index lane = 0; lane < count; ++lane) unpack(total, lane, at + lane * record_size());
     }
   }
 }

@@ -6,7 +6,7 @@
 
 #include "kernkeep/array.hpp"
 #include "reduce/array/memory.hpp"
-#include "reduce/kernels/abi.hpp"
+#include "reduce/codegen/state_fields.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -15,9 +15,9 @@ namespace kernkeep::inline v1::engine {
 class StateRecords {
  public:
   /// `table` must be mergeable, and for a shape along or across.
-  explicit StateRecords(const kernels::Table& table);
+  explicit StateRecords(const kernels::Table& table) : table_(table), fields_(table) {}
 
-  Index record_size() const { return record_size_; }
+  Index record_size() const { return fields_.bytes(); }
 
   /// Writes the states of a block as records, to the stream that follows the `inputs`.
   void write(const kernels::Block& block, std::size_t inputs) const;
@@ -59,8 +59,7 @@ class StateRecords {
 
  private:
   const kernels::Table& table_;
-  std::vector<kernels::Field> fields_;
-  Index record_size_ = 0;
+  StateFields fields_;
 };
 
 }  // namespace kernkeep::inline v1::engine
