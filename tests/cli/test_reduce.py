@@ -130,7 +130,7 @@ def test_a_reducer_is_one_kernel_however_an_editor_saved_it(cold, field):
 
 def test_a_reducer_is_not_run_without_the_parameters_that_it_reads(kk, field):
     Path("rms.cpp").write_text(RMS)
-    assert b"takes 1 parameters, but got 0" in kk.run("reduce", "rms.cpp", field, status=2).stderr
+    assert b"takes 1 parameter, but got 0" in kk.run("reduce", "rms.cpp", field, status=2).stderr
     Path("rms.cpp").write_text(RMS.replace("p[0]", "p[0] * p [ 1 ] /* p[2] */"))
     message = kk.run("reduce", "rms.cpp", field, "--param", 1, status=2).stderr
     assert b"takes 2 parameters, but got 1" in message

@@ -73,7 +73,7 @@ def test_a_bundle_runs_and_checks_a_file_with_no_compiler(kk):
     assert "covers all" in kk.text("precompile", "k.toml", "--check", "app.kkb", env=OFFLINE)
     env = OFFLINE | {"KERNKEEP_PATH": "app.kkb"}
     assert kk.reduce(own, VALUES, "--param", 2, env=env) == 14
-    assert "takes 1 parameters" in kk.refusal("reduce", own, VALUES, env=env, status=2)
+    assert "takes 1 parameter" in kk.refusal("reduce", own, VALUES, env=env, status=2)
     assert "is in no cache for float64" in kk.refusal("reduce", own, VALUES, env=OFFLINE)
 
 

@@ -52,7 +52,7 @@ TEST(OwnOptions, GiveEachCustomReducerItsParameters) {
   EXPECT_THAT(numbers_of(list.run(five)), ElementsAre(are({150}), are({30})));
   EXPECT_EQ(scaled.with_ddof(1).custom(), scaled.custom());
   EXPECT_EQ(Reducer(Op::sum).with_ddof(1).custom(), nullptr);
-  EXPECT_REFUSED(invalid_argument, "takes 1 parameters, but got 0",
+  EXPECT_REFUSED(invalid_argument, "takes 1 parameter, but got 0",
                  list_of({scaled.with_parameters({})}, {.parameters = {2}}));
 }
 

@@ -33,8 +33,9 @@ void check_reducer(const Reducer& reducer, const ReducerOptions& options) {
   if (options.min_count < 0) refuse(fmt::format("min_count cannot be {}", options.min_count));
   if (takes_q(reducer)) check_q(info_of(reducer), options);
   if (reducer.custom() && reducer.custom()->parameters > std::ssize(options.parameters)) {
-    refuse(fmt::format("reducer {} takes {} parameters, but got {}", quote(reducer.name()),
-                       reducer.custom()->parameters, options.parameters.size()));
+    const int wanted = reducer.custom()->parameters;
+    refuse(fmt::format("reducer {} takes {} parameter{}, but got {}", quote(reducer.name()), wanted,
+                       wanted == 1 ? "" : "s", options.parameters.size()));
   }
   if (is_given(options.initial) &&
       (info_of(reducer).join == Join::none || is_given(options.fill) || options.min_count != 0)) {
