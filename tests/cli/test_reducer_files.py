@@ -1,5 +1,6 @@
 """The compiler tells what kind of reducer a file holds, and how many parameters it reads."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def file(source):
 def test_too_few_parameters_are_refused_however_they_are_read(kk, source, count):
     fewer = ["--param", "[" + ",".join(["1"] * (count - 1)) + "]"]
     line = kk.refusal("reduce", file(source), VALUES, *fewer, status=2)
-    assert f"takes {count} parameters, but got {count - 1}" in line
+    assert re.search(f"takes {count} parameters?, but got {count - 1}", line)
 
 
 def test_parameters_that_are_declared_but_not_read_need_not_be_given(kk):
