@@ -107,9 +107,11 @@ class Across {
 
     typename Source::Row read_of_four(Index row, int later) const {
       if constexpr (shape == LoopShape::across) {
+        if (later == 0) {
 #pragma unroll
-        for (Index k = 0; k < 4 && later == 0; ++k) {
-          Source::read(Contiguous<streams, Does::prefetch>{visit(row + k), 0, {}, ahead});
+          for (Index k = 0; k < 4; ++k) {
+            Source::read(Contiguous<streams, Does::prefetch>{visit(row + k), 0, {}, ahead});
+          }
         }
         return Source::read(
             Contiguous<streams, Does::load>{visit(row + later), 0, spacing.strides});

@@ -49,11 +49,13 @@ class Along {
   static void finish_rows(const Block& block) {
     const Arguments arguments = *block.arguments;
     const Spacing<streams> spacing(block.strides, block.length);
-    bool misled = false;  // By the sample of this row, which must then be taken again.
-    for (Index output = 0; output < block.outputs; output += misled ? 0 : 1) {
-      auto reducer = start<Reducer>(arguments, block.workspace);
-      take_row(reducer, block, arguments, output, spacing, !misled && block.runs == 1);
-      misled = !reducer.finish_row({block, 1, output}, block.runs * block.length);
+    for (Index output = 0; output < block.outputs; ++output) {
+      // A row whose sample misleads is taken again without one.
+      for (bool may_sample = block.runs == 1;; may_sample = false) {
+        auto reducer = start<Reducer>(arguments, block.workspace);
+        take_row(reducer, block, arguments, output, spacing, may_sample);
+        if (reducer.finish_row({block, 1, output}, block.runs * block.length)) break;
+      }
     }
   }
 
@@ -147,9 +149,11 @@ class Along {
     if constexpr (shape == LoopShape::along && Source::light && Reducer::mergeable) {
       const auto ahead = Cursor<streams>::all(bytes_ahead);
       const auto of_four = [&](Index i, int later) {
+        if (prefetches && later == 0) {
 #pragma unroll
-        for (Index k = 0; k < 4 && later == 0 && prefetches; ++k) {
-          Source::read(Contiguous<streams, Does::prefetch>{first, (i + k) * lanes, {}, ahead});
+          for (Index k = 0; k < 4; ++k) {
+            Source::read(Contiguous<streams, Does::prefetch>{first, (i + k) * lanes, {}, ahead});
+          }
         }
         return Source::read(
             Contiguous<streams, Does::load>{first, (i + later) * lanes, spacing.strides});

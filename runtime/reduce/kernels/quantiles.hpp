@@ -20,6 +20,7 @@ class Quantiles : public State {
   using Key = typename Order::Key;
   static constexpr bool mergeable = false;
 
+  /// The keys, as many spare ones, and what `select_one` lays out after those.
   static Index workspace_size(Index steps, const Arguments& arguments) {
     return 2 * ((steps + 1) * Index{sizeof(Vec<Key>)} +
                 fraction_count(arguments) * Index{sizeof(Wanted) + sizeof(Key)});

@@ -12,9 +12,11 @@ using kernels::lanes;
 using kernels::short_length;
 using enum LoopShape;
 
+// The constants and rules of this file fix the order of additions, so they are kernel ABI.
+
 /// From these lengths, merging the lanes of each row costs less than transposing the rows.
 constexpr Index shortest_along = Index{2} * lanes;
-constexpr Index shortest_along_if_slow = Index{8} * lanes;
+constexpr Index shortest_along_if_slow = Index{7} * lanes;
 
 /// With this many columns, a last pack that overlaps the one before it wastes little.
 constexpr Index folded_columns = 128;
@@ -43,12 +45,8 @@ bool rounds(const Pass& pass) {
 }
 
 /// Whether its states take so long to merge that rows of a hundred values are better read across.
-/// What rounds must come out alike fused and alone, so there only the type may decide. Sums of
-/// narrow values then have their way, though a variance of them would gain.
-bool merges_slowly(const Pass& pass) {
-  if (!rounds(pass)) return pass.needs_positions();
-  return size_of(pass.values.dtype()) == 8 || pass.values.has_weights;
-}
+/// What rounds must come out alike fused and alone, so a sum goes the way that suits a variance.
+bool merges_slowly(const Pass& pass) { return rounds(pass) || pass.needs_positions(); }
 
 /// A short row is cheaper to read across than to merge its lanes, or to sort beside others than to
 /// select in.
@@ -60,7 +58,16 @@ Index longest_across(const Layout& layout, const Pass& pass) {
   return transposes && merges_slowly(pass) ? shortest_along_if_slow - 1 : 0;
 }
 
-/// These rules fix the order of additions, so they are kernel ABI.
+/// The fewest results that are worth reading across, when each has `size` values.
+Index least_outputs_across(const Pass& pass, Index size, bool short_rows) {
+  if (short_rows) return lanes / 4;
+  // Half a pack of columns is still better than reading the same memory again for each.
+  if (pass.mergeable()) return lanes / 2;
+  // Alone, a long column is not copied, which is worth reading a narrow matrix again.
+  return !pass.needs_order() && size >= kernels::least_sampled ? Index{8} * lanes : lanes;
+}
+
+/// Also turns the layout's axes, so that the lanes run along a long one.
 LoopShape choose_shape(Layout& layout, const Pass& pass) {
   if (layout.reduced.inner().length < lanes && !pass.needs_order())
     layout.reduced.turn_to_longest();
@@ -70,12 +77,7 @@ LoopShape choose_shape(Layout& layout, const Pass& pass) {
   const bool short_rows = run.length < shortest_along || size <= longest_across(layout, pass);
   if (short_rows && layout.kept.inner().length < lanes / 2) layout.kept.turn_to_longest();
   const Axis& outputs = layout.kept.inner();
-  // Half a pack of columns is still better than reading the same memory again for each.
-  Index least_columns = pass.mergeable() ? lanes / 2 : lanes;
-  // Alone, a long column is not copied, which is worth reading a narrow matrix again.
-  if (!pass.mergeable() && !pass.needs_order() && size >= kernels::least_sampled)
-    least_columns = Index{8} * lanes;
-  const bool fills_lanes = outputs.length >= (short_rows ? lanes / 4 : least_columns);
+  const bool fills_lanes = outputs.length >= least_outputs_across(pass, size, short_rows);
 
   if ((short_rows || layout.closer(outputs, run)) && fills_lanes &&
       (pass.mergeable() || size <= longest_column)) {
