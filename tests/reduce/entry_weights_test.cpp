@@ -66,6 +66,18 @@ TEST(EntryWeights, AgreeWithTheOracleInEveryLoopShapeThatTheyPrepare) {
   }
 }
 
+TEST(EntryWeights, FollowTheirListsIntoBatchesOfLongGroups) {
+  Random random(seed_for(2));
+  Problem problem{Field({}, {1000}, random.rough(1000))};
+  problem.members.resize(35);
+  for (Indices& members : problem.members) {
+    members.resize(random.between(257, 400));
+    for (Index& member : members) member = random.between(0, 999);
+  }
+  weigh_entries(random, problem, {});
+  EXPECT_TRUE(agrees_with_oracle(weighted_ops(), problem));
+}
+
 TEST(EntryWeights, GiveTheSameBitsOnAnyThreadsAndTheBaselineTarget) {
   Settings baseline = shared_settings();
   baseline.target = Target::x86_64;
@@ -77,7 +89,7 @@ TEST(EntryWeights, GiveTheSameBitsOnAnyThreadsAndTheBaselineTarget) {
   Problem problem{values};
   problem.members.resize(600);
   for (Indices& members : problem.members) {
-    members.resize(random.chance(0.01) ? 400 : random.between(0, 30));
+    members.resize(random.chance(0.05) ? 400 : random.between(0, 30));
     for (Index& member : members) member = random.between(0, 3999);
   }
   weigh_entries(random, problem, {});

@@ -124,7 +124,7 @@ mask = "big-endian float32 as bool"
   const Recipe pinned{.name = "argmax+nanstd-int16-expression-masked-along",
                       .source = recipe.source,
                       .headers = {{"entry.toml", entry}},
-                      .defines = {{"KERNKEEP_KERNEL_ABI", "2"},
+                      .defines = {{"KERNKEEP_KERNEL_ABI", "3"},
                                   {"KERNKEEP_USES_along", "1"},
                                   {"KERNKEEP_USES_argmax", "1"},
                                   {"KERNKEEP_USES_expression", "1"},

@@ -68,6 +68,48 @@ TEST(MiddleAxes, BetweenManyResultsAndFewAgreeWithTheOracle) {
   EXPECT_TRUE(agrees_with_oracle(common_ops, problem));
 }
 
+/// Enough long groups for two batches and some left over, among short and very long ones.
+Problem long_groups(Random& random, DType type) {
+  constexpr Index length = 6000;
+  Problem problem{Field({type}, {length})};
+  problem.values.assign(random.values(type, length, 500));
+  Members lists(50);
+  for (Index group = 0; std::vector<Index>& members : lists) {
+    members.resize(group++ % 4 != 0 ? random.between(257, 600) : random.pick<Index>({3, 5000}));
+    for (Index& member : members) member = random.between(0, length - 1);
+  }
+  problem.group_by(lists);
+  return problem;
+}
+
+TEST(LongGroups, InBatchesAgreeWithTheOracleAndWithEachAlone) {
+  const std::vector ops{Op::nansum, Op::nanstd, Op::max, Op::count, Op::nanargmin, Op::last};
+  Random random(seed_for(4));
+  Problem problem = long_groups(random, DType::float32);
+  problem.options.min_count = 400;
+  problem.options.fill = -1.0;
+  EXPECT_TRUE(agrees_with_oracle(ops, problem));
+
+  const std::vector<Numbers> together = results_of(ops, problem.input(), problem.options);
+  const Members lists = problem.members;
+  for (std::size_t group = 0; group < lists.size(); ++group) {
+    problem.group_by({lists[group]});
+    const Numbers alone = results_of(ops, problem.input(), problem.options)[1];
+    EXPECT_THAT(alone, are({together[1][group]})) << "group " << group;
+  }
+}
+
+TEST(LongGroups, InBatchesStillNameTheFirstThatIsRefused) {
+  Problem problem{Field({DType::int32}, {2}, {5, 7})};
+  Members lists(32, std::vector<Index>(400, 1));
+  lists[21].resize(300);
+  lists[25].resize(300);
+  problem.group_by(lists);
+  problem.options.min_count = 350;
+  EXPECT_REFUSED(invalid_argument, "group 21",
+                 result_of(Op::max, problem.input(), problem.options));
+}
+
 TEST(AnyAndAll, StopReadingOnceTheyKnow) {
   // Reading 2^50 values would take days.
   const auto endless = [](const bool& value) {

@@ -20,6 +20,11 @@ using kernels::short_length;
 /// Groups are reordered only among this many neighbours, whose data and results share the cache.
 constexpr Index neighbourhood = 1024;
 
+bool is_medium(const ListPlan::LongGroup& group) {
+  constexpr Index longest = 4096;
+  return group.members.list != nullptr && group.members.size <= longest;
+}
+
 Members without_needless_list(const Members& members) {
   if (!members.list) return members;
   const std::span list(members.list, members.size);
@@ -69,6 +74,8 @@ ListPlan::ListPlan(GroupLists lists) : lists_(std::move(lists)) {
       waiting.clear();
     }
   }
+  const auto others = std::ranges::stable_partition(long_groups_, is_medium);
+  medium_groups_ = (others.begin() - long_groups_.begin()) / lanes * lanes;
   batch_members_ = allocate<Member>(slots);
   batch_weights_ = weights().blank(slots);
   for (const kernels::Batch& batch : batches_) interleave(batch);

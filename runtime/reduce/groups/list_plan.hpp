@@ -75,6 +75,9 @@ class ListPlan {
     Members members;  ///< With no list if they are consecutive.
   };
   std::span<const LongGroup> long_groups() const { return long_groups_; }
+  /// So many of the first of those have a list, and are short enough to gain from sharing the
+  /// merging of their lanes. It is a multiple of `kernels::lanes`.
+  Index medium_groups() const { return medium_groups_; }
 
   std::span<const kernels::Batch> batches() const { return batches_; }
   const Member* batch_members() const { return batch_members_.get(); }
@@ -95,6 +98,7 @@ class ListPlan {
   std::vector<kernels::Batch> batches_;
   Buffer<Member> batch_members_;
   EntryWeights batch_weights_;
+  Index medium_groups_ = 0;
   Index longest_short_ = 0;
   Index short_members_ = 0;
   mutable std::atomic<const StackPlan*> stack_{nullptr};

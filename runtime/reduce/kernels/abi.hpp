@@ -8,7 +8,7 @@ namespace kernkeep::kernels {
 
 /// Part of every reduction's recipe. Raise it when these structs or the blocking change. One
 /// operation or loop shape has a revision of its own, in its row of the runtime's table.
-inline constexpr int abi_revision = 2;
+inline constexpr int abi_revision = 3;
 
 using Index = __INT64_TYPE__;
 using Member = __UINT32_TYPE__;
@@ -160,6 +160,9 @@ struct Block {
   /// Prefetching is `lead` packs and `sweep` rows ahead.
   const Segment* segment;
   const Labelling* labelling;
+  /// For `along_listed`, if not null: the outputs are the groups of one full batch, each with its
+  /// list here, and their results are written at once.
+  const Member* const* lists;
 };
 
 /// One member of a state: `lanes` items of `size` bytes, from `offset` in the pack.

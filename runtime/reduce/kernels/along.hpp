@@ -67,14 +67,37 @@ class Along {
       const Place place = Place::of_pack(block, p);
       for (Index r = 0; r < place.count; ++r) {
         Local<Reducer> reducer = start<Reducer>(arguments, rows + r);
-        take_row(reducer, block, arguments, place.first_output + r, spacing, false);
+        take_row(reducer, block_of_row(block, r), arguments, place.first_output + r, spacing,
+                 false);
         if constexpr (!is_large<Reducer>) rows[r] = reducer;
       }
       merge_lanes(rows, place.count, arguments);
+      if constexpr (shape == LoopShape::along_listed) {
+        if (block.lists) return finish_batch(rows[0], block);
+      }
       Pack<Reducer>& pack = static_cast<Pack<Reducer>*>(block.states)[p];
       pack.reducer = rows[0];
       pack.offered = block.runs * block.length;
     }
+  }
+
+  static decltype(auto) block_of_row(const Block& block, Index row) {
+    if constexpr (shape == LoopShape::along_listed) {
+      Block own = block;
+      if (block.lists) {
+        own.members = block.lists[row];
+        own.length = block.batches->sizes[row];
+      }
+      return own;
+    } else {
+      return block;
+    }
+  }
+
+  static void finish_batch(const Reducer& reducer, const Block& block) {
+    const Batch& batch = *block.batches;
+    reducer.template finish<true>({.block = block, .count = lanes, .groups = batch.groups},
+                                  convert<Index>(load_lanes(batch.sizes)));
   }
 
   /// Merging the lanes would take longer than a few values do, so each goes to its result's lane.

@@ -60,6 +60,8 @@ OverLists::OverLists(Layout& layout, const Pass& pass, const ListPlan& groups)
     members_in_all += members.size;
     longest = std::max(longest, members.size);
   }
+  // With several layers, those already share the merging of the lanes.
+  if (mergeable_ && layers == 1) batched_groups = groups.medium_groups();
   work = saturated_product(members_in_all, layers);
 }
 

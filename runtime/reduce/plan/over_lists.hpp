@@ -27,6 +27,8 @@ class OverLists {
   /// `groups`, `groups_strided` or `stack`; or `across`, if the short groups are reduced alone too.
   LoopShape short_shape;
   Index layers;
+  /// So many of the first long groups are reduced in batches, and not alone.
+  Index batched_groups = 0;
   /// How many values it reads.
   Index work = 0;
   /// The most values of one result.

@@ -50,6 +50,7 @@ class Tile {
         tiling_.across() ? std::max<Index>(outputs - lanes, 0) : (packs_ - 1) * lanes;
     block_.strides = tiling_.fiber().back().strides;
     block_.members = nullptr;
+    block_.lists = nullptr;
     block_.sweep = tiling_.sweep();
     block_.lead = tiling_.interleaved() && row != 0 ? 0 : tiling_.lead();
     block_.dense_lead = tiling_.dense_lead(row);

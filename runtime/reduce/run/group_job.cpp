@@ -19,17 +19,24 @@ Worker& reporter(Worker& worker) { return worker; }
 /// Weights are the last view, and no reducer that takes them reads positions.
 std::size_t weight_stream(const GroupJob& job) { return job.layout.inputs() - 1; }
 
+/// Of the first layer, for kernels that read the lists as they were given.
+Addresses origin_for_lists(const GroupJob& job) {
+  Addresses origin;
+  std::copy_n(job.origin.begin(), job.layout.streams(), origin.begin());
+  if (const EntryWeights& weights = job.groups.weights()) {
+    origin[weight_stream(job)] = weights.stream_beside(job.groups.indices().data());
+  }
+  return origin;
+}
+
 /// On a Team, or on one Worker.
 void run_alone(const GroupJob& job, Index group, const Members& members, auto& threads) {
   const Layout& layout = job.layout;
   const Axis axis{members.size, layout.reduced.inner().strides};
-  Addresses origin;
+  Addresses origin = origin_for_lists(job);
   for (std::size_t s = 0; s < layout.streams(); ++s) {
     const Index first_member = members.list ? 0 : members.first;
-    origin[s] = job.origin[s] + (s < layout.inputs() ? first_member : group) * axis.strides[s];
-  }
-  if (const EntryWeights& weights = job.groups.weights()) {
-    origin[weight_stream(job)] = weights.stream_beside(job.groups.indices().data());
+    origin[s] += (s < layout.inputs() ? first_member : group) * axis.strides[s];
   }
   Index& refused = reporter(threads).first_refused;
   const Index earlier = std::exchange(refused, none_refused);
@@ -64,11 +71,34 @@ kernels::Block short_block(const GroupJob& job, const Addresses& origin) {
           .members = job.groups.batch_members()};
 }
 
-void reduce_short(const GroupJob& job, kernels::Block& block, Worker& worker) {
-  const kernels::Table& table = job.kernels[job.schedule.short_shape];
+void reduce_block(const kernels::Table& table, kernels::Block& block, Worker& worker) {
   block.workspace = worker.workspace.reserve(table.workspace_size(block));
   block.first_refused = &worker.first_refused;
   table.reduce(block);
+}
+
+/// Reduces `lanes` long groups of the one layer, from number `first` of them.
+void run_long_batch(const GroupJob& job, Index first, Worker& worker) {
+  static constexpr Addresses no_offsets{};
+  kernels::Batch batch{.count = lanes};
+  std::array<const Member*, lanes> lists;
+  for (Index lane = 0; lane < lanes; ++lane) {
+    const auto& [group, members] = job.groups.long_groups()[first + lane];
+    batch.groups[lane] = group;
+    batch.sizes[lane] = static_cast<Member>(members.size);
+    lists[lane] = members.list;
+  }
+  const Addresses origin = origin_for_lists(job);
+  kernels::Block block{.arguments = &job.arguments,
+                       .origin = origin.data(),
+                       .outputs = lanes,
+                       .output_strides = no_offsets.data(),
+                       .runs = 1,
+                       .run_offsets = no_offsets.data(),
+                       .strides = job.layout.reduced.inner().strides,
+                       .batches = &batch,
+                       .lists = lists.data()};
+  reduce_block(job.kernels[LoopShape::along_listed], block, worker);
 }
 
 Addresses origin_of_layer(const GroupJob& job, Index layer) {
@@ -94,7 +124,7 @@ void run_batches(const GroupJob& job, Team& team) {
     kernels::Block block = short_block(job, origin);
     block.batches = &batches[first];
     block.batch_count = std::min(task_batches, std::ssize(batches) - first);
-    reduce_short(job, block, worker);
+    reduce_block(job.kernels[job.schedule.short_shape], block, worker);
   });
 }
 
@@ -113,7 +143,7 @@ void run_patches(const GroupJob& job, Team& team) {
     kernels::Block block = short_block(job, origin);
     block.outputs = std::min<Index>(lanes, length - first);
     block.patch = &patches[(in_turns ? task / packs : task) % count];
-    reduce_short(job, block, worker);
+    reduce_block(job.kernels[job.schedule.short_shape], block, worker);
   });
 }
 
@@ -125,8 +155,10 @@ void GroupJob::run(Team& team) const {
     run_each_alone(*this, groups.size(), any_group, team);
     return;
   }
-  const auto long_group = [&](Index i) { return groups.long_groups()[i]; };
-  run_each_alone(*this, std::ssize(groups.long_groups()), long_group, team);
+  team.for_each(schedule.batched_groups / lanes,
+                [&](Index i, Worker& worker) { run_long_batch(*this, i * lanes, worker); });
+  const auto others = groups.long_groups().subspan(schedule.batched_groups);
+  run_each_alone(*this, std::ssize(others), [&](Index i) { return others[i]; }, team);
   if (groups.batches().empty()) return;
   if (schedule.short_shape == LoopShape::stack) {
     run_patches(*this, team);
