@@ -16,7 +16,9 @@ using enum LoopShape;
 
 /// From these lengths, merging the lanes of each row costs less than transposing the rows.
 constexpr Index shortest_along = Index{2} * lanes;
-constexpr Index shortest_along_if_slow = Index{7} * lanes;
+constexpr Index shortest_along_if_slow = Index{8} * lanes;
+/// AVX2 has no minimum of 64-bit integers, so selection overtakes a sorting network of them sooner.
+constexpr Index longest_wide_sort = Index{10} * lanes;
 
 /// With this many columns, a last pack that overlaps the one before it wastes little.
 constexpr Index folded_columns = 128;
@@ -51,7 +53,8 @@ bool merges_slowly(const Pass& pass) { return rounds(pass) || pass.needs_positio
 /// A short row is cheaper to read across than to merge its lanes, or to sort beside others than to
 /// select in.
 Index longest_across(const Layout& layout, const Pass& pass) {
-  if (!pass.mergeable()) return short_length;
+  if (!pass.mergeable())
+    return size_of(pass.values.dtype()) == 8 ? longest_wide_sort : short_length;
   const bool transposes = layout.reduced.all().size() == 1 &&
                           layout.packed(layout.reduced.inner()) &&
                           layout.kept.inner().length >= lanes;
