@@ -1,6 +1,6 @@
 #include "description.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reduce/expression/formula.hpp"
 #include "reduce/ops/reducer_options.hpp"
