@@ -74,7 +74,7 @@ ListPlan::ListPlan(GroupLists lists) : lists_(std::move(lists)) {
       waiting.clear();
     }
   }
-  const auto others = std::ranges::stable_partition(long_groups_, is_medium);
+  const auto others = std::ranges::partition(long_groups_, is_medium);
   medium_groups_ = (others.begin() - long_groups_.begin()) / lanes * lanes;
   batch_members_ = allocate<Member>(slots);
   batch_weights_ = weights().blank(slots);
