@@ -6,13 +6,16 @@ add_executable(kernkeep-bench
   startup.cpp  # First, since it forks, which is slower once the large inputs exist.
   bundles.cpp
   data.cpp
-  floating_point.cpp "${PROJECT_SOURCE_DIR}/runtime/os/floating_point.cpp"
+  floating_point.cpp
   plain_loops.cpp
   throughput.cpp
   neighbourhoods.cpp
   scaling.cpp
   store.cpp
 )
+if(BUILD_SHARED_LIBS) # It hides the guard that floating_point.cpp times.
+  target_sources(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/runtime/os/floating_point.cpp")
+endif()
 kernkeep_host_code(kernkeep-bench)
 target_include_directories(kernkeep-bench PRIVATE
   "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/tests")
