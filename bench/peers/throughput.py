@@ -23,6 +23,7 @@ from workloads import OCEAN, SHAPES, SYNTHETIC, Case, checker, make_case
 
 Row = dict[str, dict[str, Any]]
 HOPELESS_SECONDS = 3  # NumPy takes under a tenth of this for any of the shapes.
+TRIAL_STEPS = 4000  # numbagg's time along a middle axis grows so fast that 1000 do not show it.
 
 
 def set_threads(count: int) -> None:
@@ -31,11 +32,11 @@ def set_threads(count: int) -> None:
 
 
 def expected_seconds(contender: str, case: Case) -> float:
-    """The time of one call, judged by a thousand steps along the first axis."""
-    part = replace(case, data=case.data[:1000])
-    if len(case.data) <= 1000 or case.axis == 0 or not (job := CONTENDERS[contender](part)):
+    """The least time of one call, judged by the first steps along the first axis."""
+    part = replace(case, data=case.data[:TRIAL_STEPS])
+    if len(case.data) <= TRIAL_STEPS or case.axis == 0 or not (job := CONTENDERS[contender](part)):
         return 0
-    return min(timeit.repeat(job, number=1, repeat=3)) * len(case.data) / len(part.data)
+    return min(timeit.repeat(job, number=1, repeat=2)) * len(case.data) / TRIAL_STEPS
 
 
 def time_workload(name: str, contenders: list[str], threads: list[int], budget: float) -> list[Row]:
