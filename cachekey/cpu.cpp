@@ -2,6 +2,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+
+#include <atomic>
 #endif
 
 namespace kernkeep::inline v1::cpu {
@@ -10,6 +12,7 @@ namespace kernkeep::inline v1::cpu {
 
 namespace {
 
+constexpr unsigned vendor_leaf = 0;
 constexpr unsigned basic_leaf = 1;
 constexpr unsigned structured_leaf = 7;
 constexpr unsigned extended_leaf = 0x80000001;
@@ -59,6 +62,13 @@ bool has_x86_64_v4() noexcept {
          saves(zmm_state);
 }
 
+bool dislikes_prefetching() noexcept {
+  // In a virtual machine `cpuid` takes microseconds. A `fork` could strand a static's guard.
+  static constinit std::atomic<int> known{-1};
+  if (known < 0) known = cpuid(vendor_leaf).ebx == signature_AMD_ebx && !has_x86_64_v4() ? 1 : 0;
+  return known != 0;
+}
+
 #elif defined(__aarch64__)
 
 bool is_aarch64() noexcept { return true; }
@@ -66,6 +76,7 @@ bool is_x86_64() noexcept { return false; }
 bool has_x86_64_v2() noexcept { return false; }
 bool has_x86_64_v3() noexcept { return false; }
 bool has_x86_64_v4() noexcept { return false; }
+bool dislikes_prefetching() noexcept { return false; }
 
 #else
 #error "kernkeep runs on x86-64 and AArch64"

@@ -142,7 +142,8 @@ struct Block {
   const Index* strides;      ///< Within a run, or along the grouped axis.
   const Member* members;     ///< Of the listed run, or of the batches; or the labels of the run.
   Index sweep;               ///< Rows that a pack takes before the next pack has its turn.
-  Index lead;                ///< Packs by which prefetching is ahead, across; 0 if it is needless.
+  /// Across, the packs by which prefetching is ahead. In any shape, 0 if it is needless.
+  Index lead;
   /// Across, if not 0: the rows of the one view fill their memory, which is prefetched in its own
   /// order, so many bytes ahead.
   Index dense_lead;

@@ -14,12 +14,6 @@ class Along {
   // How far on the prefetching is.
   static constexpr Index bytes_ahead = 4096;
   static constexpr Index vectors_ahead = 16;  // Of strided ones.
-#ifdef __AVX512F__
-  static constexpr bool prefetches = true;
-#else
-  // On Zen 3, asking for what is on its way already costs a plain sum an eighth of its speed.
-  static constexpr bool prefetches = !Reducer::is_light;
-#endif
   // A band counts in 32 bits for each lane.
   static constexpr Index most_sampled = Index{1} << 34;
 
@@ -171,6 +165,7 @@ class Along {
     }
     if constexpr (shape == LoopShape::along && Source::light && Reducer::mergeable) {
       const auto ahead = Cursor<streams>::all(bytes_ahead);
+      const bool prefetches = !Reducer::is_light || block.lead != 0;
       const auto of_four = [&](Index i, int later) {
         if (prefetches && later == 0) {
 #pragma unroll

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cachekey/cpu.hpp"
+
 namespace kernkeep::inline v1::engine {
 namespace {
 
@@ -46,6 +48,8 @@ Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shap
     const std::span<const Axis> outer = layout.kept.outer();
     interleaved_ = outer.size() == 1 && layout.closer(outer[0], layout.kept.inner());
     dense_ = lead_ != 0 && is_dense();
+  } else {
+    lead_ = cpu::dislikes_prefetching() ? 0 : 1;
   }
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
 }
