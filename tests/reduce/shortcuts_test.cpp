@@ -119,6 +119,22 @@ TEST(AnyAndAll, StopReadingOnceTheyKnow) {
   EXPECT_THAT(result_of(Op::all, endless(false)), are({0}));
 }
 
+TEST(AnyAndAll, WakeNoThreadWhenTheFirstValuesDecide) {
+  std::vector<std::uint8_t> bytes(1 << 20);
+  const View row(bytes.data(), DType::boolean, {1 << 20});
+  int wakings = 0;
+  Execution counted = on_plain_threads(2);
+  counted.scheduler = [&, inner = counted.scheduler](std::size_t count, const auto& member) {
+    ++wakings;
+    inner(count, member);
+  };
+  bytes.back() = 1;
+  EXPECT_THAT(result_of(Op::any, row, {.execution = counted}), are({1}));
+  EXPECT_EQ(wakings, 1);
+  EXPECT_THAT(result_of(Op::all, row, {.execution = counted}), are({0}));
+  EXPECT_EQ(wakings, 1);
+}
+
 TEST(AnyAndAll, ReadOnWhileOneResultOrTheCountIsOpen) {
   constexpr Index length = 300'000;
   std::vector<std::uint8_t> bytes(2 * length);

@@ -68,6 +68,16 @@ class Tile {
     }
   }
 
+  /// Finishes the tile if its first leaf decides all of its results, and says whether it did.
+  bool finish_early(Worker& worker) {
+    Span leaf = tiling_.whole();
+    while (!tiling_.is_leaf(leaf)) leaf = tiling_.halves(leaf).first;
+    char* const states = reduce_subtree(leaf, worker);
+    const bool decided = job_.table.is_decided(states, packs_, job_.arguments);
+    if (decided) finish(states, worker);
+    return decided;
+  }
+
   /// Returns the states, which are the worker's.
   char* reduce_subtree(Span span, Worker& worker) {
     const Index levels =
@@ -214,6 +224,10 @@ void AxisJob::run(Team& team) const {
   if (team.size() == 1) {
     run(team.leader());
     return;
+  }
+  // Waking a thread takes longer than finding a true value near the start of a row.
+  if (table.is_decided && element_count(tiling.layout().kept.all()) == 1) {
+    if (Tile(*this, 0).finish_early(team.leader())) return;
   }
   const Index wanted = team.size() * tasks_for_a_thread;
   if (tiling.tiles() < wanted && !tiling.is_leaf(tiling.whole())) {
