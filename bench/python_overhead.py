@@ -1,6 +1,6 @@
 """What the Python package costs beside NumPy alone: start-up time, memory, and small calls.
 
-Run it with a Python that can import kernkeep and bottleneck. docs/python.md has the results.
+Run it with a Python that can import kernkeep and bottleneck. docs/performance.md has the results.
 """
 
 import argparse
