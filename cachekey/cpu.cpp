@@ -2,8 +2,6 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-
-#include <atomic>
 #endif
 
 namespace kernkeep::inline v1::cpu {
@@ -63,10 +61,7 @@ bool has_x86_64_v4() noexcept {
 }
 
 bool dislikes_prefetching() noexcept {
-  // In a virtual machine `cpuid` takes microseconds. A `fork` could strand a static's guard.
-  static constinit std::atomic<int> known{-1};
-  if (known < 0) known = cpuid(vendor_leaf).ebx == signature_AMD_ebx && !has_x86_64_v4() ? 1 : 0;
-  return known != 0;
+  return cpuid(vendor_leaf).ebx == signature_AMD_ebx && !has_x86_64_v4();
 }
 
 #elif defined(__aarch64__)

@@ -12,7 +12,7 @@ bool has_x86_64_v3() noexcept;
 bool has_x86_64_v4() noexcept;
 
 /// Whether asking for memory that is being read in order slows a plain sum. It costs Zen 3 an
-/// eighth of its speed, and gains Ice Lake a quarter. Quick after the first call.
+/// eighth of its speed, and gains Ice Lake a quarter.
 bool dislikes_prefetching() noexcept;
 
 }  // namespace kernkeep::inline v1::cpu

@@ -1,8 +1,8 @@
 #include "kernkeep/target.hpp"
 
 #include <array>
-#include <atomic>
 
+#include "cachekey/remembered.hpp"
 #include "cachekey/spelling.hpp"
 #include "cachekey/targets.hpp"
 
@@ -17,16 +17,12 @@ std::optional<Target> highest_from(std::optional<Target> base) {
   return base;
 }
 
+Target detect_target() { return *highest_from(std::nullopt); }
+
 }  // namespace
 
-Target host_target() noexcept {
-  // CPUID traps to the hypervisor in a virtual machine. No static guard, which a fork could strand.
-  static constinit std::atomic<int> known{-1};
-  if (known.load(std::memory_order_relaxed) < 0) {
-    known.store(static_cast<int>(*highest_from(std::nullopt)), std::memory_order_relaxed);
-  }
-  return static_cast<Target>(known.load(std::memory_order_relaxed));
-}
+// In a virtual machine CPUID traps to the hypervisor, which takes microseconds.
+Target host_target() noexcept { return remembered<detect_target>(); }
 
 bool runs_on(Target target, Target host) noexcept {
   const std::optional<Target> base = info_of(host).base;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cachekey/cpu.hpp"
+#include "cachekey/remembered.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -49,7 +50,7 @@ Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shap
     interleaved_ = outer.size() == 1 && layout.closer(outer[0], layout.kept.inner());
     dense_ = lead_ != 0 && is_dense();
   } else {
-    lead_ = cpu::dislikes_prefetching() ? 0 : 1;
+    lead_ = remembered<cpu::dislikes_prefetching>() ? 0 : 1;
   }
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());
 }

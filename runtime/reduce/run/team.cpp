@@ -10,6 +10,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include "cachekey/remembered.hpp"
 #include "os/cpus.hpp"
 #include "os/floating_point.hpp"
 #include "os/fork.hpp"
@@ -17,14 +18,6 @@
 
 namespace kernkeep::inline v1::engine {
 namespace {
-
-/// What `count` gave the first time. It has no static guard, which a `fork` could strand.
-template <int (*count)()>
-int remembered() {
-  static constinit std::atomic<int> known{0};
-  if (known == 0) known = count();
-  return known;
-}
 
 /// Whether the host uses oneTBB on this thread. Then we share its threads, and start none.
 bool in_arena() {
