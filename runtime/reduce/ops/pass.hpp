@@ -11,6 +11,8 @@ namespace kernkeep::inline v1::engine {
 
 /// One reducer's place in a pass.
 struct Slot {
+  bool is_converted() const { return written != returned; }
+
   Reducer reducer;
   std::size_t result;  ///< Its position in the caller's list.
   DType written;       ///< By the kernel.

@@ -103,7 +103,7 @@ Stage::Stage(BoundPass& its_pass, const Request& request, const Domain& domain,
   for (std::size_t slot = 0; slot < bound.slots.size(); ++slot) {
     const BoundPass::SlotOptions& own = bound.slots[slot];
     const DType written = bound.pass.slots[slot].written;
-    concludes |= own.initial || written != bound.pass.slots[slot].returned;
+    concludes |= bound.concludes(slot);
     for (Index i = 0; i < std::ssize(own.fractions); ++i) {
       fractions.push_back({own.fractions[i], own.has_q_axis ? i * strides[slot][0] : 0,
                            static_cast<int>(slot), written == DType::float64});
@@ -132,7 +132,7 @@ void Plan::add_stage(BoundPass& bound, const Request& request) {
     if (own.has_q_axis) type.shape.push_back(std::ssize(own.fractions));
     for (const Index length : domain_.shape) type.shape.push_back(length);
     // A result that must be converted is first written aside.
-    const bool in_place = !request.outputs.empty() && slot.written == slot.returned;
+    const bool in_place = !request.outputs.empty() && !slot.is_converted();
     strides.push_back(in_place ? request.outputs[slot.result].view().strides()
                                : c_strides(type.shape, slot.written));
   }

@@ -39,7 +39,7 @@ struct Stage {
   Index work;
   std::vector<kernels::Fraction> fractions;
   kernels::Arguments arguments;
-  /// Whether the host converts a result, or joins `initial` to it, after the kernels.
+  /// Whether the host concludes any of its slots.
   bool concludes = false;
 };
 

@@ -24,6 +24,10 @@ struct BoundPass {
     std::optional<std::uint64_t> initial{};  ///< The bits of an element of the result.
   };
 
+  /// Whether the host converts a slot's result, or joins `initial` to it, after the kernels.
+  bool concludes(std::size_t slot) const {
+    return pass.slots[slot].is_converted() || slots[slot].initial;
+  }
   /// The error for a result that a kernel refused: that of `group`, where there are groups.
   Error refusal(std::optional<kernels::Index> group) const;
 

@@ -172,7 +172,7 @@ void Call::run_and_conclude(const Stage& stage, Addresses& origin, const Destina
   std::vector<Array> aside;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     targets[i] = std::bit_cast<void*>(addresses[i]);
-    if (slots[i].written == slots[i].returned) continue;
+    if (!slots[i].is_converted()) continue;
     const Array& written = aside.emplace_back(slots[i].written, result_type(slots[i].result).shape);
     addresses[i] = std::bit_cast<Index>(written.data());
   }
@@ -180,12 +180,12 @@ void Call::run_and_conclude(const Stage& stage, Addresses& origin, const Destina
 
   auto next_aside = aside.begin();
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    const bool in_place = slots[i].written == slots[i].returned;
-    if (in_place && !stage.bound.slots[i].initial) continue;
+    if (!stage.bound.concludes(i)) continue;
     const ResultType& type = result_type(slots[i].result);
     const Output output = to.outputs.empty() ? Output(targets[i], type.dtype, type.shape)
                                              : to.outputs[slots[i].result];
-    conclude(stage.bound, i, in_place ? output.view() : next_aside++->view(), output);
+    const View& written = slots[i].is_converted() ? next_aside++->view() : output.view();
+    conclude(stage.bound, i, written, output);
   }
 }
 

@@ -137,12 +137,9 @@ std::vector<Array> Call::finish(const View& states) const {
 
   std::vector<Array> results = written;
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    const bool converts = slots[i].written != slots[i].returned;
     Array& result = results[slots[i].result];
-    result = converts ? Array(slots[i].returned, shape) : written[i];
-    if (converts || stage.bound.slots[i].initial) {
-      conclude(stage.bound, i, written[i].view(), result.output());
-    }
+    result = slots[i].is_converted() ? Array(slots[i].returned, shape) : written[i];
+    if (stage.bound.concludes(i)) conclude(stage.bound, i, written[i].view(), result.output());
   }
   return results;
 }
