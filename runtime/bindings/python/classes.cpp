@@ -103,6 +103,8 @@ void bind_groups(nb::module_& module) {
                      const engine::Labels* const labels = self.plan().labels();
                      return to_tuple(labels ? labels->shape() : Dims{});
                    })
+      .def_prop_ro("has_weights",
+                   [](const Groups& self) { return self.plan().weight_type().has_value(); })
       .def_prop_ro("size", &Groups::size)
       .def_prop_ro("extent", &Groups::extent)
       .def("members",

@@ -45,6 +45,7 @@ nb::dict describe(nb::handle op) {
   row["takes_weights"] = info.takes_weights;
   row["takes_ddof"] = info.takes_ddof;
   row["takes_q"] = engine::takes_q(reducer);
+  row["exact"] = info.exact;
   row["needs_positions"] = info.needs_positions;
   return row;
 }

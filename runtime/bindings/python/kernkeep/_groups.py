@@ -47,7 +47,6 @@ class Groups(_core.GroupMethods):
 
     # What a pickle needs that the members do not tell.
     _segments: Array | None = None
-    _has_weights = False
 
     def __init__(self, offsets: ArrayLike, indices: ArrayLike | None = None) -> None:
         bounds = _as_indices(offsets, "offsets")
@@ -110,7 +109,6 @@ class Groups(_core.GroupMethods):
         """
         groups = type(self).__new__(type(self))
         groups._native = self._native.weighted(as_array(weights, "weights"))
-        groups._has_weights = True
         return groups
 
     @cached_property

@@ -110,7 +110,8 @@ def _least_count(row: Operation, keywords: dict[str, Any]) -> float:
 
 
 def _is_weighted(keywords: dict[str, Any]) -> bool:
-    return "weights" in keywords or ("groups" in keywords and keywords["groups"]._has_weights)
+    groups = keywords.get("groups")
+    return "weights" in keywords or (groups is not None and groups._native.has_weights)
 
 
 def _count(values: Any, skips_nan: bool, keywords: dict[str, Any]) -> Any:

@@ -160,7 +160,14 @@ class NamedCall:
         least = self.min_count or 0
         if not self.row.has_identity and (has_gaps or "where" in keywords):
             least = max(least, 1)
-        if not domain and (not least or self._can_be_nan(variable.dtype)):
+        if least and not self._can_be_nan(variable.dtype):
+            # Integers have no NaN, so they become floats, as they do in xarray.
+            result = _core.reduce(variable.data, op, fill=0, **keywords)
+            counted = {"where": keywords.get("where", True), **domain_of(keywords)}
+            values = variable.data if skips else variable.notnull().data
+            return np.where(_core.count(values, **counted) >= least, result, np.nan)
+
+        if not domain:
             self._refuse_empty(variable, dims)
         if not least and skips and self.row.yields == "index" and not self.row.has_identity:
             # The engine's own refusal asks for a `fill`, which the accessor does not have.
@@ -168,14 +175,7 @@ class NamedCall:
             return elementwise(
                 partial(_refuse_all_nan, self.row.name), np.empty(0, np.int64), positions
             )
-        if not least or self._can_be_nan(variable.dtype):
-            return _core.reduce(variable.data, op, **keywords)
-
-        # Integers have no NaN, so they become floats, as they do in xarray.
-        result = _core.reduce(variable.data, op, fill=0, **keywords)
-        counted = {"where": keywords.get("where", True), **domain_of(keywords)}
-        values = variable.data if skips else variable.notnull().data
-        return np.where(_core.count(values, **counted) >= least, result, np.nan)
+        return _core.reduce(variable.data, op, **keywords)
 
     def _refuse_empty(self, variable: Any, dims: Collection[Hashable]) -> None:
         empty = [dim for dim in dims if variable.sizes.get(dim) == 0]

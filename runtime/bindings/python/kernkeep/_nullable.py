@@ -50,11 +50,6 @@ def _can_stay_integers(op: Any, keywords: dict[str, Any]) -> bool:
         return False
     typed = "dtype" in keywords and np.dtype(keywords["dtype"]).kind in "iu"
     return all(
-        row.skips_nan
-        and (
-            row.yields == "index"
-            or row.name.startswith("exact_")
-            or (typed and row.yields == "total")
-        )
+        row.skips_nan and (row.yields == "index" or row.exact or (typed and row.yields == "total"))
         for row in operations_in(op)
     )

@@ -31,6 +31,7 @@ class Operation(NamedTuple):
     takes_weights: bool
     takes_ddof: bool
     takes_q: bool
+    exact: bool
     needs_positions: bool
 
 
@@ -56,7 +57,7 @@ def domain_of(keywords: dict[str, Any]) -> dict[str, Any]:
     domain = {name: keywords[name] for name in _DOMAIN if name in keywords}
     groups = domain.get("groups")
     # Few operations take the weights that lists may carry.
-    if isinstance(groups, Groups) and groups._has_weights:
+    if isinstance(groups, Groups) and groups._native.has_weights:
         domain["groups"] = groups._unweighted
     return domain
 

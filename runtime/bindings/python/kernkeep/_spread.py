@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import as_operand, as_output, is_lazy, store
 from ._expression import wrap
+from ._operations import operation
 
 
 def spread_about(
@@ -27,9 +28,9 @@ def spread_about(
         typed = mean if isinstance(mean, int | float) else as_operand(mean, "mean").dtype
         dtype = np.result_type(a.dtype, typed) if a.dtype.kind == "f" else np.float64
 
-    skips_nan = op.startswith("nan")
-    total, count = _core.reduce(squares, ["nansum" if skips_nan else "sum", "count"], **rest)
-    finish = partial(_finish, skips_nan, op.endswith("std"), ddof, dtype)
+    row = operation(op)
+    total, count = _core.reduce(squares, ["nansum" if row.skips_nan else "sum", "count"], **rest)
+    finish = partial(_finish, row.skips_nan, row.plain == "std", ddof, dtype)
     if is_lazy(total):
         if out is not None:
             raise TypeError("out cannot receive the lazy result of a Dask array")
