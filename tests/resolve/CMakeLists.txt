@@ -12,7 +12,8 @@ if(NOT KERNKEEP_SANITIZE)
   find_program(KERNKEEP_VALGRIND valgrind)
   if(KERNKEEP_VALGRIND)
     add_test(NAME helgrind.table COMMAND "${KERNKEEP_VALGRIND}" --tool=helgrind --error-exitcode=1
-      --quiet $<TARGET_FILE:test_table> --gtest_filter=-*Forked*)
+      --quiet "--suppressions=${PROJECT_SOURCE_DIR}/tests/support/glibc.supp"
+      $<TARGET_FILE:test_table> --gtest_filter=-*Forked*)
     set_tests_properties(helgrind.table PROPERTIES LABELS helgrind TIMEOUT 900)
     kernkeep_label(helgrind test_table)
   else()
