@@ -1,9 +1,8 @@
 #include "reduce/run/axis_job.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <vector>
+
+#include "reduce/run/subtrees.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -91,14 +90,8 @@ class Tile {
     return states;
   }
 
-  /// Merges the states of the subtrees of `span` into the first of them, and returns their end.
-  char* merge_subtrees(Span span, int depth, char* states) const {
-    if (depth == 0 || tiling_.is_leaf(span)) return states + states_size();
-    const auto [first, second] = tiling_.halves(span);
-    char* const later = merge_subtrees(first, depth - 1, states);
-    char* const end = merge_subtrees(second, depth - 1, later);
+  void merge(char* states, const char* later) const {
     job_.table.merge(states, later, packs_, job_.arguments);
-    return end;
   }
 
   void finish(char* states, Worker& worker) {
@@ -122,7 +115,7 @@ class Tile {
     const auto is_decided = job_.table.is_decided;
     if (is_decided && is_decided(states, packs_, job_.arguments)) return;
     reduce_span(second, states + states_size(), worker);
-    job_.table.merge(states, states + states_size(), packs_, job_.arguments);
+    merge(states, states + states_size());
   }
 
   void reduce_leaf(Span span, char* states, Worker& worker) {
@@ -172,39 +165,6 @@ class Tile {
   Addresses moved_origin_;
 };
 
-void list_subtrees(const Tiling& tiling, Span span, int depth, std::vector<Span>& subtrees) {
-  if (depth == 0 || tiling.is_leaf(span)) {
-    subtrees.push_back(span);
-    return;
-  }
-  const auto [first, second] = tiling.halves(span);
-  list_subtrees(tiling, first, depth - 1, subtrees);
-  list_subtrees(tiling, second, depth - 1, subtrees);
-}
-
-/// For when the tiles are too few to share out.
-void run_subtrees(const AxisJob& job, Team& team, int depth) {
-  const Tiling& tiling = job.tiling;
-  std::vector<Span> subtrees;
-  list_subtrees(tiling, tiling.whole(), depth, subtrees);
-  const Index count = std::ssize(subtrees);
-  const Index widest = std::min(tiling.width() + lanes, tiling.layout().kept.inner().length);
-  const Index room = count * divide_up(widest, lanes) * job.table.pack_size;
-  Scratch shared;
-  auto* const states = static_cast<char*>(shared.reserve(tiling.tiles() * room));
-
-  team.for_each(tiling.tiles() * count, [&](Index task, Worker& worker) {
-    Tile tile(job, task / count);
-    std::memcpy(states + task / count * room + task % count * tile.states_size(),
-                tile.reduce_subtree(subtrees[task % count], worker), tile.states_size());
-  });
-  for (Index number = 0; number < tiling.tiles(); ++number) {
-    Tile tile(job, number);
-    tile.merge_subtrees(tiling.whole(), depth, states + number * room);
-    tile.finish(states + number * room, team.leader());
-  }
-}
-
 void run_tiles(const AxisJob& job, Team& team) {
   const Index tiles = job.tiling.tiles();
   const Index together = job.tiling.tiles_in_task();
@@ -231,8 +191,10 @@ void AxisJob::run(Team& team) const {
   }
   const Index wanted = team.size() * tasks_for_a_thread;
   if (tiling.tiles() < wanted && !tiling.is_leaf(tiling.whole())) {
-    const auto parts = static_cast<std::uint64_t>((wanted - 1) / tiling.tiles());
-    run_subtrees(*this, team, 64 - std::countl_zero(parts));
+    const Index widest = std::min(tiling.width() + lanes, tiling.layout().kept.inner().length);
+    Subtrees(tiling, tiling.tiles(), wanted)
+        .run(team, divide_up(widest, lanes) * table.pack_size,
+             [&](Index number) { return Tile(*this, number); });
     return;
   }
   run_tiles({tiling.narrowed_to(wanted), origin, table, arguments, members, records}, team);

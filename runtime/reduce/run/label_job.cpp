@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "reduce/plan/tiling.hpp"
+#include "reduce/run/subtrees.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -19,14 +19,19 @@ constexpr Index tasks_for_a_thread = 4;
 /// The least values that make a task worth handing out.
 constexpr Index task_values = 32768;
 
-std::pair<Span, Span> halves(Span chunks) {
-  const Index first = divide_up(chunks.size, 2);
-  return {{chunks.begin, first}, {chunks.begin + first, chunks.size - first}};
-}
+/// The order in which the states of a job's chunks are merged.
+struct ChunkTree {
+  Span whole() const {
+    return {0, std::max<Index>(divide_up(job.labels.size(), job.schedule.chunk), 1)};
+  }
+  static bool is_leaf(Span chunks) { return chunks.size == 1; }
+  static std::pair<Span, Span> halves(Span chunks) {
+    const Index first = divide_up(chunks.size, 2);
+    return {{chunks.begin, first}, {chunks.begin + first, chunks.size - first}};
+  }
 
-Span all_chunks(const LabelJob& job) {
-  return {0, std::max<Index>(divide_up(job.labels.size(), job.schedule.chunk), 1)};
-}
+  const LabelJob& job;
+};
 
 Index tiles_in_row(const LabelJob& job) {
   return divide_up(job.layout.kept.inner().length, job.schedule.tile_layers);
@@ -62,14 +67,8 @@ class LayerTile {
     return states;
   }
 
-  /// Merges the states of the subtrees of `chunks` into the first of them, and returns their end.
-  char* merge_subtrees(Span chunks, int depth, char* states) const {
-    if (depth == 0 || chunks.size == 1) return states + states_size();
-    const auto [first, second] = halves(chunks);
-    char* const later = merge_subtrees(first, depth - 1, states);
-    char* const end = merge_subtrees(second, depth - 1, later);
-    merge(states, later);
-    return end;
+  void merge(char* states, const char* later) const {
+    job_.table.merge(states, later, parts_ * table_packs_, job_.arguments);
   }
 
   void finish(char* states, Worker& worker) const {
@@ -102,16 +101,12 @@ class LayerTile {
     return origin;
   }
 
-  void merge(char* states, const char* later) const {
-    job_.table.merge(states, later, parts_ * table_packs_, job_.arguments);
-  }
-
   void reduce_chunks(Span chunks, char* states, Worker& worker) const {
-    if (chunks.size == 1) {
+    if (ChunkTree::is_leaf(chunks)) {
       reduce_chunk(chunks.begin, states, worker);
       return;
     }
-    const auto [first, second] = halves(chunks);
+    const auto [first, second] = ChunkTree::halves(chunks);
     reduce_chunks(first, states, worker);
     reduce_chunks(second, states + states_size(), worker);
     merge(states, states + states_size());
@@ -214,45 +209,15 @@ class LayerTile {
   Addresses origin_;
 };
 
-void list_subtrees(Span chunks, int depth, std::vector<Span>& subtrees) {
-  if (depth == 0 || chunks.size == 1) {
-    subtrees.push_back(chunks);
-    return;
-  }
-  const auto [first, second] = halves(chunks);
-  list_subtrees(first, depth - 1, subtrees);
-  list_subtrees(second, depth - 1, subtrees);
-}
-
-/// For when the tiles are too few to share out.
-void run_subtrees(const LabelJob& job, Team& team, Index tiles, int depth) {
-  std::vector<Span> subtrees;
-  list_subtrees(all_chunks(job), depth, subtrees);
-  const Index count = std::ssize(subtrees);
-  const Index room = count * LayerTile(job, 0).states_size();
-  Scratch shared;
-  auto* const states = static_cast<char*>(shared.reserve(tiles * room));
-
-  team.for_each(tiles * count, [&](Index task, Worker& worker) {
-    const LayerTile tile(job, task / count);
-    std::memcpy(states + task / count * room + task % count * tile.states_size(),
-                tile.reduce_subtree(subtrees[task % count], worker), tile.states_size());
-  });
-  for (Index number = 0; number < tiles; ++number) {
-    const LayerTile tile(job, number);
-    tile.merge_subtrees(all_chunks(job), depth, states + number * room);
-    tile.finish(states + number * room, team.leader());
-  }
-}
-
 }  // namespace
 
 void LabelJob::run(Team& team) const {
   const Index tiles = tiles_in_row(*this) * element_count(layout.kept.outer());
   const Index wanted = team.size() * tasks_for_a_thread;
-  if (team.size() > 1 && tiles < wanted && all_chunks(*this).size > 1) {
-    const auto parts = static_cast<std::uint64_t>((wanted - 1) / tiles);
-    run_subtrees(*this, team, tiles, static_cast<int>(std::bit_width(parts)));
+  const ChunkTree tree{*this};
+  if (team.size() > 1 && tiles < wanted && !ChunkTree::is_leaf(tree.whole())) {
+    const auto tile_at = [&](Index number) { return LayerTile(*this, number); };
+    Subtrees(tree, tiles, wanted).run(team, tile_at(0).states_size(), tile_at);
     return;
   }
   const Index together = divide_up(task_values, schedule.tile_layers * (labels.size() + 1));
@@ -260,7 +225,7 @@ void LabelJob::run(Team& team) const {
     for (Index number = task * together; number < std::min(tiles, (task + 1) * together);
          ++number) {
       const LayerTile tile(*this, number);
-      tile.finish(tile.reduce_subtree(all_chunks(*this), worker), worker);
+      tile.finish(tile.reduce_subtree(tree.whole(), worker), worker);
     }
   });
 }
