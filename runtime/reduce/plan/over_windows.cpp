@@ -18,7 +18,7 @@ constexpr Index least_lines = 12;
 /// The states of a segment's leaving rows should stay in the second-level cache.
 constexpr Index most_state_bytes_in_a_lane = 16384;
 /// No power of two, so that segments side by side do not compete for the same cache sets.
-constexpr Index longest_segment = 1000;
+constexpr Index usual_segment = 1000;
 constexpr Index shortest_split = 40;
 
 /// Keeping a window of so many bytes sorted, in all lanes, takes as long as ranking the values.
@@ -90,21 +90,34 @@ Index OverWindows::sorted_segment_length() const {
   return std::max(static_cast<Index>(balance), before + after + 1) | 1;
 }
 
+/// A segment first takes in a whole window, so it is several times as long as one.
+Index OverWindows::ordered_segment_length() const {
+  const Index least = std::max(before + after + 1, usual_segment);
+  if (shape == LoopShape::windows_ranked) return 4 * least;
+  return lines_in_lanes ? 16 * least : sorted_segment_length();
+}
+
+Index OverWindows::longest_merged_segment(const kernels::Table& table) const {
+  const Index most = is_cumulative
+                         ? usual_segment
+                         : std::clamp(most_state_bytes_in_a_lane / StateFields(table).bytes(),
+                                      shortest_split, usual_segment);
+  if (lines_in_lanes) return most;
+  // Four packs of segments, so that those at the ends of the line are a small part.
+  return std::clamp((length + after) / (Index{4} * lanes), shortest_split, most);
+}
+
 void OverWindows::cut(const kernels::Table& table) {
   const Index size = before + after + 1;
   const Index ends = length + after;
-  if (shape == LoopShape::windows_ranked) {
-    segment_length = std::max(4 * size, 4 * longest_segment);
-  } else if (!merges()) {
-    segment_length =
-        lines_in_lanes ? std::max(16 * size, 16 * longest_segment) : sorted_segment_length();
+  if (!merges()) {
+    segment_length = ordered_segment_length();
+  } else if (is_cumulative) {
+    segment_length = longest_merged_segment(table);
+    middle_segments = divide_up(ends, segment_length);
   } else {
-    Index most = is_cumulative ? longest_segment
-                               : std::clamp(most_state_bytes_in_a_lane / StateFields(table).bytes(),
-                                            shortest_split, longest_segment);
-    if (!lines_in_lanes) most = std::clamp(ends / (Index{4} * lanes), shortest_split, most);
-    segment_length = is_cumulative ? most : size / divide_up(size, most);
-    middle_segments = is_cumulative ? divide_up(ends, most) : size / segment_length - 1;
+    segment_length = size / divide_up(size, longest_merged_segment(table));
+    middle_segments = size / segment_length - 1;
   }
   segments = divide_up(ends, segment_length);
 

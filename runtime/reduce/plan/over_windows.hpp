@@ -59,6 +59,8 @@ class OverWindows {
   bool merges() const { return shape == LoopShape::windows || shape == LoopShape::windows_strided; }
   LoopShape choose_shape(const Layout& layout, const Pass& pass) const;
   Index sorted_segment_length() const;
+  Index ordered_segment_length() const;
+  Index longest_merged_segment(const kernels::Table& table) const;
   kernels::Segment segment_at(Index number) const;
 };
 
