@@ -56,6 +56,7 @@ contains
     call compare(cube(5:0:-2, ::3, :))
     call compare(cube(1:3, 4:-2:-1, 2:2))
     call compare(cube(2:1, :, :))
+    call clipped_to_nothing(5, 2)
 
     three = kk_reduce("sum", cube(::2, 1, :), dim=2)
     call expect(all(three == sum(cube(::2, 1, :), 2)), "a section that drops a dimension")
@@ -74,6 +75,24 @@ contains
     call expect(all(plane(2, :) == [9, -1, 90, -1]) .and. count(plane > 0) == 2, "into a section")
     plane(3:1:-1, 4:1:-2) = kk_reduce("sum", reshape(field, [1, 3, 2]), dim=1)
     call expect(all(plane(3:1:-1, 4:1:-2) == field) .and. plane(2, 3) == 90, "into a reversed one")
+  end subroutine
+
+  !> The bounds are not constants, which the compiler would put right.
+  subroutine clipped_to_nothing(low, high)
+    integer, intent(in) :: low, high
+    real(real64) :: line(6)
+    integer :: stat
+    character(200) :: message
+
+    line = 1
+    one = kk_reduce("exact_sum", line(low:high))
+    call expect(one == 0, "bounds that cross")
+    two = kk_reduce("sum", field(low:high + 1, :), dim=1)
+    call expect(all(two == 0), "bounds that cross in the first dimension")
+    line(low:high) = kk_reduce("sum", field(low:high, :), dim=2)
+    call expect(all(line == 1), "into bounds that cross")
+    one = kk_reduce("sum", line(low:high + 1), stat=stat, errmsg=message)
+    call expect(stat == kk_invalid_argument .and. index(message, "(lo:lo-1)") > 0, "like a(*)")
   end subroutine
 
   subroutine compare(a)

@@ -34,7 +34,7 @@ logical function fits(from, start, extents)
       error stop trim(message)
     end if
     fits = size(wanted) == size(extents)
-    if (fits) fits = all(wanted == extents)
+    if (fits) fits = all(wanted == true_extent(extents))
     if (.not. fits) then
       message = "kernkeep: a result of shape "//listed(wanted)//" is assigned to one of "//listed(extents)
       error stop trim(message)

@@ -11,15 +11,16 @@ subroutine describe(array, dtype, place, job)
 
   n = rank(array)
   extents = shape(array, int64)
-  place%shape(n:1:-1) = extents
+  place%shape(n:1:-1) = true_extent(extents)
   place%view = c_view(c_sizeof(place%view), dtype=dtype, rank=n, shape=c_loc(place%shape))
   if (dtype == bool_type) then
     place%view%dtype = int8_type + trailz(storage_size(.true.) / 8)
     place%view%cast = bool_type
   end if
 
-  if (any(extents < 0)) then
-    call fail(job%failure, kk_invalid_argument, "an assumed-size array needs its last bound")
+  if (may_be_assumed_size(extents)) then
+    call fail(job%failure, kk_invalid_argument, "an assumed-size array needs its last bound. "// &
+              "An empty section (lo:lo-2) of the last dimension looks like one: write (lo:lo-1)")
   else if (all(extents > 0)) then
     place%view%data = address(array)
     if (has_no_gaps(array)) return
@@ -27,6 +28,22 @@ subroutine describe(array, dtype, place, job)
     call find_strides(array, place%strides(n:1:-1), job%failure)
   end if
 end subroutine
+
+!> gfortran gives an assumed-rank section (lo:hi) the extent hi - lo + 1, even if that is negative.
+elemental integer(int64) function true_extent(extent)
+  integer(int64), intent(in) :: extent
+  true_extent = max(extent, 0_int64)
+end function
+
+!> The standard marks one by a last extent of -1. It does not matter if another dimension is empty.
+logical function may_be_assumed_size(extents)
+  integer(int64), intent(in) :: extents(:)
+  integer :: n
+
+  n = size(extents)
+  may_be_assumed_size = n > 0
+  if (n > 0) may_be_assumed_size = extents(n) == -1 .and. all(extents(:n - 1) > 0)
+end function
 
 !> In bytes, of an array that is not empty.
 subroutine find_strides(array, strides, failure)
