@@ -56,6 +56,9 @@ TEST_F(CPieces, StatesMergeToTheResultsOfTheWhole) {
   EXPECT_THAT(positions, ElementsAre(2, 4));  // The tie goes to the later piece, whose 9 is first.
 
   EXPECT_TRUE(fails(partial(right, 2, later), KK_INVALID_ARGUMENT, "outside the whole"));
+  kk_bytes* unplaced = nullptr;
+  EXPECT_TRUE(fails(kk_reduction_partial(reduction, &left, nullptr, &unplaced, &error),
+                    KK_INVALID_ARGUMENT, "argmax of a piece needs the piece's offsets"));
   EXPECT_TRUE(fails(finish(states + "x"), KK_INVALID_ARGUMENT, "cannot be the states"));
   EXPECT_TRUE(fails(finish(states + "xx"), KK_INVALID_ARGUMENT, "states of these reducers"));
   EXPECT_TRUE(fails(finish(states, 1), KK_INVALID_ARGUMENT, "1 views for 2 operations"));

@@ -31,6 +31,8 @@ def test_one_operation_over_all_axes_gives_a_scalar_and_takes_initial_once():
 def test_what_cannot_be_done_in_pieces_is_refused():
     with pytest.raises(ValueError, match="not mergeable"):
         kk.Partial([1.0], "median")
+    with pytest.raises(ValueError, match="nanlast of a piece needs the piece's offsets"):
+        kk.Partial([1.0], ["sum", "nanlast"])
     with pytest.raises(ValueError, match="outside the whole"):
         kk.Partial([1.0], "sum", offsets=3, shape=3)
     with pytest.raises(ValueError, match=r"below 2\*\*63"):
@@ -50,3 +52,5 @@ def test_weights_that_a_square_piece_would_read_otherwise_are_refused():
     weights = np.array([[1.0, 2], [3, 10]])
     with pytest.raises(ValueError, match="two ways"):
         kk.Partial(np.ones((2, 2, 2)), "mean", (0, 1), weights=weights)
+    with pytest.raises(ValueError, match="two ways"):
+        kk.Partial(np.ones((2, 2)), "mean", 0, weights=weights[0])

@@ -77,6 +77,13 @@ def test_dask_matches_memory_for_uneven_chunks(windows, chunks):
             assert_same(got, want, rtol=1e-12, atol=1e-14)
 
 
+@pytest.mark.parametrize("windows", [kk.Windows(3), kk.Windows()])
+def test_dask_keeps_every_axis_of_q(windows):
+    line, q = np.arange(6.0), [[0.1, 0.2], [0.5, 0.6]]
+    lazy = windows.quantile(da.from_array(line, chunks=2), q)
+    assert_same(lazy.compute(), windows.quantile(line, q))
+
+
 def test_dask_broadcasts_masks_and_weights():
     rng = np.random.default_rng(1)
     a, weights = rng.normal(size=(3, 50)), rng.random(50)

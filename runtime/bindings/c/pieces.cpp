@@ -6,6 +6,7 @@
 #include "c/handles.hpp"
 #include "c/views.hpp"
 #include "reduce/array/geometry.hpp"
+#include "reduce/run/placement.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {
@@ -38,6 +39,7 @@ kk_status kk_reduction_partial(const kk_reduction* reduction, const kk_input* pi
   return create(states, error, [&] {
     const Reduction& own = reduction_of(reduction);
     const Input input = to_input(piece);
+    if (!placement) engine::check_without_placement(own.reducers());
     const Array made = placement ? own.partial(input, to_placement(placement)) : own.partial(input);
     return std::string(static_cast<const char*>(made.data()), made.size());
   });

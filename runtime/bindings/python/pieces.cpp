@@ -13,6 +13,7 @@
 #include "reduce/groups/group_plan.hpp"
 #include "reduce/ops/weights.hpp"
 #include "reduce/run/call.hpp"
+#include "reduce/run/placement.hpp"
 #include "request.hpp"
 
 namespace kernkeep::inline v1::python {
@@ -92,7 +93,10 @@ class Piece {
     const engine::Call call = request_.call();
     const std::vector<Array> arrays = without_gil([&] { return call.run(piece); });
     nb::list results;
-    for (const Array& result : arrays) results.append(to_ndarray(result));
+    // The engine has one axis for `q`, whatever its shape.
+    for (auto array = arrays.begin(); const ResultType& type : request_.result_types()) {
+      results.append(to_ndarray(*array++).attr("reshape")(to_tuple(type.shape)));
+    }
     return results;
   }
 
@@ -100,8 +104,12 @@ class Piece {
     return to_ndarray(without_gil([&] { return reduction_.partial(input(), first_index); }));
   }
 
-  nb::object partial_at(const Placement& placement) const {
-    return to_ndarray(without_gil([&] { return reduction_.partial(input(), placement); }));
+  nb::object partial_at(const Placement* placement) const {
+    if (!placement) {
+      engine::check_without_placement(request_.reducers());
+      return partial(0);
+    }
+    return to_ndarray(without_gil([&] { return reduction_.partial(input(), *placement); }));
   }
 
   nb::object merge(const std::vector<nb::object>& states) const {
@@ -155,7 +163,7 @@ void bind_pieces(nb::module_& module) {
       .def("run", &Piece::run)
       .def("run_piece", &Piece::run_piece, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("partial", &Piece::partial)
-      .def("partial_at", &Piece::partial_at)
+      .def("partial_at", &Piece::partial_at, nb::arg().none())
       .def("merge", &Piece::merge)
       .def("finish", &Piece::finish);
 }

@@ -357,7 +357,7 @@ KERNKEEP_API void kk_reduction_free(kk_reduction* reduction);
 typedef struct kk_placement {
   size_t size;
   size_t rank;            /**< That of the piece. */
-  const int64_t* offsets; /**< Of its first element, from 0. Ignored if it is empty. */
+  const int64_t* offsets; /**< Of its first element, from 0. Any numbers if it is empty. */
   const int64_t* shape;   /**< Of the whole. */
 } kk_placement;
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "reduce/groups/group_plan.hpp"
+#include "reduce/ops/operations.hpp"
 #include "reduce/run/axis_job.hpp"
 #include "reduce/run/call.hpp"
 #include "reduce/run/conclusion.hpp"
@@ -41,6 +42,15 @@ Index position_in_whole(Index position, const Dims& piece, AxisSet reduced,
 }
 
 }  // namespace
+
+void check_without_placement(std::span<const Reducer> reducers) {
+  for (const Reducer& reducer : reducers) {
+    if (!info_of(reducer).needs_positions) continue;
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} of a piece needs the piece's offsets and the shape of the whole",
+                            reducer.name()));
+  }
+}
 
 std::optional<std::string> Call::objection_to_pieces() const {
   if (plan_->domain().windowed) return "a reduction over windows cannot be done in pieces";

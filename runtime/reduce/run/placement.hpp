@@ -1,10 +1,15 @@
 #pragma once
 
+#include <span>
+
 #include <fmt/ranges.h>
 
 #include "kernkeep/reduce.hpp"
 
 namespace kernkeep::inline v1::engine {
+
+/// Throws Error if a reducer needs to know where its piece lies.
+void check_without_placement(std::span<const Reducer> reducers);
 
 /// Throws Error unless a piece of this shape lies within the whole. It is inline because the MPI
 /// library needs it too.

@@ -35,9 +35,7 @@ def _fit_two_ways(piece: _core.Piece, shape: tuple[int, ...], weights: tuple[int
     """Such weights would mean one thing for a square piece, and another for its neighbours."""
     along, warning = piece.align_weights(shape, weights)
     first = len(shape) - len(weights)
-    # Broadcast over no reduced axis, they would cancel in a mean, so that cannot be what is meant.
-    matters = along is not None and first > 0 and max(along) >= first
-    return bool(warning) or (matters and weights == shape[first:])
+    return bool(warning) or (along is not None and first > 0 and weights == shape[first:])
 
 
 def _numbers(given: Any, name: str) -> list[int]:
@@ -115,8 +113,7 @@ class Partial:
     ) -> None:
         self._op = op
         self._piece = read_piece(a, op, axis, keywords)
-        placement = read_placement(offsets, shape)
-        self.states = self._piece.partial_at(placement) if placement else self._piece.partial(0)
+        self.states = self._piece.partial_at(read_placement(offsets, shape))
 
     def merge(self, states: Iterable[States]) -> States:
         """The states of several pieces as one.
