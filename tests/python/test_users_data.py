@@ -181,6 +181,21 @@ def test_the_mean_and_quantiles_of_dates_keep_their_nanoseconds():
     assert_same(kk.quantile(ends, [0, 1]), ends)
 
 
+def test_a_tie_in_a_quantile_of_dates_does_not_depend_on_other_groups():
+    days = np.array(["2000-01-01", "2000-01-02", "2000-01-05", "2000-01-05"], "M8[D]")
+    assert_same(kk.quantile(days[:2], 0.5), days[1])
+    assert_same(kk.Groups([0, 2, 4]).quantile(days, 0.5), days[1:3])
+
+
+def test_no_times_have_no_extreme_as_in_numpy():
+    none = np.array([], "M8[D]")
+    with pytest.raises(ValueError, match="max"):
+        kk.max(none)
+    assert np.isnat(kk.mean(none))
+    assert np.isnat(kk.Groups([0, 0]).max(none)).tolist() == [True]
+    assert kk.Windows(2).max(none).shape == kk.max(none.reshape(0, 1), 1).shape == (0,)
+
+
 def test_times_take_groups_fill_initial_masks_and_dask():
     second = np.timedelta64(1, "s")
     assert kk.count(DATES, 1).tolist() == [3, 2, 0]
@@ -207,6 +222,7 @@ def test_nat_is_gone_once_it_has_left_a_window():
     [
         (lambda: kk.sum(DATES), r"sum is not defined for datetime64\[ns\]"),
         (lambda: kk.nanvar(DURATIONS), "nanvar is not defined for timedelta64"),
+        (lambda: kk.exact_nansum(DURATIONS), "exact_nansum is not defined for timedelta64"),
         (lambda: kk.prod(DURATIONS), "prod is not defined"),
         (lambda: kk.reduce(DATES, kk.Reducer("?", "mine")), "mine is not defined"),
         (lambda: kk.mean(DATES, dtype=float), "dtype cannot be given"),

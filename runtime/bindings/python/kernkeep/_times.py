@@ -56,6 +56,8 @@ def _result_type(row: Operation, dtype: np.dtype[Any]) -> np.dtype[Any] | None:
     duration = np.dtype(dtype.str.replace("M8", "m8"))
     if row.yields in ("index", "truth"):
         return None
+    if row.exact:  # Its result is a float64, which has fewer digits than a time.
+        raise TypeError(f"{row.name} is not defined for {dtype}; a sum of durations is exact")
     if row.yields == "difference" or row.plain == "std":
         return duration
     adds_durations = row.yields == "total" and dtype.kind == "m" and row.plain != "prod"
@@ -92,7 +94,9 @@ def _reduce(a: Any, row: Operation, keywords: dict[str, Any]) -> Any:
             least = np.asarray(_NAT)
     # A real result is a distance from `origin`, so its `fill` is put in afterwards.
     is_real = row.yields == "real"
-    may_be_missing = not row.has_identity or keywords.get("min_count")
+    # With no values at all, the engine refuses what NumPy does.
+    has_slices = ticks.size or "groups" in keywords
+    may_be_missing = (not row.has_identity and has_slices) or keywords.get("min_count")
     if fill is not None or (may_be_missing and "initial" not in keywords):
         keywords["fill"] = _NAT if fill is None or is_real else fill
 
@@ -142,9 +146,10 @@ def _to_times(
         if result.dtype.kind != "f":
             ticks = np.where(result == _NAT, fill, result + origin)
         else:
-            whole = np.round(result) if to_nearest else np.floor(result)
+            whole = np.floor(result)
             ticks = whole.astype(np.int64) + origin
-            if not to_nearest:
-                ticks = ticks + ((ticks < 0) & (whole != result))
+            # A tie goes up: whether it is even would depend on `origin`.
+            rest = result - whole
+            ticks = ticks + (rest >= 0.5 if to_nearest else (ticks < 0) & (rest > 0))
             ticks = np.where(np.abs(result) < 2.0**63, ticks, fill)
     return np.where(least == _NAT, _NAT, ticks).view(dtype)
