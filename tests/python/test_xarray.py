@@ -183,6 +183,21 @@ def test_a_dataset_drops_text_and_averages_times_as_xarray_does():
     xr.testing.assert_identical(both.kk.mean("time"), both.mean("time"))
 
 
+@pytest.mark.parametrize("name", ["sum", "mean"])
+def test_weights_and_masks_reach_the_variables_that_lack_their_dimensions(name):
+    both = xr.Dataset({"n": COUNTS * 1.0, "depth": ("y", [1.0, 2]), "level": 5.0})
+    weights, mask = COUNTS + 0.5, COUNTS > 3
+    got = getattr(both.kk, name)("time", weights=weights)
+    xr.testing.assert_allclose(got, getattr(both.weighted(weights), name)("time"))
+    xr.testing.assert_allclose(both.kk.sum("y", weights=weights), (both * weights).sum("y"))
+    for dim in both.dims:
+        got = getattr(both.kk, name)(dim, where=mask)
+        xr.testing.assert_equal(got, getattr(both.where(mask), name)(dim))
+    got = getattr(both.kk.groupby("time.month"), name)(where=mask)
+    want = getattr(both.where(mask).groupby("time.month"), name)()
+    xr.testing.assert_equal(got, want)
+
+
 TEXTS = xr.Dataset(
     {
         "n": COUNTS * 1.0,
@@ -222,6 +237,7 @@ def test_text_has_positions_windows_and_masks_but_no_range():
     ("call", "error", "message"),
     [
         (lambda kk: kk.mean("lat"), ValueError, r"\['lat'\] are not among the dimensions"),
+        (lambda kk: kk.quantile("time"), ValueError, "q must be one number .* not 'time'"),
         (lambda kk: kk.quantile(), TypeError, r"Accessor.quantile\(\): missing .* 'q'"),
         (lambda kk: kk.max(weights=COUNTS), TypeError, "unexpected keyword argument 'weights'"),
         (lambda kk: kk.mean(weights=[1, 2]), TypeError, "weights must be a DataArray"),

@@ -58,6 +58,20 @@ def _data_along(variable: Any, dims: Sequence[Hashable]) -> Any:
     return data[(..., *(slice(None) if dim in variable.dims else None for dim in dims))]
 
 
+def _is_plain_numbers(variable: Any) -> bool:
+    return isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "biuf"
+
+
+def _read_q(q: Any) -> Any:
+    try:
+        fractions = np.asarray(q, np.float64)
+        if fractions.ndim <= 1:
+            return fractions
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"q must be one number or a list of them, not {q!r}")
+
+
 def _refuse_all_nan(name: str, positions: Any) -> Any:
     if (positions < 0).any():
         raise ValueError(f"{name} found a slice that is all NaN; with min_count=1 it gives NaN")
@@ -93,9 +107,7 @@ class NamedCall:
         if weights is not None and not is_lazy(weights.data) and weights.isnull().any():
             raise ValueError("weights cannot be NaN; use weights.fillna(0)")
         if row.takes_q:
-            keywords["q"] = np.asarray(keywords["q"], np.float64)
-            if keywords["q"].ndim > 1:
-                raise ValueError("q must be one number or a list of them")
+            keywords["q"] = _read_q(keywords["q"])
         if keywords.get("method") == "linear":
             del keywords["method"]
         if keep_attrs is None:
@@ -121,12 +133,19 @@ class NamedCall:
             variable = spread_over(variable, companion.sizes)
         return variable
 
+    def in_dataset(self, variable: Any) -> Any:
+        """As in xarray, numbers meet the weights and the mask even if they lack the dimensions."""
+        return self.spread(variable) if _is_plain_numbers(variable) else variable
+
     def attrs_of(self, source: Any) -> dict[Any, Any]:
         return dict(source.attrs) if self.keep_attrs else {}
 
     def on_no_dims(self, variable: Any) -> Any:
         """What a Dataset makes of a variable that has none of the reduced dimensions."""
         keeps_values = self.row.yields in ("total", "real", "same") and not self.row.takes_ddof
+        if self.companions and _is_plain_numbers(variable):
+            least = 1 if keeps_values and variable.ndim else None
+            return replace(self, min_count=least).along(variable, ())
         where = self.companions.get("where")
         if where is not None and set(where.dims) <= set(variable.dims) and not self.drops(variable):
             return replace(self, min_count=None, companions={"where": where}).along(variable, ())

@@ -131,7 +131,7 @@ class _Reductions:
             result.name = obj.name
             return result
         variables = {
-            name: reduce(array.variable)
+            name: reduce(call.in_dataset(array.variable))
             for name, array in obj.data_vars.items()
             if name not in coords and not (call.drops(array) and set(dims) & set(array.dims))
         }
