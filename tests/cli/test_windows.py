@@ -62,7 +62,11 @@ def test_a_manifest_covers_the_domains_that_it_names(cold, tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "complaint"),
-    [('domains = "window"', "'windows'"), ("domains = []", "at least one")],
+    [
+        ('domains = "window"', "'windows'"),
+        ("domains = []", "at least one"),
+        ('entry_weights = true\ndomains = "labels"', 'needs "groups"'),
+    ],
 )
 def test_a_wrong_domain_is_named(kk, tmp_path, line, complaint):
     (tmp_path / "k.toml").write_text(f'[[reduction]]\nops = "sum"\ndtypes = "int32"\n{line}')

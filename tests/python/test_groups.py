@@ -87,6 +87,11 @@ def test_bad_groups_are_refused(make, error, message):
         make()
 
 
+def test_labels_that_are_no_numbers_are_told_by_name():
+    with pytest.raises(TypeError, match="labels must be integers, not <U1"):
+        kk.Groups.from_labels(["a", "b"])
+
+
 def test_empty_lists_make_empty_groups():
     assert kk.Groups([0, 0], []).sum([1.0]).tolist() == [0]
     assert len(kk.Groups.from_labels([])) == 0

@@ -55,6 +55,11 @@ def test_a_region_mask_groups_the_last_axes_or_those_given():
         groups.mean(moved)
 
 
+def test_labels_with_more_axes_than_the_array_are_told_by_their_shape():
+    with pytest.raises(ValueError, match=r"labels has shape \(1, 2\), which does not match"):
+        kk.Groups.from_labels([[0, 1]]).sum([1.0, 2])
+
+
 def test_a_result_has_the_same_bits_alone_and_in_a_list_of_large_states():
     rng = np.random.default_rng(1)
     values = np.where(rng.random(9000) < 0.1, np.nan, rng.normal(1e3, 1, 9000))

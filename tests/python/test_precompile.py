@@ -43,6 +43,7 @@ def test_without_an_output_it_fills_the_cache_and_prints_nothing(manifest, host)
         (KERNEL.format("f"), {"targets": []}, ValueError, "targets is empty"),
         (KERNEL.format("f"), {"targets": [3]}, TypeError, "targets must be a str, not int"),
         (KERNEL.format("f"), {"targets": 3}, TypeError, "targets must be a str, not int"),
+        (KERNEL.format("f"), {"output": ""}, ValueError, "^output: "),
         (KERNEL.format("f"), {"jobs": 0}, ValueError, "^jobs: expected 1 to"),
         (KERNEL.format("f"), {"jobs": -1}, ValueError, "^jobs: expected 1 to"),
         (KERNEL.format("f"), {"jobs": 1.5}, ValueError, "^jobs: expected"),
@@ -52,7 +53,7 @@ def test_a_failure_names_its_cause_and_keeps_the_bundle(manifest, text, options,
     Path(manifest).write_text(text)
     Path("app.kkb").write_text("earlier")
     with pytest.raises(failure, match=words):
-        kk.precompile(manifest, output="app.kkb", **options)
+        kk.precompile(manifest, **{"output": "app.kkb"} | options)
     assert Path("app.kkb").read_text() == "earlier"
 
 

@@ -105,7 +105,7 @@ std::vector<Reducer> to_reducers(std::string_view names, const kk_options& optio
     reducers.push_back(find_reducer(trim(names.substr(start, end - start)), options));
     start = end + 1;
   }
-  if (options.center != 0 && !options.window) refuse("options.center", "needs a window");
+  if (options.center != 0 && !options.window) refuse("center", "needs a window");
   if (options.window) {
     const Windows windows =
         options.center != 0 ? Windows::centered(*options.window) : Windows(*options.window);

@@ -11,6 +11,8 @@ namespace {
 /// Labels could be read against the wrong axes unseen, so those must come in order.
 AxisSet grouped_axes(const Options& options, const Dims& input) {
   const GroupPlan& groups = options.groups->plan();
+  // Labels of too many axes are told by their shape, and not by an axis that no one named.
+  if (groups.rank() > std::max<std::size_t>(input.size(), 1)) groups.check_fit(input);
   Dims axes = options.axes.value_or(Dims{});
   for (std::size_t i = axes.size(); i < groups.rank(); ++i) {
     axes.push_back(static_cast<Index>(i) - static_cast<Index>(groups.rank()));

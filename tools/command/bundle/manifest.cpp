@@ -136,11 +136,14 @@ std::vector<Input> inputs_of(const TomlValue& table, const Fields& fields) {
 
 /// The options to make kernels with, one for each choice of `entry_weights`. A quantile must have a
 /// q, which no kernel depends on.
-std::vector<Options> options_of(const Fields& fields) {
+std::vector<Options> options_of(const Fields& fields, std::span<const engine::DomainKind> domains) {
   std::vector<Options> each;
   for (const TomlValue& choice : items(fields, "entry_weights")) {
     Options& options = each.emplace_back(Options{.q = 0.0});
     if (choice.is_truth() && !choice.truth()) continue;
+    if (std::ranges::count(domains, engine::DomainKind::lists) == 0) {
+      choice.refuse("'entry_weights' needs \"groups\" among the 'domains'");
+    }
     const DType type = choice.is_truth() ? DType::float64 : choice.as(parse_dtype);
     const Groups none(std::vector{0}, std::vector<int>{});
     options.groups = none.weighted({nullptr, type, {0}});
@@ -247,7 +250,7 @@ class Reader {
         reducers.push_back(reducer_of(op, inputs.front().dtype()));
       }
       for (const Input& input : inputs) {
-        for (const Options& options : options_of(fields)) {
+        for (const Options& options : options_of(fields, domains)) {
           const auto recipes = [&] {
             engine::check_options(reducers, options);
             return engine::covering_recipes(reducers, options, input, domains);

@@ -52,8 +52,8 @@ def _has_mask(value: Any) -> bool:
 def _refuse_masked(value: object, name: str) -> None:
     if _has_mask(value):
         raise TypeError(
-            f"{name} is or holds a masked array, whose mask would be lost. Use its .filled(), or "
-            "pass one numpy.ma.MaskedArray as the values, where or weights"
+            f"{name} is or holds a masked array, whose mask would be lost. Use its .filled(value), "
+            "or pass one numpy.ma.MaskedArray as the values, where or weights"
         )
 
 

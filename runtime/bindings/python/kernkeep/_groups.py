@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 def _as_indices(value: ArrayLike, name: str) -> Array:
     array = as_array(value, name)
+    if array.dtype.kind not in "biuf":  # The engine refuses bool and floats, by name.
+        raise TypeError(f"{name} must be integers, not {array.dtype}")
     # NumPy makes an empty list float64.
     return array.astype(np.int64) if array.size == 0 and not hasattr(value, "dtype") else array
 

@@ -9,6 +9,9 @@ from typing import Any
 from ._errors import Error
 from ._runtime import checked_text
 
+# The command's messages begin with the option that is wrong.
+_PARAMETER_OF = {"-j": "jobs", "-o": "output", "--target": "targets"}
+
 
 def precompile(
     inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
@@ -63,8 +66,8 @@ def precompile(
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode != 0:
         message = done.stderr.decode(errors="replace").removeprefix("kernkeep: ").strip()
-        if message.startswith("-j:"):
-            message = "jobs" + message.removeprefix("-j")
+        option, colon, complaint = message.partition(":")
+        message = _PARAMETER_OF.get(option, option) + colon + complaint
         failure = ValueError if done.returncode == 2 else Error
         raise failure(message or f"kernkeep precompile ended with status {done.returncode}")
 
