@@ -43,6 +43,7 @@ def test_without_an_output_it_fills_the_cache_and_prints_nothing(manifest, host)
         (KERNEL.format("f"), {"targets": []}, ValueError, "targets is empty"),
         (KERNEL.format("f"), {"targets": [3]}, TypeError, "targets must be a str, not int"),
         (KERNEL.format("f"), {"targets": 3}, TypeError, "targets must be a str, not int"),
+        (KERNEL.format("f"), {"targets": ""}, ValueError, "^targets: expected a value"),
         (KERNEL.format("f"), {"output": ""}, ValueError, "^output: "),
         (KERNEL.format("f"), {"jobs": 0}, ValueError, "^jobs: expected 1 to"),
         (KERNEL.format("f"), {"jobs": -1}, ValueError, "^jobs: expected 1 to"),

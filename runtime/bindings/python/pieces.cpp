@@ -93,9 +93,10 @@ class Piece {
     const engine::Call call = request_.call();
     const std::vector<Array> arrays = without_gil([&] { return call.run(piece); });
     nb::list results;
-    // The engine has one axis for `q`, whatever its shape.
-    for (auto array = arrays.begin(); const ResultType& type : request_.result_types()) {
-      results.append(to_ndarray(*array++).attr("reshape")(to_tuple(type.shape)));
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      Dims shape = arrays[i].shape();
+      request_.unfold_q(i, shape);
+      results.append(to_ndarray(arrays[i]).attr("reshape")(to_tuple(shape)));
     }
     return results;
   }

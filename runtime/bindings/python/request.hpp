@@ -34,6 +34,8 @@ class Request {
   nb::object run() const;
   /// The type and shape of each result.
   std::vector<ResultType> result_types() const;
+  /// Turns the engine's shape of a result into NumPy's.
+  void unfold_q(std::size_t result, Dims& shape) const;
 
   std::span<const Reducer> reducers() const noexcept {
     return only_ ? std::span(&*only_, 1) : std::span(list_);
@@ -50,7 +52,6 @@ class Request {
   void read_types(const Arguments& arguments);
   void add_weights(nb::handle weights);
   void change_reducers(const auto& change);
-  void unfold_q(std::size_t result, Dims& shape) const;
   nb::object run_one(const engine::Call& call, const ResultType& type) const;
 
   Input input_;

@@ -43,7 +43,7 @@ class Subtrees {
 
  private:
   static int depth_for(Index tiles, Index tasks) {
-    return 64 - std::countl_zero(static_cast<std::uint64_t>((tasks - 1) / tiles));
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>((tasks - 1) / tiles)));
   }
 
   void list(Span span, int depth) {

@@ -15,6 +15,7 @@ from ._operations import (
     check_out,
     domain_of,
     elementwise,
+    has_entry_weights,
     is_list,
     narrowed,
     operations_in,
@@ -104,14 +105,9 @@ def _unmasked(a: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
 def _least_count(row: Operation, keywords: dict[str, Any]) -> float:
     """How many values a result needs. As in `numpy.ma`, a count needs none."""
     needed = 0.0 if row.has_identity and row.yields == "index" else 1.0
-    if row.takes_ddof and not _is_weighted(keywords):
+    if row.takes_ddof and not ("weights" in keywords or has_entry_weights(keywords)):
         needed = max(needed, np.floor(keywords.get("ddof", 0)) + 1)
     return max(needed, float(keywords.get("min_count", 0)))
-
-
-def _is_weighted(keywords: dict[str, Any]) -> bool:
-    groups = keywords.get("groups")
-    return "weights" in keywords or (groups is not None and groups._native.has_weights)
 
 
 def _count(values: Any, skips_nan: bool, keywords: dict[str, Any]) -> Any:

@@ -52,13 +52,17 @@ def operations_in(op: Any) -> list[Operation]:
     return list(map(operation, op if is_list(op) else [op]))
 
 
+def has_entry_weights(keywords: dict[str, Any]) -> bool:
+    groups = keywords.get("groups")
+    return isinstance(groups, Groups) and groups._native.has_weights
+
+
 def domain_of(keywords: dict[str, Any]) -> dict[str, Any]:
     """The keywords with which another operation gives a result for each of this call's."""
     domain = {name: keywords[name] for name in _DOMAIN if name in keywords}
-    groups = domain.get("groups")
     # Few operations take the weights that lists may carry.
-    if isinstance(groups, Groups) and groups._native.has_weights:
-        domain["groups"] = groups._unweighted
+    if has_entry_weights(domain):
+        domain["groups"] = domain["groups"]._unweighted
     return domain
 
 

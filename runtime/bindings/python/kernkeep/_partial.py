@@ -34,8 +34,7 @@ def read_piece(a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Pi
 def _fit_two_ways(piece: _core.Piece, shape: tuple[int, ...], weights: tuple[int, ...]) -> bool:
     """Such weights would mean one thing for a square piece, and another for its neighbours."""
     along, warning = piece.align_weights(shape, weights)
-    first = len(shape) - len(weights)
-    return bool(warning) or (along is not None and first > 0 and weights == shape[first:])
+    return bool(warning) or (along is not None and weights == shape[-len(weights) :])
 
 
 def _numbers(given: Any, name: str) -> list[int]:
