@@ -26,7 +26,9 @@ file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\
 target_link_options(kernkeep_python PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map")
 
-file(GLOB modules CONFIGURE_DEPENDS kernkeep/*.py kernkeep/*.pyi kernkeep/py.typed)
+set(sources "${CMAKE_CURRENT_SOURCE_DIR}/kernkeep")
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${sources}"
+  "${sources}/*.py" "${sources}/*.pyi" "${sources}/py.typed")
 set(programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
 if(KERNKEEP_JIT)
   list(APPEND programs "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit")
@@ -34,8 +36,17 @@ endif()
 # It keeps its name, so that a package which is imported later shares it: two would abort.
 get_property(openmp GLOBAL PROPERTY KERNKEEP_OPENMP_COPY)
 list(APPEND programs ${openmp})
-file(MAKE_DIRECTORY "${package}")
-foreach(file IN LISTS modules programs)
+# The link to a module that has been moved or deleted goes, so that nothing imports it.
+file(GLOB_RECURSE links "${package}/*.py" "${package}/*.pyi")
+if(links)
+  file(REMOVE ${links})
+endif()
+foreach(module IN LISTS modules)
+  get_filename_component(folder "${package}/${module}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${sources}/${module}" "${package}/${module}" SYMBOLIC)
+endforeach()
+foreach(file IN LISTS programs)
   get_filename_component(name "${file}" NAME)
   file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
 endforeach()
@@ -55,6 +66,7 @@ endforeach()
 
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "
+  set(sources [[${sources}]])
   set(modules [[${modules}]])
   set(programs [[${programs}]])
   set(extension [[$<TARGET_FILE:kernkeep_python>]])

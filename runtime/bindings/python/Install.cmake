@@ -4,10 +4,11 @@
 # would have one oneTBB, ours or another package's, whichever was imported first.
 find_program(patchelf patchelf HINTS "${python_programs}" REQUIRED)
 set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/kernkeep")
-file(MAKE_DIRECTORY "${package}")
 
 function(copy_as file name)
   file(REAL_PATH "${file}" file)
+  get_filename_component(folder "${package}/${name}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
   file(COPY_FILE "${file}" "${package}/${name}")
 endfunction()
 
@@ -15,7 +16,10 @@ function(patch name)
   execute_process(COMMAND "${patchelf}" ${ARGN} "${package}/${name}" COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-foreach(file IN LISTS modules programs extension)
+foreach(module IN LISTS modules)
+  copy_as("${sources}/${module}" "${module}")
+endforeach()
+foreach(file IN LISTS programs extension)
   get_filename_component(name "${file}" NAME)
   copy_as("${file}" "${name}")
 endforeach()
