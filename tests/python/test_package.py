@@ -4,6 +4,7 @@ import ast
 import graphlib
 import pickle
 import re
+from importlib.util import resolve_name
 from pathlib import Path
 
 import kernkeep as kk
@@ -11,30 +12,32 @@ import pytest
 from conftest import ROOT
 
 SOURCES = ROOT / "runtime/bindings/python"
-MODULES = {path.stem: path for path in (SOURCES / "kernkeep").glob("*.py*")}
+MODULES = {
+    ".".join(path.relative_to(SOURCES).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (SOURCES / "kernkeep").rglob("*.py*")
+    if path.suffix in (".py", ".pyi")
+}
 
 
 def imports_of(path):
     """The package's own modules that a file imports anywhere, for type checkers too."""
+    package = ".".join(path.relative_to(SOURCES).parent.parts)
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names if alias.name in MODULES)
         elif isinstance(node, ast.ImportFrom):
-            base = ".".join(filter(None, [node.level and "kernkeep", node.module]))
-            names = [f"{base}.{alias.name}" for alias in node.names]
-        else:
-            continue
-        for package, *rest in (name.split(".") for name in names):
-            if package == "kernkeep":
-                yield rest[0] if rest and rest[0] in MODULES else "__init__"
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            if base in MODULES:
+                names = (f"{base}.{alias.name}" for alias in node.names)
+                yield from (name if name in MODULES else base for name in names)
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {name: set(imports_of(path)) for name, path in MODULES.items() if name != "py"}
+    graph = {name: set(imports_of(path)) for name, path in MODULES.items()}
     for path in SOURCES.glob("*.cpp"):
-        graph["_core"].update(re.findall(r'imported\("kernkeep\.(\w+)"', path.read_text()))
-    assert "_arrays" in graph["_core"]
-    assert "_dask" in graph["_reduce"]
+        graph["kernkeep._core"].update(re.findall(r'imported\("([\w.]+)"', path.read_text()))
+    assert "kernkeep._inputs.arrays" in graph["kernkeep._core"]
+    assert "kernkeep._dask.graph" in graph["kernkeep._reduce"]
     graphlib.TopologicalSorter(graph).prepare()  # Raises CycleError.
 
 
@@ -48,8 +51,9 @@ def test_a_star_import_gives_the_public_names_alone():
 
 
 @pytest.mark.parametrize("again", [False, True], ids=["as stored", "pickled again"])
-def test_what_the_first_release_pickled_still_works(again):
-    old = pickle.loads(Path(__file__).with_name("objects-0.1.0.pickle").read_bytes())
+@pytest.mark.parametrize("release", ["0.1.0", "c58e165"])
+def test_what_a_release_pickled_still_works(release, again):
+    old = pickle.loads(Path(__file__).with_name(f"objects-{release}.pickle").read_bytes())
     if again:
         old = pickle.loads(pickle.dumps(old))
     a = [1.0, 2.0, 4.0]
@@ -60,3 +64,9 @@ def test_what_the_first_release_pickled_still_works(again):
     assert kk.reduce(a, old["reducer"], runtime=old["runtime"]) == 4
     assert old["statistics"].hits == 2
     assert type(old["error"]) is kk.NotCachedError
+    if release != "0.1.0":
+        assert [windows.sum(a).tolist() for windows in old["windows"]] == [[3, 7, 6], [1, 3, 7]]
+        assert old["window_method"](a).tolist() == [1, 2, 4]
+        assert old["weighted"].sum(a).tolist() == [9]
+        assert old["regions"].sum([a, a]).tolist() == [3, 7]
+        assert old["store"] == [kk.find, kk.get_or_claim, kk.get_or_create, kk.load, kk.precompile]

@@ -79,22 +79,22 @@ std::optional<Native> native_of(nb::handle value) {
 
 nb::object as_array(nb::handle value, Parameter parameter) {
   if (is_plain_array(value)) return nb::borrow(value);
-  return imported("kernkeep._arrays", "as_array")(value, name_of(parameter));
+  return imported("kernkeep._inputs.arrays", "as_array")(value, name_of(parameter));
 }
 
 nb::object as_operand(nb::handle value, Parameter parameter) {
   if (is_plain_array(value)) return nb::borrow(value);
-  return imported("kernkeep._arrays", "as_operand")(value, name_of(parameter));
+  return imported("kernkeep._inputs.arrays", "as_operand")(value, name_of(parameter));
 }
 
 nb::object as_mask(nb::handle where) {
   if (is_plain_array(where) && kind_of(where) == 'b') return nb::borrow(where);
-  return imported("kernkeep._arrays", "as_mask")(where);
+  return imported("kernkeep._inputs.arrays", "as_mask")(where);
 }
 
 nb::object as_output(nb::handle out) {
   if (is_plain_array(out) && is_writable(out)) return nb::borrow(out);
-  return imported("kernkeep._arrays", "as_output")(out);
+  return imported("kernkeep._inputs.arrays", "as_output")(out);
 }
 
 nb::object as_reals(nb::handle value, Parameter parameter) {

@@ -247,7 +247,7 @@ nb::object Request::run_one(const engine::Call& call, const ResultType& type) co
       output && type.shape == call.result_type(0).shape) {
     run_into(call, std::span(&*output, 1));
   } else {
-    imported("kernkeep._arrays", "store")(run_to_array(call, type), out_array_);
+    imported("kernkeep._inputs.arrays", "store")(run_to_array(call, type), out_array_);
   }
   return nb::borrow(out_);
 }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_operand, is_lazy, stand_in
+from ._inputs.arrays import as_operand, is_lazy, stand_in
 from ._runtime import checked_text
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_array
+from ._inputs.arrays import as_array
 from ._runtime import checked_count
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-    from ._arrays import Array
+    from ._inputs.arrays import Array
 
 
 def _as_indices(value: ArrayLike, name: str) -> Array:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_output, is_lazy, is_masked, lengths_of, spread, store
+from ._inputs.arrays import as_output, is_lazy, is_masked, lengths_of, spread, store
+from ._inputs.weights import lined_up
 from ._operations import (
     Operation,
     call,
@@ -20,7 +21,6 @@ from ._operations import (
     narrowed,
     operations_in,
 )
-from ._weights import lined_up
 
 _MAY_BE_MASKED = ("a", "where", "weights", "mean")
 

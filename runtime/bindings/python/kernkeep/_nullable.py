@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import is_lazy, is_masked
+from ._inputs.arrays import is_lazy, is_masked
 from ._operations import call, narrowed, operations_in
 
 

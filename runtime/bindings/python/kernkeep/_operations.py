@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import as_mask, is_lazy
 from ._groups import Groups
+from ._inputs.arrays import as_mask, is_lazy
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import is_masked
+from ._inputs.arrays import is_masked
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence

@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from . import _core
-from ._arrays import as_values, is_masked
 from ._expression import Expression
+from ._inputs.arrays import as_values, is_masked
 from ._spread import spread_about
 
 # Earlier releases pickled it by this name.
@@ -13,7 +13,7 @@ reduce = _core.reduce
 
 
 def _build_graph(**arguments: Any) -> Any:
-    from ._dask import build_graph  # Only a caller who has imported Dask gets here.
+    from ._dask.graph import build_graph  # Only a caller who has imported Dask gets here.
 
     return build_graph(**arguments)
 

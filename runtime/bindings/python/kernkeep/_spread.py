@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_operand, as_output, is_lazy, store
 from ._expression import wrap
+from ._inputs.arrays import as_operand, as_output, is_lazy, store
 from ._operations import operation
 
 

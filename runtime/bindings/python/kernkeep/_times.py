@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import as_output, store
 from ._expression import expression
+from ._inputs.arrays import as_output, store
 from ._operations import (
     Operation,
     check_out,

@@ -1,4 +1,4 @@
-"""Lazy results for Dask arrays. Imported only when a call is given one.
+"""The graph of one call.
 
 Mergeable reducers go through Dask's tree reduction, as states, also over labels. Order statistics
 and index lists need whole rows, so their axes are first gathered into one chunk. Either way, each
@@ -17,20 +17,20 @@ import numpy as np
 from dask.base import tokenize
 from dask.core import flatten
 
-from ._arrays import as_array, spread
-from ._chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks
-from ._dask_labels import LabelledTree
-from ._dask_task import Task
-from ._dask_windows import over_windows
-from ._expression import Expression
-from ._runtime import added_bundles
-from ._weights import lined_up
+from .._expression import Expression
+from .._inputs.arrays import as_array, spread
+from .._inputs.weights import lined_up
+from .._runtime import added_bundles
+from .chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks
+from .labels import LabelledTree
+from .task import Task
+from .windows import over_windows
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ._arrays import Array
-    from ._chunks import Chunks, Shapes
+    from .._inputs.arrays import Array
+    from .chunks import Chunks, Shapes
 
 
 def build_graph(*, a: Any, **keywords: Any) -> Any:

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from ._chunks import aligned, corner_shapes, is_known, over_blocks
+from .chunks import aligned, corner_shapes, is_known, over_blocks
 
 if TYPE_CHECKING:
-    from ._arrays import Array
-    from ._chunks import Chunks, Shapes
-    from ._dask_task import Task
+    from .._inputs.arrays import Array
+    from .chunks import Chunks, Shapes
+    from .task import Task
 
 # Of a block with its margins: its first index along the axis, and which of its results are wanted.
 SPAN = np.dtype([("first", np.int64), ("start", np.int64), ("stop", np.int64)])

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from . import _core
-from ._arrays import is_lazy
-from ._operations import Operation, built_in_operations, domain_of, elementwise
-from ._text import is_text, reduce_text, suits_text
+from .. import _core
+from .._inputs.arrays import is_lazy
+from .._inputs.text import is_text, reduce_text, suits_text
+from .._operations import Operation, built_in_operations, domain_of, elementwise
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Hashable, Mapping, Sequence

@@ -5,12 +5,12 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ._arrays import lengths_of, spread
+from .arrays import lengths_of, spread
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from . import _core
+    from .. import _core
 
 
 def lined_up(outline: _core.Piece, operands: Sequence[Any], weights: Any) -> Any:

@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import xarray as xr
 
+from .._operations import Operation, built_in_operations
+from .._runtime import checked_count
+from .._windows import Windows
 from ._labels import Labels
 from ._named import NamedCall, spread_over
-from ._operations import Operation, built_in_operations
-from ._runtime import checked_count
-from ._windows import Windows
 
 if TYPE_CHECKING:
     from collections.abc import Callable

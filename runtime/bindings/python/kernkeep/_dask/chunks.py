@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from ._arrays import as_array, is_lazy, is_masked, lengths_of
+from .._inputs.arrays import as_array, is_lazy, is_masked, lengths_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence

@@ -16,15 +16,15 @@ import dask.array as da
 import numpy as np
 from dask.core import flatten
 
-from ._groups import Groups
+from .._groups import Groups
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from . import _core
-    from ._arrays import Array
-    from ._chunks import Chunks, Shapes
-    from ._dask_task import Task
+    from .. import _core
+    from .._inputs.arrays import Array
+    from .chunks import Chunks, Shapes
+    from .task import Task
 
 # Each range has a tree, which takes Dask some milliseconds to build.
 MOST_RANGES = 128

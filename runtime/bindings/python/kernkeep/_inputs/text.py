@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ._arrays import is_lazy
+from .arrays import is_lazy
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ._operations import Operation
+    from .._operations import Operation
 
 
 def is_text(variable: Any) -> bool:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
-from ._arrays import stand_in
-from ._chunks import block_as_declared
-from ._expression import Expression
-from ._runtime import adopt_bundles
+from .. import _core
+from .._expression import Expression
+from .._inputs.arrays import stand_in
+from .._runtime import adopt_bundles
+from .chunks import block_as_declared
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ._arrays import Array
-    from ._chunks import Shapes
+    from .._inputs.arrays import Array
+    from .chunks import Shapes
 
 
 @dataclass(frozen=True)

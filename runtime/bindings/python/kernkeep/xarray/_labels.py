@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 from xarray.groupers import Grouper, UniqueGrouper
 
-from ._groups import Groups
+from .._groups import Groups
 from ._named import aligned, spread_over
 
 if TYPE_CHECKING:

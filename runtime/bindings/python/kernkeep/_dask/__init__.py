@@ -1,0 +1,1 @@
+"""Lazy results for Dask arrays. Imported only when a call is given one."""

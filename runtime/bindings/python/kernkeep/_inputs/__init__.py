@@ -1,0 +1,1 @@
+"""Turns what callers pass into numbers and masks, and results back. Nothing here reduces."""
