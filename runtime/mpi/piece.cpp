@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "reduce/expression/formula.hpp"
-#include "reduce/groups/group_plan.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/reducer_options.hpp"
-#include "reduce/run/placement.hpp"
+#include "reduce/partial/placement.hpp"
 
 namespace kernkeep::inline v1::mpi {
 namespace {

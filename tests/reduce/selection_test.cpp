@@ -9,7 +9,7 @@ namespace kernkeep::test {
 namespace {
 
 constexpr const char* counting_source = R"(
-#include <kernkeep/kernels/selection.hpp>
+#include <kernkeep/kernels/simd/selection.hpp>
 namespace kernkeep::kernels {
 
 Index work;

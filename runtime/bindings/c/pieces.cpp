@@ -6,7 +6,7 @@
 #include "c/handles.hpp"
 #include "c/views.hpp"
 #include "reduce/array/geometry.hpp"
-#include "reduce/run/placement.hpp"
+#include "reduce/partial/placement.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {

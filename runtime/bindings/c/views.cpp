@@ -5,7 +5,7 @@
 #include "c/boundary.hpp"
 #include "reduce/array/geometry.hpp"
 #include "reduce/array/types.hpp"
-#include "reduce/run/call.hpp"
+#include "reduce/call/call.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {

@@ -12,7 +12,7 @@
 #include "gil.hpp"
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
-#include "reduce/groups/group_plan.hpp"
+#include "reduce/lists/group_plan.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {

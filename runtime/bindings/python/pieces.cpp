@@ -10,10 +10,10 @@
 #include "arrays.hpp"
 #include "gil.hpp"
 #include "module.hpp"
-#include "reduce/groups/group_plan.hpp"
+#include "reduce/call/call.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/weights.hpp"
-#include "reduce/run/call.hpp"
-#include "reduce/run/placement.hpp"
+#include "reduce/partial/placement.hpp"
 #include "request.hpp"
 
 namespace kernkeep::inline v1::python {

@@ -6,7 +6,7 @@
 
 #include "kernkeep/reduce.hpp"
 #include "module.hpp"
-#include "reduce/run/call.hpp"
+#include "reduce/call/call.hpp"
 #include "signature.hpp"
 
 namespace kernkeep::inline v1::python {

@@ -14,8 +14,7 @@ static_assert(KERNKEEP_KERNEL_ABI == kernkeep::kernels::abi_revision,
 #endif
 ]=])
 
-file(GLOB headers RELATIVE "${KERNELS}" "${KERNELS}/*.hpp")
-list(REMOVE_ITEM headers reduction.hpp)
+file(GLOB headers RELATIVE "${KERNELS}" "${KERNELS}/*/*.hpp")
 foreach(header IN LISTS headers)
   file(READ "${KERNELS}/${header}" source)
   string(REGEX MATCH "namespace kernkeep::words {.*" declarations "${source}")

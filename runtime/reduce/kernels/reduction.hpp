@@ -1,6 +1,6 @@
 #pragma once
 
-#include "state.hpp"
+#include "reducers/state.hpp"
 
 namespace kernkeep::kernels {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernkeep/reducer.hpp"
-#include "reduce/kernels/rank_rule.hpp"
+#include "reduce/kernels/reducers/rank_rule.hpp"
 
 // The table of quantile methods.
 namespace kernkeep::inline v1::engine {

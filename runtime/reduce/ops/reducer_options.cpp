@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
+#include "reduce/array/integers.hpp"
 #include "reduce/array/scalar.hpp"
-#include "reduce/groups/group_plan.hpp"
-#include "reduce/groups/integers.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::engine {

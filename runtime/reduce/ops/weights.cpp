@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "reduce/array/geometry.hpp"
-#include "reduce/groups/group_plan.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::engine {

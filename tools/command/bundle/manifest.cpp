@@ -15,8 +15,8 @@
 #include "jit/check.hpp"
 #include "jit/options.hpp"
 #include "kernkeep/reduce.hpp"
+#include "reduce/call/coverage.hpp"
 #include "reduce/ops/reducer_options.hpp"
-#include "reduce/plan/coverage.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {

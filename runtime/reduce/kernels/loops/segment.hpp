@@ -1,0 +1,95 @@
+#pragma once
+
+#include "../reducers/results.hpp"
+#include "../simd/spacing.hpp"
+#include "steps.hpp"
+
+// What the loop shapes for windows share: a line in each lane, read row by row through a Segment.
+namespace kernkeep::kernels {
+
+/// The rows of one pack in one segment.
+template <class Source, bool adjacent>
+struct SegmentRows {
+  using Offsets = Cursor<Source::streams>;
+  /// With the first result, whose cache lines are as slow to get as those of the values.
+  using Fetched = Cursor<Source::streams + 1>;
+
+  const Spacing<Source::streams>& spacing;
+  Offsets first;
+  Offsets strides;
+  Fetched ahead;  ///< Where row 0 would be, of what is worth prefetching.
+  Fetched ahead_strides;
+  Fetched lane_strides;
+  Place first_place;
+
+  typename Source::Row read(Index row) const {
+    const Offsets at = first.moved(strides, row);
+    if constexpr (adjacent) {
+      return Source::read(Contiguous<Source::streams, Does::load>{at, 0, spacing.strides});
+    } else {
+      return Source::read(Strided<Source::streams>{at, spacing});
+    }
+  }
+
+  /// Two cache lines of each stream: those of a whole row, or else of two lanes in their turn.
+  template <bool with_result>
+  void prefetch(Index row) const {
+    const Index lane = adjacent ? 0 : 2 * row % lanes;
+    const Fetched at = ahead.moved(ahead_strides, row).moved(lane_strides, lane);
+#pragma unroll
+    for (int s = 0; s < Source::streams + int{with_result}; ++s) {
+      if (s == Source::views && Source::positioned) continue;
+      kernels::prefetch(at.at[s]);
+      kernels::prefetch(at.at[s] + lane_strides.at[s] * (adjacent ? lanes / 2 : 1));
+    }
+  }
+
+  /// Of the results of the windows that end at `row`.
+  Place place(Index row) const {
+    Place place = first_place;
+    place.group += row;
+    if (adjacent) place.count = lanes;
+    return place;
+  }
+};
+
+/// Calls `visit(rows, number)` for each pack of each of the block's segments, which it numbers.
+template <class Source, bool adjacent>
+void for_each_pack(const Block& block, auto visit) {
+  using Rows = SegmentRows<Source, adjacent>;
+  using Offsets = typename Rows::Offsets;
+  using Fetched = typename Rows::Fetched;
+  const Spacing<Source::streams> spacing(block.output_strides, block.outputs);
+  const Offsets strides = Offsets::from(block.strides);
+  const Fetched row_strides = Fetched::from(block.strides);
+  const Fetched lane_strides = Fetched::from(block.output_strides);
+  const Index packs = pack_count(block);
+
+  for (Index run = 0; run < block.runs; ++run) {
+    for (Index pack = 0; pack < packs; ++pack) {
+      const Index row = run * block.length;
+      Place place = Place::of_pack(block, pack);
+      place.group = row;
+      const Offsets first = Offsets::from(block.origin)
+                                .moved(strides, row)
+                                .moved(spacing.strides, place.first_output);
+      const Fetched ahead = Fetched::from(block.origin)
+                                .moved(row_strides, row + block.sweep)
+                                .moved(lane_strides, place.first_output + block.lead * lanes);
+      visit(Rows{spacing, first, strides, ahead, row_strides, lane_strides, place},
+            run * packs + pack);
+    }
+  }
+}
+
+/// The first row with a value in the window that ends at `row`.
+inline Index window_begin(const Segment& segment, Index row) {
+  return greater(segment.leaving_begin, row + 1 - segment.size);
+}
+
+/// One past the last.
+inline Index window_end(const Segment& segment, Index row) {
+  return segment.entering > 0 ? lesser(row + 1, segment.entering) : segment.leaving_end;
+}
+
+}  // namespace kernkeep::kernels
