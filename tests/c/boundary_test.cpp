@@ -1,4 +1,4 @@
-// Errors, structs that grow, runtimes, own kernels and the store.
+// Errors, runtimes, own kernels and the store.
 
 #include <pthread.h>
 
@@ -122,44 +122,19 @@ TEST_F(CApi, NullIsAnErrorThatNamesTheArgumentOrElseDoesNothing) {
   kk_reduction_free(nullptr);
 }
 
-TEST_F(CApi, AnOlderStructIsReadAndWrittenOnlyUpToItsSize) {
-  kk_recipe older = recipe_of("int f(void) { return 2; }");
-  older.size = offsetof(kk_recipe, headers);
-  older.header_count = 99;  // Not part of the struct that this program knows.
+TEST_F(CApi, AStructOfAnotherSizeIsRefused) {
+  kk_recipe recipe = recipe_of("int f(void) { return 2; }");
   kk_function function = nullptr;
-  ASSERT_TRUE(ok(kk_compile(runtime, &older, &function, &error)));
-
+  for (const std::size_t size : {0UL, sizeof recipe - 8, sizeof recipe + 8}) {
+    recipe.size = size;
+    EXPECT_TRUE(
+        fails(kk_compile(runtime, &recipe, &function, &error), KK_INVALID_ARGUMENT, "sizeof"));
+  }
   kk_statistics statistics{.size = offsetof(kk_statistics, hits), .hits = 99};
-  ASSERT_TRUE(ok(kk_runtime_statistics(runtime, &statistics, &error)));
-  EXPECT_EQ(statistics.compiles, 1);
+  EXPECT_TRUE(
+      fails(kk_runtime_statistics(runtime, &statistics, &error), KK_INVALID_ARGUMENT, "sizeof"));
   EXPECT_EQ(statistics.hits, 99);
 }
-
-TEST_F(CApi, ANewerStructIsTakenUnlessItUsesANewField) {
-  struct {
-    kk_recipe known = recipe_of("int f(void) { return 2; }");
-    std::int64_t added = 0;
-  } newer;
-  newer.known.size = sizeof newer;
-  kk_function function = nullptr;
-  EXPECT_TRUE(ok(kk_compile(runtime, &newer.known, &function, &error)));
-  newer.added = 1;
-  EXPECT_TRUE(
-      fails(kk_compile(runtime, &newer.known, &function, &error), KK_INVALID_ARGUMENT, "newer"));
-
-  for (const std::size_t size : {0UL, sizeof(void*), 21UL, SIZE_MAX}) {
-    newer.known.size = size;
-    EXPECT_TRUE(
-        fails(kk_compile(runtime, &newer.known, &function, &error), KK_INVALID_ARGUMENT, "sizeof"));
-  }
-}
-
-// Each struct ends at its last field, so that a field added later never lies in old padding.
-#define ENDS_AT(type, field) (offsetof(type, field) + sizeof(type::field) == sizeof(type))
-static_assert(ENDS_AT(kk_settings, ignore_environment) && ENDS_AT(kk_statistics, load_seconds) &&
-              ENDS_AT(kk_recipe, import_count) && ENDS_AT(kk_view, byte_swapped) &&
-              ENDS_AT(kk_input, operand_count) && ENDS_AT(kk_reducer, method) &&
-              ENDS_AT(kk_options, center));
 
 class CStore : public CApi {
  protected:

@@ -279,7 +279,7 @@ TEST_F(CReducer, MistakesAreNamed) {
                     "a reducer's q is NULL"));
   EXPECT_TRUE(fails(reduce_by({.operation = "sum", .initial = input.values}), KK_INVALID_ARGUMENT,
                     "a reducer's initial must be one"));
-  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .dtype = (std::int64_t{1} << 32) + KK_FLOAT64}),
+  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .dtype = KK_FLOAT64 + 1}),
                     KK_UNSUPPORTED_TYPE, "a reducer's dtype"));
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstring>
 #include <exception>
 #include <new>
 
@@ -57,27 +55,6 @@ kk_status report_exception(kk_error** error) {
   } catch (...) {
     return report(KK_INTERNAL, "a callback threw an exception of an unknown type", error);
   }
-}
-
-std::size_t declared_size(const void* given, std::string_view argument) {
-  // Far above any real struct, and low enough to catch most fields that were never set.
-  constexpr std::size_t largest = 1024;
-  std::size_t size = 0;
-  std::memcpy(&size, required(given, argument), sizeof size);
-  if (size <= sizeof size || size > largest || size % sizeof size != 0) {
-    refuse(argument, fmt::format("has size {}; set that field to the sizeof of the struct", size));
-  }
-  return size;
-}
-
-void copy_struct(const void* given, void* known, std::size_t known_size,
-                 std::string_view argument) {
-  const std::span bytes(static_cast<const char*>(given), declared_size(given, argument));
-  const std::size_t common = std::min(bytes.size(), known_size);
-  if (std::ranges::any_of(bytes.subspan(common), [](char byte) { return byte != 0; })) {
-    refuse(argument, "sets a field that only a newer kernkeep has");
-  }
-  std::memcpy(known, given, common);
 }
 
 }  // namespace kernkeep::inline v1::c

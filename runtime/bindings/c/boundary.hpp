@@ -64,19 +64,15 @@ inline std::string_view to_bytes(const void* data, std::size_t size, std::string
   return {list(static_cast<const char*>(data), size, argument).data(), size};
 }
 
-/// The `size` field that starts a caller's struct. Throws Error if it cannot be a struct's size.
-std::size_t declared_size(const void* given, std::string_view argument);
-
-/// Copies a caller's struct, from whichever release, over the zeroed `known` one. Throws Error if
-/// it sets a field that this release does not have.
-KERNKEEP_API void copy_struct(const void* given, void* known, std::size_t known_size,
-                              std::string_view argument);
-
+/// The caller's struct. Throws Error if it is NULL, or its `size` is not that of this release.
 template <class Struct>
-Struct read(const Struct* given, std::string_view argument) {
-  Struct known{};
-  copy_struct(given, &known, sizeof known, argument);
-  return known;
+const Struct& read(const Struct* given, std::string_view argument) {
+  if (required(given, argument)->size != sizeof(Struct)) {
+    refuse(argument,
+           "has the wrong size: set that field to the sizeof of the struct, and compile "
+           "with the header of this release");
+  }
+  return *given;
 }
 
 inline const Runtime& runtime_of(const kk_runtime* handle) {

@@ -92,7 +92,7 @@ Reducer to_reducer(const kk_reducer& given) {
 /// The caller's names come first, so that a new built-in name changes no program.
 Reducer find_reducer(std::string_view name, const kk_options& options) {
   for (const kk_reducer* own : list(options.reducers, options.reducer_count, "options.reducers")) {
-    const kk_reducer given = read(own, "a reducer");
+    const kk_reducer& given = read(own, "a reducer");
     if (name == required(given.name, "a reducer's name")) return to_reducer(given);
   }
   return parse_op(name);

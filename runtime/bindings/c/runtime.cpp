@@ -1,8 +1,5 @@
 // Runtimes and the caller's own kernels.
 
-#include <algorithm>
-#include <cstring>
-
 #include "c/boundary.hpp"
 #include "c/handles.hpp"
 #include "cachekey/spelling.hpp"
@@ -101,12 +98,10 @@ void kk_runtime_free(kk_runtime* runtime) { delete runtime; }
 kk_status kk_runtime_statistics(const kk_runtime* runtime, kk_statistics* statistics,
                                 kk_error** error) {
   return guard(error, [&] {
-    const std::size_t size = declared_size(statistics, "statistics");
+    const std::size_t size = read(statistics, "statistics").size;
     const Statistics now = runtime_of(runtime).statistics();
-    const kk_statistics known{size,       now.compiles,        now.hits,        now.waits,
-                              now.faults, now.compile_seconds, now.load_seconds};
-    std::memset(statistics, 0, size);
-    std::memcpy(statistics, &known, std::min(size, sizeof known));
+    *statistics = {size,       now.compiles,        now.hits,        now.waits,
+                   now.faults, now.compile_seconds, now.load_seconds};
   });
 }
 
@@ -123,7 +118,7 @@ kk_status kk_link_bundle(const char* name, const void* bytes, size_t size, kk_er
 kk_status kk_compile(const kk_runtime* runtime, const kk_recipe* recipe, kk_function* functions,
                      kk_error** error) {
   return guard(error, [&] {
-    const kk_recipe given = read(recipe, "recipe");
+    const kk_recipe& given = read(recipe, "recipe");
     required(functions, "functions");
     const Kernel kernel = runtime_of(runtime).compile(to_recipe(given));
     for (std::size_t i = 0; i < given.entry_count; ++i) {

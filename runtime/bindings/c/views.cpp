@@ -33,7 +33,7 @@ Input values_of(const kk_input& given) {
 
 }  // namespace
 
-DType to_dtype(std::int64_t type, std::string_view argument) {
+DType to_dtype(kk_dtype type, std::string_view argument) {
   for (const engine::DTypeInfo& info : engine::dtypes()) {
     if (from_dtype(info.type) == type) return info.type;
   }
@@ -43,7 +43,7 @@ DType to_dtype(std::int64_t type, std::string_view argument) {
 }
 
 View to_view(const kk_view* view, std::string_view argument) {
-  const kk_view given = read(view, argument);
+  const kk_view& given = read(view, argument);
   if (given.rank < 0 || given.rank > KK_MAX_RANK) {
     refuse(argument, fmt::format("has rank {}; expected 0 to {}", given.rank, Dims::capacity));
   }
@@ -69,7 +69,7 @@ Output to_output(const kk_view* view) {
 }
 
 Input to_input(const kk_input* input) {
-  const kk_input given = read(input, "input");
+  const kk_input& given = read(input, "input");
   Input result = values_of(given);
   if (given.mask) result = result.where(to_view(given.mask, "input.mask"));
   if (given.weights) result = result.weighted(to_view(given.weights, "input.weights"));
@@ -77,7 +77,7 @@ Input to_input(const kk_input* input) {
 }
 
 Placement to_placement(const kk_placement* placement) {
-  const kk_placement given = read(placement, "placement");
+  const kk_placement& given = read(placement, "placement");
   return {list(given.offsets, given.rank, "placement.offsets"),
           list(given.shape, given.rank, "placement.shape")};
 }

@@ -11,7 +11,7 @@
 // exported ones are for libkernkeep_mpi of the same build, and are not public.
 namespace kernkeep::inline v1::c {
 
-DType to_dtype(std::int64_t type, std::string_view argument);
+DType to_dtype(kk_dtype type, std::string_view argument);
 /// The number of a type in C is its stable number in C++ and one, since 0 stands for none.
 constexpr kk_dtype from_dtype(DType type) { return static_cast<kk_dtype>(type) + KK_BOOL; }
 

@@ -1,5 +1,4 @@
-! The parts of kernkeep.h and mpi.h that the module uses. These structs need not grow when the C
-! ones do.
+! The parts of kernkeep.h and mpi.h that the module uses. Each struct has every field of the C one.
 
 integer(c_int), parameter :: bool_type = 1, int8_type = 2, int16_type = 3, int32_type = 4, &
                              int64_type = 5, real32_type = 11, real64_type = 12
@@ -14,7 +13,7 @@ type, bind(c) :: c_settings
   integer(c_int64_t) :: max_size = 0, max_files = 0, max_compile_seconds = 0, max_compile_memory = 0
   type(c_funptr) :: interrupted = c_null_funptr
   type(c_ptr) :: interrupted_context = c_null_ptr
-  integer(c_int) :: threads = 0, shared = 0, no_compile = 0, debug = 0
+  integer(c_int) :: threads = 0, shared = 0, no_compile = 0, debug = 0, ignore_environment = 0
 end type
 
 type, bind(c) :: kk_statistics
@@ -66,7 +65,7 @@ type, bind(c) :: c_reducer
   integer(c_size_t) :: q_count = 0
   type(c_ptr) :: ddof = c_null_ptr, min_count = c_null_ptr, fill = c_null_ptr
   type(c_ptr) :: parameter_values = c_null_ptr, initial = c_null_ptr
-  integer(c_int64_t) :: dtype = 0
+  integer(c_int) :: dtype = 0
   type(c_ptr) :: method = c_null_ptr
 end type
 
@@ -85,10 +84,9 @@ type, bind(c) :: c_options
   integer(c_size_t) :: parameter_count = 0
   type(c_funptr) :: scheduler = c_null_funptr
   type(c_ptr) :: scheduler_context = c_null_ptr
-  integer(c_int) :: threads = 0, keepdims = 0
-  integer(c_int64_t) :: origin = 1
+  integer(c_int) :: threads = 0, keepdims = 0, origin = 1
   type(c_ptr) :: window = c_null_ptr
-  integer(c_int64_t) :: center = 0
+  integer(c_int) :: center = 0
 end type
 
 type, bind(c) :: c_placement

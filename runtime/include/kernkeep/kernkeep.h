@@ -4,7 +4,7 @@
  * NULL on success and otherwise to an error, which the caller frees. No exception gets out.
  *
  * Structs: set `size` to the struct's sizeof, and zero the rest, as an initialiser does. Zero is
- * always the default. Later releases add fields at the end, and programs need no rebuild.
+ * always the default. A struct of another size, as from another release's header, is refused.
  *
  * Ownership: nothing that is passed in is used after the call returns, but for callbacks and their
  * contexts. Handles may be freed in any order, and freeing NULL does nothing.
@@ -73,7 +73,7 @@ typedef struct kk_settings {
   int shared;
   int no_compile;
   int debug;
-  int64_t ignore_environment; /**< Read no variable. There is then no cache but `cache_dir`. */
+  int ignore_environment; /**< Read no variable. There is then no cache but `cache_dir`. */
 } kk_settings;
 
 /** What a runtime has done so far. */
@@ -291,7 +291,7 @@ typedef struct kk_reducer {
   const kk_view* fill;
   const double* parameter_values; /**< As many as `parameters`. */
   const kk_view* initial;         /**< NumPy's `initial`, given like `fill`. */
-  int64_t dtype;                  /**< NumPy's `dtype`, as a `kk_dtype`. */
+  kk_dtype dtype;                 /**< NumPy's `dtype`. */
   const char* method;             /**< Of a quantile, such as "hazen". */
 } kk_reducer;
 
@@ -317,11 +317,11 @@ typedef struct kk_options {
   void* scheduler_context;
   int threads;
   int keepdims;
-  int64_t origin; /**< What argmin and argmax count from. */
+  int origin; /**< What argmin and argmax count from. */
   /** A result for each window of so many values along one axis, by default the last. NULL for none;
    * INT64_MAX for all values so far. */
   const int64_t* window;
-  int64_t center; /**< Each window lies around its index, and does not end at it. */
+  int center; /**< Each window lies around its index, and does not end at it. */
 } kk_options;
 
 /** One operation, such as "mean", in one call. `output` must have the result's type and shape, and

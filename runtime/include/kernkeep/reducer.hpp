@@ -150,20 +150,21 @@ class KERNKEEP_API Reducer {
 
   /// Exactly one of `op()` and `custom()` is set.
   std::optional<Op> op() const noexcept { return op_; }
-  const CustomReducer* custom() const noexcept { return custom_.get(); }
+  const CustomReducer* custom() const noexcept { return custom_; }
 
   std::string_view name() const noexcept;
   /// Whether partial results can be merged. Order statistics cannot.
   bool mergeable() const noexcept;
 
   /// For kernkeep's own components. Null for a built-in operation with no option of its own.
-  const engine::ReducerDetails* details() const noexcept;
+  const engine::ReducerDetails* details() const noexcept { return details_.get(); }
 
  private:
   Reducer with(engine::ReducerDetails&& details) const;
 
   std::optional<Op> op_;
-  std::shared_ptr<const CustomReducer> custom_;
+  const CustomReducer* custom_ = nullptr;  // Owned by `details_`.
+  std::shared_ptr<const engine::ReducerDetails> details_;
 };
 
 }  // namespace kernkeep::inline v1

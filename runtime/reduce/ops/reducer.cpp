@@ -54,13 +54,9 @@ Reducer::Reducer(CustomReducer custom) {
 
 Reducer Reducer::with(ReducerDetails&& details) const {
   Reducer reducer = *this;
-  const CustomReducer* const custom = details.custom.get();
-  reducer.custom_ = std::shared_ptr<const CustomReducer>(custom, std::move(details));
+  reducer.custom_ = details.custom.get();
+  reducer.details_ = std::make_shared<const ReducerDetails>(std::move(details));
   return reducer;
-}
-
-const ReducerDetails* Reducer::details() const noexcept {
-  return std::get_deleter<ReducerDetails>(custom_);
 }
 
 Reducer Reducer::with_q(Quantiles q) const {

@@ -10,12 +10,7 @@
 namespace kernkeep::inline v1::engine {
 
 /// What a Reducer has beyond its operation.
-///
-/// Programs are compiled against the layout of Reducer, which has no room for this. So it lives in
-/// the control block of the pointer to the CustomReducer, as that pointer's deleter.
 struct ReducerDetails {
-  void operator()(const CustomReducer*) const noexcept {}
-
   std::shared_ptr<const CustomReducer> custom{};
   /// Of all of `custom`.
   Key digest{};
