@@ -61,7 +61,8 @@ struct Fraction {
   double value;
   Index offset;  ///< Bytes from the place of the result, along its axis for `q`.
   int result;
-  bool wide;  ///< The result is float64, whatever the kernel's own type.
+  bool wide;                  ///< The result is float64, whatever the kernel's own type.
+  bool ties_to_zero = false;  ///< Of a whole result between two values. Otherwise a half goes up.
 };
 
 /// The options of one pass.

@@ -25,6 +25,8 @@ struct RankRule {
   double slope = 0;
   double less = 0;
   Snap snap = Snap::none;
+  /// Whether the first product is rounded to float32, as NumPy does for a `q` of that type.
+  bool in_float32 = false;
 
   /// Whether the result is always one of the values.
   constexpr bool picks() const {

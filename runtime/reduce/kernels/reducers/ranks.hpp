@@ -13,8 +13,9 @@ inline const RankRule* rule_of(const Arguments& arguments, const Fraction& fract
 
 /// Where `fraction` lies among sorted values whose ranks go from 0 to `last`.
 inline Vec<f64> position_by_rule(Vec<f64> last, f64 fraction, const RankRule& rule) {
-  const Vec<f64> free =
-      (last + (1 - rule.fewer)) * fraction + (rule.shift + fraction * rule.slope) - rule.less;
+  Vec<f64> product = (last + (1 - rule.fewer)) * fraction;
+  if (rule.in_float32) product = convert<f64>(convert<f32>(product));
+  const Vec<f64> free = product + (rule.shift + fraction * rule.slope) - rule.less;
   // Not every Target has an instruction for rounding.
   const auto nearest_to = [](Vec<f64> values) { return (values + 0x1.8p52) - 0x1.8p52; };
   const Vec<f64> nearest = nearest_to(free);
@@ -72,6 +73,16 @@ inline Vec<f64> interpolate(Vec<f64> a, Vec<f64> b, Vec<f64> t) {
   return select(mask(t == 0) | mask(a == b), a, between);
 }
 
+/// The integer nearest to that point. A float64 would lose the last digits of a time.
+[[gnu::noinline]] inline i64 interpolate_whole(i64 a, i64 b, f64 t, bool ties_to_zero) {
+  constexpr u64 half = u64{1} << 63;
+  const __uint128_t step =
+      __uint128_t{static_cast<u64>(b) - static_cast<u64>(a)} * static_cast<u64>(t * 0x1p64);
+  const auto below = static_cast<i64>(static_cast<u64>(a) + static_cast<u64>(step >> 64));
+  const auto rest = static_cast<u64>(step);
+  return below + (rest > half || (rest == half && (!ties_to_zero || below < 0)) ? 1 : 0);
+}
+
 /// Writes the quantile `wanted` from the values at its two ranks, or NaN where a lane is `spoilt`.
 /// A kernel that is only for the median writes no type but its `Result`.
 template <class Source, class Result, bool median = false, class T>
@@ -79,8 +90,14 @@ void deliver_quantile(const Place& place, const Fraction& wanted, Vec<T> lower, 
                       Vec<f64> rest, Vec<Index> count, Mask spoilt) {
   using Type = typename Source::Type;
   if constexpr (!median && !is_float<Type>) {
-    // A method that picks a value keeps its type.
+    // A method that picks a value keeps its type, and so does a whole result.
     if (!wanted.wide) {
+      if constexpr (__is_same(Type, i64)) {
+        for (int lane = 0; lane < lanes && any(mask(rest > 0)); ++lane) {
+          lower[lane] =
+              interpolate_whole(lower[lane], upper[lane], rest[lane], wanted.ties_to_zero);
+        }
+      }
       return deliver<Source, Type>(place, wanted.result, convert<Lane<Type>>(lower), count,
                                    wanted.offset);
     }
