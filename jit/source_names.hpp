@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +13,26 @@ namespace kernkeep::inline v1::jit {
 
 /// How many times "../" may begin a header's name.
 inline constexpr int most_parent_steps = 8;
+
+/// Headers that cannot share one tree of names lie in numbered folders, which are searched in order
+/// after the recipe's own: "<1>/config.h", "<2>/config.h". Folder 0 stands for "/".
+inline std::string numbered_folder(std::size_t number) {
+  return '<' + std::to_string(number) + '>';
+}
+
+struct FolderAndName {
+  std::optional<std::size_t> folder;
+  std::string_view name;
+};
+
+inline FolderAndName split_folder(std::string_view path) {
+  const std::string_view first = path.substr(0, path.find('/'));
+  if (!first.starts_with('<')) return {std::nullopt, path};
+  std::size_t number = 0;
+  std::from_chars(first.data() + 1, first.data() + first.size(), number);
+  if (first != numbered_folder(number)) return {std::nullopt, path};
+  return {number, path.substr(std::min(path.size(), first.size() + 1))};
+}
 
 /// The recipe's name, made safe as a file name.
 inline std::string file_stem(const Recipe& recipe) {

@@ -62,7 +62,7 @@ if(KERNKEEP_STATIC_LLVM AND EXISTS "${prefix}LLVMCore.a" AND EXISTS "${prefix}cl
   list(JOIN llvm_other_targets "|" others)
   list(FILTER llvm_libraries EXCLUDE REGEX "/libLLVM(${others}|Exegesis|TableGen|Testing)[^/]*$")
   list(FILTER llvm_libraries EXCLUDE REGEX "/(liblld(b|COFF|MachO|MinGW|Wasm))[^/]*$")
-  list(FILTER llvm_libraries EXCLUDE REGEX "/libclang(d|Tidy|Daemon|Doc|StaticAnalyzer)[^/]*$")
+  list(FILTER llvm_libraries EXCLUDE REGEX "/libclang(d|Tidy|Daemon|Doc)[^/]*$")
 else()
   set(llvm_is_static OFF)
   set(llvm_libraries "")

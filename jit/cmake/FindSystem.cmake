@@ -21,7 +21,7 @@ function(kernkeep_describe_system architecture compiler loader)
   foreach(project header IN ZIP_LISTS projects headers)
     unset(found)
     find_file(found ${header} PATHS ${directories} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE)
-    kernkeep_notice(${project} "headers inside the compiler, for ${architecture}" "${found}")
+    kernkeep_notice(${project} "files inside the compiler, for ${architecture}" "${found}")
   endforeach()
   kernkeep_notice_terms(Linux "its headers are under GPL-2.0 WITH Linux-syscall-note, unless one names another
 licence. That exception keeps programs which make system calls outside the GPL. It is published as
@@ -31,7 +31,9 @@ https://spdx.org/licenses/Linux-syscall-note.html.")
   set(libraries "")
   set(times "") # A package's files can be older than the build, so a change must show here.
   foreach(name libc.so.6 libm.so.6 libmvec.so.1 libgcc_s.so.1 libstdc++.so.6 ${loader}
-               libc_nonshared.a)
+               libpthread.so.0 libdl.so.2 librt.so.1 libutil.so.1
+               libc_nonshared.a libgcc.a libgcc_eh.a libstdc++.a crt1.o Scrt1.o crti.o crtn.o
+               crtbegin.o crtbeginS.o crtbeginT.o crtend.o crtendS.o)
     execute_process(COMMAND "${compiler}" -print-file-name=${name}
       OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
     if(IS_ABSOLUTE "${library}")
@@ -86,4 +88,4 @@ else()
 endif()
 
 kernkeep_ask_llvm("${KERNKEEP_LLVM_CONFIG}" --bindir llvm_program_dir)
-find_program(KERNKEEP_NM NAMES llvm-nm nm HINTS "${llvm_program_dir}" REQUIRED)
+find_program(KERNKEEP_LLVM_OBJCOPY llvm-objcopy HINTS "${llvm_program_dir}" REQUIRED)

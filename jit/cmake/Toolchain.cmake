@@ -5,15 +5,17 @@ set(scripts "${CMAKE_CURRENT_LIST_DIR}")
 include("${scripts}/Embed.cmake")
 
 set(own_files "")
-foreach(folder wrappers support)
+set(folders wrappers support include)
+set(mounts /wrappers /support /clang/include)
+foreach(folder mount IN ZIP_LISTS folders mounts)
   set(directory "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*")
   list(FILTER names EXCLUDE REGEX "^\\.|~$|\\.md$")
-  kernkeep_embed(own_files /${folder} "${directory}" ${names})
+  kernkeep_embed(own_files ${mount} "${directory}" ${names})
 endforeach()
 file(CONFIGURE OUTPUT system_inputs.cmake @ONLY CONTENT [=[
 set(llvm_header_dir [[@llvm_header_dir@]]) # @llvm_digest@
-set(nm [[@KERNKEEP_NM@]])
+set(objcopy [[@KERNKEEP_LLVM_OBJCOPY@]])
 set(own_files [[@own_files@]])
 @system_inputs@]=])
 add_custom_command(OUTPUT system_files.cpp system_files.txt DEPFILE system_files.d
@@ -33,13 +35,14 @@ add_custom_command(OUTPUT reduction DEPENDS "${script}" ${kernels}
   COMMAND "${CMAKE_COMMAND}" "-DKERNELS=${directory}" -DOUTPUT=reduction -P "${script}" VERBATIM)
 kernkeep_embed(kernel_files /include/kernkeep "${CMAKE_CURRENT_BINARY_DIR}" reduction)
 
-set(worker_sources arguments.cpp build.cpp clashes.cpp elf.cpp embedded.cpp frontend.cpp
-  imports.cpp job.cpp link.cpp preludes.cpp)
+set(worker_sources arguments.cpp build.cpp clashes.cpp elf.cpp embedded.cpp files.cpp
+  frontend.cpp imports.cpp job.cpp link.cpp linker_input.cpp preludes.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
-set(sources worker/main.cpp worker/make_preludes.cpp options.hpp protocol.hpp source_names.hpp)
-list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-list(APPEND sources ${worker_sources} "${PROJECT_SOURCE_DIR}/cachekey/targets.hpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS worker/*.cpp worker/*.hpp)
+foreach(name options.cpp options.hpp protocol.hpp source_names.hpp ../cachekey/targets.hpp)
+  list(APPEND sources "${CMAKE_CURRENT_SOURCE_DIR}/${name}")
+endforeach()
 
 file(CONFIGURE OUTPUT inputs.cmake @ONLY CONTENT [=[
 set(llvm_version @llvm_version@)

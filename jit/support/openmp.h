@@ -1,4 +1,6 @@
-/* Comes before the source of a kernel that has -fopenmp. */
+/* Comes before any source that is compiled with -fopenmp. */
+#ifndef __KERNKEEP_OPENMP_H
+#define __KERNKEEP_OPENMP_H
 #pragma clang system_header
 
 /* Clang 19 calls this after each loop with a dynamic schedule. It does nothing on a CPU, and the
@@ -9,3 +11,4 @@ extern "C"
     __attribute__((__weak__, __visibility__("hidden"))) void
     __kmpc_dispatch_deinit(void* __place, int __caller) {
 }
+#endif

@@ -12,3 +12,6 @@
 #include <limits>
 #include <type_traits>
 #include <utility>
+
+// If it includes <complex.h>, C++'s <complex> must not follow.
+#define _GLIBCXX_CCOMPLEX 1

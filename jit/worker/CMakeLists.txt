@@ -22,7 +22,9 @@ add_custom_command(OUTPUT kernel_prelude_files.cpp
           "-DINPUTS=${stamp_dir}/inputs.cmake" -P "${scripts}/Preludes.cmake"
   DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" "${stamp_dir}/kernel_files.cpp"
   COMMENT "Precompiling the reduction templates" VERBATIM)
-add_executable(kernkeep-jit main.cpp system_prelude_files.cpp kernel_prelude_files.cpp ${stamped})
+add_executable(kernkeep-jit main.cpp cc/assembler.cpp cc/driver.cpp cc/linker.cpp cc/options.cpp
+  cc/front_end.cpp system_prelude_files.cpp kernel_prelude_files.cpp ${stamped})
+set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")
 
 set_target_properties(kernkeep_make_preludes PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -38,12 +40,13 @@ target_link_libraries(kernkeep-jit PRIVATE kernkeep_compiler)
 
 target_include_directories(kernkeep_compiler PUBLIC
   "${PROJECT_BINARY_DIR}/layers/jit" "${PROJECT_BINARY_DIR}/layers/cachekey")
-target_include_directories(kernkeep_compiler SYSTEM PRIVATE "${llvm_include_dir}")
+target_include_directories(kernkeep_compiler SYSTEM PUBLIC "${llvm_include_dir}")
 target_compile_options(kernkeep_compiler PUBLIC -O2 -DNDEBUG -fno-sanitize=all)
 target_link_options(kernkeep_compiler PUBLIC -fno-sanitize=all -s LINKER:--gc-sections)
 target_link_libraries(kernkeep_compiler PUBLIC kernkeep_headers fmt::fmt-header-only)
 # LLVM may be built without RTTI, and GCC sees faults in its inlined headers that are not there.
-set_source_files_properties(frontend.cpp PROPERTIES COMPILE_OPTIONS "-fno-rtti;-Wno-nonnull")
+set_source_files_properties(frontend.cpp cc/driver.cpp cc/front_end.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-rtti;-Wno-nonnull;-O1" SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(CheckLinkerFlag)
 foreach(linker lld gold)
@@ -73,6 +76,8 @@ if(llvm_is_static)
   target_sources(kernkeep_compiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
   set_property(SOURCE frontend.cpp PROPERTY COMPILE_DEFINITIONS KERNKEEP_STATIC_LLVM)
   target_link_libraries(kernkeep_compiler PUBLIC -Wl,--start-group ${llvm_libraries} -Wl,--end-group)
+  # Distributions build LLVM to call Z3, for one option of Clang's static analyser.
+  target_link_options(kernkeep-jit PRIVATE LINKER:--defsym=_ZN4llvm14CreateZ3SolverEv=abort)
 
   # With no relocations to apply and no libraries to find, it starts several times sooner.
   check_linker_flag(CXX "-static;-Wl,-lz,-lzstd" KERNKEEP_HAS_STATIC_SYSTEM)

@@ -53,7 +53,9 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
 
 void add_directories(Arguments& arguments, const Identity& kernel, bool standard_headers_first) {
   const std::string root = system_root(kernel.target);
-  const auto search = [&](const std::string& path) { add(arguments, {"-internal-isystem", path}); };
+  const auto search = [&](const std::string& path) {
+    add(arguments, {"-internal-isystem", builtin(path)});
+  };
   add(arguments, {"-nostdsysteminc", "-nobuiltininc"});
   if (standard_headers_first) {
     add(arguments, {"-iquote", ".", "-idirafter", "."});
@@ -61,13 +63,12 @@ void add_directories(Arguments& arguments, const Identity& kernel, bool standard
     add(arguments, {"-I", "."});
   }
   search("/include");
-  search("/support/include");
   if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
     search("/wrappers");
   }
   if (kernel.recipe.language == Language::cxx) search(root + "/c++");
-  search("/clang");
-  search(root + "/c");
+  search("/clang/include");
+  search(root + "/usr/include");
 }
 
 void add_openmp(Arguments& arguments, const Identity& kernel) {
@@ -75,15 +76,10 @@ void add_openmp(Arguments& arguments, const Identity& kernel) {
     add(arguments, {"-Wsource-uses-openmp", "-Wno-error=source-uses-openmp"});
     return;
   }
-  if (!embedded_text("/clang/omp.h")) {
+  if (!embedded_text("/clang/include/omp.h")) {
     throw std::runtime_error("error: this kernkeep was built without libomp, which -fopenmp needs");
   }
-  add(arguments, {"-fopenmp", "-include", "/support/openmp.h"});
-}
-
-/// LLVM calls glibc's AVX2 functions for any vector of that width, whatever the processor has.
-bool has_vector_functions(Target target) {
-  return runs_on(Target::x86_64_v3, target) && provider_of("_ZGVdN4v_exp", target);
+  add(arguments, {"-fopenmp", "-include", builtin("/support/openmp.h")});
 }
 
 void add_vector_functions(Arguments& arguments, const Identity& kernel) {
@@ -91,12 +87,8 @@ void add_vector_functions(Arguments& arguments, const Identity& kernel) {
   const std::string_view choice = last_of(recipe, {"-fveclib=libmvec", "-fveclib=none"});
   const bool wanted = choice.empty() ? !last_of(recipe, {"-ffast-math", "-Ofast"}).empty()
                                      : choice == "-fveclib=libmvec";
-  if (!wanted || !has_vector_functions(kernel.target)) return;
-  add(arguments, {"-fveclib=libmvec"});
-  // Before glibc 2.35 there was none for this.
-  if (!provider_of("_ZGVdN4v_tan", kernel.target)) {
-    add(arguments, {"-fno-builtin-tan", "-fno-builtin-tanf"});
-  }
+  if (!wanted) return;
+  for (const std::string& option : vector_function_options(kernel.target)) add(arguments, {option});
 }
 
 void add_optimisation(Arguments& arguments, const Recipe& recipe) {
@@ -114,10 +106,7 @@ void add_optimisation(Arguments& arguments, const Recipe& recipe) {
   add(arguments, {level});
   if (level == "-O0" || level == "-O1") return;
   if (level == "-O3") {
-    // LLVM vectorises only innermost loops. In a nest of short ones, such as FFCx writes, the inner
-    // loop must be unrolled whole, and the next must not count as too short.
-    add(arguments, {"-mllvm", "-unroll-threshold-aggressive=800"});
-    add(arguments, {"-mllvm", "-vectorizer-min-trip-count=4"});
+    arguments.insert(arguments.end(), loop_nest_options.begin(), loop_nest_options.end());
   }
   if (last_of(recipe, {"-fno-vectorize", "-fno-tree-vectorize"}).empty())
     add(arguments, {"-vectorize-loops"});
@@ -156,6 +145,15 @@ Arguments common_arguments(const Identity& kernel, bool standard_headers_first =
 }
 
 }  // namespace
+
+std::vector<std::string> vector_function_options(Target target) {
+  // LLVM calls glibc's AVX2 functions for any vector of that width, whatever the processor has.
+  if (!runs_on(Target::x86_64_v3, target)) return {};
+  const auto known = providers_of({"_ZGVdN4v_exp", "_ZGVdN4v_tan"}, target);
+  if (known.empty()) return {};
+  if (known.contains("_ZGVdN4v_tan")) return {"-fveclib=libmvec"};
+  return {"-fveclib=libmvec", "-fno-builtin-tan", "-fno-builtin-tanf"};  // Before glibc 2.35.
+}
 
 std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first) {
   Arguments arguments = common_arguments(kernel, standard_headers_first);

@@ -34,7 +34,7 @@ class NoFiles {
 
 std::optional<std::string> compile(const Identity& kernel, const Clashes& clashes) {
   const NoFiles sealed;
-  return run_clang(kernel.recipe, clang_arguments(kernel, clashes.standard_headers_first),
+  return run_clang(files_of(kernel.recipe), clang_arguments(kernel, clashes.standard_headers_first),
                    passes_for(kernel.recipe));
 }
 

@@ -34,6 +34,7 @@ std::string identifier_at_start(std::string_view text) {
 std::string_view text_of(const Recipe& recipe, std::string file) {
   if (file == jit::source_name(recipe)) return recipe.source;
   if (file.starts_with("./")) file.erase(0, 2);
+  if (file.starts_with(builtin_root)) file.erase(0, builtin_root.size());
   const auto header = recipe.headers.find(file);
   return header != recipe.headers.end() ? header->second : embedded_text(file).value_or("");
 }
@@ -61,7 +62,8 @@ bool shadows_standard_header(const Identity& kernel) {
   const std::string root = system_root(kernel.target);
   return std::ranges::any_of(recipe.headers, [&](const auto& header) {
     const std::string& name = header.first;
-    if (!embedded_text(root + "/c/" + name) && !embedded_text(root + "/c++/" + name)) return false;
+    if (!embedded_text(root + "/usr/include/" + name) && !embedded_text(root + "/c++/" + name))
+      return false;
     const auto names_it = [quoted = '"' + name + '"'](const std::string& text) {
       return text.find(quoted) != std::string::npos;
     };

@@ -1,7 +1,9 @@
 #include "jit/worker/elf.hpp"
 
 #include <elf.h>
+#include <endian.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -49,20 +51,24 @@ void define_version(std::string& table, std::string& names, std::string_view nam
   append(table, Elf64_Verdaux{.vda_name = add_name(names, name)});
 }
 
+std::vector<Elf64_Shdr> sections_of(std::string_view file) {
+  const auto header = read<Elf64_Ehdr>(file, 0);
+  // A count too large for the header is kept in the first section.
+  std::vector<Elf64_Shdr> sections(
+      header.e_shnum != 0 ? header.e_shnum : read<Elf64_Shdr>(file, header.e_shoff).sh_size);
+  file.copy(reinterpret_cast<char*>(sections.data()), sections.size() * sizeof(Elf64_Shdr),
+            header.e_shoff);
+  return sections;
+}
+
 }  // namespace
 
 Symbols symbols_of(std::string_view object) {
-  const auto header = read<Elf64_Ehdr>(object, 0);
-  const auto section = [&](std::size_t i) {
-    return read<Elf64_Shdr>(object, header.e_shoff + i * sizeof(Elf64_Shdr));
-  };
-  // A count too large for the header is kept in the first section.
-  const std::size_t sections = header.e_shnum != 0 ? header.e_shnum : section(0).sh_size;
+  const std::vector<Elf64_Shdr> sections = sections_of(object);
   Symbols symbols;
-  for (std::size_t i = 0; i < sections; ++i) {
-    const Elf64_Shdr table = section(i);
+  for (const Elf64_Shdr& table : sections) {
     if (table.sh_type != SHT_SYMTAB) continue;
-    const char* const names = &object.at(section(table.sh_link).sh_offset);
+    const char* const names = &object.at(sections[table.sh_link].sh_offset);
     for (std::size_t n = table.sh_info; n < table.sh_size / sizeof(Elf64_Sym); ++n) {
       const auto symbol = read<Elf64_Sym>(object, table.sh_offset + n * sizeof(Elf64_Sym));
       if (symbol.st_shndx == SHN_UNDEF) {
@@ -76,6 +82,65 @@ Symbols symbols_of(std::string_view object) {
     }
   }
   return symbols;
+}
+
+std::map<std::string, std::string_view> versions_in(std::string_view library,
+                                                    const std::set<std::string>& names) {
+  constexpr Elf64_Versym kept_for_old_programs = 0x8000;
+  const std::vector<Elf64_Shdr> sections = sections_of(library);
+  const auto section = [&](Elf64_Word type) {
+    const auto found = std::ranges::find(sections, type, &Elf64_Shdr::sh_type);
+    return found == sections.end() ? Elf64_Shdr{} : *found;
+  };
+  const Elf64_Shdr table = section(SHT_DYNSYM);
+  const Elf64_Shdr numbers = section(SHT_GNU_versym);
+  const Elf64_Shdr definitions = section(SHT_GNU_verdef);
+  const char* const texts = &library.at(sections[table.sh_link].sh_offset);
+
+  std::map<Elf64_Versym, std::string_view> versions;
+  for (std::size_t i = 0, at = definitions.sh_offset; i < definitions.sh_info; ++i) {
+    const auto version = read<Elf64_Verdef>(library, at);
+    if (version.vd_ndx != VER_NDX_GLOBAL) {
+      versions[version.vd_ndx] = texts + read<Elf64_Verdaux>(library, at + version.vd_aux).vda_name;
+    }
+    at += version.vd_next;
+  }
+  const std::set<std::string_view> wanted(names.begin(), names.end());
+  std::map<std::string, std::string_view> found;
+  for (std::size_t n = table.sh_info; n < table.sh_size / sizeof(Elf64_Sym); ++n) {
+    const auto symbol = read<Elf64_Sym>(library, table.sh_offset + n * sizeof(Elf64_Sym));
+    if (symbol.st_shndx == SHN_UNDEF || !wanted.contains(texts + symbol.st_name)) continue;
+    Elf64_Versym number = VER_NDX_GLOBAL;
+    if (numbers.sh_size != 0) number = read<Elf64_Versym>(library, numbers.sh_offset + 2 * n);
+    if (number < kept_for_old_programs) found[texts + symbol.st_name] = versions[number];
+  }
+  return found;
+}
+
+std::vector<std::string_view> parts_for_linking(std::string_view file) {
+  const auto header = read<Elf64_Ehdr>(file, 0);
+  // A stub is small, and has no segments.
+  if (!file.starts_with(ELFMAG) || header.e_type != ET_DYN || header.e_phnum == 0) return {file};
+  std::vector parts{file.substr(0, header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)),
+                    file.substr(header.e_shoff)};
+  for (const Elf64_Shdr& section : sections_of(file)) {
+    if (section.sh_type == SHT_PROGBITS || section.sh_type == SHT_NOBITS) continue;
+    if (section.sh_type != SHT_RELA)
+      parts.push_back(file.substr(section.sh_offset, section.sh_size));
+  }
+  return parts;
+}
+
+bool archive_defines(std::string_view archive, std::string_view symbol) {
+  // After two headers come a big-endian count, as many offsets, and as many names.
+  constexpr std::size_t index = 8 + 60;
+  if (archive.empty()) return false;
+  const std::size_t count = be32toh(read<std::uint32_t>(archive, index));
+  const char* name = &archive.at(index + 4 * (count + 1));
+  for (std::size_t i = 0; i < count; ++i, name += std::strlen(name) + 1) {
+    if (name == symbol) return true;
+  }
+  return false;
 }
 
 std::string stub_library(Target target, std::string_view soname,

@@ -6,16 +6,18 @@
 
 namespace kernkeep::inline v1::worker {
 
-const EmbeddedFile* embedded_at_or_under(std::string_view path) {
-  const std::string directory = std::string(path) + '/';
+const EmbeddedFile* embedded_starting(std::string_view start) {
   for (const auto files :
        {kernel_files(), kernel_prelude_files(), system_prelude_files(), system_files()}) {
-    auto found = std::ranges::lower_bound(files, path, {}, &EmbeddedFile::path);
-    if (found != files.end() && found->path == path) return &*found;
-    found = std::ranges::lower_bound(files, std::string_view(directory), {}, &EmbeddedFile::path);
-    if (found != files.end() && found->path.starts_with(directory)) return &*found;
+    const auto found = std::ranges::lower_bound(files, start, {}, &EmbeddedFile::path);
+    if (found != files.end() && found->path.starts_with(start)) return &*found;
   }
   return nullptr;
+}
+
+const EmbeddedFile* embedded_at_or_under(std::string_view path) {
+  const EmbeddedFile* const file = embedded_starting(path);
+  return file && file->path == path ? file : embedded_starting(std::string(path) + '/');
 }
 
 std::optional<std::string_view> embedded_text(std::string_view path) {

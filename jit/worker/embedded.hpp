@@ -7,15 +7,22 @@
 
 #include "kernkeep/target.hpp"
 
-// The files that the build put into the worker:
+// The files that the build put into the worker. Clang sees them below `builtin_root`.
 //
-//   /clang                    Clang's own headers, and omp.h
-//   /<triple>/c, c++          the system's headers, for each architecture that the build found
-//   /<triple>/lib, /openmp    the symbols of each library, one a line
-//   /wrappers, /support       those folders of jit/
-//   /preludes                 the headers of preludes.hpp, precompiled for each Target
-//   /include/kernkeep         the reduction templates
+//   /clang/include        Clang's own headers, omp.h, and jit/include
+//   /<triple>             a system root for each architecture that the build found: usr/include,
+//                         usr/lib and c++
+//   /openmp               the OpenMP library, for its symbols
+//   /wrappers, /support   those folders of jit/
+//   /preludes             the headers of preludes.hpp, precompiled for each Target
+//   /include              the headers that those preludes come with
 namespace kernkeep::inline v1::worker {
+
+/// No machine has this directory.
+inline constexpr std::string_view builtin_root = "/kernkeep-builtin";
+
+/// The path by which Clang knows an embedded file.
+inline std::string builtin(std::string_view path) { return std::string(builtin_root).append(path); }
 
 struct EmbeddedFile {
   std::string_view path;
@@ -28,6 +35,9 @@ std::span<const EmbeddedFile> system_files();
 std::span<const EmbeddedFile> system_prelude_files();
 std::span<const EmbeddedFile> kernel_prelude_files();
 std::span<const EmbeddedFile> kernel_files();
+
+/// The first file whose path starts so, or null.
+const EmbeddedFile* embedded_starting(std::string_view start);
 
 /// The file at `path`, or if that is a directory any file under it, or else null.
 const EmbeddedFile* embedded_at_or_under(std::string_view path);

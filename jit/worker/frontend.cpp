@@ -1,19 +1,19 @@
-// The only file that calls LLVM, whose headers are slow to compile.
 #include "jit/worker/frontend.hpp"
 
 #include <clang/Basic/Version.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
+#include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/xxhash.h>
 #if __has_include(<llvm/Plugins/PassPlugin.h>)
 #include <llvm/Plugins/PassPlugin.h>
 #else
@@ -22,8 +22,8 @@
 
 #include <tuple>
 
-#include "jit/source_names.hpp"
 #include "jit/worker/embedded.hpp"
+#include "jit/worker/instance.hpp"
 
 LLD_HAS_DRIVER(elf)
 
@@ -37,56 +37,68 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {  // NOLINT: LLVM fixes the na
 namespace kernkeep::inline v1::worker {
 namespace {
 
-using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
+namespace vfs = llvm::vfs;
+using SharedFileSystem = llvm::IntrusiveRefCntPtr<vfs::FileSystem>;
 
-std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
-  std::vector<const char*> pointers;
-  pointers.reserve(texts.size());
-  for (const std::string& text : texts) pointers.push_back(text.c_str());
-  return pointers;
+vfs::Status status_of(const llvm::Twine& path, const Node& node) {
+  namespace fs = llvm::sys::fs;
+  const fs::UniqueID identity(~std::uint64_t{0}, llvm::xxh3_64bits(node.name));
+  const bool is_file = node.kind == Node::Kind::file;
+  return {path,
+          identity,
+          {},
+          0,
+          0,
+          node.text.size(),
+          is_file ? fs::file_type::regular_file : fs::file_type::directory_file,
+          fs::all_all};
 }
 
-/// A recipe and the embedded files. Those are thousands, so each is added when it is first asked
-/// for.
-class Files : public llvm::vfs::ProxyFileSystem {
+class OpenNode : public vfs::File {
  public:
-  explicit Files(const Recipe& recipe)
-      : ProxyFileSystem(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>()) {
-    std::string directory = "/recipe";
-    for (int i = 0; i < jit::most_parent_steps; ++i) directory += "/_";
-    if (const auto error = getUnderlyingFS().setCurrentWorkingDirectory(directory)) {
-      throw std::system_error(error);
-    }
-    add(jit::source_name(recipe), recipe.source);
-    for (const auto& [name, text] : recipe.headers) add(name, text);
-  }
+  OpenNode(vfs::Status status, std::string_view text) : status_(std::move(status)), text_(text) {}
 
-  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
-    add_embedded(path);
-    return ProxyFileSystem::status(path);
+  llvm::ErrorOr<vfs::Status> status() override { return status_; }
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine&, std::int64_t,
+                                                               bool, bool) override {
+    return llvm::MemoryBuffer::getMemBuffer(text_, status_.getName(), false);
+  }
+  std::error_code close() override { return {}; }
+
+ private:
+  vfs::Status status_;
+  std::string_view text_;
+};
+
+/// `Files` as LLVM wants them, over another file system.
+class Overlay : public vfs::ProxyFileSystem {
+ public:
+  Overlay(Files files, SharedFileSystem below)
+      : ProxyFileSystem(std::move(below)), files_(std::move(files)) {}
+
+  llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
+    const auto node = files_(path.str());
+    if (!node) return ProxyFileSystem::status(path);
+    if (node->kind == Node::Kind::absent) return std::errc::no_such_file_or_directory;
+    return status_of(path, *node);
   }
   bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
-      const llvm::Twine& path) override {
-    add_embedded(path);
-    return ProxyFileSystem::openFileForRead(path);
+  llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    const auto node = files_(path.str());
+    if (!node) return ProxyFileSystem::openFileForRead(path);
+    if (node->kind != Node::Kind::file) return std::errc::no_such_file_or_directory;
+    return std::make_unique<OpenNode>(status_of(path, *node), node->text);
   }
 
  private:
-  void add(llvm::StringRef path, llvm::StringRef text) {
-    // Where names clash the first text stays, and an `#include` of the other is the error.
-    std::ignore = static_cast<llvm::vfs::InMemoryFileSystem&>(getUnderlyingFS())
-                      .addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path, false));
-  }
-
-  void add_embedded(const llvm::Twine& path) {
-    llvm::SmallString<256> plain;
-    path.toVector(plain);
-    llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
-    const EmbeddedFile* const file = embedded_at_or_under(plain.str());
-    if (file != nullptr && !getUnderlyingFS().exists(file->path)) add(file->path, file->text);
-  }
+  Files files_;
 };
+
+SharedFileSystem sealed(const Files& files) {
+  const auto nothing = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  std::ignore = nothing->setCurrentWorkingDirectory(recipe_directory);
+  return llvm::makeIntrusiveRefCnt<Overlay>(files, nothing);
+}
 
 void register_back_ends() {
   LLVMInitializeX86TargetInfo();
@@ -102,7 +114,7 @@ void register_back_ends() {
 }
 
 /// Gives `compiler` its files and its diagnostics, as its current options describe them.
-void connect(clang::CompilerInstance& compiler, const FileSystem& files) {
+void connect(clang::CompilerInstance& compiler, const SharedFileSystem& files) {
 #if LLVM_VERSION_MAJOR >= 22
   compiler.setVirtualFileSystem(files);
   compiler.createDiagnostics();
@@ -153,21 +165,66 @@ class Precompile : public clang::GeneratePCHAction {
   std::set<std::string>* identifiers_;
 };
 
+/// Writes down what the preprocessor does in all but the embedded files.
+class Tracer : public clang::PPCallbacks {
+ public:
+  Tracer(clang::Preprocessor& preprocessor, Reading& reading)
+      : preprocessor_(&preprocessor), reading_(&reading) {}
+
+  void LexedFileChanged(clang::FileID entered, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind, clang::FileID left,
+                        clang::SourceLocation) override {
+    if (reason == LexedFileChangeReason::EnterFile) {
+      if (own_file(entered)) note(sources().getBufferData(entered));
+    } else if (const auto file = own_file(left)) {
+      if (!preprocessor_->getHeaderSearchInfo().getFileInfo(*file).isPragmaOnce) return;
+      reading_->once_only.insert(file->getName().str());
+    }
+  }
+
+  void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation) override {
+    const auto [file, offset] = sources().getDecomposedLoc(range.getBegin());
+    if (own_file(file)) reading_->trace.push_back(offset);
+  }
+
+  void EmbedDirective(clang::SourceLocation, llvm::StringRef, bool,
+                      clang::OptionalFileEntryRef file,
+                      const clang::LexEmbedParametersResult&) override {
+    if (!file) return;
+    if (const auto bytes = sources().getMemoryBufferForFileOrNone(*file)) note(bytes->getBuffer());
+  }
+
+ private:
+  clang::SourceManager& sources() const { return preprocessor_->getSourceManager(); }
+  void note(llvm::StringRef text) { reading_->trace.push_back(llvm::xxh3_64bits(text)); }
+
+  clang::OptionalFileEntryRef own_file(clang::FileID id) const {
+    const auto file = sources().getFileEntryRefForID(id);
+    return file && !file->getName().starts_with(builtin_root) ? file : std::nullopt;
+  }
+
+  clang::Preprocessor* preprocessor_;
+  Reading* reading_;
+};
+
+class Trace : public clang::PreprocessOnlyAction {
+ public:
+  Reading reading;
+
+ protected:
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<Tracer>(preprocessor, reading));
+    return true;
+  }
+};
+
 /// Runs `action`, and gives what it writes.
-std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, const Recipe& recipe,
+std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, const Files& files,
                                const std::vector<std::string>& arguments,
                                std::string_view passes = {}) {
-  register_back_ends();
-  const FileSystem files = llvm::makeIntrusiveRefCnt<Files>(recipe);
-
-  clang::CompilerInstance argument_reader;
-  connect(argument_reader, files);
-  auto compiler = std::make_unique<clang::CompilerInstance>();
-  if (!clang::CompilerInvocation::CreateFromArgs(compiler->getInvocation(), c_strings(arguments),
-                                                 argument_reader.getDiagnostics())) {
-    return std::nullopt;
-  }
-  connect(*compiler, files);
+  auto compiler = make_compiler(sealed(files), arguments);
+  if (!compiler) return std::nullopt;
   tune_passes(compiler->getFrontendOpts().LLVMArgs);
   if (!passes.empty()) replace_passes(compiler->getCodeGenOpts(), passes);
 
@@ -183,15 +240,52 @@ std::optional<std::string> run(std::unique_ptr<clang::FrontendAction> action, co
 
 }  // namespace
 
-std::optional<std::string> run_clang(const Recipe& recipe,
-                                     const std::vector<std::string>& arguments,
+std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+SharedFileSystem over_the_machine(Files files) {
+  return llvm::makeIntrusiveRefCnt<Overlay>(std::move(files), vfs::getRealFileSystem());
+}
+
+std::unique_ptr<clang::CompilerInstance> make_compiler(const SharedFileSystem& files,
+                                                       const std::vector<std::string>& arguments) {
+  register_back_ends();
+  clang::CompilerInstance argument_reader;
+  connect(argument_reader, files);
+  auto compiler = std::make_unique<clang::CompilerInstance>();
+  clang::CompilerInvocation& invocation = compiler->getInvocation();
+  clang::DiagnosticsEngine& diagnostics = argument_reader.getDiagnostics();
+  if (!clang::CompilerInvocation::CreateFromArgs(invocation, c_strings(arguments), diagnostics)) {
+    return nullptr;
+  }
+  connect(*compiler, clang::createVFSFromCompilerInvocation(invocation, diagnostics, files));
+  return compiler;
+}
+
+std::optional<std::string> run_clang(const Files& files, const std::vector<std::string>& arguments,
                                      std::string_view passes) {
-  return run(std::make_unique<clang::EmitObjAction>(), recipe, arguments, passes);
+  return run(std::make_unique<clang::EmitObjAction>(), files, arguments, passes);
+}
+
+Reading preprocess(const Files& files, const std::vector<std::string>& arguments) {
+  Trace action;
+  if (const auto compiler = make_compiler(sealed(files), arguments)) {
+    compiler->getFrontendOpts().DisableFree = false;
+    compiler->getDiagnostics().setSuppressAllDiagnostics(true);
+    compiler->ExecuteAction(action);
+  }
+  return std::move(action.reading);
 }
 
 std::optional<std::set<std::string>> precompile_header(const std::vector<std::string>& arguments) {
   std::set<std::string> identifiers;
-  if (!run(std::make_unique<Precompile>(identifiers), {}, arguments)) return std::nullopt;
+  const Recipe none;
+  if (!run(std::make_unique<Precompile>(identifiers), files_of(none), arguments))
+    return std::nullopt;
   return identifiers;
 }
 

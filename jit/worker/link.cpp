@@ -1,8 +1,6 @@
 #include "jit/worker/link.hpp"
 
 #include <cxxabi.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,53 +8,16 @@
 #include <map>
 #include <memory>
 #include <stdexcept>
-#include <system_error>
 
 #include "jit/options.hpp"
 #include "jit/source_names.hpp"
 #include "jit/worker/elf.hpp"
 #include "jit/worker/frontend.hpp"
 #include "jit/worker/imports.hpp"
-#include "jit/worker/streams.hpp"
+#include "jit/worker/linker_input.hpp"
 
 namespace kernkeep::inline v1::worker {
 namespace {
-
-/// Bytes under a file name, which is how LLD takes its input: in memory where the system allows.
-class LinkerInput {
- public:
-  explicit LinkerInput(std::string_view bytes) {
-    int descriptor = ::memfd_create("input", 0);
-    path_ = "/proc/self/fd/" + std::to_string(descriptor);
-    if (descriptor < 0 || ::access(path_.c_str(), R_OK) != 0) descriptor = create_temporary();
-    if (descriptor < 0 || !write_all(descriptor, bytes)) {
-      throw std::system_error(errno, std::generic_category(), "cannot write the linker's input");
-    }
-  }
-  LinkerInput(const LinkerInput&) = delete;
-  LinkerInput& operator=(const LinkerInput&) = delete;
-  ~LinkerInput() {
-    if (temporary_) ::unlink(path_.c_str());
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  int create_temporary() {
-    const char* const preferred = std::getenv("TMPDIR");  // NOLINT(concurrency-*): one thread.
-    for (const char* directory : {preferred, "/tmp", "/dev/shm"}) {
-      if (!directory) continue;
-      path_ = std::string(directory) + "/kernkeep-XXXXXX";
-      const int descriptor = ::mkstemp(path_.data());
-      temporary_ = descriptor >= 0;
-      if (temporary_) return descriptor;
-    }
-    return -1;
-  }
-
-  std::string path_;
-  bool temporary_ = false;
-};
 
 std::string readable(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
@@ -78,7 +39,8 @@ void require_entries(const Recipe& recipe, const Symbols& symbols) {
 /// Where the symbols that an object uses come from.
 struct Sources {
   std::map<std::string_view, std::vector<StubSymbol>> libraries;
-  std::string_view archive;
+  /// The system's static libraries that it uses.
+  std::set<std::string_view> archives;
   /// Whether some are left for the loader to find, in the recipe's libraries or in the host.
   bool has_imports = false;
 };
@@ -90,22 +52,17 @@ bool is_defined_by_linker(std::string_view symbol) {
 
 Sources sources_of(const Symbols& symbols, const Identity& kernel) {
   Sources sources;
-  const auto take_from_system = [&](const std::string& symbol) {
-    const auto provider = provider_of(symbol, kernel.target);
-    if (provider) {
-      sources.libraries[provider->soname].push_back(
-          {symbol, provider->version, symbols.thread_local_ones.contains(symbol)});
-    }
-    return provider.has_value();
-  };
+  const auto providers = providers_of(symbols.undefined, kernel.target);
   const std::vector<std::string> imports = jit::values_of(kernel.recipe, jit::import_option);
   std::string problems;
   for (const std::string& symbol : symbols.undefined) {
     const bool imported = std::ranges::count(imports, symbol) != 0;
-    if (!imported && (is_defined_by_linker(symbol) || take_from_system(symbol))) continue;
-    if (const auto part = static_part_with(symbol, kernel.target)) {
-      sources.archive = part->archive;
-      std::ranges::for_each(part->undefined, take_from_system);
+    if (!imported && is_defined_by_linker(symbol)) continue;
+    if (const auto provider = providers.find(symbol); !imported && provider != providers.end()) {
+      sources.libraries[provider->second.soname].push_back(
+          {symbol, provider->second.version, symbols.thread_local_ones.contains(symbol)});
+    } else if (const auto archive = archive_with(symbol, kernel.target)) {
+      sources.archives.insert(*archive);
     } else if (imported || jit::has_option(kernel.recipe, jit::shared_option)) {
       sources.has_imports = true;
     } else {
@@ -151,7 +108,7 @@ bool link(const Identity& kernel, const std::string& object) {
   arguments.insert(arguments.end(), {"--hash-style=gnu", "--eh-frame-hdr", "--gc-sections"});
   arguments.emplace_back(jit::has_option(recipe, jit::debug_option) ? "--build-id" : "-s");
   // Exit handlers and idle threads would outlive a `dlclose` by another tool.
-  if (uses_openmp || !sources.archive.empty()) arguments.emplace_back("-znodelete");
+  if (uses_openmp || !sources.archives.empty()) arguments.emplace_back("-znodelete");
   if (const std::string path = run_path(recipe, uses_openmp); !path.empty()) {
     arguments.push_back("--rpath=" + path);
   }
@@ -162,10 +119,15 @@ bool link(const Identity& kernel, const std::string& object) {
     arguments.push_back("--version-script=" + file(version_script(recipe)));
   }
   arguments.push_back(file(object));
-  if (!sources.archive.empty()) arguments.push_back(file(sources.archive));
+  for (const std::string_view archive : sources.archives) {
+    arguments.push_back(file(system_library(archive, kernel.target)));
+  }
   for (const std::string& library : jit::libraries_of(recipe)) {
     arguments.push_back(file(stub_library(kernel.target, jit::with_room(library), {})));
   }
+  // The archives call more of it than its stub has. Of two with one soname, the first counts.
+  if (!sources.archives.empty())
+    arguments.push_back(file(system_library("libc.so.6", kernel.target)));
   for (const auto& [soname, taken] : sources.libraries) {
     const std::string name =
         soname == jit::openmp_library ? jit::with_room(soname) : std::string(soname);

@@ -38,7 +38,7 @@ bool is_usable(const Prelude& prelude, Target target) {
 }
 
 Arguments precompiled(const Prelude& prelude, Target target) {
-  return {"-fno-validate-pch", "-include-pch", embedded_path(prelude, target)};
+  return {"-fno-validate-pch", "-include-pch", builtin(embedded_path(prelude, target))};
 }
 
 bool has_options_of(const Prelude& prelude, const Recipe& recipe) {
@@ -87,8 +87,9 @@ bool suits_cmath(const Identity& kernel) {
     return names.find('\n' + name + '\n') != std::string_view::npos;
   };
   const auto replaces_a_header = [root = system_root(kernel.target)](const auto& header) {
-    return embedded_text(root + "/c/" + header.first) ||
-           embedded_text(root + "/c++/" + header.first) || embedded_text("/clang/" + header.first);
+    return embedded_text(root + "/usr/include/" + header.first) ||
+           embedded_text(root + "/c++/" + header.first) ||
+           embedded_text("/clang/include/" + header.first);
   };
   return starts_with_cmath(recipe.source, kernel.target) &&
          std::ranges::all_of(recipe.options, is_unseen_by_headers) &&
@@ -98,7 +99,7 @@ bool suits_cmath(const Identity& kernel) {
 
 }  // namespace
 
-std::string Prelude::header() const { return std::string("/support/").append(name) + ".hpp"; }
+std::string Prelude::header() const { return builtin("/support/").append(name) + ".hpp"; }
 
 std::string Prelude::file(Target target) const {
   return std::string(name).append("-").append(name_of(target));

@@ -1,7 +1,3 @@
-/* A reducer's source is read inside a namespace, where C++'s <complex> must not follow. */
-#if defined KERNKEEP_KERNEL_ABI || defined KERNKEEP_REDUCER
-#define _GLIBCXX_CCOMPLEX 1
-#endif
 #include_next <complex.h>
 
 /* glibc defines these macros for GCC alone. */
