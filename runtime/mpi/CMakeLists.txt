@@ -1,6 +1,6 @@
 # The protocol, which needs no MPI: the library below and the Python package each give it a
-# Transport. Of the core it uses the public names, resolve::Relay, and what the headers of
-# engine::Formula, ReducerOptions, GroupPlan and check_placement hold.
+# Transport. Of the core it uses the public names, resolve::Relay, and what the engine exports
+# for it.
 set(layers "${PROJECT_BINARY_DIR}/layers")
 file(MAKE_DIRECTORY "${layers}/mpi")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${layers}/mpi/mpi" SYMBOLIC)

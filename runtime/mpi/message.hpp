@@ -31,8 +31,11 @@ inline void put_dims(std::string& message, const Dims& dims) {
 inline void put_array(std::string& message, const Array& array) {
   put(message, array.dtype());
   put_dims(message, array.shape());
-  put(message, std::string_view(static_cast<const char*>(array.data()),
-                                array.size() * size_of(array.dtype())));
+  put(message,
+      std::string_view(static_cast<const char*>(array.data()),
+                       array.size() * size_of(array.dtype())),
+      array.missing() != nullptr);
+  if (array.missing()) put_array(message, *array.missing());
 }
 
 /// Reads what those wrote. Throws Error past the end.
@@ -55,7 +58,7 @@ class MessageReader {
     const auto type = number<DType>();
     Array made(type, dims());
     text().copy(static_cast<char*>(made.data()), made.size() * size_of(type));
-    return made;
+    return number<bool>() ? made.with_missing(array()) : made;
   }
 
  private:

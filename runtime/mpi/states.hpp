@@ -28,8 +28,6 @@ class States {
   /// Offsets, and then the shape of the states.
   using Box = std::vector<std::int64_t>;
 
-  void merge_into(Array& earlier, const View& later) const;
-
   const Piece* piece_;
   std::map<Box, Array> patches_;
 };

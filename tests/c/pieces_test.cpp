@@ -60,7 +60,7 @@ TEST_F(CPieces, StatesMergeToTheResultsOfTheWhole) {
   EXPECT_TRUE(fails(kk_reduction_partial(reduction, &left, nullptr, &unplaced, &error),
                     KK_INVALID_ARGUMENT, "argmax of a piece needs the piece's offsets"));
   EXPECT_TRUE(fails(finish(states + "x"), KK_INVALID_ARGUMENT, "cannot be the states"));
-  EXPECT_TRUE(fails(finish(states + "xx"), KK_INVALID_ARGUMENT, "states of these reducers"));
+  EXPECT_TRUE(fails(finish(states + "xx"), KK_INVALID_ARGUMENT, "expected a state of sum, argmax"));
   EXPECT_TRUE(fails(finish(states, 1), KK_INVALID_ARGUMENT, "1 views for 2 operations"));
   EXPECT_TRUE(
       fails(kk_reduction_merge(reduction, &left, states.data(), nullptr, states.size(), &error),

@@ -94,3 +94,10 @@ def test_help_and_version_need_no_cache(cold):
         assert f"kernkeep {name}" in cold.text(name, "--help")
     assert cold.text("--version").startswith("kernkeep ")
     assert not cold.cache.exists()
+
+
+@pytest.mark.parametrize(("code", "name"), [("i8", "int"), ("U8", "uint")])
+@pytest.mark.parametrize("option", ["--as", "--result-type"])
+def test_a_type_that_could_count_bits_or_bytes_is_refused(kk, option, code, name):
+    message = kk.refusal("reduce", "sum", np.array([1000, 2000, 3000]), option, code, status=2)
+    assert f"write {name}8 or {name}64" in message

@@ -32,9 +32,15 @@ def test_groups_along_the_first_axis(kk):
     assert_allclose(result, [SQUARE[0], np.average(SQUARE[1:], 0, WEIGHTS[1:])])
 
 
-def test_a_sum_that_reads_both_ways_broadcasts_and_warns(kk):
-    done = kk.run("reduce", "sum", SQUARE, "--axis", 0, "--weights", WEIGHTS)
-    assert done.stdout == b"[12.0, 30.0, 90.0]\n"
-    assert done.stderr.startswith(b"kernkeep: warning: weights of shape (3,) fit both")
-    done = kk.run("reduce", "sum", SQUARE[:, :2], "--axis", 0, "--weights", WEIGHTS)
-    assert (done.stdout, done.stderr) == (b"[44.0, 52.0]\n", b"")
+@pytest.mark.parametrize("operations", ["sum", "mean,sum"])
+def test_a_sum_that_reads_both_ways_is_refused(kk, operations):
+    message = kk.refusal("reduce", operations, SQUARE, "--axis", 0, "--weights", WEIGHTS)
+    assert "(3, 1)" in message
+    assert "(1, 3)" in message
+    assert kk.reduce("sum", SQUARE[:, :2], "--axis", 0, "--weights", WEIGHTS).tolist() == [44, 52]
+
+
+def test_weights_that_would_cancel_are_refused(kk):
+    values, weights = np.ones((3, 4)), np.arange(4.0)
+    assert "cancel" in kk.refusal("reduce", "mean", values, "--axis", 0, "--weights", weights)
+    assert "cancel" in kk.refusal("reduce", "std", values[None], "--window", 2, "--weights", WEIGHTS[:, None])

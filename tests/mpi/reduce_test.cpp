@@ -210,6 +210,8 @@ TEST_F(Reduce, RanksThatComputeOtherValuesAreRefused) {
   const View truncated = x.cast(DType::int32).cast(DType::float64);
   EXPECT_THAT(refusal(Op::sum, of(odd ? "x+y" : "x*y", x)),
               AllOf(HasSubstr("x0 + x1"), HasSubstr("x0 * x1")));
+  EXPECT_THAT(refusal(Op::sum, of(odd ? "x - y" : "y - x", x)),
+              AllOf(HasSubstr("(x: float64, y:"), HasSubstr("(y: float64, x:")));
   EXPECT_THAT(refusal(Op::sum, odd ? of("-x", x) : x), HasSubstr("-x0"));
   EXPECT_THAT(refusal(Op::sum, of("x*y", odd ? x.cast(DType::int8) : x)), HasSubstr("int8"));
   EXPECT_THAT(refusal(Op::sum, odd ? truncated : x), HasSubstr("through int32"));
@@ -256,6 +258,15 @@ TEST_F(Reduce, RanksMayDifferInHowTheyStoreAndNameTheirValues) {
                           ? Input::expression("(a)*a", {{"a", View(narrow).cast(DType::float64)}})
                           : Input::expression("x * x", {{"x", wide}});
   EXPECT_EQ(world.reduce(Op::sum, piece).item<double>(), 28);
+}
+
+TEST_F(Reduce, EveryRankLearnsWhichResultsAreMissing) {
+  const Options options{.groups = Groups::from_labels(std::vector{rank % 2 * 2}, 3),
+                        .missing = Missing::mark};
+  const Array most = world.reduce(Op::max, std::vector{rank}, options);
+  EXPECT_THAT(most.values<int>(), testing::ElementsAre(6, 0, 5));
+  ASSERT_NE(most.missing(), nullptr);
+  EXPECT_THAT(most.missing()->values<bool>(), testing::ElementsAre(false, true, false));
 }
 
 TEST_F(Reduce, ABadArgumentOnOneRankFailsAll) {

@@ -31,6 +31,8 @@ kernkeep_test(reduce_exact LINK kernkeep_checks LABEL reduce SOURCES exact_test.
 kernkeep_test(reduce_windows LINK kernkeep_checks LABEL reduce SOURCES windows_test.cpp)
 kernkeep_test(reduce_groups LINK kernkeep_checks LABEL reduce SOURCES
   entry_weights_test.cpp labels_test.cpp)
+kernkeep_test(reduce_domains LINK kernkeep_checks LABEL reduce SOURCES
+  domains_test.cpp missing_test.cpp states_test.cpp)
 kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL threads)
 
 find_program(KERNKEEP_VALGRIND valgrind)

@@ -67,6 +67,34 @@ TEST_P(Weights, ThatSpanSixtyDecadesKeepTheErrorBounds) {
   }
 }
 
+TEST(WeightsOfFewerAxes, AreRefusedIfTheyFitInTwoWaysOrWouldCancel) {
+  const std::vector<double> values{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+  const std::vector<double> weights{1, 2, 5, 1};
+  const auto down = [&](const std::vector<Op>& ops, Index columns, const Dims& shape) {
+    return results_of(ops, Input({values.data(), {3, columns}}).weighted({weights.data(), shape}),
+                      {.axes = Dims{0}});
+  };
+  for (const std::vector<Op>& ops : {std::vector{Op::sum}, {Op::mean, Op::sum}, {Op::mean}}) {
+    EXPECT_REFUSED(invalid_argument,
+                   "shape (3, 1) to weight the reduced axes (0,), or the shape (1, 3)",
+                   down(ops, 3, {3}));
+  }
+  for (const Op op : {Op::mean, Op::nanvar, Op::exact_mean}) {
+    EXPECT_REFUSED(invalid_argument, "cancel out of " + std::string(name_of(op)),
+                   down({Op::sum, op}, 4, {4}));
+  }
+  const Input rows = Input({values.data(), {3, 4}}).weighted(weights);
+  EXPECT_REFUSED(invalid_argument, "cancel",
+                 result_of(Reducer(Op::mean).with_windows(Windows(2)), rows, {.axes = Dims{0}}));
+  EXPECT_REFUSED(invalid_argument, "cancel",
+                 result_of(Op::mean, rows, {.axes = Dims{0}, .groups = Groups(std::vector{0, 3})}));
+
+  EXPECT_THAT(down(weighted_ops(), 3, {3, 1})[1], are({5.5, 6.5, 7.5}));
+  EXPECT_THAT(down(weighted_ops(), 3, {1, 3})[0], are({12, 30, 90}));
+  EXPECT_THAT(down(weighted_ops(), 3, {})[1], are({4, 5, 6}));
+  EXPECT_THAT(down({Op::sum}, 4, {4})[0], are({15, 36, 105, 24}));
+}
+
 TEST(WeightedVariance, OfALightOutlierIsRightInEveryOrder) {
   const Row row{{1.5e31, 1, 2}, {4.444444444444444e-63, 0.1, 1}};
   std::array order{0, 1, 2};

@@ -6,7 +6,7 @@
 #include "c/handles.hpp"
 #include "c/views.hpp"
 #include "reduce/array/geometry.hpp"
-#include "reduce/partial/placement.hpp"
+#include "reduce/partial/pieces.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {

@@ -11,9 +11,8 @@
 #include "gil.hpp"
 #include "module.hpp"
 #include "reduce/call/call.hpp"
-#include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/weights.hpp"
-#include "reduce/partial/placement.hpp"
+#include "reduce/partial/states.hpp"
 #include "request.hpp"
 
 namespace kernkeep::inline v1::python {
@@ -46,16 +45,11 @@ class Piece {
                    request_.runtime()) {}
 
   nb::tuple axes() const {
-    const Options& options = request_.options();
-    const auto rank = static_cast<std::int64_t>(input().shape().size());
-    if (options.axes) return to_tuple(*options.axes);
-    if (arguments_.has(Parameter::windows)) return to_tuple({rank - 1});
-    const auto reduced = options.groups ? options.groups->plan().rank() : input().shape().size();
-    const std::int64_t first = std::max<std::int64_t>(rank - static_cast<std::int64_t>(reduced), 0);
-    return to_tuple(std::views::iota(first, rank));
+    return to_tuple(
+        engine::reduced_axes(request_.reducers(), request_.options(), input().shape().size()));
   }
 
-  bool mergeable() const { return request_.call().works_in_pieces(); }
+  bool mergeable() const { return engine::works_in_pieces(request_.call()); }
 
   bool needs_positions() const {
     return std::ranges::any_of(request_.reducers(), [](const Reducer& reducer) {
@@ -64,10 +58,9 @@ class Piece {
   }
 
   nb::tuple align_weights(const Lengths& values, const Lengths& weights) const {
-    const engine::WeightAlignment alignment =
-        engine::align_weights(values, weights, request_.options().axes, request_.reducers());
-    return nb::make_tuple(alignment.along ? nb::object(to_tuple(*alignment.along)) : nb::none(),
-                          alignment.warning);
+    const auto along =
+        engine::align_weights(values, weights, request_.options(), request_.reducers());
+    return nb::make_tuple(along ? nb::object(to_tuple(*along)) : nb::none(), "");
   }
 
   nb::list result_types() const {
@@ -120,6 +113,20 @@ class Piece {
     return to_ndarray(without_gil([&] { return reduction_.merge(input(), views); }));
   }
 
+  /// `places` has, for each of `states`, the number of each of its groups among all `count`.
+  nb::object merge_groups(const std::vector<nb::object>& states, const std::vector<Lengths>& places,
+                          std::int64_t count) const {
+    std::vector<engine::StatePatch> patches;
+    patches.reserve(states.size());
+    for (std::size_t i = 0; i < states.size(); ++i)
+      patches.push_back({view_of(states[i]), {}, places.at(i)});
+    Dims shape = engine::StateTag::shape_of(patches.at(0).states);
+    shape[engine::reduced_axes(request_.reducers(), request_.options(),
+                               input().shape().size())[0]] = count;
+    return to_ndarray(
+        without_gil([&] { return engine::merge_patches(reduction_, input(), patches, shape); }));
+  }
+
   nb::list finish(nb::handle states) const {
     const View view = view_of(states);
     nb::list results;
@@ -166,6 +173,7 @@ void bind_pieces(nb::module_& module) {
       .def("partial", &Piece::partial)
       .def("partial_at", &Piece::partial_at, nb::arg().none())
       .def("merge", &Piece::merge)
+      .def("merge_groups", &Piece::merge_groups)
       .def("finish", &Piece::finish);
 }
 

@@ -197,11 +197,8 @@ void Request::read_types(const Arguments& arguments) {
 
 void Request::add_weights(nb::handle weights) {
   const View view = view_of(weights);
-  const engine::WeightAlignment alignment =
-      engine::align_weights(input_.shape(), view.shape(), options_.axes, reducers());
-  input_ = input_.weighted(engine::aligned_view(view, alignment, input_.shape().size()));
-  if (alignment.warning.empty()) return;
-  if (PyErr_WarnEx(PyExc_UserWarning, alignment.warning.c_str(), 1) < 0) throw nb::python_error();
+  const auto along = engine::align_weights(input_.shape(), view.shape(), options_, reducers());
+  input_ = input_.weighted(engine::aligned_view(view, along, input_.shape().size()));
 }
 
 /// The engine takes `q` as a list, and gives it one axis. In NumPy it keeps all of its own.

@@ -22,6 +22,12 @@ class KERNKEEP_API Array {
   const View& view() const noexcept { return output_.view(); }
   const Output& output() const noexcept { return output_; }
 
+  /// Of a result with `Options::missing`: a boolean array of the same shape that is true for each
+  /// missing element. Null if none is.
+  const Array* missing() const noexcept { return missing_.get(); }
+  /// For kernkeep's own components.
+  Array with_missing(Array mask) const;
+
   /// The elements, valid while the array lives. Throws Error unless `T` is their type.
   template <Element T>
   std::span<T> values() const& {
@@ -43,6 +49,7 @@ class KERNKEEP_API Array {
 
   std::shared_ptr<void> memory_;
   Output output_;
+  std::shared_ptr<const Array> missing_;
 };
 
 }  // namespace kernkeep::inline v1

@@ -35,6 +35,8 @@ class KERNKEEP_API Input {
   /// Only the elements where `mask`, a boolean view that broadcasts to `shape()`, is true.
   Input where(const View& mask) const;
   /// Weights for sum, mean, var and std and their NaN-skipping forms. They broadcast to `shape()`.
+  /// With fewer axes than that, weights that would cancel out of a mean or variance are an error,
+  /// and so are those that also fit the reduced axes.
   Input weighted(const View& weights) const;
 
   DType dtype() const noexcept;
@@ -49,6 +51,10 @@ class KERNKEEP_API Input {
   const engine::Formula* formula() const noexcept { return formula_.get(); }
   bool has_mask() const noexcept { return has_mask_; }
   bool has_weights() const noexcept { return has_weights_; }
+  /// How many axes the weights had before they were broadcast.
+  std::size_t weights_rank() const noexcept { return weights_rank_; }
+  /// The same types and formula in another shape, with no elements to read.
+  Input outline(const Dims& shape) const;
 
  private:
   Input() = default;
@@ -58,6 +64,7 @@ class KERNKEEP_API Input {
   std::shared_ptr<const engine::Formula> formula_;
   bool has_mask_ = false;
   bool has_weights_ = false;
+  std::size_t weights_rank_ = 0;
 };
 
 }  // namespace kernkeep::inline v1

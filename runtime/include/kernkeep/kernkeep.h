@@ -361,9 +361,9 @@ typedef struct kk_placement {
   const int64_t* shape;   /**< Of the whole. */
 } kk_placement;
 
-/** Reduces one piece to states, which are plain bytes: the same on every Target, but only for one
- * release. It takes mergeable operations. argmin, argmax, first and last need a `placement`; for
- * others it may be NULL. */
+/** Reduces one piece to states, which are plain bytes, the same on every Target. They say what
+ * they are states of, and others are refused below. It takes mergeable operations. argmin, argmax,
+ * first and last need a `placement`; for others it may be NULL. */
 KERNKEEP_API kk_status kk_reduction_partial(const kk_reduction* reduction, const kk_input* piece,
                                             const kk_placement* placement, kk_bytes** states,
                                             kk_error** error);

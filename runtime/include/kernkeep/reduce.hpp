@@ -16,6 +16,16 @@
 
 namespace kernkeep::inline v1 {
 
+/// What becomes of a result that has too few values, and no `fill`.
+enum class Missing : std::uint8_t {
+  refuse,  ///< It is NaN, or an error if its type has none.
+  /// It is NaN or 0, and `Array::missing` says so. The results cannot go to an Output.
+  mark,
+  /// As in `numpy.ma`, a sum, product, `any` or `all` of no values is marked too. So are an
+  /// unweighted variance of no more than `ddof` values, and results along an axis of length 0.
+  mark_empty,
+};
+
 /// The arguments of a reduction. None of them is compiled into a kernel. A Reducer may have its own
 /// `ddof`, `q`, `min_count`, `fill` and `parameters`, which take the place of these.
 struct Options {
@@ -40,6 +50,7 @@ struct Options {
   Execution execution{};
   /// What argmin and argmax count from: 0, or 1.
   std::int64_t origin = 0;
+  Missing missing = Missing::refuse;
 };
 
 /// The type and shape of one result.
@@ -82,13 +93,16 @@ class KERNKEEP_API Reduction {
 
   /// Reduces one piece of a larger array to states that can be merged with those of other pieces.
   /// The result is uint8: the reduced shape, then one axis that holds the bytes of a state. States
-  /// are the same on every Target, but only for one release. `first_index` is added to the
-  /// positions that argmin, argmax, first and last see. Needs mergeable reducers. Any groups
-  /// must be made from this piece's labels, with the same count for every piece.
-  Array partial(const Input& piece, std::int64_t first_index = 0) const;
+  /// are the same on every Target, and each says what it is a state of. Needs mergeable reducers.
+  /// Any groups must be made from this piece's labels, with the same count for every piece.
+  ///
+  /// `first_index` is added to the positions that argmin, argmax, first and last see. For those,
+  /// only the first piece may leave it out.
+  Array partial(const Input& piece, std::optional<std::int64_t> first_index = {}) const;
   /// The same for a block of the whole array, whose positions are then those in the whole.
   Array partial(const Input& piece, const Placement& placement) const;
-  /// Merges states of equal shape, in order. `like` gives the element types that they came from.
+  /// Merges states of equal shape, in order. `like` is one of the pieces; its elements are not
+  /// read. States of other reducers, types, expressions or axes are an error, here and in `finish`.
   Array merge(const Input& like, std::span<const View> states) const;
   /// The results that `states` stand for.
   std::vector<Array> finish(const Input& like, const View& states) const;

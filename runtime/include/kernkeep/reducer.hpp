@@ -144,6 +144,12 @@ class KERNKEEP_API Reducer {
   Reducer with_dtype(DType type) const;
   /// NumPy's `method`. Throws Error unless this is a quantile or a percentile.
   Reducer with_method(QuantileMethod method) const;
+  /// For an order statistic of int64 values, such as the ticks of times: the nearest int64, found
+  /// without a float. A median rounds a half towards zero, and a quantile up, as NumPy does.
+  Reducer with_whole_result() const;
+  /// Says that `q` was a float32. Methods that choose between values then find the position in that
+  /// type, as NumPy does: of 11 values, 0.7f is at 7 and not just below.
+  Reducer with_float32_q() const;
   /// A result for each window along one axis, by default the last, so that it has the input's
   /// shape. In a list, either every reducer has windows, of any sizes, or none has.
   Reducer with_windows(Windows windows) const;

@@ -41,9 +41,8 @@ void create_communicator(MPI_Comm given, kk_communicator** communicator) {
   *communicator = made.release();
 }
 
-/// The arguments of a reduction.
-struct Request {
-  Request(const kk_input* its_piece, const kk_placement* its_placement)
+struct PlacedInput {
+  PlacedInput(const kk_input* its_piece, const kk_placement* its_placement)
       : piece(to_input(its_piece)) {
     if (its_placement) placement = to_placement(its_placement);
   }
@@ -58,15 +57,15 @@ struct Request {
 void run(mpi::Ranks ranks, const auto& find, const kk_input* piece, const kk_placement* placement,
          const kk_view* const* views, std::size_t count) {
   const Reduction* reduction = nullptr;
-  std::optional<Request> made;
+  std::optional<PlacedInput> made;
   std::vector<Output> outputs;
   mpi::set_up(ranks, [&] {
     reduction = &find();
-    const Request& own = made.emplace(piece, placement);
+    const PlacedInput& own = made.emplace(piece, placement);
     outputs = to_outputs(views, count, mpi::result_types(*reduction, own.piece, own.where()));
   });
-  const Request& request = made.value();
-  fill(outputs, mpi::reduce(ranks, *reduction, request.piece, request.where()));
+  const PlacedInput& placed = made.value();
+  fill(outputs, mpi::reduce(ranks, *reduction, placed.piece, placed.where()));
 }
 
 }  // namespace
@@ -184,8 +183,8 @@ kk_status kk_mpi_result_type(const kk_reduction* reduction, const kk_input* piec
                              const kk_placement* placement, size_t index, kk_dtype* dtype,
                              int* rank, int64_t shape[KK_MAX_RANK], kk_error** error) {
   return guard(error, [&] {
-    const Request request(piece, placement);
-    tell_type(mpi::result_types(reduction_of(reduction), request.piece, request.where()), index,
+    const PlacedInput placed(piece, placement);
+    tell_type(mpi::result_types(reduction_of(reduction), placed.piece, placed.where()), index,
               dtype, rank, shape);
   });
 }

@@ -22,6 +22,12 @@ std::shared_ptr<void> allocate_for(const View& layout) {
 Array::Array(DType type, const Dims& shape)
     : memory_(allocate_for(View(nullptr, type, shape))), output_(memory_.get(), type, shape) {}
 
+Array Array::with_missing(Array mask) const {
+  Array marked = *this;
+  marked.missing_ = std::make_shared<const Array>(std::move(mask));
+  return marked;
+}
+
 void Array::require(DType type, std::int64_t elements) const {
   if (type != dtype()) {
     throw Error(ErrorCode::unsupported_type,

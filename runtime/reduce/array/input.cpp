@@ -57,6 +57,19 @@ Input Input::weighted(const View& weights) const {
   if (has_weights_) throw Error(ErrorCode::invalid_argument, "the input already has weights");
   Input input = with_view(views().size(), fit(weights, shape(), "the weights"));
   input.has_weights_ = true;
+  input.weights_rank_ = weights.shape().size();
+  return input;
+}
+
+Input Input::outline(const Dims& shape) const {
+  std::vector<View> blanks;
+  for (const View& view : views()) {
+    View& blank = blanks.emplace_back(nullptr, view.stored_dtype(), shape, view.byte_order());
+    for (const DType type : view.casts()) blank = blank.cast(type);
+  }
+  Input input = *this;
+  input.views_ = std::move(blanks);
+  input.weights_rank_ = shape.size();
   return input;
 }
 

@@ -56,6 +56,15 @@ DType checked(DType type) {
               fmt::format("{} is not an element type", static_cast<int>(type)));
 }
 
+DType parse_unambiguous_dtype(std::string_view name) {
+  const auto row = find_name(name, std::to_array<std::string_view>({"i8", "u8"}));
+  if (!row) return parse_dtype(name);
+  throw Error(
+      ErrorCode::unsupported_type,
+      fmt::format("{0} could mean 8 bits or, as in NumPy, 8 bytes: write {1}int8 or {1}int64",
+                  quote(name), *row == 0 ? "" : "u"));
+}
+
 bool holds(DType wide, DType narrow) {
   if (wide == narrow || narrow == DType::boolean) return true;
   if (size_of(wide) <= size_of(narrow)) return false;

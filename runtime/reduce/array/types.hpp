@@ -48,6 +48,10 @@ constexpr bool is_integer(DType type) { return is_signed(type) || is_unsigned(ty
 /// Throws Error for a number that names no type.
 DType checked(DType type);
 
+/// `parse_dtype` for what is typed beside NumPy's files. There "i8" and "u8" could count bits or
+/// bytes, so they are an error.
+DType parse_unambiguous_dtype(std::string_view name);
+
 /// Whether `wide` holds every value of `narrow` exactly.
 bool holds(DType wide, DType narrow);
 

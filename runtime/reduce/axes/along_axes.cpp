@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reduce/array/types.hpp"
-#include "reduce/ops/operations.hpp"
+#include "reduce/axes/axis_job.hpp"
+#include "reduce/axes/folded_job.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -36,19 +36,11 @@ Index choose_fold(const Layout& layout, const Pass& pass) {
   return pass.mergeable() && is_matrix && pays ? divide_up(folded_columns, columns.length) : 1;
 }
 
-/// Whether the order of the values can change the bits of a result.
-bool rounds(const Pass& pass) {
-  const bool has_floats = is_float(pass.values.dtype()) || pass.values.has_weights;
-  return std::ranges::any_of(pass.slots, [&](const Slot& slot) {
-    const Yields yields = info_of(slot.reducer).yields;
-    return slot.reducer.custom() || yields == Yields::real ||
-           (yields == Yields::total && has_floats);
-  });
-}
-
 /// Whether its states take so long to merge that rows of a hundred values are better read across.
 /// What rounds must come out alike fused and alone, so a sum goes the way that suits a variance.
-bool merges_slowly(const Pass& pass) { return rounds(pass) || pass.needs_positions(); }
+bool merges_slowly(const Pass& pass) {
+  return pass.rounds() || pass.has_custom() || pass.needs_positions();
+}
 
 /// A short row is cheaper to read across than to merge its lanes, or to sort beside others than to
 /// select in.
@@ -97,10 +89,26 @@ LoopShapeSet AlongAxes::possible_shapes() {
   return {along, along_strided, across, across_strided, across_rows};
 }
 
-AlongAxes::AlongAxes(Layout& layout, const Pass& pass)
-    : fold(choose_fold(layout, pass)),
-      shape(fold > 1 ? across : choose_shape(layout, pass)),
-      work(element_count(layout.kept.all()) * element_count(layout.reduced.all())),
-      longest(element_count(layout.reduced.all())) {}
+AlongAxes::AlongAxes(const PlannerInput& given)
+    : Schedule({given.pass, given.call.input, given.domain, given.results}),
+      fold_(choose_fold(layout, given.pass)),
+      shape_(fold_ > 1 ? across : choose_shape(layout, given.pass)) {
+  shapes = shape_;
+  longest = element_count(layout.reduced.all());
+  work = element_count(layout.kept.all()) * longest;
+}
+
+void AlongAxes::cut(const KernelSet& kernels) {
+  tiling_.emplace(layout, layout.reduced.all(), shape_, kernels[shape_].pack_size);
+}
+
+void AlongAxes::run(const Job& job, Team& team) const {
+  const kernels::Table& table = job.kernels[shape_];
+  if (fold_ > 1) {
+    FoldedJob{layout, fold_, job.origin, table, job.arguments, job.records != nullptr}.run(team);
+  } else {
+    AxisJob{*tiling_, job.origin, table, job.arguments, nullptr, job.records}.run(team);
+  }
+}
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,6 +1,7 @@
 #include "reduce/axes/folded_job.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "reduce/axes/axis_job.hpp"
 
@@ -40,8 +41,15 @@ Buffer<char> FoldedJob::states(const StateRecords& records, Team& team) const {
 void FoldedJob::run(Team& team) const {
   const StateRecords records(table);
   const Axis& columns = layout.kept.inner();
-  if (!records.finish(states(records, team).get(), columns.length, arguments, origin.data(),
-                      columns.strides, layout.streams())) {
+  const Index size = records.record_size();
+  const Buffer<char> merged = states(records, team);
+  if (writes_states) {
+    for (Index column = 0; column < columns.length; ++column) {
+      const Index address = origin[layout.inputs()] + column * columns.strides[layout.inputs()];
+      std::memcpy(std::bit_cast<char*>(address), merged.get() + column * size, size);
+    }
+  } else if (!records.finish(merged.get(), size, columns.length, arguments, origin.data(),
+                             columns.strides, layout.streams())) {
     team.leader().first_refused = 0;
   }
 }

@@ -18,6 +18,8 @@ struct FoldedJob {
   /// For the loop shape `across`.
   const kernels::Table& table;
   const kernels::Arguments& arguments;
+  /// Whether it writes states in place of results.
+  bool writes_states;
 };
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,24 +1,10 @@
 #include "reduce/call/coverage.hpp"
 
 #include "os/floating_point.hpp"
-#include "reduce/axes/along_axes.hpp"
 #include "reduce/codegen/kernel_recipe.hpp"
-#include "reduce/labels/over_labels.hpp"
-#include "reduce/lists/over_lists.hpp"
 #include "reduce/ops/weights.hpp"
-#include "reduce/windows/over_windows.hpp"
 
 namespace kernkeep::inline v1::engine {
-
-LoopShapeSet possible_shapes(const Pass& pass, DomainKind domain) {
-  if (domain == DomainKind::windows) return OverWindows::possible_shapes(pass);
-  if (domain == DomainKind::lists) return OverLists::possible_shapes(pass);
-  if (domain == DomainKind::axes) return AlongAxes::possible_shapes();
-  if (!pass.mergeable()) return OverLists::possible_shapes(pass);
-  LoopShapeSet shapes = OverLabels::possible_shapes();
-  shapes.add(LoopShape::across);  // Long rows are taken as lists.
-  return shapes;
-}
 
 std::vector<Recipe> covering_recipes(std::span<const Reducer> reducers, const Options& options,
                                      const Input& like, std::span<const DomainKind> domains) {

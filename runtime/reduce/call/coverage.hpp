@@ -6,22 +6,16 @@
 #include <vector>
 
 #include "kernkeep/reduce.hpp"
-#include "reduce/codegen/loop_shapes.hpp"
-#include "reduce/ops/pass.hpp"
+#include "reduce/call/schedule.hpp"
 
 // Which kernels a reduction may need, whatever the shapes and strides of its inputs.
 namespace kernkeep::inline v1::engine {
-
-enum class DomainKind : std::uint8_t { axes, lists, labels, windows };
 
 /// As a manifest spells them, by their numbers.
 inline constexpr auto domain_names =
     std::to_array<std::string_view>({"axes", "groups", "labels", "windows"});
 /// What `Cover::every_layout`, and a manifest that names no domain, mean.
 inline constexpr std::array usual_domains{DomainKind::axes, DomainKind::lists, DomainKind::labels};
-
-/// All that the planners may pick for a pass in this domain.
-LoopShapeSet possible_shapes(const Pass& pass, DomainKind domain);
 
 /// Of every kernel for inputs of the types of `like`, in any of `domains`. Reducers that have
 /// windows get those for windows alone. Throws Error.

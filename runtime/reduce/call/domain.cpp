@@ -4,43 +4,48 @@
 #include <bit>
 
 #include "reduce/lists/group_plan.hpp"
+#include "reduce/ops/reducer_options.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
 
-/// Labels could be read against the wrong axes unseen, so those must come in order.
-AxisSet grouped_axes(const Options& options, const Dims& input) {
+AxisSet checked_axes(std::span<const Reducer> reducers, const Options& options, const Dims& input) {
+  if (!options.groups)
+    return resolve_axes(reduced_axes(reducers, options, input.size()), input.size());
   const GroupPlan& groups = options.groups->plan();
   // Labels of too many axes are told by their shape, and not by an axis that no one named.
   if (groups.rank() > std::max<std::size_t>(input.size(), 1)) groups.check_fit(input);
-  Dims axes = options.axes.value_or(Dims{});
-  for (std::size_t i = axes.size(); i < groups.rank(); ++i) {
-    axes.push_back(static_cast<Index>(i) - static_cast<Index>(groups.rank()));
-  }
-  const AxisSet set = resolve_axes(axes, input.size());
-  const auto resolved = [&](Index axis) { return resolve_axis(axis, input.size()); };
-  if (!std::ranges::is_sorted(axes, {}, resolved)) {
+  const Dims axes = reduced_axes(reducers, options, input.size());
+  // Labels could be read against the wrong axes unseen, so those must come in order.
+  if (!std::ranges::is_sorted(axes)) {
     throw Error(ErrorCode::invalid_argument,
                 "the axes " + to_string(axes) + " of labels must ascend: transpose the labels");
   }
   Dims lengths;
-  for (const Index axis : axes) lengths.push_back(input[resolved(axis)]);
+  for (const Index axis : axes) lengths.push_back(input[axis]);
   groups.check_fit(lengths);
-  return set;
-}
-
-AxisSet reduced_axes(const Options& options, bool windowed, const Dims& input) {
-  if (options.groups) return grouped_axes(options, input);
-  if (options.axes) return resolve_axes(*options.axes, input.size());
-  return windowed ? resolve_axes({-1}, input.size()) : ~AxisSet{0};
+  return resolve_axes(axes, input.size());
 }
 
 }  // namespace
 
-Domain::Domain(const Options& options, bool has_windows, const Dims& input)
-    : reduced(reduced_axes(options, has_windows, input)),
+Dims reduced_axes(std::span<const Reducer> reducers, const Options& options, std::size_t rank) {
+  Dims axes = options.axes.value_or(Dims{});
+  if (!options.axes) {
+    std::size_t last = has_windows(reducers) ? 1 : rank;
+    if (options.groups) last = options.groups->plan().rank();
+    for (Index axis = -static_cast<Index>(last); axis < 0; ++axis) axes.push_back(axis);
+  }
+  resolve_axes(axes, rank);
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    axes[i] = static_cast<Index>(resolve_axis(axes[i], rank));
+  return axes;
+}
+
+Domain::Domain(std::span<const Reducer> reducers, const Options& options, const Dims& input)
+    : reduced(checked_axes(reducers, options, input)),
       grouped(options.groups.has_value()),
-      windowed(has_windows),
+      windowed(has_windows(reducers)),
       keeps_rank((has_result_axis() && std::has_single_bit(reduced)) || options.keepdims) {
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
     if (!contains(reduced, axis) || windowed) {

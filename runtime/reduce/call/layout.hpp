@@ -64,6 +64,7 @@ class Layout {
   /// one result has elements of `result_size` bytes. A row's position is that of its first part.
   Layout(const Layout& matrix, Index fold, Index rows, Index result_size);
   Layout(const Layout&) = delete;
+  Layout(Layout&&) = default;  // The axes point into `table_`, whose elements stay where they are.
   Layout& operator=(const Layout&) = delete;
 
   bool has_positions() const { return inputs_ > views_; }

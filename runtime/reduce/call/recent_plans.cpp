@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reduce/call/plan_key.hpp"
+
 namespace kernkeep::inline v1::engine {
 namespace {
 
@@ -10,12 +12,11 @@ constexpr std::size_t most_recent_plans = 32;
 
 class RecentPlans {
  public:
-  std::shared_ptr<Plan> find_or_make(const Request& request) {
-    const Description description(request);
-    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
-      return std::ranges::equal(entry.words, description.words());
-    });
-    if (found == entries_.end()) return make(request, description);
+  std::shared_ptr<Plan> find_or_make(const CallArguments& call) {
+    const PlanKey key(call);
+    const auto found = std::ranges::find_if(
+        entries_, [&](const Entry& entry) { return std::ranges::equal(entry.words, key.words()); });
+    if (found == entries_.end()) return make(call, key);
     if (found != entries_.begin()) std::rotate(entries_.begin(), found, found + 1);
     return entries_.front().plan;
   }
@@ -26,19 +27,19 @@ class RecentPlans {
     std::shared_ptr<Plan> plan;
   };
 
-  std::shared_ptr<Plan> make(const Request& request, const Description& description) {
-    check_options(request.reducers, request.options);
-    const auto wanted = description.signature();
+  std::shared_ptr<Plan> make(const CallArguments& call, const PlanKey& key) {
+    check_options(call.reducers, call.options);
+    const auto wanted = key.signature();
     const auto alike = std::ranges::find_if(entries_, [&](const Entry& entry) {
       return entry.words.size() >= wanted.size() &&
              std::equal(wanted.begin(), wanted.end(), entry.words.begin());
     });
     auto plan = std::make_shared<Plan>(
-        alike != entries_.end() ? alike->plan->signature() : std::make_shared<Signature>(request),
-        request);
+        alike != entries_.end() ? alike->plan->signature() : std::make_shared<Signature>(call),
+        call);
 
     if (entries_.size() < most_recent_plans) entries_.emplace_back();
-    entries_.back().words.assign(description.words().begin(), description.words().end());
+    entries_.back().words.assign(key.words().begin(), key.words().end());
     entries_.back().plan = plan;
     std::ranges::rotate(entries_, entries_.end() - 1);
     return plan;
@@ -66,13 +67,13 @@ struct Owner {
 
 }  // namespace
 
-std::shared_ptr<Plan> plan_for(const Request& request) {
+std::shared_ptr<Plan> plan_for(const CallArguments& call) {
   // The threads are no part of a plan, so a wrong number of them must not find one.
-  if (request.options.execution.threads < 0) check_options(request.reducers, request.options);
-  if (RecentPlans* const plans = own.plans) return plans->find_or_make(request);
-  if (own.gone) return RecentPlans().find_or_make(request);
+  if (call.options.execution.threads < 0) check_options(call.reducers, call.options);
+  if (RecentPlans* const plans = own.plans) return plans->find_or_make(call);
+  if (own.gone) return RecentPlans().find_or_make(call);
   thread_local Owner owner;
-  return owner.plans.find_or_make(request);
+  return owner.plans.find_or_make(call);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -6,8 +6,9 @@
 
 namespace kernkeep::inline v1::engine {
 
-/// The plan for a request: one of the calling thread's recent ones, or else a new one. It takes no
-/// lock. Throws Error if the request is wrong.
-std::shared_ptr<Plan> plan_for(const Request& request);
+/// One of the calling thread's recent plans, or else a new one. Threads keep the plans, and not a
+/// Reduction, so that one-off calls gain as much as prepared ones and nothing is locked. Throws
+/// Error if the arguments are wrong.
+std::shared_ptr<Plan> plan_for(const CallArguments& call);
 
 }  // namespace kernkeep::inline v1::engine

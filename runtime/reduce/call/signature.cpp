@@ -8,6 +8,7 @@
 
 #include "reduce/array/scalar.hpp"
 #include "reduce/array/types.hpp"
+#include "reduce/call/missing.hpp"
 #include "reduce/ops/operations.hpp"
 #include "reduce/ops/quantile_methods.hpp"
 #include "reduce/ops/reducer_options.hpp"
@@ -60,15 +61,7 @@ Scalar initial_for(const Slot& slot, Scalar initial) {
   return initial;
 }
 
-kernels::FillRule fill_rule_of(const Slot& slot, const Scalar& fill, std::int64_t min_count) {
-  const std::int64_t at_least_one = std::max<std::int64_t>(min_count, 1);
-  if (is_given(fill)) return {at_least_one, *bits_of(fill, slot.written), false};
-  const bool has_identity = info_of(slot.reducer).of_nothing == OfNothing::identity;
-  return {has_identity ? min_count : at_least_one, float_bits(nan, slot.written),
-          !is_float(slot.returned)};
-}
-
-void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options) {
+void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options, Missing missing) {
   const OpInfo& info = info_of(slot.reducer);
   BoundPass::SlotOptions& own = bound.slots.emplace_back();
   const bool fits = bits_of(options.fill, slot.returned) && bits_of(options.fill, slot.written);
@@ -84,30 +77,33 @@ void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options) {
     own.parameters.assign(options.parameters.begin(), options.parameters.end());
     own.parameters.resize(own.parameters.size() + spare_parameters, nan);
   } else if (info.q_scale != 0) {
-    for (const double q : options.q_values()) own.fractions.push_back(q / info.q_scale);
+    for (const double q : options.q_values()) own.fractions.push_back(fraction_of(slot.reducer, q));
     own.has_q_axis = options.has_q_list();
   } else if (info.order_statistic) {
     own.fractions = {0.5};
   }
+  const kernels::FillRule rule =
+      missing_rule(slot, options, fill, missing, bound.pass.values.has_weights);
+  own.marks_missing = missing != Missing::refuse && rule.refuse;
   bound.results.push_back(
-      {fill_rule_of(slot, fill, options.min_count), options.ddof,
+      {rule, options.ddof,
        slot.reducer.custom() ? own.parameters.data() : method_parameters(slot.reducer)});
 }
 
 }  // namespace
 
-Signature::Signature(const Request& request) {
-  std::vector<Pass> unbound =
-      passes_of(request.reducers, input_type_of(request.input, request.options));
-  check_fills(unbound, request.options);
+Signature::Signature(const CallArguments& call) {
+  std::vector<Pass> unbound = passes_of(call.reducers, input_type_of(call.input, call.options));
+  check_fills(unbound, call.options);
   passes.reserve(unbound.size());
   for (Pass& pass : unbound) {
     BoundPass& bound = passes.emplace_back(BoundPass{std::move(pass)});
-    for (const Slot& slot : bound.pass.slots) bind(bound, slot, {slot.reducer, request.options});
+    for (const Slot& slot : bound.pass.slots)
+      bind(bound, slot, {slot.reducer, call.options}, call.options.missing);
   }
 }
 
-Error BoundPass::refusal(std::optional<kernels::Index> group) const {
+Error BoundPass::refusal(Index group, bool names_groups) const {
   std::string names;
   kernels::Index least = 0;
   for (std::size_t slot = 0; slot < results.size(); ++slot) {
@@ -120,7 +116,7 @@ Error BoundPass::refusal(std::optional<kernels::Index> group) const {
   return {
       ErrorCode::invalid_argument,
       fmt::format("{} has {} for {}, whose result cannot be NaN: give a fill value",
-                  group ? fmt::format("group {}", *group) : unnamed,
+                  names_groups ? fmt::format("group {}", group) : unnamed,
                   least == 1 ? "no values" : fmt::format("fewer than {} values", least), names)};
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "reduce/call/description.hpp"
+#include "reduce/call/arguments.hpp"
 #include "reduce/codegen/kernel_set.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -21,15 +21,16 @@ struct BoundPass {
     std::vector<double> fractions;  ///< Of an order statistic.
     bool has_q_axis = false;
     bool has_fill = false;
+    bool marks_missing = false;
     std::optional<std::uint64_t> initial{};  ///< The bits of an element of the result.
   };
 
   /// Whether the host converts a slot's result, or joins `initial` to it, after the kernels.
-  bool concludes(std::size_t slot) const {
+  bool needs_postprocessing(std::size_t slot) const {
     return pass.slots[slot].is_converted() || slots[slot].initial;
   }
-  /// The error for a result that a kernel refused: that of `group`, where there are groups.
-  Error refusal(std::optional<kernels::Index> group) const;
+  /// The error for a result that a kernel refused.
+  Error refusal(Index group, bool names_groups) const;
 
   Pass pass;
   std::vector<SlotOptions> slots{};
@@ -42,7 +43,7 @@ struct BoundPass {
 /// shape is known. Plans for inputs of different shapes share one. It belongs to one thread.
 struct Signature {
   /// The options must have passed `check_options`. Throws Error if the types do not suit them.
-  explicit Signature(const Request& request);
+  explicit Signature(const CallArguments& call);
   Signature(const Signature&) = delete;
   Signature& operator=(const Signature&) = delete;
 

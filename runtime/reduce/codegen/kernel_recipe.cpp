@@ -12,6 +12,7 @@
 #include "resolve/manifest_entry.hpp"
 
 // Bundles match by key, so every character that this file writes into a recipe is a stored format.
+// It writes words and not the names of classes or files, so those can change without stranding one.
 namespace kernkeep::inline v1::engine {
 namespace {
 
@@ -20,6 +21,7 @@ constexpr std::size_t longest_name = 48;
 /// Of the words that no table has a row for.
 constexpr int expression_revision = 1;
 constexpr int together_revision = 1;
+constexpr int whole_quantile_revision = 1;
 
 /// A reducer's name, as text that is safe in a file's name and in source.
 std::string label_of(const Reducer& reducer) {
@@ -137,6 +139,8 @@ Recipe kernel_recipe(const Pass& pass, LoopShape shape) {
   for (std::size_t slot = 0; slot < reducers.size(); ++slot) {
     const Reducer& reducer = reducers[slot];
     use(recipe, info_of(reducer).word, info_of(reducer).revision);
+    if (takes_q(reducer) && pass.values.dtype() == DType::int64)
+      use(recipe, "whole_quantile", whole_quantile_revision);
     if (reducer.custom()) add_custom(recipe, reducer, slot);
     terms += (slot == 0 ? "" : ",\n  ") + reducer_term(reducer, slot, pass.values);
   }

@@ -328,7 +328,10 @@ Formula parse_formula(std::string_view text, const NamedTypes& views) {
   check_names(views);
   Parser parser(text, views);
   try {
-    return parser.parse();
+    Formula formula = parser.parse();
+    if (views.size() == 1) return formula;
+    for (const std::size_t used : formula.views) formula.names.push_back(views[used].first);
+    return formula;
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("expression {}, at column {}: {}", quote(text),
                                           text.size() - parser.unread() + 1, error.summary()));

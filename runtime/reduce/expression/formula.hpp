@@ -12,7 +12,7 @@ namespace kernkeep::inline v1::engine {
 
 inline constexpr std::size_t max_formula_views = 32;
 
-/// An expression as statements of a kernel. None of the user's names is in it.
+/// An expression as statements of a kernel. None of the user's names is in those.
 struct Formula {
   DType type;
   /// They return the values at `access`, and call the views `x0`, `x1` and so on, in the order
@@ -26,6 +26,9 @@ struct Formula {
   Key digest;
   /// If the whole expression is a cast, the spelling of what is cast.
   std::string cast_operand;
+  /// The user's names for `views`, if there were several to choose from. They tell `x - y` from `y
+  /// - x`.
+  std::vector<std::string> names{};
 };
 
 using NamedTypes = std::vector<std::pair<std::string, DType>>;

@@ -1,4 +1,4 @@
-#include "reduce/labels/label_job.hpp"
+// Runs the kernel of a reduction that streams labels. Threads share out layers and chunks.
 
 #include <algorithm>
 #include <bit>
@@ -7,6 +7,9 @@
 
 #include "reduce/axes/subtrees.hpp"
 #include "reduce/axes/tiling.hpp"
+#include "reduce/labels/over_labels.hpp"
+#include "reduce/lists/group_plan.hpp"
+#include "reduce/partial/records.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -18,6 +21,18 @@ using kernels::lanes;
 constexpr Index tasks_for_a_thread = 4;
 /// The least values that make a task worth handing out.
 constexpr Index task_values = 32768;
+
+struct LabelJob {
+  void run(Team& team) const;
+
+  const OverLabels& schedule;
+  const Layout& layout;
+  const Labels& labels;
+  const Addresses& origin;
+  const kernels::Table& table;
+  const kernels::Arguments& arguments;
+  const StateRecords* records;
+};
 
 /// The order in which the states of a job's chunks are merged.
 struct ChunkTree {
@@ -192,7 +207,7 @@ class LayerTile {
                   0);
     Index lane = 0;
     while (lane + 1 < std::min<Index>(lanes, job_.labels.count() - group) &&
-           records.finish(&each[lane * size], 1, job_.arguments,
+           records.finish(&each[lane * size], size, 1, job_.arguments,
                           results_of(origin, group + lane).data(),
                           job_.schedule.group_strides.data(), layout_.streams())) {
       ++lane;
@@ -208,8 +223,6 @@ class LayerTile {
   Index parts_;
   Addresses origin_;
 };
-
-}  // namespace
 
 void LabelJob::run(Team& team) const {
   const Index tiles = tiles_in_row(*this) * element_count(layout.kept.outer());
@@ -228,6 +241,14 @@ void LabelJob::run(Team& team) const {
       tile.finish(tile.reduce_subtree(tree.whole(), worker), worker);
     }
   });
+}
+
+}  // namespace
+
+void OverLabels::run(const Job& job, Team& team) const {
+  const Labels& labels = *job.call.options.groups->plan().labels();
+  LabelJob{*this, layout, labels, job.origin, job.kernels[shape], job.arguments, job.records}.run(
+      team);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "reduce/labels/labelled_axes.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/lists/over_lists.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -26,20 +27,9 @@ constexpr Index shared_piece_length = 128;
 constexpr Index most_tile_packs = 16;
 constexpr Index most_tile_states = 8192;
 
-}  // namespace
-
-bool OverLabels::takes(const Pass& pass, const Input& input, const Domain& domain,
-                       std::span<const Index* const> results) {
-  if (!pass.mergeable()) return false;
-  if (!joins_without_copy(input, domain)) return true;
-  // Where each position is a long row, lists take little room, and they let each state be finished
-  // while it is in cache. A state for each label and layer could be larger than the input.
-  return !OverLists::takes_rows(joined_layout(pass, input, domain, results));
-}
-
-Layout OverLabels::layout_for(const Pass& pass, const Input& input, const Domain& domain,
-                              std::span<const Index* const> results) {
-  const Dims& shape = input.shape();
+Layout layout_with_labels(const PlannerInput& given) {
+  const auto& [pass, call, domain, results] = given;
+  const Dims& shape = call.input.shape();
   std::vector<Dims> strides;
   for (const Index* const result : results) {
     Dims& own = strides.emplace_back(over_input_axes(result, domain, shape.size()));
@@ -56,28 +46,45 @@ Layout OverLabels::layout_for(const Pass& pass, const Input& input, const Domain
   std::ranges::transform(strides, rows.begin(), &Dims::begin);
   Domain whole = domain;
   whole.keeps_rank = true;
-  return {pass, input, whole, rows};
+  return {pass, call.input, whole, rows};
 }
 
-OverLabels::OverLabels(Layout& layout, const Labels& labels, const Domain& domain,
-                       std::span<const Index* const> results)
-    : chunk(std::max(least_chunk, chunk_for_a_label * labels.count())),
-      work(element_count(layout.kept.all()) * labels.size()),
-      longest(labels.size()) {
-  for (std::size_t r = 0; r < results.size(); ++r) {
-    group_strides[layout.inputs() + r] = results[r][std::countr_zero(domain.reduced)];
+}  // namespace
+
+bool OverLabels::takes(const PlannerInput& given) {
+  const auto& [pass, call, domain, results] = given;
+  if (!pass.mergeable()) return false;
+  // With no group, lists would name no kernel, and even no states have a kernel that lays them out.
+  if (call.options.groups->size() == 0 || !joins_without_copy(call.input, domain)) return true;
+  // Where each position is a long row, lists take little room, and they let each state be finished
+  // while it is in cache. A state for each label and layer could be larger than the input.
+  return !OverLists::takes_rows(joined_layout(pass, call.input, domain, results));
+}
+
+OverLabels::OverLabels(const PlannerInput& given) : Schedule(layout_with_labels(given)) {
+  const Labels& labels = *given.call.options.groups->plan().labels();
+  chunk = std::max(least_chunk, chunk_for_a_label * labels.count());
+  longest = labels.size();
+  work = element_count(layout.kept.all()) * labels.size();
+  for (std::size_t r = 0; r < given.results.size(); ++r) {
+    group_strides[layout.inputs() + r] = given.results[r][std::countr_zero(given.domain.reduced)];
   }
+  choose_shape(labels.count());
+  shapes = shape;
+}
+
+void OverLabels::choose_shape(Index labels) {
   if (layout.reduced.inner().length < lanes) layout.reduced.turn_to_longest();
   if (layout.kept.inner().length < least_stack) layout.kept.turn_to_longest();
   const bool interleaved = layout.closer(layout.kept.inner(), layout.reduced.inner());
   if (layout.kept.inner().length < least_stack ||
-      labels.count() > (interleaved ? most_interleaved_labels : most_stacked_labels)) {
+      labels > (interleaved ? most_interleaved_labels : most_stacked_labels)) {
     return;
   }
   shape = LoopShape::labels_stack;
   tile_layers = pack_layers = lanes;
   if (interleaved && layout.kept.inner().length > lanes) {
-    tile_layers *= std::clamp<Index>(most_tile_states / (labels.count() + 1), 1, most_tile_packs);
+    tile_layers *= std::clamp<Index>(most_tile_states / (labels + 1), 1, most_tile_packs);
     piece = shared_piece_length;
   }
 }

@@ -1,9 +1,12 @@
-#include "reduce/lists/list_job.hpp"
+// Runs the kernels of a reduction over index lists.
 
 #include <algorithm>
 #include <utility>
 
 #include "reduce/axes/axis_job.hpp"
+#include "reduce/labels/labelled_axes.hpp"
+#include "reduce/lists/group_plan.hpp"
+#include "reduce/lists/over_lists.hpp"
 #include "reduce/lists/stack_plan.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -12,6 +15,18 @@ namespace {
 using kernels::lanes;
 
 constexpr Index task_batches = 64;
+
+struct ListJob {
+  void run(Team& team) const;
+
+  const OverLists& schedule;
+  const Layout& layout;
+  const ListPlan& groups;
+  const Addresses& origin;
+  const KernelSet& kernels;
+  const kernels::Arguments& arguments;
+  const StateRecords* records;
+};
 
 Worker& reporter(Team& team) { return team.leader(); }
 Worker& reporter(Worker& worker) { return worker; }
@@ -147,8 +162,6 @@ void run_patches(const ListJob& job, Team& team) {
   });
 }
 
-}  // namespace
-
 void ListJob::run(Team& team) const {
   if (schedule.short_shape == LoopShape::across) {
     const auto any_group = [&](Index group) { return std::pair(group, groups.members(group)); };
@@ -165,6 +178,16 @@ void ListJob::run(Team& team) const {
   } else {
     run_batches(*this, team);
   }
+}
+
+}  // namespace
+
+void OverLists::run(const Job& job, Team& team) const {
+  Addresses origin;
+  std::copy_n(job.origin.begin(), layout.streams(), origin.begin());
+  const auto copies = copy_for_joining(job.call.input, job.domain, origin);
+  const ListPlan& groups = job.call.options.groups->plan().lists();
+  ListJob{*this, layout, groups, origin, job.kernels, job.arguments, job.records}.run(team);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -1,6 +1,8 @@
 #include "reduce/lists/over_lists.hpp"
 
 #include "reduce/axes/along_axes.hpp"
+#include "reduce/labels/labelled_axes.hpp"
+#include "reduce/lists/group_plan.hpp"
 #include "reduce/lists/stack_plan.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -8,6 +10,12 @@ namespace {
 
 /// With this many adjacent layers, each member of a group is a row worth streaming.
 constexpr Index least_row = 256;
+
+Layout layout_for_lists(const PlannerInput& given) {
+  const auto& [pass, call, domain, results] = given;
+  if (call.options.groups->plan().labels()) return joined_layout(pass, call.input, domain, results);
+  return {pass, call.input, domain, results};
+}
 
 LoopShape choose_short_shape(Layout& layout, const ListPlan& groups) {
   const Axis& grouped = layout.reduced.inner();
@@ -25,8 +33,8 @@ LoopShape choose_short_shape(Layout& layout, const ListPlan& groups) {
 
 }  // namespace
 
-bool OverLists::takes_rows(const Layout& layout) {
-  return layout.contiguous(layout.kept.inner()) && layout.kept.inner().length >= least_row;
+bool OverLists::takes_rows(const Layout& joined) {
+  return joined.contiguous(joined.kept.inner()) && joined.kept.inner().length >= least_row;
 }
 
 LoopShapeSet OverLists::possible_shapes(const Pass& pass) {
@@ -37,26 +45,25 @@ LoopShapeSet OverLists::possible_shapes(const Pass& pass) {
 }
 
 LoopShape OverLists::shape_alone(const Members& members) const {
-  if (layout_->contiguous(layout_->kept.inner()) &&
-      (mergeable_ || members.size <= longest_column)) {
+  if (layout.contiguous(layout.kept.inner()) && (mergeable_ || members.size <= longest_column)) {
     return LoopShape::across;
   }
   if (members.list) return LoopShape::along_listed;
-  return layout_->contiguous(layout_->reduced.inner()) ? LoopShape::along
-                                                       : LoopShape::along_strided;
+  return layout.contiguous(layout.reduced.inner()) ? LoopShape::along : LoopShape::along_strided;
 }
 
-OverLists::OverLists(Layout& layout, const Pass& pass, const ListPlan& groups)
-    : short_shape(choose_short_shape(layout, groups)),
+OverLists::OverLists(const PlannerInput& given)
+    : Schedule(layout_for_lists(given)),
+      short_shape(choose_short_shape(layout, given.call.options.groups->plan().lists())),
       layers(element_count(layout.kept.all())),
-      longest(groups.longest_short()),
-      layout_(&layout),
-      mergeable_(pass.mergeable()) {
-  if (!groups.batches().empty()) shapes_.add(short_shape);
+      mergeable_(given.pass.mergeable()) {
+  const ListPlan& groups = given.call.options.groups->plan().lists();
+  longest = groups.longest_short();
+  if (!groups.batches().empty()) shapes.add(short_shape);
   Index members_in_all = groups.short_members() + groups.size();
   for (const auto& [group, members] : groups.long_groups()) {
     // Across, every group is taken with its list, even one whose members are consecutive.
-    shapes_.add(shape_alone(short_shape == LoopShape::across ? groups.members(group) : members));
+    shapes.add(shape_alone(short_shape == LoopShape::across ? groups.members(group) : members));
     members_in_all += members.size;
     longest = std::max(longest, members.size);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "reduce/array/types.hpp"
 #include "reduce/ops/operations.hpp"
 #include "reduce/ops/reducer_options.hpp"
 #include "reduce/ops/result_types.hpp"
@@ -11,9 +12,11 @@ namespace kernkeep::inline v1::engine {
 namespace {
 
 /// Whether the kernel for quantiles computes `reducer`. A median joins the quantiles of its list,
-/// and otherwise has a kernel of its own, which knows its one fraction.
+/// so that they share a sort. Otherwise it has a kernel of its own, which knows its one fraction
+/// and writes only floats.
 bool is_among_quantiles(const Reducer& reducer, std::span<const Reducer> list) {
   if (reducer.mergeable() || reducer.custom()) return false;
+  if (has_whole_result(reducer)) return true;
   return std::ranges::any_of(list, [&](const Reducer& other) {
     return takes_q(other) && skips_nan(other) == skips_nan(reducer);
   });
@@ -26,11 +29,23 @@ bool Pass::needs_positions() const {
       slots, [](const Slot& slot) { return info_of(slot.reducer).needs_positions; });
 }
 
+bool Pass::has_custom() const {
+  return std::ranges::any_of(slots, &Reducer::custom, &Slot::reducer);
+}
+
+bool Pass::rounds() const {
+  const bool has_floats = is_float(values.dtype()) || values.has_weights;
+  return std::ranges::any_of(slots, [&](const Slot& slot) {
+    const Yields yields = info_of(slot.reducer).yields;
+    return slot.reducer.op() && (yields == Yields::real || (yields == Yields::total && has_floats));
+  });
+}
+
 std::vector<Reducer> Pass::compiled() const {
   std::vector<Reducer> reducers;
   reducers.reserve(slots.size());
   for (const Slot& slot : slots) reducers.push_back(slot.reducer);
-  if (mergeable() || (slots.size() == 1 && !takes_q(reducers[0]))) return reducers;
+  if (mergeable() || !is_among_quantiles(reducers[0], reducers)) return reducers;
   return {skips_nan(reducers[0]) ? Op::nanquantile : Op::quantile};
 }
 

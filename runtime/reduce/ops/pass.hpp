@@ -24,6 +24,10 @@ struct Slot {
 struct Pass {
   bool mergeable() const { return slots.front().reducer.mergeable(); }
   bool needs_positions() const;
+  bool has_custom() const;
+  /// Whether it has a built-in reducer whose result rounds. For those, a planner must choose the
+  /// same order of operations whatever else is in the pass.
+  bool rounds() const;
   /// Whether the values must come in C order.
   bool needs_order() const { return !mergeable() && slots.front().reducer.custom() != nullptr; }
   /// The streams that the kernel reads.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
+#include "reduce/ops/operations.hpp"
 #include "reduce/ops/reducer_options.hpp"
 
 namespace kernkeep::inline v1 {
@@ -44,6 +45,18 @@ constexpr auto methods = std::to_array<MethodInfo>({
     {normal_unbiased, "normal_unbiased", continuous(3.0 / 8, 3.0 / 8)},
 });
 
+constexpr auto methods_in_float32 = [] {
+  auto rows = methods;
+  for (MethodInfo& row : rows) row.rule.in_float32 = true;
+  return rows;
+}();
+
+/// Between two values, the more exact position is the better one.
+bool finds_position_in_float32(const Reducer& reducer) {
+  return engine::has_float32_q(reducer) &&
+         engine::rule_of(engine::method_of(reducer)).snap != Snap::none;
+}
+
 const MethodInfo* find(QuantileMethod method) {
   const auto* const row = std::ranges::find(methods, method, &MethodInfo::method);
   return row != methods.end() ? row : nullptr;
@@ -75,7 +88,14 @@ QuantileMethod engine::method_of(const Reducer& reducer) {
 
 const double* engine::method_parameters(const Reducer& reducer) {
   const QuantileMethod method = method_of(reducer);
+  if (finds_position_in_float32(reducer))
+    return &methods_in_float32[find(method) - methods.data()].rule.fewer;
   return method == linear ? nullptr : &rule_of(method).fewer;
+}
+
+double engine::fraction_of(const Reducer& reducer, double q) {
+  const double fraction = q / info_of(reducer).q_scale;
+  return finds_position_in_float32(reducer) ? static_cast<float>(fraction) : fraction;
 }
 
 }  // namespace kernkeep::inline v1

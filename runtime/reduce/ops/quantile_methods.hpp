@@ -3,7 +3,7 @@
 #include "kernkeep/reducer.hpp"
 #include "reduce/kernels/reducers/rank_rule.hpp"
 
-// The table of quantile methods.
+// The table of quantile methods. A method is a few numbers, so one kernel serves them all.
 namespace kernkeep::inline v1::engine {
 
 /// Throws Error for a number that names no method.
@@ -13,6 +13,9 @@ QuantileMethod method_of(const Reducer& reducer);
 
 /// Whether its result is always one of the values, and so has their type.
 inline bool picks_a_value(const Reducer& reducer) { return rule_of(method_of(reducer)).picks(); }
+
+/// Its `q`, from 0 to 1.
+double fraction_of(const Reducer& reducer, double q);
 
 /// What a kernel takes as the `parameters` of a built-in reducer.
 const double* method_parameters(const Reducer& reducer);

@@ -96,6 +96,18 @@ Reducer Reducer::with_method(QuantileMethod method) const {
   return with(changed(*this, &ReducerDetails::method, method));
 }
 
+Reducer Reducer::with_whole_result() const {
+  if (custom() || mergeable()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} has no whole result: only medians and quantiles do", name()));
+  }
+  return with(changed(*this, &ReducerDetails::whole_result, true));
+}
+
+Reducer Reducer::with_float32_q() const {
+  return with(changed(*this, &ReducerDetails::float32_q, true));
+}
+
 Reducer Reducer::with_windows(Windows windows) const {
   return with(changed(*this, &ReducerDetails::windows, windows));
 }

@@ -24,11 +24,25 @@ struct ReducerDetails {
   std::optional<DType> dtype{};
   QuantileMethod method = QuantileMethod::linear;
   std::optional<Windows> windows{};
+  bool whole_result = false;
+  bool float32_q = false;
 };
+
+inline bool has_whole_result(const Reducer& reducer) {
+  return reducer.details() && reducer.details()->whole_result;
+}
+inline bool has_float32_q(const Reducer& reducer) {
+  return reducer.details() && reducer.details()->float32_q;
+}
 
 inline std::optional<Windows> windows_of(const Reducer& reducer) {
   const ReducerDetails* const own = reducer.details();
   return own ? own->windows : std::nullopt;
+}
+
+/// Either every reducer of a list has windows, or none has.
+inline bool has_windows(std::span<const Reducer> reducers) {
+  return !reducers.empty() && windows_of(reducers.front()).has_value();
 }
 
 /// The options that hold for one reducer: its own, or else those of the list. It refers to both.

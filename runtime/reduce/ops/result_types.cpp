@@ -51,6 +51,11 @@ DType kernel_dtype(const Reducer& reducer, const InputType& values) {
     return is_float(type) ? promote(type, values.views.back().dtype()) : DType::float64;
   }
   if (reducer.custom()) return reducer.custom()->result;
+  if (has_whole_result(reducer)) {
+    if (type != DType::int64)
+      refuse(fmt::format("a whole {} needs int64, not {}", info.name, name_of(type)));
+    return type;
+  }
   switch (info.yields) {
     case Yields::total:
       if (is_float(type)) return type;

@@ -1,10 +1,12 @@
 #include "reduce/ops/weights.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "reduce/array/geometry.hpp"
+#include "reduce/call/domain.hpp"
 #include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
 
@@ -23,6 +25,72 @@ bool is_sum(const Reducer& reducer) {
   const OpInfo& info = info_of(reducer);
   return info.takes_weights && info.of_nothing == OfNothing::identity;
 }
+
+/// The shapes of the values and of the weights, and the reduced axes.
+struct Weighting {
+  /// The axis of the values to which broadcasting takes axis `i` of the weights.
+  std::size_t broadcast_axis(std::size_t i) const { return values.size() - weights.size() + i; }
+
+  bool broadcasts() const {
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const std::int64_t length = values[broadcast_axis(i)];
+      if (weights[i] != 1 && weights[i] != length && weights[i] >= 0 && length >= 0) return false;
+    }
+    return true;
+  }
+
+  /// Whether the weights are shaped like the reduced axes, and would lie otherwise if broadcast.
+  bool fit_reduced_axes() const {
+    if (axes.size() != weights.size() || weights == values) return false;
+    bool differ = false;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i] != values[axes[i]]) return false;
+      differ |= weights[i] != 1 && std::cmp_not_equal(axes[i], broadcast_axis(i));
+    }
+    return differ;
+  }
+
+  /// Whether, once broadcast, they differ between results but not among the values of one.
+  bool cancel() const {
+    bool vary = false;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const std::size_t axis = broadcast_axis(i);
+      const bool is_reduced = std::ranges::count(axes, static_cast<std::int64_t>(axis)) > 0;
+      if (is_reduced && (weights[i] != 1 || values[axis] == 1)) return false;
+      vary |= weights[i] != 1;
+    }
+    return vary;
+  }
+
+  void check_broadcast(std::span<const Reducer> reducers) const {
+    if (weights.size() >= values.size() || !broadcasts()) return;
+    const auto average = std::ranges::find_if(reducers, [](const Reducer& reducer) {
+      return info_of(reducer).takes_weights && !is_sum(reducer);
+    });
+    const bool is_lost = average != reducers.end() && cancel();
+    if (!fit_reduced_axes() && !is_lost) return;
+
+    Dims lengths;
+    Dims last;
+    for (const std::int64_t axis : axes) lengths.push_back(values[axis]);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      last.push_back(static_cast<std::int64_t>(broadcast_axis(i)));
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("weights of shape {} for values of shape {} {}: give them the shape {} to "
+                    "weight the reduced "
+                    "axes {}, or the shape {} to lay them along the last",
+                    to_string(weights), to_string(values),
+                    fit_reduced_axes() ? "fit in two ways"
+                                       : fmt::format("would cancel out of {}", average->name()),
+                    to_string(spread(lengths, axes, values.size(), 1)), to_string(axes),
+                    to_string(spread(weights, last, values.size(), 1))));
+  }
+
+  const Dims& values;
+  const Dims& weights;
+  const Dims& axes;
+};
 
 }  // namespace
 
@@ -44,43 +112,34 @@ InputType input_type_of(const Input& input, const Options& options) {
   return type;
 }
 
-WeightAlignment align_weights(const Dims& values, const Dims& weights,
-                              const std::optional<Dims>& axes, std::span<const Reducer> reducers) {
-  const std::size_t rank = values.size();
-  if (!axes || axes->size() != weights.size() || weights == values) return {};
-  resolve_axes(*axes, rank);
-
-  Dims along;
-  bool broadcasts = true;
-  bool readings_differ = false;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const std::size_t axis = resolve_axis((*axes)[i], rank);
-    if (weights[i] != values[axis]) return {};
-    along.push_back(static_cast<std::int64_t>(axis));
-    if (weights[i] == 1) continue;
-    const std::size_t broadcast_axis = rank - weights.size() + i;
-    broadcasts &= weights[i] == values[broadcast_axis];
-    readings_differ |= axis != broadcast_axis;
+void check_weights(const Input& input, const Options& options, std::span<const Reducer> reducers) {
+  const Dims& values = input.shape();
+  if (input.weights_rank() == values.size()) return;
+  const Dims& strides = input.views().back().strides();
+  Dims weights;
+  for (std::size_t axis = values.size() - input.weights_rank(); axis < values.size(); ++axis) {
+    weights.push_back(strides[axis] == 0 ? 1 : values[axis]);
   }
-  if (!readings_differ) return {};
-  // Broadcast weights would cancel in a mean or a variance, but they scale a sum, and programs
-  // may rely on that.
-  if (!broadcasts || std::ranges::none_of(reducers, is_sum)) return {.along = along};
-  return {
-      .warning = fmt::format(
-          "weights of shape {} fit both the reduced axes {} and the last axes of {}; with a "
-          "sum they are broadcast along the last axes, where they cancel in any mean or variance "
-          "beside it. To weight the reduced axes, give them "
-          "the shape {}; to keep this meaning, give them {} axes",
-          to_string(weights), to_string(along), to_string(values),
-          to_string(spread(weights, along, rank, 1)), rank)};
+  Dims axes = reduced_axes(reducers, options, values.size());
+  if (!axes.empty()) std::sort(&axes[0], &axes[0] + axes.size());
+  Weighting{values, weights, axes}.check_broadcast(reducers);
 }
 
-View aligned_view(const View& weights, const WeightAlignment& alignment, std::size_t rank) {
-  if (!alignment.along) return weights;
-  View view(weights.data(), weights.stored_dtype(),
-            spread(weights.shape(), *alignment.along, rank, 1),
-            spread(weights.strides(), *alignment.along, rank, 0), weights.byte_order());
+std::optional<Dims> align_weights(const Dims& values, const Dims& weights, const Options& options,
+                                  std::span<const Reducer> reducers) {
+  const Dims axes = reduced_axes(reducers, options, values.size());
+  const Weighting weighting{values, weights, axes};
+  if (weighting.fit_reduced_axes() &&
+      (!weighting.broadcasts() || std::ranges::none_of(reducers, is_sum)))
+    return axes;
+  weighting.check_broadcast(reducers);
+  return std::nullopt;
+}
+
+View aligned_view(const View& weights, const std::optional<Dims>& along, std::size_t rank) {
+  if (!along) return weights;
+  View view(weights.data(), weights.stored_dtype(), spread(weights.shape(), *along, rank, 1),
+            spread(weights.strides(), *along, rank, 0), weights.byte_order());
   for (const DType type : weights.casts()) view = view.cast(type);
   return view;
 }

@@ -15,23 +15,19 @@ std::unique_ptr<const Input> with_entry_weights(const Input& input, const Option
 /// That of an input to which this has been done.
 InputType input_type_of(const Input& input, const Options& options);
 
-/// How Python and the command line weights up with values. C++, C and Fortran only broadcast them.
-struct WeightAlignment {
-  /// For each axis of the weights, the axis of the values that it lies along. Not set where the
-  /// weights broadcast as they are.
-  std::optional<Dims> along{};
-  /// If not empty, the weights could be read in two ways, and the user should be told this.
-  std::string warning{};
-};
+/// Throws Error if the input's weights have fewer axes than it has, and broadcasting them is likely
+/// to be a mistake: they also fit the reduced axes, or they would cancel out of a mean or variance.
+void check_weights(const Input& input, const Options& options, std::span<const Reducer> reducers);
 
-/// Weights shaped like the reduced `axes`, in the order given, line up with them as in
-/// `numpy.average`. Any others broadcast. Weights that could be read both ways line up too, unless
-/// one of `reducers` is a sum: then they broadcast for all of them, with a warning. A negative
-/// length stands for an unknown one. Throws Error for a bad axis.
-WeightAlignment align_weights(const Dims& values, const Dims& weights,
-                              const std::optional<Dims>& axes, std::span<const Reducer> reducers);
+/// How Python and the command line weights up with values; C++, C and Fortran only broadcast them.
+/// Weights shaped like the reduced axes, in the order given, lie along those, as in
+/// `numpy.average`, and this returns the axes. For any others it returns nothing, or throws as
+/// `check_weights` does. Weights that also broadcast line up, unless there is a sum, for which
+/// NumPy has no such rule. A negative length stands for an unknown one.
+std::optional<Dims> align_weights(const Dims& values, const Dims& weights, const Options& options,
+                                  std::span<const Reducer> reducers);
 
 /// `weights` as `Input::weighted` should get them, for values of `rank` axes.
-View aligned_view(const View& weights, const WeightAlignment& alignment, std::size_t rank);
+View aligned_view(const View& weights, const std::optional<Dims>& along, std::size_t rank);
 
 }  // namespace kernkeep::inline v1::engine

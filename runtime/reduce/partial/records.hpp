@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "kernkeep/array.hpp"
 #include "reduce/array/memory.hpp"
 #include "reduce/codegen/state_fields.hpp"
 
@@ -22,9 +21,6 @@ class StateRecords {
   /// Writes the states of a block as records, to the stream that follows the `inputs`.
   void write(const kernels::Block& block, std::size_t inputs) const;
 
-  /// Throws Error unless `states` is a list of arrays of records, of one shape.
-  Array merge(std::span<const View> states, const kernels::Arguments& arguments) const;
-
   /// Replaces each position that a record holds with `change(position)`.
   void change_positions(char* record, const auto& change) const {
     for (const kernels::Field& field : fields_) {
@@ -39,23 +35,22 @@ class StateRecords {
   }
   /// Adds `distance` to each of them.
   void move_positions(char* record, Index distance) const;
+  /// Merges each of up to `lanes` records of `later` into its record of `totals`.
+  void merge(std::span<char* const> totals, std::span<const char* const> later,
+             const kernels::Arguments& arguments, Scratch& room) const;
   /// Merges `rows` rows of `columns` records each into the first, pairwise.
   void merge_rows(char* records, Index rows, Index columns,
                   const kernels::Arguments& arguments) const;
 
-  /// The shape of the results that `states` stand for. Throws Error unless they are records.
-  Dims shape_of(const View& states) const;
-  /// Finishes `count` records. Each slot's results are at its stream of `origin`, `strides` apart.
-  /// False if the kernel refused one.
-  bool finish(const char* records, Index count, const kernels::Arguments& arguments,
+  /// Finishes `count` records that are `step` bytes apart. Each slot's results are at its stream of
+  /// `origin`, `strides` apart. False if the kernel refused one.
+  bool finish(const char* records, Index step, Index count, const kernels::Arguments& arguments,
               const Index* origin, const Index* strides, std::size_t streams) const;
-  /// The same for records in any layout, into one of `results` for each slot.
-  bool finish(const View& states, const kernels::Arguments& arguments, std::size_t inputs,
-              std::span<const Array> results) const;
 
   void unpack(const char* pack, Index lane, char* record) const;
   /// Lanes past `count` repeat the last record.
   void pack(const char* records, Index count, char* pack) const;
+  void pack_lane(const char* record, Index lane, char* pack) const;
 
  private:
   const kernels::Table& table_;

@@ -1,11 +1,13 @@
 #include "reduce/windows/over_windows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <ranges>
 #include <tuple>
 
 #include "reduce/codegen/state_fields.hpp"
+#include "reduce/partial/state_tag.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -17,6 +19,9 @@ constexpr Index least_lines = 12;
 
 /// The states of a segment's leaving rows should stay in the second-level cache.
 constexpr Index most_state_bytes_in_a_lane = 16384;
+/// Where results round, the segments fix the order of additions. Their length must then not depend
+/// on the size of the states, or a mean would change when a variance is fused with it.
+constexpr Index rounding_segment = 400;
 /// No power of two, so that segments side by side do not compete for the same cache sets.
 constexpr Index usual_segment = 1000;
 constexpr Index shortest_split = 40;
@@ -31,6 +36,28 @@ bool look_alike(const kernels::Segment& a, const kernels::Segment& b) {
   return ranges(a) == ranges(b);
 }
 
+Layout layout_for_windows(const PlannerInput& given) {
+  const auto& [pass, call, domain, results] = given;
+  const View* const earlier = call.piece ? call.piece->earlier : nullptr;
+  if (!earlier) return {pass, call.input, domain, results};
+
+  const std::size_t axis = std::countr_zero(domain.reduced);
+  Dims lines = domain.shape;
+  lines[axis] = 1;
+  if (!pass.mergeable() || pass.slots.size() != call.reducers.size() || pass.windows != Windows()) {
+    throw Error(ErrorCode::invalid_argument,
+                "only a mergeable pass over all values so far can go on from earlier states");
+  }
+  if (StateTag::shape_of(*earlier) != lines || earlier->strides()[lines.size()] != 1) {
+    throw Error(ErrorCode::invalid_argument, "there must be one earlier state for each line");
+  }
+  Dims strides = earlier->strides();
+  strides[axis] = 0;
+  std::vector<const Index*> streams(results.begin(), results.end());
+  streams.push_back(strides.begin());
+  return {pass, call.input, domain, streams};
+}
+
 }  // namespace
 
 LoopShapeSet OverWindows::possible_shapes(const Pass& pass) {
@@ -39,8 +66,17 @@ LoopShapeSet OverWindows::possible_shapes(const Pass& pass) {
   return {LoopShape::windows_sorted, LoopShape::windows_ranked};
 }
 
-OverWindows::OverWindows(Layout& layout, const Pass& pass)
-    : lines(element_count(layout.kept.all())), length(layout.reduced.inner().length) {
+OverWindows::OverWindows(const PlannerInput& given)
+    : Schedule(layout_for_windows(given)),
+      lines(element_count(layout.kept.all())),
+      length(layout.reduced.inner().length),
+      rounds_(given.pass.rounds()) {
+  // A window in a margin is cut short, and must not be refused for its lack of values.
+  if (const PieceOfLines* const piece = given.call.piece) {
+    first_result = piece->first_result;
+    end_of_results = std::min(piece->end_of_results, length);
+  }
+  const Pass& pass = given.pass;
   const Windows windows = pass.windows.value_or(Windows());
   const Index last = std::max<Index>(length - 1, 0);
   before = std::min(windows.before(), last);
@@ -53,12 +89,12 @@ OverWindows::OverWindows(Layout& layout, const Pass& pass)
   // The segments at the ends of a line take a pack each, so a line of few is not worth cutting up.
   const Index least_segment = pass.mergeable() ? std::min(longest, shortest_split) : longest;
   lines_in_lanes = side_by_side >= least_lines || length / 4 <= side_by_side * least_segment;
-  shape = choose_shape(layout, pass);
+  shapes = shape = choose_shape(pass);
   if (shape == LoopShape::windows_ranked) lines_in_lanes = false;
   work = saturated_product(lines * length, pass.needs_order() ? longest : 4);
 }
 
-LoopShape OverWindows::choose_shape(const Layout& layout, const Pass& pass) const {
+LoopShape OverWindows::choose_shape(const Pass& pass) const {
   if (pass.mergeable()) {
     return lines_in_lanes && layout.contiguous(layout.kept.inner()) ? LoopShape::windows
                                                                     : LoopShape::windows_strided;
@@ -98,16 +134,17 @@ Index OverWindows::ordered_segment_length() const {
 }
 
 Index OverWindows::longest_merged_segment(const kernels::Table& table) const {
-  const Index most = is_cumulative
-                         ? usual_segment
-                         : std::clamp(most_state_bytes_in_a_lane / StateFields(table).bytes(),
-                                      shortest_split, usual_segment);
+  const Index in_cache = std::clamp(most_state_bytes_in_a_lane / StateFields(table).bytes(),
+                                    shortest_split, usual_segment);
+  const Index moving = rounds_ ? rounding_segment : in_cache;
+  const Index most = is_cumulative ? usual_segment : moving;
   if (lines_in_lanes) return most;
   // Four packs of segments, so that those at the ends of the line are a small part.
   return std::clamp((length + after) / (Index{4} * lanes), shortest_split, most);
 }
 
-void OverWindows::cut(const kernels::Table& table) {
+void OverWindows::cut(const KernelSet& kernels) {
+  const kernels::Table& table = kernels[shape];
   const Index size = before + after + 1;
   const Index ends = length + after;
   if (!merges()) {

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "reduce/call/layout.hpp"
-#include "reduce/codegen/loop_shapes.hpp"
+#include "reduce/call/schedule.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -14,37 +13,41 @@ struct SegmentRun {
   kernels::Segment segment;
 };
 
-/// The planner for a reduction over windows, and what it has decided.
+/// A reduction over windows.
 ///
 /// A *line* is the values along the axis, for one element of the kept axes. Windows are numbered
 /// by the index at which they end, which for a centred one may lie past the line, and cut into
 /// *segments* of equal length. The lanes hold lines, or if those are few, segments of one line.
-class OverWindows {
+///
+///                   | leaving rows |    middle    |   segment    |
+///     window at r:         [=======================r]
+///                          suffix   whole segments  prefix
+///
+/// A segment is as long as a window, or an equal part of a long one. A long window has a *middle*,
+/// which the host merges from the totals of segments. So the states that a kernel keeps stay in
+/// cache, one long line still fills the lanes, and a running total is the case with no leaving
+/// rows.
+class OverWindows final : public Schedule {
  public:
-  /// Turns the layout's axes to suit.
-  OverWindows(Layout& layout, const Pass& pass);
+  /// Any earlier states of a piece are the last stream of its layout.
+  explicit OverWindows(const PlannerInput& given);
 
   /// All that it may pick for this pass.
   static LoopShapeSet possible_shapes(const Pass& pass);
-  LoopShapeSet shapes() const { return shape; }
 
-  /// Cuts the lines into segments, once the kernel is loaded, which tells the size of its states.
-  void cut(const kernels::Table& table);
+  void cut(const KernelSet& kernels) override;
+  void run(const Job& job, Team& team) const override;
 
   LoopShape shape;
   bool lines_in_lanes;
   Index lines;
   Index length;  ///< Of a line.
-  /// The indices whose results are written: all, unless these are changed before `cut`.
+  /// The indices whose results are written: all, but for the margins of a piece.
   Index first_result = 0;
   Index end_of_results = length;
   /// How far a window reaches, but no further than a line allows.
   Index before;
   Index after;
-  /// How many values it reads, or as many as would take as long.
-  Index work;
-  /// The most values of one result.
-  Index longest;
 
   Index segment_length = 1;
   Index segments = 0;
@@ -57,11 +60,13 @@ class OverWindows {
  private:
   /// Whether its kernel merges states, and keeps no values.
   bool merges() const { return shape == LoopShape::windows || shape == LoopShape::windows_strided; }
-  LoopShape choose_shape(const Layout& layout, const Pass& pass) const;
+  LoopShape choose_shape(const Pass& pass) const;
   Index sorted_segment_length() const;
   Index ordered_segment_length() const;
   Index longest_merged_segment(const kernels::Table& table) const;
   kernels::Segment segment_at(Index number) const;
+
+  bool rounds_;
 };
 
 }  // namespace kernkeep::inline v1::engine

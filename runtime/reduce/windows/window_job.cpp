@@ -1,10 +1,12 @@
-#include "reduce/windows/window_job.hpp"
+// Runs the kernel of a reduction over windows.
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "reduce/partial/state_tag.hpp"
 #include "reduce/windows/middles.hpp"
+#include "reduce/windows/over_windows.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
@@ -16,6 +18,17 @@ constexpr Index most_task_lines = 4096;
 // How far to prefetch.
 constexpr Index rows_ahead = 32;
 constexpr Index packs_ahead = 3;
+
+struct WindowJob {
+  const OverWindows& schedule;
+  const Layout& layout;
+  const Addresses& origin;
+  const kernels::Table& table;
+  const kernels::Arguments& arguments;
+  /// Whether the layout's last stream has a record for each line: the state of values that came
+  /// before it, and are in all of its windows.
+  bool resumes;
+};
 
 /// What one kernel call takes: the same segments of some neighbouring lines.
 struct Task {
@@ -197,7 +210,7 @@ void find_middles(const WindowJob& job, const StateRecords& records, const Segme
   });
 }
 
-void write_results(const WindowJob& job, const SegmentStates* middles, Team& team) {
+void write_windows(const WindowJob& job, const SegmentStates* middles, Team& team) {
   for (const SegmentRun& run : job.schedule.runs) {
     if (run.segment.results_begin == run.segment.results_end) continue;
     for_each_task(job, run, team, [&](const Task& task, Worker& worker) {
@@ -208,16 +221,24 @@ void write_results(const WindowJob& job, const SegmentStates* middles, Team& tea
 
 }  // namespace
 
-void WindowJob::run(Team& team) const {
-  const bool has_middles = schedule.middle_segments > 0 && schedule.segments > 1;
-  if (!has_middles && !resumes) {
-    write_results(*this, nullptr, team);
+void OverWindows::run(const Job& job, Team& team) const {
+  const kernels::Table& table = job.kernels[shape];
+  const View* const earlier = job.call.piece ? job.call.piece->earlier : nullptr;
+  Addresses origin;
+  std::copy_n(job.origin.begin(), layout.streams() - (earlier ? 1 : 0), origin.begin());
+  const WindowJob windows{*this, layout, origin, table, job.arguments, earlier != nullptr};
+  if (!earlier && (middle_segments == 0 || segments <= 1)) {
+    write_windows(windows, nullptr, team);
     return;
   }
   const StateRecords records(table);
-  const SegmentStates middles(*this, records);
-  find_middles(*this, records, middles, team);
-  write_results(*this, &middles, team);
+  if (earlier) {
+    StateTag(job.call, job.domain).check(*earlier, records.record_size());
+    origin[layout.streams() - 1] = std::bit_cast<Index>(earlier->data()) + StateTag::size;
+  }
+  const SegmentStates middles(windows, records);
+  find_middles(windows, records, middles, team);
+  write_windows(windows, &middles, team);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -8,8 +8,9 @@
 #include "cachekey/spelling.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/notation.hpp"
-#include "os/log.hpp"
 #include "reduce/array/geometry.hpp"
+#include "reduce/array/types.hpp"
+#include "reduce/call/domain.hpp"
 #include "reduce/ops/weights.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -55,7 +56,7 @@ Operands::Operands(const ReduceArguments& arguments)
   check_groups(arguments);
   for (const std::string& text : arguments.slices) subscripts_.emplace_back(text, "--slice");
   for (const std::string& name : parse_list(arguments.casts, "--as").items) {
-    casts_.push_back(as_usage([&] { return parse_dtype(name); }));
+    casts_.push_back(as_usage([&] { return engine::parse_unambiguous_dtype(name); }));
   }
 
   auto from_stdin = std::ranges::count(values_ | std::views::values, "-");
@@ -87,30 +88,27 @@ View Operands::selection(const std::string& path, const View& whole, const Dims&
   });
 }
 
-std::optional<Dims> Operands::axes_before_slicing(const std::optional<Dims>& axes,
-                                                  std::size_t rank) const {
-  if (!axes) return std::nullopt;
+Dims Operands::axes_before_slicing(const Options& options, std::span<const Reducer> reducers,
+                                   std::size_t rank) const {
   Dims left;
   for (std::size_t axis = 0; axis < rank; ++axis) left.push_back(static_cast<std::int64_t>(axis));
   for (const Subscript& subscript : subscripts_) left = subscript.kept(left);
   Dims before;
-  for (const std::int64_t axis : *axes)
-    before.push_back(left[engine::resolve_axis(axis, left.size())]);
+  for (const std::int64_t axis : engine::reduced_axes(reducers, options, left.size()))
+    before.push_back(left[axis]);
   return before;
 }
 
 View Operands::load_weights(const Dims& shape, const Options& options,
                             std::span<const Reducer> reducers) {
   const View weights = load(*arguments_.weights);
-  engine::WeightAlignment alignment;
   try {
-    alignment = engine::align_weights(shape, weights.shape(),
-                                      axes_before_slicing(options.axes, shape.size()), reducers);
+    const Options unsliced{.axes = axes_before_slicing(options, reducers, shape.size())};
+    const auto along = engine::align_weights(shape, weights.shape(), unsliced, reducers);
+    return engine::aligned_view(weights, along, shape.size());
   } catch (const Error& error) {
     throw blame(error);
   }
-  if (!alignment.warning.empty()) os::notify("warning: " + alignment.warning);
-  return engine::aligned_view(weights, alignment, shape.size());
 }
 
 Input Operands::input(const Options& options, std::span<const Reducer> reducers) {

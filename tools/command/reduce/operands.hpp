@@ -35,7 +35,8 @@ class Operands {
  private:
   View load(const std::string& path);
   View selection(const std::string& path, const View& whole, const Dims& shape) const;
-  std::optional<Dims> axes_before_slicing(const std::optional<Dims>& axes, std::size_t rank) const;
+  Dims axes_before_slicing(const Options& options, std::span<const Reducer> reducers,
+                           std::size_t rank) const;
   View load_weights(const Dims& shape, const Options& options, std::span<const Reducer> reducers);
 
   const ReduceArguments& arguments_;

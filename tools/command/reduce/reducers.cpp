@@ -11,6 +11,7 @@
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
 #include "command/reduce/reducer_probe.hpp"
+#include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -99,7 +100,8 @@ ListedReducers::ListedReducers(const ReduceArguments& arguments, const Options& 
   CustomReducer custom{.skip_nan = arguments.skip_nan};
   if (arguments.kind) custom.kind = as_usage([&] { return parse_kind(*arguments.kind); });
   if (arguments.result_type) {
-    custom.result = as_usage([&] { return parse_dtype(*arguments.result_type); });
+    custom.result =
+        as_usage([&] { return engine::parse_unambiguous_dtype(*arguments.result_type); });
   }
 
   for (const ListedOperation& operation : listed_) {

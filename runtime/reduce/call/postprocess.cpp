@@ -1,4 +1,4 @@
-#include "reduce/call/conclusion.hpp"
+#include "reduce/call/postprocess.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -47,7 +47,8 @@ std::uint64_t joined(const OpInfo& info, std::uint64_t result, std::uint64_t ini
 
 }  // namespace
 
-void conclude(const BoundPass& bound, std::size_t slot, const View& written, const Output& output) {
+void postprocess(const BoundPass& bound, std::size_t slot, const View& written,
+                 const Output& output) {
   const OpInfo& info = info_of(bound.pass.slots[slot].reducer);
   const std::optional<std::uint64_t> initial = bound.slots[slot].initial;
   const DType from = written.dtype();

@@ -1,4 +1,4 @@
-#include "reduce/call/description.hpp"
+#include "reduce/call/plan_key.hpp"
 
 #include <bit>
 
@@ -8,7 +8,7 @@
 #include "reduce/ops/reducer_options.hpp"
 #include "resolve/resolver.hpp"
 
-// Whatever varies in length follows its length, so that no two requests give the same words.
+// Whatever varies in length follows its length, so that no two calls give the same words.
 namespace kernkeep::inline v1::engine {
 namespace {
 
@@ -33,14 +33,14 @@ class Writer {
 
   std::size_t size() const { return size_; }
 
-  void add_signature(const Request& request) {
-    add(request.runtime.resolver().serial(), request.reducers.size());
-    for (const Reducer& reducer : request.reducers) add_reducer(reducer, request.options);
-    const Input& input = request.input;
+  void add_signature(const CallArguments& call) {
+    add(call.runtime.resolver().serial(), call.reducers.size());
+    for (const Reducer& reducer : call.reducers) add_reducer(reducer, call.options);
+    const Input& input = call.input;
     const Formula* const formula = input.formula();
-    const std::optional<Groups>& groups = request.options.groups;
+    const std::optional<Groups>& groups = call.options.groups;
     add(packed(input.views().size(), input.has_mask(), input.has_weights(), formula != nullptr,
-               groups && groups->plan().weight_type()));
+               groups && groups->plan().weight_type(), call.options.missing));
     if (formula) add(formula->digest.high, formula->digest.low);
     for (const View& view : input.views()) {
       add(packed(view.stored_dtype(), view.byte_order() == std::endian::native,
@@ -49,15 +49,15 @@ class Writer {
     }
   }
 
-  void add_geometry(const Request& request) {
-    const Options& options = request.options;
+  void add_geometry(const CallArguments& call) {
+    const Options& options = call.options;
     add(options.groups ? options.groups->plan().serial() : 0, options.origin,
         packed(options.keepdims, options.axes ? 1 + options.axes->size() : 0,
-               request.input.shape().size(), request.outputs.size()));
+               call.input.shape().size(), call.outputs.size()));
     if (options.axes) add_all(*options.axes);
-    add_all(request.input.shape());
-    for (const View& view : request.input.views()) add_all(view.strides());
-    for (const Output& output : request.outputs) add_all(output.view().strides());
+    add_all(call.input.shape());
+    for (const View& view : call.input.views()) add_all(view.strides());
+    for (const Output& output : call.outputs) add_all(output.view().strides());
   }
 
  private:
@@ -65,7 +65,8 @@ class Writer {
     const ReducerOptions own(reducer, options);
     const int dtype = own.dtype ? 1 + static_cast<int>(*own.dtype) : 0;
     const bool windowed = own.own != nullptr && own.own->windows.has_value();
-    const int kind = (reducer.custom() ? 1 : 0) + (windowed ? 2 : 0);
+    const int kind = (reducer.custom() ? 1 : 0) + (windowed ? 2 : 0) +
+                     (has_whole_result(reducer) ? 4 : 0) + (has_float32_q(reducer) ? 8 : 0);
     add(packed(reducer.op().value_or(Op{}), kind, own.q.index(), own.fill.index(),
                own.has_own_fill(), own.initial.index(), dtype, own.method),
         std::bit_cast<std::uint64_t>(own.ddof), own.min_count);
@@ -99,12 +100,12 @@ class Writer {
 }  // namespace
 
 // Flattened, so that the writer stays in registers.
-[[gnu::flatten]] Description::Description(const Request& request) {
+[[gnu::flatten]] PlanKey::PlanKey(const CallArguments& call) {
   for (std::span<std::uint64_t> room = few_;; room = many_) {
     Writer writer(room);
-    writer.add_signature(request);
+    writer.add_signature(call);
     signature_size_ = writer.size();
-    writer.add_geometry(request);
+    writer.add_geometry(call);
     words_ = room.data();
     size_ = writer.size();
     if (size_ <= room.size()) return;
