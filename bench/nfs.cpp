@@ -25,14 +25,14 @@ std::string payload() { return std::string(10'000, 'k'); }  // NOLINT(*-braced-i
 
 /// What a new process on this client starts with.
 store::Cache cache_on(const Mounts& mounts, int client) {
-  return {{.cache_dir = mounts.directory(client) + "/cache"}, space(), {.notice = 1h}};
+  return {{.cache_dir = mounts.directory(client) + "/cache"}, space(), store::Timing{.notice = 1h}};
 }
 
 /// Asks for `count` entries, from `first` on, in one batch.
 void fetch(
     const store::Cache& cache, int first, int count, const std::function<void()>& build = [] {}) {
   std::vector<std::string> identities(count);
-  std::vector<store::Request> requests(count);
+  std::vector<store::Wanted> requests(count);
   for (int i = 0; i < count; ++i) requests[i] = {"k", identities[i] = std::to_string(first + i)};
   cache.get_or_create(requests, [&](std::size_t) {
     build();
@@ -118,11 +118,11 @@ double operations_of_waiter(int pauses, Change change) {
   };
   const store::Cache waiter({.cache_dir = mounts.directory(1) + "/cache", .interrupted = pause},
                             space(),
-                            {.heartbeat = change == Change::heartbeats ? 0h : 1h,
-                             .lease = 1h,
-                             .deadline = 1h,
-                             .notice = 1h,
-                             .longest_pause = 2ms});
+                            store::Timing{.heartbeat = change == Change::heartbeats ? 0h : 1h,
+                                          .lease = 1h,
+                                          .deadline = 1h,
+                                          .notice = 1h,
+                                          .longest_pause = 2ms});
   return operations(mounts, 1, 1, [&] { fetch(waiter, 0, kernels); });
 }
 

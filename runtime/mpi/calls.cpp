@@ -5,12 +5,13 @@
 namespace kernkeep::inline v1::mpi {
 namespace {
 
-/// `find_lack` gives this rank's Lack, and `finish` runs once every rank has its kernels.
-void prepare_together(Ranks ranks, const auto& find_lack, const auto& finish) {
+/// `find_missing` gives this rank's MissingKernels, and `finish` runs once every rank has its
+/// kernels.
+void prepare_together(Ranks ranks, const auto& find_missing, const auto& finish) {
   Collective call(ranks);
-  Lack lack;
-  call.attempt([&] { lack = find_lack(); });
-  if (call.agree("prepare kernels", lack.any())) supply(call, lack);
+  MissingKernels missing;
+  call.attempt([&] { missing = find_missing(); });
+  if (call.agree("prepare kernels", missing.any())) supply(call, missing);
   call.attempt(finish);
   call.agree();
 }
@@ -20,13 +21,14 @@ void prepare_together(Ranks ranks, const auto& find_lack, const auto& finish) {
 std::vector<Kernel> prepare(Ranks ranks, const Runtime& runtime, std::span<const Recipe> recipes) {
   std::vector<Kernel> kernels;
   prepare_together(
-      ranks, [&] { return Lack(runtime, recipes); }, [&] { kernels = runtime.compile(recipes); });
+      ranks, [&] { return MissingKernels(runtime, recipes); },
+      [&] { kernels = runtime.compile(recipes); });
   return kernels;
 }
 
 void prepare(Ranks ranks, const Reduction& reduction, const Input& like, Cover cover) {
   prepare_together(
-      ranks, [&] { return Lack(reduction.runtime(), reduction.recipes(like, cover)); },
+      ranks, [&] { return MissingKernels(reduction.runtime(), reduction.recipes(like, cover)); },
       [&] { reduction.prepare(like, cover); });
 }
 

@@ -10,10 +10,10 @@
 namespace kernkeep::inline v1::mpi {
 
 /// The kernels that one rank wants and does not have in memory.
-struct Lack {
-  Lack() = default;
+struct MissingKernels {
+  MissingKernels() = default;
   /// Throws Error for a recipe that no one could compile.
-  Lack(const Runtime& its_runtime, std::span<const Recipe> recipes);
+  MissingKernels(const Runtime& its_runtime, std::span<const Recipe> recipes);
 
   bool any() const noexcept { return !requests.empty(); }
 
@@ -23,6 +23,6 @@ struct Lack {
 
 /// Collective, after the ranks have agreed that some lack kernels. Loads them all, or leaves a
 /// failure in `call` on some rank, for the next `agree`.
-void supply(Collective& call, const Lack& lack);
+void supply(Collective& call, const MissingKernels& missing);
 
 }  // namespace kernkeep::inline v1::mpi

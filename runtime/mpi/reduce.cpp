@@ -76,16 +76,16 @@ std::vector<Array> reduce(Ranks ranks, const Reduction& reduction, const Input& 
   Collective call(ranks);
   std::optional<Piece> made;
   std::string subject;
-  Lack lack;
+  MissingKernels missing;
   call.attempt([&] {
     const Piece& own = made.emplace(reduction, piece, placement);
     subject = describe(own);
-    lack = Lack(reduction.runtime(), reduction.recipes(own.like()));
+    missing = MissingKernels(reduction.runtime(), reduction.recipes(own.like()));
   });
-  const bool any_lack = call.agree(subject, lack.any());
+  const bool any_missing = call.agree(subject, missing.any());
   const Piece& own = made.value();
   if (placement) check_together(call, own);
-  if (any_lack) supply(call, lack);
+  if (any_missing) supply(call, missing);
 
   std::vector<Array> results;
   if (!call.agree({}, own.reduced_length(placement ? placement->shape : piece.shape()) > 0)) {

@@ -39,10 +39,10 @@ std::vector<std::variant<std::string, Error>> StoredEntries::fetch(
   return {std::move_iterator(payloads.begin()), std::move_iterator(payloads.end())};
 }
 
-void StoredEntries::adopt(const std::string& request, std::string bytes, std::string_view tier) {
+void StoredEntries::adopt(const std::string& request, std::string bytes, bool received) {
   const std::span<const std::size_t> positions = positions_.at(request);
-  if (!tier.empty()) {
-    resolve::Relay::note_hit(*runtime_, name_space_, identities_[positions.front()], tier);
+  if (received) {
+    resolve::Relay::note_received(*runtime_, name_space_, identities_[positions.front()]);
   }
   for (const std::size_t again : positions.subspan(1)) payloads_[again] = bytes;
   payloads_[positions.front()] = std::move(bytes);

@@ -3,13 +3,13 @@
 #include <functional>
 #include <map>
 
-#include "goods.hpp"
+#include "artifacts.hpp"
 #include "kernkeep/store.hpp"
 
 namespace kernkeep::inline v1::mpi {
 
 /// Entries of the Store, which only a rank that wants them knows how to produce.
-class StoredEntries final : public Goods {
+class StoredEntries final : public Artifacts {
  public:
   using Producer = std::function<std::string(std::size_t index)>;
 
@@ -26,7 +26,7 @@ class StoredEntries final : public Goods {
   std::optional<std::string> find(std::string_view request) const override;
   std::vector<std::variant<std::string, Error>> fetch(
       std::span<const std::string> share) const override;
-  void adopt(const std::string& request, std::string bytes, std::string_view tier) override;
+  void adopt(const std::string& request, std::string bytes, bool received) override;
 
   /// One for each identity.
   std::vector<std::string> take_payloads() && noexcept { return std::move(payloads_); }

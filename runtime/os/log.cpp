@@ -40,6 +40,8 @@ void EventLog::record(std::string_view event, std::string_view kernel, const Key
   using Json = nlohmann::ordered_json;
   Json object{{"event", event}, {"kernel", kernel}, {"key", key.hex()}};
   for (const Field& field : fields) {
+    if (const auto* text = std::get_if<std::string_view>(&field.value); text && text->empty())
+      continue;
     std::visit([&](auto value) { object[std::string(field.name)] = value; }, field.value);
   }
   const auto now = std::chrono::floor<std::chrono::microseconds>(WallClock::now());

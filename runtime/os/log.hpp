@@ -25,7 +25,8 @@ class EventLog {
   bool enabled() const noexcept { return !destination_.empty(); }
 
   /// Appends `event`, `kernel`, `key`, the fields, `time`, `host` and `pid` in a single write.
-  /// Bytes that are not UTF-8 become U+FFFD. A log that cannot be written draws one warning.
+  /// An empty field is left out. Bytes that are not UTF-8 become U+FFFD. A log that cannot be
+  /// written draws one warning.
   void record(std::string_view event, std::string_view kernel, const Key& key,
               std::initializer_list<Field> fields = {}) const;
 

@@ -23,17 +23,18 @@ std::size_t compilers_allowed(const Settings& settings) {
 
 }  // namespace
 
-Compilers::Compilers(const Settings& settings, std::span<const Order* const> orders)
-    : settings_(&settings), orders_(orders), times_(orders.size()) {}
+Compilers::Compilers(const Settings& settings, std::span<const Order* const> orders,
+                     const Schedule& schedule)
+    : settings_(&settings), orders_(orders), schedule_(&schedule), most_(schedule.jobs) {}
 
 bool Compilers::has_room() {
-  if (!most_) most_ = compilers_allowed(*settings_);
-  return tasks_.size() < *most_;
+  if (most_ == 0) most_ = compilers_allowed(*settings_);
+  return tasks_.size() < most_;
 }
 
 void Compilers::start(std::size_t index) {
   if (idle_.empty()) idle_.push_back(&all_.emplace_back(*settings_));
-  const Task& task = tasks_.emplace_back(Task{index, idle_.back(), os::Clock::now()});
+  const Task& task = tasks_.emplace_back(Task{index, idle_.back()});
   idle_.pop_back();
   task.compiler->start(orders_[index]->recipe->name, orders_[index]->identity);
 }
@@ -49,9 +50,9 @@ store::Product Compilers::take(std::size_t index) {
   const Task task = *place;
   tasks_.erase(place);
   idle_.push_back(task.compiler);
+  if (schedule_->after_each) schedule_->after_each();
 
   jit::Object object = task.compiler->finish();
-  times_[index] = os::Clock::now() - task.start;
   jit::show_warnings(*orders_[index]->recipe, object);
   const bool ours = object.toolchain == jit::toolchain_identity();
   if (!ours) {

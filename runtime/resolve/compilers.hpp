@@ -1,13 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "jit/compiler.hpp"
-#include "os/clock.hpp"
-#include "resolve/tiers.hpp"
+#include "resolve/kernel_cache.hpp"
 #include "store/cache.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -16,28 +14,25 @@ namespace kernkeep::inline v1::resolve {
 /// They end with it. For one thread.
 class Compilers : public store::Builders {
  public:
-  /// Both arguments must outlive it.
-  Compilers(const Settings& settings, std::span<const Order* const> orders);
+  /// The arguments must outlive it.
+  Compilers(const Settings& settings, std::span<const Order* const> orders,
+            const Schedule& schedule);
 
   bool has_room() override;
   void start(std::size_t index) override;
   std::size_t wait() override;
   store::Product take(std::size_t index) override;
 
-  /// Zero for an order that was not compiled.
-  os::Clock::duration time_of(std::size_t index) const { return times_[index]; }
-
  private:
   struct Task {
     std::size_t index;
     jit::Compiler* compiler;
-    os::Clock::time_point start;
   };
 
   const Settings* settings_;
   std::span<const Order* const> orders_;
-  std::vector<os::Clock::duration> times_;
-  std::optional<std::size_t> most_;  // Found only for a second miss, since that reads files.
+  const Schedule* schedule_;
+  std::size_t most_;  // 0 until a second miss, since finding the limits reads files.
   std::deque<jit::Compiler> all_;
   std::vector<jit::Compiler*> idle_;
   std::vector<Task> tasks_;

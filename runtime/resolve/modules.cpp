@@ -13,10 +13,10 @@ namespace {
 /// Never destroyed, since other threads may still be loading at exit.
 Table& shared_modules() {
   static constinit std::atomic<Table*> instance{nullptr};
-  if (Table* const modules = acquire(instance)) return *modules;
+  if (Table* const modules = os::acquire(instance)) return *modules;
   auto fresh = std::make_unique<Table>();
-  if (publish<Table>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *acquire(instance);
+  if (os::publish<Table>(instance, nullptr, fresh.get())) return *fresh.release();
+  return *os::acquire(instance);
 }
 
 /// Of all that a Module is made from.

@@ -6,7 +6,6 @@
 #include "jit/check.hpp"
 #include "jit/toolchain.hpp"
 #include "os/floating_point.hpp"
-#include "resolve/namespace.hpp"
 #include "resolve/resolver.hpp"
 
 namespace kernkeep::inline v1::resolve {
@@ -29,7 +28,7 @@ std::optional<std::string> Relay::request(const Recipe& recipe) const {
 std::optional<std::string> Relay::find(std::string_view request) const {
   const os::DefaultFloatingPoint environment;
   const Recipe recipe = recipe_of(request);
-  return resolver_->tiers().find(resolver_->order(recipe));
+  return resolver_->kernels().find(resolver_->order(recipe));
 }
 
 std::vector<Delivery> Relay::fetch(std::span<const std::string> requests) const {
@@ -44,18 +43,21 @@ std::vector<Delivery> Relay::fetch(std::span<const std::string> requests) const 
     const Recipe& recipe = recipes.emplace_back(recipe_of(request));
     batch.push_back(&orders.emplace_back(resolver_->order(recipe)));
   }
-  return resolver_->tiers().fetch(batch);
+  return resolver_->kernels().fetch(batch);
 }
 
-void Relay::adopt(std::string_view request, std::string_view object, std::string_view tier) const {
+void Relay::adopt(std::string_view request, std::string_view object, bool received) const {
   const Recipe recipe = recipe_of(request);
-  resolver_->adopt(resolver_->order(recipe), object, tier);
+  resolver_->adopt(resolver_->order(recipe), object, received);
 }
 
-void Relay::note_hit(const Runtime& runtime, std::string_view name_space, std::string_view identity,
-                     std::string_view tier) {
+void Relay::note_received(const Runtime& runtime, std::string_view name_space,
+                          std::string_view identity) {
   const os::DefaultFloatingPoint environment;
-  Namespace(runtime, name_space).note_hit(identity, tier);
+  store::Cache(runtime.resolver().tiers(), store::Space::of_namespace(name_space))
+      .report(
+          name_space,
+          {.kind = store::Outcome::Kind::hit, .key = Key::of(identity), .tier = store::Tier::mpi});
 }
 
 std::string_view Relay::toolchain() noexcept { return jit::toolchain_identity(); }

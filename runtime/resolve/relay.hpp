@@ -27,11 +27,11 @@ class KERNKEEP_API Relay {
   std::optional<std::string> find(std::string_view request) const;
   /// Each object, from a cache or the compiler, or why there is none.
   std::vector<std::variant<std::string, Error>> fetch(std::span<const std::string> requests) const;
-  /// Loads the object. It counts as a hit in `tier`, unless that is empty. Throws Error.
-  void adopt(std::string_view request, std::string_view object, std::string_view tier) const;
-  /// Counts an entry of the Store as a hit in `tier`.
-  static void note_hit(const Runtime& runtime, std::string_view name_space,
-                       std::string_view identity, std::string_view tier);
+  /// Loads the object. It counts as a hit if it was `received` from another. Throws Error.
+  void adopt(std::string_view request, std::string_view object, bool received) const;
+  /// Counts an entry of the Store as a hit that came from another process.
+  static void note_received(const Runtime& runtime, std::string_view name_space,
+                            std::string_view identity);
 
   /// Differs between builds whose reducer states may differ.
   static std::string_view toolchain() noexcept;

@@ -33,7 +33,7 @@ void require_runnable(Target target) {
 }  // namespace
 
 Resolver::Resolver(Settings settings)
-    : target_(settings.target.value_or(host_target())), tiers_(std::move(settings), counters_) {
+    : target_(settings.target.value_or(host_target())), kernels_(std::move(settings)) {
   require_runnable(target_);
 }
 
@@ -61,21 +61,17 @@ std::vector<const jit::Module*> Resolver::resolve(std::span<const Recipe> recipe
   return load_missing(orders);
 }
 
-const jit::Module& Resolver::adopt(const Order& order, std::string_view object,
-                                   std::string_view tier) {
+const jit::Module& Resolver::adopt(const Order& order, std::string_view object, bool received) {
   require_runnable(order.target);
   const auto given = [&](std::span<const Order* const>) {
-    if (!tier.empty()) {
-      ++counters_.hits;
-      tiers_.log().record("hit", order.recipe->name, order.key, {{"tier", tier}});
-    }
+    if (received) kernels_.note_received(order);
     return std::vector<Delivery>{std::string(object)};
   };
   return *load_missing({&order, 1}, given).front();
 }
 
 std::vector<const jit::Module*> Resolver::load_missing(std::span<const Order> orders) {
-  return load_missing(orders, [&](auto missing) { return tiers_.fetch(missing); });
+  return load_missing(orders, [&](auto missing) { return kernels_.fetch(missing); });
 }
 
 std::vector<const jit::Module*> Resolver::load_missing(std::span<const Order> orders,
@@ -112,7 +108,7 @@ Table::Result Resolver::load(const Order& order, const Delivery& delivery) {
   try {
     const auto& object = std::get<std::string>(delivery);
     const jit::Module& module = load_once(*order.recipe, object, settings().debug);
-    Counters::add(counters_.load_nanoseconds, os::Clock::now() - start);
+    store::Counters::add(tiers()->counters.load_nanoseconds, os::Clock::now() - start);
     return &module;
   } catch (const Error& error) {
     return error;

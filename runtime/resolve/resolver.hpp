@@ -8,11 +8,10 @@
 #include "cachekey/key.hpp"
 #include "jit/module.hpp"
 #include "kernkeep/runtime.hpp"
-#include "resolve/counters.hpp"
-#include "resolve/key_map.hpp"
+#include "os/key_map.hpp"
+#include "resolve/kernel_cache.hpp"
 #include "resolve/serial.hpp"
 #include "resolve/table.hpp"
-#include "resolve/tiers.hpp"
 
 namespace kernkeep::inline v1::resolve {
 
@@ -41,18 +40,17 @@ class Resolver {
   /// What is in memory, or null.
   const jit::Module* find(const Order& order) const noexcept;
   /// Loads an object that came some other way than through the tiers, such as from another rank,
-  /// and logs it as a hit in `tier` unless that is empty. Touches no cache. Throws Error.
-  const jit::Module& adopt(const Order& order, std::string_view object, std::string_view tier);
+  /// and logs it as a hit if it was `received`. Touches no cache. Throws Error.
+  const jit::Module& adopt(const Order& order, std::string_view object, bool received);
   /// Objects for any Target, without loading them.
-  const Tiers& tiers() const noexcept { return tiers_; }
+  const KernelCache& kernels() const noexcept { return kernels_; }
+  const std::shared_ptr<store::Tiers>& tiers() const noexcept { return kernels_.tiers(); }
 
-  void add_bundle(const std::string& path) { tiers_.add_bundle(path); }
-
-  const Settings& settings() const noexcept { return tiers_.settings(); }
+  const Settings& settings() const noexcept { return kernels_.settings(); }
   /// Tells this one from every other that the process has had.
   std::uint64_t serial() const noexcept { return serial_; }
   Target target() const noexcept { return target_; }
-  Statistics statistics() const noexcept { return counters_.read(); }
+  Statistics statistics() const noexcept { return tiers()->counters.read(); }
 
  private:
   using Source = std::function<std::vector<Delivery>(std::span<const Order* const>)>;
@@ -63,10 +61,9 @@ class Resolver {
 
   std::uint64_t serial_ = next_serial();
   Target target_;
-  Counters counters_;
-  Tiers tiers_;
+  KernelCache kernels_;
   Table table_;
-  KeyMap aliases_;
+  os::KeyMap aliases_;
 };
 
 }  // namespace kernkeep::inline v1::resolve

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "os/floating_point.hpp"
-#include "resolve/publication.hpp"
+#include "os/publication.hpp"
 #include "resolve/resolver.hpp"
 
 namespace kernkeep::inline v1 {
@@ -20,10 +20,10 @@ const Runtime& Runtime::global() {
   // No static guard, which a fork could strand, and no destructor, which would race with the
   // threads that are still running at exit.
   static constinit std::atomic<const Runtime*> instance{nullptr};
-  if (const Runtime* const runtime = resolve::acquire(instance)) return *runtime;
+  if (const Runtime* const runtime = os::acquire(instance)) return *runtime;
   auto fresh = std::make_unique<const Runtime>(Settings::from_environment());
-  if (resolve::publish<const Runtime>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *resolve::acquire(instance);
+  if (os::publish<const Runtime>(instance, nullptr, fresh.get())) return *fresh.release();
+  return *os::acquire(instance);
 }
 
 Kernel Runtime::compile(const Recipe& recipe) const { return Kernel(resolver_->resolve(recipe)); }
@@ -37,7 +37,7 @@ std::vector<Kernel> Runtime::compile(std::span<const Recipe> recipes) const {
 
 void Runtime::add_bundle(const std::string& path) const {
   const os::DefaultFloatingPoint environment;
-  resolver_->add_bundle(path);
+  resolver_->tiers()->bundles.add(path);
 }
 
 const Settings& Runtime::settings() const noexcept { return resolver_->settings(); }

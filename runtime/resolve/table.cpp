@@ -115,7 +115,7 @@ class Table::Round {
     own_.clear();
   }
 
-  KeyMap* built_;
+  os::KeyMap* built_;
   Flights* flights_;
   std::span<const Key> keys_;
   std::vector<Result>* results_;
@@ -124,17 +124,17 @@ class Table::Round {
 };
 
 Table::~Table() {
-  const Flights* const flights = acquire(flights_);
+  const Flights* const flights = os::acquire(flights_);
   if (flights && flights->generation == os::fork_generation()) delete flights;
 }
 
 Table::Flights& Table::flights() {
   for (;;) {
-    Flights* const current = acquire(flights_);
+    Flights* const current = os::acquire(flights_);
     if (current && current->generation == os::fork_generation()) return *current;
     auto fresh = std::make_unique<Flights>();
     fresh->inherited = current;
-    if (publish(flights_, current, fresh.get())) return *fresh.release();
+    if (os::publish(flights_, current, fresh.get())) return *fresh.release();
   }
 }
 

@@ -9,7 +9,7 @@
 
 #include "cachekey/key.hpp"
 #include "kernkeep/error.hpp"
-#include "resolve/key_map.hpp"
+#include "os/key_map.hpp"
 
 namespace kernkeep::inline v1::resolve {
 
@@ -45,7 +45,7 @@ class Table {
 
   Flights& flights();
 
-  KeyMap built_;
+  os::KeyMap built_;
   std::atomic<Flights*> flights_{nullptr};
 };
 

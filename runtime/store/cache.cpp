@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "os/host.hpp"
-#include "os/settings.hpp"
 #include "store/job.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -23,24 +22,34 @@ constexpr auto interrupt_interval = 50ms;
 /// the same entries share the work.
 class Cache::Batch {
  public:
-  Batch(const Cache& cache, std::span<const Request> requests) : cache_(&cache) {
+  Batch(const Cache& cache, std::span<const Wanted> requests) : cache_(&cache) {
     jobs_.reserve(requests.size());
-    for (const Request& request : requests) {
+    for (const Wanted& request : requests) {
       Job& job = jobs_.emplace_back(cache, request, outages_);
       if (!job.find()) pending_.push_back(jobs_.size() - 1);
     }
+  }
+
+  /// For misses that are final, and so must not rest on what an NFS client remembers.
+  void look_again() {
+    if (pending_.empty()) return;
+    for (const Directory& directory : cache_->read_only_) directory.refresh();
+    if (jobs_[pending_.front()].uses_directory()) cache_->writable_->refresh();
+    for (const std::size_t index : std::exchange(pending_, {})) jobs_[index].find_in_directories();
   }
 
   /// Takes a job's turn, and is false if that has not come.
   using Turn = std::function<bool(Job& job, std::size_t index)>;
 
   void run(const Turn& try_turn) {
+    if (cache_->settings().no_compile) look_again();
     while (!pending_.empty()) {
       if (!advance(try_turn)) pause();
     }
   }
 
   void run(Builders& builders) {
+    if (cache_->settings().no_compile) look_again();
     std::size_t under_way = 0;
     const auto finish_one = [&] {
       const std::size_t index = builders.wait();
@@ -50,7 +59,7 @@ class Cache::Batch {
     };
     const Turn try_start = [&](Job& job, std::size_t index) {
       if (!job.try_reserve()) return false;
-      if (job.outcome().kind != Outcome::Kind::missed) return true;
+      if (!job.is_building()) return true;
       builders.start(index);
       ++under_way;
       // Room is made before the next claim is taken, so that another process can have that one.
@@ -93,16 +102,16 @@ class Cache::Batch {
 
   void pause() {
     const Job& job = jobs_[pending_.front()];
-    if (job.waited() >= cache_->timing_.notice && !std::exchange(explained_, true)) {
+    if (job.waited() >= cache_->tiers_->timing.notice && !std::exchange(explained_, true)) {
       os::notify(job.describe_wait());
     }
     // Between half and all of the pause, so that ranks which started together drift apart.
     const auto half = pause_ / 2;
     const auto end =
         os::Clock::now() + half + half * static_cast<int>(os::random_bits() % 1024) / 1024;
-    pause_ = std::min<os::Clock::duration>(pause_ * 2, cache_->timing_.longest_pause);
+    pause_ = std::min<os::Clock::duration>(pause_ * 2, cache_->tiers_->timing.longest_pause);
     do {
-      if (cache_->settings_.interrupted && cache_->settings_.interrupted()) {
+      if (cache_->settings().interrupted && cache_->settings().interrupted()) {
         throw Error(ErrorCode::interrupted, "interrupted while " + job.describe_wait());
       }
       std::this_thread::sleep_for(
@@ -118,31 +127,31 @@ class Cache::Batch {
   bool explained_ = false;
 };
 
-Cache::Cache(Settings settings, const Space& space, Timing timing)
-    : settings_(os::with_absolute_paths(std::move(settings))),
-      space_(space),
-      timing_(timing),
-      log_(settings_.log) {
-  for (const std::string& root : settings_.path) {
+Cache::Cache(std::shared_ptr<Tiers> tiers, const Space& space)
+    : tiers_(std::move(tiers)), space_(space) {
+  for (const std::string& root : settings().path) {
     if (!root.empty()) read_only_.emplace_back(root, space, Directory::Use::read_only);
   }
-  if (settings_.cache_dir.empty()) return;
-  writable_.emplace(settings_.cache_dir, space, Directory::use_of(settings_));
+  if (settings().cache_dir.empty()) return;
+  writable_.emplace(settings().cache_dir, space, Directory::use_of(settings()));
 }
 
-Outcome Cache::find(const Request& request) const {
-  Outages outages;
-  Job job(*this, request, outages);
-  if (!job.find()) {
-    // This miss is final, so it must not rest on what an NFS client remembers.
-    for (const Directory& directory : read_only_) directory.refresh();
-    if (job.uses_directory()) writable_->refresh();
-    job.find();
-  }
-  return job.take_outcome();
+Cache::Cache(Settings settings, const Space& space, const std::optional<Timing>& timing)
+    : Cache(std::make_shared<Tiers>(std::move(settings)), space) {
+  if (timing) tiers_->timing = *timing;
 }
 
-std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
+Outcome Cache::find(const Wanted& request) const {
+  return std::move(find_all({&request, 1}).front());
+}
+
+std::vector<Outcome> Cache::find_all(std::span<const Wanted> requests) const {
+  Batch batch(*this, requests);
+  batch.look_again();
+  return batch.take_outcomes();
+}
+
+std::vector<Outcome> Cache::get_or_create(std::span<const Wanted> requests,
                                           const Producer& produce) const {
   Batch batch(*this, requests);
   batch.run(
@@ -150,27 +159,42 @@ std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
   return batch.take_outcomes();
 }
 
-std::vector<Outcome> Cache::get_or_create(std::span<const Request> requests,
+std::vector<Outcome> Cache::get_or_create(std::span<const Wanted> requests,
                                           Builders& builders) const {
   Batch batch(*this, requests);
   batch.run(builders);
   return batch.take_outcomes();
 }
 
-Outcome Cache::get_or_create(const Request& request, const Producer& produce) const {
+Outcome Cache::get_or_create(const Wanted& request, const Producer& produce) const {
   return std::move(get_or_create({&request, 1}, produce).front());
 }
 
-Cache::Reservation::Reservation(const Cache& cache, const Request& request)
+void Cache::report(std::string_view name, const Outcome& outcome, std::string_view target,
+                   std::string_view reason) const {
+  tiers_->counters.count(outcome);
+  const os::EventLog& log = tiers_->log;
+  if (reason.empty()) reason = name_of(outcome.miss);
+  if (outcome.kind == Outcome::Kind::hit) {
+    log.record("hit", name, outcome.key, {{"tier", name_of(outcome.tier)}, {"target", target}});
+  } else if (outcome.kind == Outcome::Kind::produced) {
+    log.record(
+        "compile", name, outcome.key,
+        {{"reason", reason}, {"target", target}, {"seconds", os::to_seconds(outcome.build_time)}});
+  } else {
+    log.record(outcome.kind == Outcome::Kind::missed ? "miss" : "failure", name, outcome.key,
+               {{"reason", reason}});
+  }
+}
+
+Cache::Reservation::Reservation(const Cache& cache, const Wanted& request)
     : batch_(std::make_unique<Batch>(cache, std::span(&request, 1))) {
   batch_->run([](Job& job, std::size_t) { return job.try_reserve(); });
 }
 
 Cache::Reservation::~Reservation() = default;
 
-bool Cache::Reservation::is_open() const noexcept {
-  return batch_->front().outcome().kind == Outcome::Kind::missed;
-}
+bool Cache::Reservation::is_open() const noexcept { return batch_->front().is_building(); }
 
 std::optional<std::string> Cache::Reservation::publish(std::string_view payload) {
   std::optional<std::string> first = batch_->front().publish(payload);

@@ -9,20 +9,21 @@
 #include <string_view>
 #include <vector>
 
-#include "kernkeep/settings.hpp"
-#include "os/log.hpp"
 #include "store/directory.hpp"
 #include "store/names.hpp"
 #include "store/outcome.hpp"
-#include "store/timing.hpp"
+#include "store/tiers.hpp"
 
 namespace kernkeep::inline v1::store {
 
-struct Request {
+/// An entry that is asked for.
+struct Wanted {
   /// For people: it starts the file's name, and is the `kernel` of events.
   std::string_view name;
   /// Everything that shapes the payload. The key is its hash.
   std::string_view identity;
+  /// The identities that a bundle may answer with, best first. By default, only this entry's.
+  std::function<std::vector<std::string>()> substitutes{};
 };
 
 struct Product {
@@ -54,42 +55,49 @@ class Builders {
   virtual Product take(std::size_t index) = 0;
 };
 
-/// One Space in every tier that the settings name. Constructing it touches nothing. Thread-safe,
-/// free of locks, and usable in the child of a fork.
+/// One Space in every tier. All kernels and entries are looked up by this one path: bundles, the
+/// directories of `Settings::path`, the cache directory, and then the caller's builder.
+/// Constructing it touches nothing. Thread-safe, free of locks, and usable in the child of a fork.
 ///
 /// A fault of the cache never fails a call. It is logged as a `fault` event and warned of once, and
-/// a wait is logged as a `wait` event; `hit` and `compile` events are the caller's to log.
+/// a wait is logged as a `wait` event. The caller passes each Outcome to `report`.
 class Cache {
  public:
   class Reservation;
 
-  Cache(Settings settings, const Space& space, Timing timing = {});
+  Cache(std::shared_ptr<Tiers> tiers, const Space& space);
+  /// With tiers of its own.
+  Cache(Settings settings, const Space& space, const std::optional<Timing>& timing = {});
 
   /// A hit or a miss. Creates nothing and waits for no one.
-  Outcome find(const Request& request) const;
+  Outcome find(const Wanted& request) const;
+  std::vector<Outcome> find_all(std::span<const Wanted> requests) const;
 
   /// An Outcome for each request, in order, calling `produce` only for those that no one else
   /// supplies in time. An Error from `produce` becomes that request's Outcome, and the others go
   /// on. Any other exception ends the batch, as does ErrorCode::interrupted, from `produce` or from
   /// a wait; what was published stays. A producer that asks for its own entry gets a failed
-  /// Outcome.
-  std::vector<Outcome> get_or_create(std::span<const Request> requests,
+  /// Outcome. Under `Settings::no_compile` this is `find_all`.
+  std::vector<Outcome> get_or_create(std::span<const Wanted> requests,
                                      const Producer& produce) const;
-  Outcome get_or_create(const Request& request, const Producer& produce) const;
+  Outcome get_or_create(const Wanted& request, const Producer& produce) const;
   /// The same, with as many builds under way as there is room for.
-  std::vector<Outcome> get_or_create(std::span<const Request> requests, Builders& builders) const;
+  std::vector<Outcome> get_or_create(std::span<const Wanted> requests, Builders& builders) const;
 
-  const Settings& settings() const noexcept { return settings_; }
-  const os::EventLog& log() const noexcept { return log_; }
+  /// Logs and counts what became of the entry `name`. A `reason` replaces that of the Outcome.
+  void report(std::string_view name, const Outcome& outcome, std::string_view target = {},
+              std::string_view reason = {}) const;
+
+  const Settings& settings() const noexcept { return tiers_->settings; }
+  const std::shared_ptr<Tiers>& tiers() const noexcept { return tiers_; }
+  const Space& space() const noexcept { return space_; }
 
  private:
   class Batch;
   class Job;
 
-  Settings settings_;
+  std::shared_ptr<Tiers> tiers_;
   Space space_;
-  Timing timing_;
-  os::EventLog log_;
   std::deque<Directory> read_only_;
   std::optional<Directory> writable_;
 };
@@ -100,7 +108,7 @@ class Cache::Reservation {
  public:
   /// Waits for the entry, or for the turn to build it. The cache and the texts of the request must
   /// outlive it. Throws Error if it is interrupted.
-  Reservation(const Cache& cache, const Request& request);
+  Reservation(const Cache& cache, const Wanted& request);
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
   /// Releases the claim.

@@ -69,13 +69,44 @@ class TakenClaims {
 
 }  // namespace
 
-Cache::Job::Job(const Cache& cache, const Request& request, Outages& outages)
+Cache::Job::Job(const Cache& cache, const Wanted& request, Outages& outages)
     : cache_(&cache), request_(request), outages_(&outages) {
   outcome_.key = Key::of(request.identity);
   file_ = entry_file(request.name, outcome_.key);
 }
 
 bool Cache::Job::find() {
+  const auto start = os::Clock::now();
+  if (!find_in_bundles() && !find_in_directories()) return false;
+  outcome_.read_time = os::Clock::now() - start;
+  return true;
+}
+
+bool Cache::Job::find_in_bundles() {
+  const std::vector<const Bundle*> bundles = cache_->tiers_->bundles.all();
+  if (bundles.empty()) return false;
+  const std::vector<std::string> identities =
+      request_.substitutes
+          ? request_.substitutes()
+          : std::vector{
+                NamespacedIdentity{cache_->space_, std::string(request_.identity)}.encode()};
+  for (const Bundle* bundle : bundles) {
+    Bundle::Search search = bundle->find(identities);
+    for (const std::string& fault : search.faults) {
+      record_fault(bundle->name(), fault, "this bundle again");
+    }
+    outcome_.substitute = search.position;
+    if (search.payload) return hit(Tier::bundle, std::move(*search.payload));
+    if (search.miss == Miss::absent) {
+      outcome_.causes.push_back(fmt::format("the bundle {} has no such entry", bundle->name()));
+    } else {
+      bundle_miss_ = search.miss;
+    }
+  }
+  return false;
+}
+
+bool Cache::Job::find_in_directories() {
   for (const Directory& directory : cache_->read_only_) {
     if (!outages_->is_down(directory) && look_in(directory, Tier::path)) return true;
   }
@@ -91,12 +122,7 @@ bool Cache::Job::find_again() {
 bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   Lookup found = directory.find(file_, outcome_.key, request_.identity);
   if (found.outage) outages_->note(directory);
-  if (found.entry) {
-    outcome_.kind = Outcome::Kind::hit;
-    outcome_.tier = tier;
-    outcome_.payload = std::move(*found.entry).take_payload();
-    return true;
-  }
+  if (found.entry) return hit(tier, std::move(*found.entry).take_payload());
   if (tier == Tier::path && !found.outage && names_bundle(directory.root())) return false;
   outcome_.miss = found.miss;
   if (tier == Tier::cache) outage_ = found.outage;
@@ -109,19 +135,35 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   return false;
 }
 
+bool Cache::Job::hit(Tier tier, std::string payload) {
+  outcome_.kind = Outcome::Kind::hit;
+  outcome_.tier = tier;
+  outcome_.payload = std::move(payload);
+  return true;
+}
+
+Outcome Cache::Job::take_outcome() {
+  if (outcome_.miss == Miss::no_cache && outcome_.kind == Outcome::Kind::missed) {
+    outcome_.causes.emplace_back("there is no cache directory");
+  }
+  if (is_plain_absence(outcome_.miss) && bundle_miss_ != Miss::absent) outcome_.miss = bundle_miss_;
+  return std::move(outcome_);
+}
+
 std::string Cache::Job::entry_name() const {
-  return fmt::format("{}/{}/{}", cache_->settings_.cache_dir, cache_->space_.directory(), file_);
+  return fmt::format("{}/{}/{}", cache_->settings().cache_dir, cache_->space_.directory(), file_);
 }
 
 bool Cache::Job::try_build(const std::function<Product()>& produce) {
-  if (!try_claim()) return false;
-  if (outcome_.kind == Outcome::Kind::missed) build(produce);
+  if (!try_reserve()) return false;
+  if (is_building()) build(produce);
   return true;
 }
 
 bool Cache::Job::try_reserve() {
   if (!try_claim()) return false;
   if (claim_) TakenClaims::add(claim_);
+  turn_ = os::Clock::now();
   return true;
 }
 
@@ -140,7 +182,7 @@ bool Cache::Job::try_claim() {
   }
 
   const Directory& directory = *cache_->writable_;
-  if (!watcher_) watcher_.emplace(directory, file_, cache_->timing_);
+  if (!watcher_) watcher_.emplace(directory, file_, cache_->tiers_->timing);
   const bool held = recording_faults([&] { claim_ = watcher_->try_acquire(); }) && !claim_;
   if (held && TakenClaims::has(directory.path_of(claim_file(file_)))) return true;
   if (held) record_wait();
@@ -169,6 +211,7 @@ void Cache::Job::build(const std::function<Product()>& produce) {
     return;
   }
   outcome_.kind = Outcome::Kind::produced;
+  outcome_.build_time = os::Clock::now() - *turn_;
   std::optional<std::string> first = product.publish ? publish(product.payload) : std::nullopt;
   outcome_.payload = std::move(first ? *first : product.payload);
   claim_.reset();
@@ -176,6 +219,7 @@ void Cache::Job::build(const std::function<Product()>& produce) {
 
 std::optional<std::string> Cache::Job::publish(std::string_view payload) {
   outcome_.kind = Outcome::Kind::produced;
+  outcome_.build_time = os::Clock::now() - *turn_;
   std::optional<std::string> first;
   if (uses_directory()) recording_faults([&] { first = write_entry(payload); });
   claim_.reset();
@@ -185,7 +229,7 @@ std::optional<std::string> Cache::Job::publish(std::string_view payload) {
 std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
   const Directory& directory = *cache_->writable_;
   const std::uint64_t size = entry_size(request_.identity, payload);
-  if (const auto most = std::min(Bounds::of(cache_->settings_).size, largest_entry); size > most) {
+  if (const auto most = std::min(Bounds::of(cache_->settings()).size, largest_entry); size > most) {
     record_fault(directory, fmt::format("{} is not stored: {} is over the limit of {}", file_,
                                         os::format_size(size), os::format_size(most)));
     return std::nullopt;
@@ -210,7 +254,7 @@ std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
 
 void Cache::Job::maintain_cache() {
   if (published_size_ == 0) return;
-  const auto faults = maintain(cache_->settings_, outcome_.key, std::exchange(published_size_, 0));
+  const auto faults = maintain(cache_->settings(), outcome_.key, std::exchange(published_size_, 0));
   // Only the first is reported, since a directory that refuses one removal refuses them all.
   if (!faults.empty()) record_fault(*cache_->writable_, faults.front());
 }
@@ -230,25 +274,28 @@ bool Cache::Job::recording_faults(const std::function<void()>& steps) {
 }
 
 void Cache::Job::record_fault(const Directory& directory, const std::string& fault) {
+  record_fault(directory.root(), fault, "this cache again (see `kernkeep doctor`)");
+}
+
+void Cache::Job::record_fault(std::string_view place, const std::string& fault,
+                              std::string_view advice) {
   if (std::ranges::count(outcome_.faults, fault) != 0) return;
   outcome_.faults.push_back(fault);
   outcome_.causes.push_back(fault);
-  cache_->log_.record("fault", request_.name, outcome_.key, {{"message", fault}});
-  os::warn_once(
-      directory.root(),
-      fault + "; going on, and not warning about this cache again (see `kernkeep doctor`)");
+  cache_->tiers_->log.record("fault", request_.name, outcome_.key, {{"message", fault}});
+  os::warn_once(place, fmt::format("{}; going on, and not warning about {}", fault, advice));
 }
 
 void Cache::Job::record_wait() {
   if (std::exchange(outcome_.waited, true)) return;
-  cache_->log_.record("wait", request_.name, outcome_.key, {{"holder", watcher_->holder()}});
+  cache_->tiers_->log.record("wait", request_.name, outcome_.key, {{"holder", watcher_->holder()}});
 }
 
 os::Clock::duration Cache::Job::waited() const { return watcher_->waited(); }
 
 std::string Cache::Job::describe_wait() const {
   return fmt::format("waiting for {} to build {} in {}", watcher_->holder(), quote(request_.name),
-                     cache_->settings_.cache_dir);
+                     cache_->settings().cache_dir);
 }
 
 }  // namespace kernkeep::inline v1::store

@@ -15,10 +15,12 @@ namespace kernkeep::inline v1::store {
 class Cache::Job {
  public:
   /// The jobs of one call share `outages`.
-  Job(const Cache& cache, const Request& request, Outages& outages);
+  Job(const Cache& cache, const Wanted& request, Outages& outages);
 
   /// Looks in every tier, and is true on a hit.
   bool find();
+  /// The same but for the bundles.
+  bool find_in_directories();
   /// Looks again in the cache directory, and is true on a hit.
   bool find_again();
   /// False if there is no cache directory, or after an outage.
@@ -29,9 +31,10 @@ class Cache::Job {
   /// Gives the request its outcome, by building if need be; false if it is better to wait for
   /// someone else.
   bool try_build(const std::function<Product()>& produce);
-  /// The first half of `try_build`. If the outcome is then still a miss, the caller is to build,
+  /// The first half of `try_build`. If it `is_building` then, the caller is to build,
   /// and the job keeps any claim until `publish` or its end.
   bool try_reserve();
+  bool is_building() const noexcept { return outcome_.kind == Outcome::Kind::missed && turn_; }
   /// The second half. Gives the payload that another published first, if any did.
   std::optional<std::string> publish(std::string_view payload);
   /// The same with what `produce` gives, or with its failure.
@@ -43,26 +46,31 @@ class Cache::Job {
   /// For people: what is being waited for, and for whom.
   std::string describe_wait() const;
 
-  const Outcome& outcome() const noexcept { return outcome_; }
-  Outcome take_outcome() { return std::move(outcome_); }
+  Outcome take_outcome();
 
  private:
   /// Runs steps on the cache directory, whose failure is a fault. Returns whether they succeeded.
   bool recording_faults(const std::function<void()>& steps);
+  bool find_in_bundles();
   bool look_in(const Directory& directory, Tier tier);
+  bool hit(Tier tier, std::string payload);
   void record_fault(const Directory& directory, const std::string& fault);
+  void record_fault(std::string_view place, const std::string& fault, std::string_view advice);
   void record_wait();
   std::string entry_name() const;
   bool try_claim();
   std::optional<std::string> write_entry(std::string_view payload);
 
   const Cache* cache_;
-  Request request_;
+  Wanted request_;
   Outages* outages_;
   Outcome outcome_;
   std::string file_;
   std::optional<ClaimWatcher> watcher_;
   std::shared_ptr<const Claim> claim_;
+  /// When its turn to build came.
+  std::optional<os::Clock::time_point> turn_;
+  Miss bundle_miss_ = Miss::absent;
   std::uint64_t published_size_ = 0;
   bool outage_ = false;
 };

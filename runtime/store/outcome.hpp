@@ -8,11 +8,13 @@
 
 #include "cachekey/key.hpp"
 #include "kernkeep/error.hpp"
+#include "os/clock.hpp"
 
 namespace kernkeep::inline v1::store {
 
-/// Where a hit came from: a bundle, a directory of `Settings::path`, or `Settings::cache_dir`.
-enum class Tier : std::uint8_t { bundle, path, cache };
+/// Where a hit came from: a bundle, a directory of `Settings::path`, `Settings::cache_dir`, or
+/// another rank.
+enum class Tier : std::uint8_t { bundle, path, cache, mpi };
 
 /// Why there was no hit.
 enum class Miss : std::uint8_t {
@@ -37,7 +39,7 @@ inline bool is_plain_absence(Miss miss) noexcept {
 /// What became of one request.
 struct Outcome {
   enum class Kind : std::uint8_t {
-    missed,    ///< Only from `find`, and while a Reservation is open.
+    missed,    ///< Nothing was to be built, or a Reservation is still open.
     hit,       ///< `payload` came from `tier`.
     produced,  ///< The producer ran because of `miss`. `payload` is the first that was published.
     failed,    ///< The producer ran because of `miss`, and threw `error`.
@@ -47,6 +49,8 @@ struct Outcome {
   Key key;
   std::string payload;
   Tier tier = Tier::cache;
+  /// For a hit in a bundle, which of `Wanted::substitutes` it is.
+  std::size_t substitute = 0;
   Miss miss = Miss::absent;
   std::optional<Error> error;
   /// Whether another thread or process held the claim for a time.
@@ -55,9 +59,16 @@ struct Outcome {
   std::vector<std::string> faults;
   /// For an error's causes: a line for each tier that simply had no entry, and each fault.
   std::vector<std::string> causes;
+  /// Of a hit at the first look.
+  os::Clock::duration read_time{};
+  /// Of an entry that was produced.
+  os::Clock::duration build_time{};
 
-  /// After a miss, takes on what a later tier has to say, and keeps the faults and causes of both.
-  void continue_with(Outcome later);
+  /// Whether it may be explained by what else is stored. A file system that has just failed is not
+  /// asked more, since each call may cost a time-out.
+  bool was_absent() const noexcept {
+    return kind != Kind::hit && is_plain_absence(miss) && faults.empty();
+  }
 };
 
 }  // namespace kernkeep::inline v1::store

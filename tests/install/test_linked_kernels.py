@@ -41,7 +41,7 @@ def test_a_library_with_linked_kernels_runs_read_only_on_a_runtime_without_llvm(
     assert "KERNKEEP_LLVM_CONFIG" not in cache_of(build)
 
     shutil.copytree(build / "shipped", shipped)
-    shutil.copy(next(build.rglob("libkernkeep.so.1")), shipped)
+    shutil.copy(next(build.rglob("libkernkeep.so.2")), shipped)
     shutil.rmtree(build)
     command = [shipped / "report"]
     if hiding():  # Root writes in spite of any mode, but not through a read-only mount.

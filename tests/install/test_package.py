@@ -193,7 +193,7 @@ def test_the_headers_need_no_other_library(prefix):
 
 def test_the_library_has_a_soname_and_needs_neither_llvm_nor_mpi(prefix):
     dynamic = run("readelf", "--dynamic", shared_library(prefix))
-    assert "soname: [libkernkeep.so.1]" in dynamic
+    assert "soname: [libkernkeep.so.2]" in dynamic
     assert not re.search(r"\[lib(LLVM|clang|mpi)", dynamic)
 
 

@@ -31,7 +31,7 @@ class Bundles : public WithCache {
     for (const int number : numbers) {
       const Recipe recipe = numbered_kernel(number);
       const resolve::Order order = compiler.resolver().order(recipe);
-      auto deliveries = compiler.resolver().tiers().fetch({{&order}});
+      auto deliveries = compiler.resolver().kernels().fetch({{&order}});
       items.push_back(item(recipe, host_target(), std::get<std::string>(deliveries.at(0))));
     }
     return store::encode_bundle(items, "llvm1.0.0-0");
@@ -40,7 +40,7 @@ class Bundles : public WithCache {
   /// What the tiers have for kernel 7, as MPI asks them.
   std::optional<std::string> find(Target target) const {
     const Recipe recipe = numbered_kernel(7);
-    return Runtime(settings).resolver().tiers().find({recipe, target, false});
+    return Runtime(settings).resolver().kernels().find({recipe, target, false});
   }
 
   std::string path = scratch / "app.kkb";
@@ -170,9 +170,9 @@ TEST_F(Bundles, ServeADebugRunOnlyWhereItCannotCompile) {
   settings.debug = true;
   const Recipe recipe = numbered_kernel(7);
   const resolve::Order order(recipe, host_target(), true);
-  EXPECT_TRUE(Runtime(settings).resolver().tiers().find(order));
+  EXPECT_TRUE(Runtime(settings).resolver().kernels().find(order));
   settings.no_compile = false;
-  EXPECT_FALSE(Runtime(settings).resolver().tiers().find(order));
+  EXPECT_FALSE(Runtime(settings).resolver().kernels().find(order));
 }
 
 TEST_F(Bundles, AMissShowsHowTheNearestKernelInOneDiffers) {
@@ -192,7 +192,7 @@ TEST_F(Reasons, NameWhatDiffersFromTheNearestStoredKernel) {
   const auto reason = [&](Target target = Target::x86_64) {
     std::filesystem::remove(settings.log);
     const resolve::Order order(recipe, target, false);
-    Runtime(settings).resolver().tiers().fetch({{&order}});
+    Runtime(settings).resolver().kernels().fetch({{&order}});
     return read_file(settings.log);
   };
   EXPECT_THAT(reason(), HasSubstr(R"("reason":"absent")"));

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "kernkeep/store.hpp"
-#include "resolve/bundles.hpp"
 #include "resolve/fixture.hpp"
+#include "store/bundles.hpp"
 #include "support/child.hpp"
 
 namespace kernkeep::test {
@@ -123,7 +123,7 @@ TEST_F(StoredEntries, AreFoundInBundlesOfThePathAddedOrLinked) {
   // In a child, since a linked bundle is searched for the rest of the process.
   Child linked([] {
     const std::string bytes = bundle_of("linked", "a");
-    resolve::Bundles::link("linked", bytes);
+    store::Bundles::link("linked", bytes);
     return Store(Settings{}).find("linked", "a") == "bundled" ? 0 : 1;
   });
   EXPECT_EQ(linked.wait(), 0);

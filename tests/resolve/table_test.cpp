@@ -92,7 +92,7 @@ Results after_waiting(Table& table, int waiters, const std::function<Table::Resu
 
 TEST(KeyMap, KeepsTheFirstValueOfEachKeyAmongRacingThreads) {
   const int keys = effort(2000, 50'000);
-  resolve::KeyMap map;
+  os::KeyMap map;
   std::vector values(4, std::vector<int>(keys));
   std::vector winners(4, std::vector<const void*>(keys));
   on_threads(4, [&](int thread) {

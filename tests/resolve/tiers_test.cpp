@@ -162,7 +162,7 @@ TEST_F(Tiers, EachTargetHasItsOwnEntryAndOnlyThoseThatRunHereLoad) {
   const Recipe recipe = numbered_kernel(7);
   for (const Target target : all_targets) {
     const resolve::Order order(recipe, target, false);
-    const auto object = std::get<std::string>(runtime.resolver().tiers().fetch({{&order}}).at(0));
+    const auto object = std::get<std::string>(runtime.resolver().kernels().fetch({{&order}}).at(0));
     settings.target = target;
     if (runs_on(target, host_target())) {
       EXPECT_EQ(use().hits, 1);
@@ -179,14 +179,14 @@ TEST_F(Tiers, AnAdoptedObjectNeedsNoCacheAndNoCompiler) {
   const Recipe recipe = numbered_kernel(7);
   const Runtime giver({});
   const resolve::Order order = giver.resolver().order(recipe);
-  const auto object = std::get<std::string>(giver.resolver().tiers().fetch({{&order}}).at(0));
+  const auto object = std::get<std::string>(giver.resolver().kernels().fetch({{&order}}).at(0));
 
   settings.no_compile = true;
   const Runtime taker(settings);
   EXPECT_EQ(taker.resolver().find(order), nullptr);
-  taker.resolver().adopt(order, object, "elsewhere");
+  taker.resolver().adopt(order, object, true);
   EXPECT_EQ(run(taker.compile(recipe)), 7);
-  EXPECT_EQ(logged(R"("tier":"elsewhere")"), 1);
+  EXPECT_EQ(logged(R"("tier":"mpi")"), 1);
   EXPECT_FALSE(std::filesystem::exists(cache));
 }
 

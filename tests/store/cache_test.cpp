@@ -152,7 +152,7 @@ TEST_F(Lookups, DoNotSitOutOneTimeOutAfterAnother) {
 
 TEST_F(Lookups, OfABatchGiveUpADirectoryThatIsDownButNotForOneBadFile) {
   std::vector<std::string> identities(20);
-  std::vector<store::Request> requests(20);
+  std::vector<store::Wanted> requests(20);
   for (int i = 0; i < 20; ++i) requests[i] = {"kernel", identities[i] = std::to_string(i)};
   const auto hits = [&] {
     const auto outcomes = cache().get_or_create(

@@ -29,7 +29,7 @@ class Claims : public StoreTest {
     std::vector<std::string> identities(count);
     std::ranges::generate(identities, [next = 0]() mutable { return std::to_string(next++); });
     std::ranges::shuffle(identities, std::mt19937(seed));
-    std::vector<store::Request> requests(count, {"kernel", ""});
+    std::vector<store::Wanted> requests(count, {"kernel", ""});
     for (int i = 0; i < count; ++i) requests[i].identity = identities[i];
     const auto outcomes = cache().get_or_create(requests, [&](std::size_t index) {
       while_producing();
@@ -218,7 +218,7 @@ TEST_F(Claims, DoNotQueueUpRanksThatWillAllFail) {
 
 TEST_F(Claims, LetAProducerAskForALaterEntryOfItsOwnBatch) {
   int builds = 0;
-  const store::Request requests[] = {{"kernel", "a"}, {"kernel", "b"}};
+  const store::Wanted requests[] = {{"kernel", "a"}, {"kernel", "b"}};
   const auto outcomes = cache().get_or_create(requests, [&](std::size_t) {
     ++builds;
     EXPECT_FALSE(get("b").waited);

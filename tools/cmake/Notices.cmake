@@ -65,7 +65,7 @@ function(kernkeep_common_notices)
   kernkeep_notice_by_archive(libstdc++ "templates, and static linking" libstdc++.a)
   kernkeep_notice_by_archive(libgcc "static linking" libgcc.a)
   kernkeep_notice_by_archive(glibc "start-up code, and static linking of the compiler" libc_nonshared.a)
-  # runtime/resolve/publication.hpp includes these wherever the compiler finds them.
+  # runtime/os/publication.hpp includes these wherever the compiler finds them.
   foreach(header helgrind.h valgrind.h)
     unset(found)
     find_file(found valgrind/${header} PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES}

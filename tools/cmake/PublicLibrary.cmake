@@ -2,7 +2,7 @@
 function(kernkeep_public_library target)
   set_target_properties(${target} PROPERTIES
     LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
-    SOVERSION 1) # It changes only with the inline namespace.
+    SOVERSION 2) # Layouts are not frozen, so each release raises it.
   if(NOT BUILD_SHARED_LIBS)
     return()
   endif()

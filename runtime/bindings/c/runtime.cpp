@@ -4,7 +4,7 @@
 #include "c/handles.hpp"
 #include "cachekey/spelling.hpp"
 #include "jit/options.hpp"
-#include "resolve/bundles.hpp"
+#include "store/bundles.hpp"
 
 namespace kernkeep::inline v1::c {
 namespace {
@@ -110,9 +110,8 @@ kk_status kk_runtime_add_bundle(const kk_runtime* runtime, const char* path, kk_
 }
 
 kk_status kk_link_bundle(const char* name, const void* bytes, size_t size, kk_error** error) {
-  return guard(error, [&] {
-    resolve::Bundles::link(required(name, "name"), to_bytes(bytes, size, "bytes"));
-  });
+  return guard(
+      error, [&] { store::Bundles::link(required(name, "name"), to_bytes(bytes, size, "bytes")); });
 }
 
 kk_status kk_compile(const kk_runtime* runtime, const kk_recipe* recipe, kk_function* functions,

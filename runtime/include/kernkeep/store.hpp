@@ -56,7 +56,9 @@ class KERNKEEP_API Store {
                                                 std::string_view identity) const;
 
  private:
-  Settings settings_;
+  struct State;
+
+  std::shared_ptr<const State> state_;
 };
 
 /// The turn to make one entry, for which others wait. Destroying it, or the death of the process,

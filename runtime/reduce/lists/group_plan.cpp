@@ -8,10 +8,10 @@
 namespace kernkeep::inline v1::engine {
 
 GroupPlan::GroupPlan(GroupLists lists) {
-  resolve::publish<const ListPlan>(lists_, nullptr, new ListPlan(std::move(lists)));
+  os::publish<const ListPlan>(lists_, nullptr, new ListPlan(std::move(lists)));
 }
 
-GroupPlan::~GroupPlan() { delete resolve::acquire(lists_); }
+GroupPlan::~GroupPlan() { delete os::acquire(lists_); }
 
 void GroupPlan::check_fit(const Dims& lengths) const {
   if (!labels_) {

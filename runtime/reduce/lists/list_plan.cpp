@@ -81,7 +81,7 @@ ListPlan::ListPlan(GroupLists lists) : lists_(std::move(lists)) {
   for (const kernels::Batch& batch : batches_) interleave(batch);
 }
 
-ListPlan::~ListPlan() { delete resolve::acquire(stack_); }
+ListPlan::~ListPlan() { delete os::acquire(stack_); }
 
 void ListPlan::add_batches(std::span<const Member> groups, Index& slots) {
   for (Index first = 0; first < std::ssize(groups); first += lanes) {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "resolve/publication.hpp"
+#include "os/publication.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -11,10 +11,10 @@ namespace kernkeep::inline v1::engine {
 /// a fork could leave held: rivals each make one, and the first to finish wins.
 template <class T>
 const T& made_once(std::atomic<const T*>& slot, const auto& make) {
-  if (const T* made = resolve::acquire(slot)) return *made;
+  if (const T* made = os::acquire(slot)) return *made;
   std::unique_ptr<const T> fresh = make();
-  if (resolve::publish<const T>(slot, nullptr, fresh.get())) return *fresh.release();
-  return *resolve::acquire(slot);
+  if (os::publish<const T>(slot, nullptr, fresh.get())) return *fresh.release();
+  return *os::acquire(slot);
 }
 
 }  // namespace kernkeep::inline v1::engine

@@ -11,8 +11,8 @@
 #include "command/cli/subcommands.hpp"
 #include "command/cli/units.hpp"
 #include "os/directory.hpp"
-#include "resolve/bundles.hpp"
 #include "resolve/explanation.hpp"
+#include "store/bundles.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -234,7 +234,7 @@ class Explainer {
   }
 
   Settings settings_;
-  resolve::Bundles bundles_;
+  store::Bundles bundles_;
   resolve::Inventory inventory_;
   /// Newest first.
   std::vector<store::StoredFile> files_;

@@ -18,7 +18,7 @@
 #include "jit/source_names.hpp"
 #include "jit/toolchain.hpp"
 #include "os/host.hpp"
-#include "resolve/tiers.hpp"
+#include "resolve/kernel_cache.hpp"
 
 namespace kernkeep::inline v1::command::cc {
 namespace {
@@ -89,10 +89,9 @@ void write_text(const std::string& path, std::string_view text) {
 
 /// The kernel's shared object, from a bundle, a cache or the compiler.
 std::string fetch(const Unit& unit, const Settings& settings) {
-  resolve::Counters counters;
   const resolve::Order order(unit.kernel.recipe, unit.kernel.target, settings.debug);
   const resolve::Order* const orders[] = {&order};
-  resolve::Delivery delivery = std::move(resolve::Tiers(settings, counters).fetch(orders).front());
+  resolve::Delivery delivery = std::move(resolve::KernelCache(settings).fetch(orders).front());
   const Error* const error = std::get_if<Error>(&delivery);
   if (!error) return std::get<std::string>(std::move(delivery));
   if (error->code() != ErrorCode::compile_failed) throw Error(*error);

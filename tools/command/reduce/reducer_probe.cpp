@@ -8,7 +8,7 @@
 #include "cachekey/spelling.hpp"
 #include "jit/source_names.hpp"
 #include "reduce/array/types.hpp"
-#include "resolve/tiers.hpp"
+#include "resolve/kernel_cache.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -106,8 +106,7 @@ ReducerProbe::ReducerProbe(const CustomReducer& reducer, DType type, const Setti
   const Recipe recipe = probe_recipe(reducer, type);
   const resolve::Order order(recipe, settings.target.value_or(host_target()), false);
   const resolve::Order* const orders[] = {&order};
-  resolve::Counters counters;
-  resolve::Delivery delivery = std::move(resolve::Tiers(settings, counters).fetch(orders).front());
+  resolve::Delivery delivery = std::move(resolve::KernelCache(settings).fetch(orders).front());
   if (const Error* const error = std::get_if<Error>(&delivery)) throw Error(*error);
   object_ = std::get<std::string>(std::move(delivery));
 }

@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "cachekey/key.hpp"
-#include "resolve/publication.hpp"
+#include "os/publication.hpp"
 
-namespace kernkeep::inline v1::resolve {
+namespace kernkeep::inline v1::os {
 
 /// A map from keys to addresses that only grows. It takes no lock, so any thread may use it, and a
 /// fork at any moment leaves it whole. It is a trie over the key's bits: nothing ever moves.
@@ -78,4 +78,4 @@ class KeyMap {
   std::array<Link, 1U << root_bits> roots_;
 };
 
-}  // namespace kernkeep::inline v1::resolve
+}  // namespace kernkeep::inline v1::os

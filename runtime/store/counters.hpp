@@ -8,7 +8,7 @@
 #include "os/clock.hpp"
 #include "store/outcome.hpp"
 
-namespace kernkeep::inline v1::resolve {
+namespace kernkeep::inline v1::store {
 
 /// The Statistics of a Runtime, as counters that any thread may add to.
 struct Counters {
@@ -25,13 +25,13 @@ struct Counters {
     nanoseconds += static_cast<std::uint64_t>(std::chrono::nanoseconds(time).count());
   }
 
-  void count(const store::Outcome& outcome, os::Clock::duration compile_time) noexcept {
+  void count(const Outcome& outcome) noexcept {
     faults += outcome.faults.size();
     if (outcome.waited) ++waits;
-    if (outcome.kind == store::Outcome::Kind::hit) ++hits;
-    if (outcome.kind != store::Outcome::Kind::produced) return;
-    ++compiles;
-    add(compile_nanoseconds, compile_time);
+    if (outcome.kind == Outcome::Kind::hit) ++hits;
+    if (outcome.kind == Outcome::Kind::produced) ++compiles;
+    add(load_nanoseconds, outcome.read_time);
+    add(compile_nanoseconds, outcome.build_time);
   }
 
   Statistics read() const noexcept {
@@ -42,4 +42,4 @@ struct Counters {
   }
 };
 
-}  // namespace kernkeep::inline v1::resolve
+}  // namespace kernkeep::inline v1::store

@@ -11,7 +11,7 @@
 
 // Hands an object to other threads through an atomic pointer. Helgrind knows locks but not atomics,
 // so it is told of the same ordering, at the cost of a few instructions.
-namespace kernkeep::inline v1::resolve {
+namespace kernkeep::inline v1::os {
 
 /// Replaces `expected` with `object`, whose contents whoever acquires it will see. False if the
 /// slot held something else.
@@ -28,4 +28,4 @@ T* acquire(const std::atomic<T*>& slot) noexcept {
   return object;
 }
 
-}  // namespace kernkeep::inline v1::resolve
+}  // namespace kernkeep::inline v1::os

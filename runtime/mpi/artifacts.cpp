@@ -1,4 +1,4 @@
-#include "goods.hpp"
+#include "artifacts.hpp"
 
 #include <fmt/core.h>
 
@@ -32,8 +32,8 @@ Error followed_by(const Error& first, const Error& next) {
 class Supply {
  public:
   /// Takes over `team`.
-  Supply(Collective& call, Ranks team, Goods& goods)
-      : call_(call), team_(team), tree_(team.tree()), goods_(goods) {}
+  Supply(Collective& call, Ranks team, Artifacts& artifacts)
+      : call_(call), team_(team), tree_(team.tree()), artifacts_(artifacts) {}
   Supply(const Supply&) = delete;
   Supply& operator=(const Supply&) = delete;
   ~Supply() { team_.release(); }
@@ -93,7 +93,7 @@ class Supply {
 
   void collect_wishes() {
     call_.attempt([&] {
-      for (const std::string& request : goods_.requests()) {
+      for (const std::string& request : artifacts_.requests()) {
         add_wish(request, call_.rank(), tree_.rank).wanted_here = true;
       }
     });
@@ -114,7 +114,7 @@ class Supply {
   void read_and_deal() {
     std::vector<Item*> misses;
     for (auto& [request, item] : items_) {
-      if (auto object = goods_.find(request)) {
+      if (auto object = artifacts_.find(request)) {
         item.object = std::move(*object);
         item.fetched_here = true;
       } else {
@@ -122,7 +122,7 @@ class Supply {
       }
     }
     for (std::size_t i = 0; i < misses.size(); ++i) {
-      misses[i]->builder = goods_.builder(i, misses.size(), tree_.size, *misses[i]->volunteer);
+      misses[i]->builder = artifacts_.builder(i, misses.size(), tree_.size, *misses[i]->volunteer);
     }
   }
 
@@ -150,7 +150,7 @@ class Supply {
     }
     if (share.empty()) return;
 
-    auto deliveries = goods_.fetch(share);
+    auto deliveries = artifacts_.fetch(share);
     std::optional<Error> failure;
     for (std::size_t i = 0; i < share.size(); ++i) {
       Item& item = items_.at(share[i]);
@@ -206,7 +206,7 @@ class Supply {
   void adopt() {
     for (auto& [request, item] : items_) {
       if (item.wanted_here) {
-        goods_.adopt(request, std::move(item.object), item.fetched_here ? "" : "mpi");
+        artifacts_.adopt(request, std::move(item.object), !item.fetched_here);
       }
     }
   }
@@ -214,18 +214,18 @@ class Supply {
   Collective& call_;
   Ranks team_;
   Tree tree_;
-  Goods& goods_;
+  Artifacts& artifacts_;
   /// By request.
   std::map<std::string, Item> items_;
 };
 
 }  // namespace
 
-void supply(Collective& call, Goods& goods) {
-  if (goods.requests().empty()) {
+void supply(Collective& call, Artifacts& artifacts) {
+  if (artifacts.requests().empty()) {
     call.ranks().split(std::nullopt);
   } else {
-    Supply(call, call.ranks().split(goods.colour()).value(), goods).run();
+    Supply(call, call.ranks().split(artifacts.colour()).value(), artifacts).run();
   }
 }
 

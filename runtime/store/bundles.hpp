@@ -2,16 +2,14 @@
 
 #include <atomic>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "os/log.hpp"
 #include "store/bundle.hpp"
 
-namespace kernkeep::inline v1::resolve {
+namespace kernkeep::inline v1::store {
 
 /// The bundles that one Runtime searches. Thread-safe and lock-free.
 class Bundles {
@@ -28,24 +26,14 @@ class Bundles {
   static void link(std::string name, std::string_view bytes);
 
   /// In the order of search: those of the path, those added, those linked; the latest added first.
-  std::vector<const store::Bundle*> all() const;
-
-  struct Search {
-    store::Outcome outcome;
-    /// Which of the identities was found.
-    std::size_t position = 0;
-  };
-  /// The first of `identities` in the first bundle that has any. Faults are warned of, and logged
-  /// under `name` and `key`. `identities` is called only if there is a bundle.
-  Search find(const std::function<std::vector<std::string>()>& identities, const os::EventLog& log,
-              std::string_view name, const Key& key) const;
+  std::vector<const Bundle*> all() const;
 
  private:
   struct Node {
     explicit Node(std::string path) : bundle(std::move(path)) {}
     Node(std::string name, std::string_view bytes) : bundle(std::move(name), bytes) {}
 
-    store::Bundle bundle;
+    Bundle bundle;
     const Node* next = nullptr;
   };
   using List = std::atomic<const Node*>;
@@ -53,8 +41,8 @@ class Bundles {
   static void push(List& list, std::unique_ptr<Node> node);
 
   static constinit inline List linked{nullptr};
-  std::deque<store::Bundle> path_;
+  std::deque<Bundle> path_;
   List added_{nullptr};
 };
 
-}  // namespace kernkeep::inline v1::resolve
+}  // namespace kernkeep::inline v1::store

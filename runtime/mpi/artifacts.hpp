@@ -14,12 +14,12 @@ namespace kernkeep::inline v1::mpi {
 
 /// What one rank wants from a collective prepare, and how it reads and builds for others: kernels,
 /// or entries of the Store. A *request* names one of them, and means the same on every rank.
-class Goods {
+class Artifacts {
  public:
-  Goods() = default;
-  Goods(const Goods&) = delete;
-  Goods& operator=(const Goods&) = delete;
-  virtual ~Goods() = default;
+  Artifacts() = default;
+  Artifacts(const Artifacts&) = delete;
+  Artifacts& operator=(const Artifacts&) = delete;
+  virtual ~Artifacts() = default;
 
   virtual std::span<const std::string> requests() const noexcept = 0;
   /// Ranks with the same colour can stand in for each other.
@@ -33,13 +33,13 @@ class Goods {
   /// The bytes of each, from a cache or a compiler, or why there are none.
   virtual std::vector<std::variant<std::string, Error>> fetch(
       std::span<const std::string> share) const = 0;
-  /// Takes the bytes for one of this rank's requests, once. They count as a hit in `tier`, unless
-  /// that is empty.
-  virtual void adopt(const std::string& request, std::string bytes, std::string_view tier) = 0;
+  /// Takes the bytes for one of this rank's requests, once. They count as a hit if they were
+  /// `received` from another rank.
+  virtual void adopt(const std::string& request, std::string bytes, bool received) = 0;
 };
 
 /// Collective. Each rank adopts all that it requests, or some rank leaves a failure in `call`, for
 /// the next `agree`.
-void supply(Collective& call, Goods& goods);
+void supply(Collective& call, Artifacts& artifacts);
 
 }  // namespace kernkeep::inline v1::mpi
