@@ -112,7 +112,7 @@ double operations_of_waiter(int pauses, Change change) {
     for (const auto& [identity, file] : files) {
       if (change == Change::heartbeats) beat(holder.path_of(store::claim_file(file)));
       if (pauses != 0) continue;
-      holder.publish(file, store::new_token(), identity, payload());
+      holder.publish(file, store::new_token(), {identity, payload()});
     }
     return false;
   };

@@ -38,8 +38,8 @@ class File {
   static std::optional<File> open(std::string path);
   /// For reading and writing; nothing if there is no such name. A symbolic link is refused.
   static std::optional<File> open_to_update(std::string path);
-  /// For writing at the end; made if it is missing.
-  static File open_to_append(std::string path);
+  /// For writing at the end; made if it is missing. A FIFO blocks until it has a reader.
+  static File open_to_append(std::string path, mode_t mode = 0666);
   /// A new file, for writing; nothing if the name is taken. Atomic, on NFS too.
   static std::optional<File> create(std::string path, mode_t mode);
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
+#include "os/directory.hpp"
 #include "os/file.hpp"
 #include "os/host.hpp"
 
@@ -30,6 +31,18 @@ bool is_first(std::string_view topic) {
 
 void write_standard_error(std::string_view line) {
   best_effort([&] { write_all(STDERR_FILENO, "stderr", line); });
+}
+
+void open_to_group(const File& log, const std::string& cache) {
+  constexpr mode_t wanted = S_IRGRP | S_IWGRP;
+  const FileInfo info = log.info();
+  const gid_t group = info_of(cache).value().group;
+  if (!info.is_file() || (info.group == group && (info.mode & wanted) == wanted)) return;
+  const FileInfo folder = info_of(parent_of(log.path())).value();
+  const mode_t lets_them_write = folder.group == group ? S_IWGRP : S_IWOTH;
+  if (info.owner != ::geteuid() || (folder.mode & lets_them_write) == 0) return;
+  log.set_group(group);
+  log.set_mode(info.permissions() | wanted);
 }
 
 }  // namespace
@@ -56,6 +69,7 @@ void EventLog::record(std::string_view event, std::string_view kernel, const Key
   }
   try {
     File file = File::open_to_append(destination_);
+    if (!shared_cache_.empty()) best_effort([&] { open_to_group(file, shared_cache_); });
     file.write(line);
     file.close();
   } catch (const Failure& failure) {

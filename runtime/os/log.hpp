@@ -3,10 +3,10 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <variant>
 
 #include "cachekey/key.hpp"
+#include "kernkeep/settings.hpp"
 
 namespace kernkeep::inline v1::os {
 
@@ -19,8 +19,9 @@ class EventLog {
     std::variant<std::string_view, double> value;
   };
 
-  /// A file, "stderr", or empty for no log.
-  explicit EventLog(std::string destination) noexcept : destination_(std::move(destination)) {}
+  /// The log of a shared cache is opened to the cache's group, if it lies where they may write.
+  explicit EventLog(const Settings& settings)
+      : destination_(settings.log), shared_cache_(settings.shared ? settings.cache_dir : "") {}
 
   bool enabled() const noexcept { return !destination_.empty(); }
 
@@ -32,6 +33,7 @@ class EventLog {
 
  private:
   std::string destination_;
+  std::string shared_cache_;
 };
 
 /// Writes "kernkeep: <message>" as one line of standard error, if that is open.

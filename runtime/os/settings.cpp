@@ -49,6 +49,7 @@ std::uint64_t bound(const char* name, std::uint64_t fallback,
 
 /// With `~` expanded, which only a shell would have done, and proof against a later `chdir`.
 std::string full_path(std::string path, const char* name) {
+  os::refuse_url(path, name);
   if (path == "~" || path.starts_with("~/")) {
     const std::string home = os::variable("HOME");
     if (home.empty()) {
@@ -57,6 +58,11 @@ std::string full_path(std::string path, const char* name) {
     }
     path.replace(0, 1, home);
   }
+  if (path.starts_with('$') || path.starts_with('~')) {
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("{} is {}, which no shell has expanded; expected a path", name, quote(path)));
+  }
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   return os::absolute_path(path);
 }
@@ -64,6 +70,10 @@ std::string full_path(std::string path, const char* name) {
 std::string cache_directory() {
   constexpr const char* name = "KERNKEEP_CACHE_DIR";
   if (const std::string value = value_of(name); !value.empty()) {
+    if (means_on(value)) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("{} is {}; expected a directory, or off", name, quote(value)));
+    }
     return means_off(value) ? "" : full_path(value, name);
   }
   const std::string home = os::cache_home();
@@ -76,6 +86,7 @@ std::vector<std::string> search_path() {
   std::vector<std::string> path;
   for (std::size_t start = 0; start < value.size();) {
     const std::size_t end = std::min(value.find(':', start), value.size());
+    os::refuse_url(trim(std::string_view(value).substr(start)), name);
     // An empty part, as `$KERNKEEP_PATH:/more` leaves, must not mean the working directory.
     const std::string_view part = trim(std::string_view(value).substr(start, end - start));
     if (!part.empty()) path.push_back(full_path(std::string(part), name));
@@ -121,7 +132,19 @@ std::string os::cache_home() {
   return variable("HOME").empty() ? "" : full_path("~/.cache", name);
 }
 
+void os::refuse_url(std::string_view path, std::string_view what) {
+  const std::size_t end =
+      path.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-");
+  if (end == 0 || end == std::string_view::npos || !path.substr(end).starts_with("://")) return;
+  // Not the rest, which may hold a password.
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("{} is a URL ({}://...); expected a path", what, path.substr(0, end)));
+}
+
 Settings os::with_absolute_paths(Settings settings) {
+  refuse_url(settings.cache_dir, "cache_dir");
+  for (const std::string& place : settings.path) refuse_url(place, "path");
+  refuse_url(settings.log, "log");
   settings.cache_dir = absolute_path(settings.cache_dir);
   for (std::string& place : settings.path) place = absolute_path(place);
   if (settings.log != "stderr") settings.log = absolute_path(settings.log);
@@ -146,6 +169,8 @@ Settings Settings::from_environment() {
       bound("KERNKEEP_MAX_COMPILE_SECONDS", settings.max_compile_seconds, os::parse_count);
   settings.max_compile_memory =
       bound("KERNKEEP_MAX_COMPILE_MEMORY", settings.max_compile_memory, os::parse_size);
+  settings.max_wait_seconds =
+      bound("KERNKEEP_MAX_WAIT_SECONDS", settings.max_wait_seconds, os::parse_count);
   if (const std::string worker = value_of("KERNKEEP_WORKER"); !worker.empty()) {
     settings.worker = full_path(worker, "KERNKEEP_WORKER");
   }

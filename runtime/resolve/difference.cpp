@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <unordered_map>
 
 #include "cachekey/spelling.hpp"
 #include "resolve/manifest_entry.hpp"
@@ -15,6 +17,7 @@ constexpr std::ptrdiff_t digits_of_a_stamp = 5;
 /// Of a time in seconds. A plain number with fewer before its point is a size or a coefficient.
 constexpr std::size_t digits_of_a_time = 10;
 constexpr std::size_t most_generated_lines = 8;
+constexpr std::size_t most_lines_listed = 100;
 /// How much of a long line is shown before the place where it differs.
 constexpr std::size_t context = 80;
 
@@ -161,8 +164,45 @@ std::vector<Difference> compare(const Identity& stored, const Identity& wanted) 
 
 Part identity_part(std::string_view identity) { return {"identity", std::string(identity), true}; }
 
-Difference compare_identities(std::string_view stored, std::string_view wanted) {
-  return compare_files(identity_part(stored), identity_part(wanted));
+std::vector<Difference> compare_identities(std::string_view stored, std::string_view wanted) {
+  std::vector<std::string_view> before = lines_of(stored);
+  std::vector<std::string_view> after = lines_of(wanted);
+  const std::size_t first = common_start(before, after);
+  while (before.size() > first && after.size() > first && before.back() == after.back()) {
+    before.pop_back();
+    after.pop_back();
+  }
+  // How many more of each line are yet to come in the stored identity than in the wanted one.
+  std::unordered_map<std::string_view, std::ptrdiff_t> surplus;
+  for (const std::string_view line : std::span(before).subspan(first)) ++surplus[line];
+  for (const std::string_view line : std::span(after).subspan(first)) --surplus[line];
+
+  std::vector<Difference> differences;
+  for (std::size_t i = first, j = first; i < before.size() || j < after.size();) {
+    const bool in_both = i < before.size() && j < after.size();
+    if (in_both && before[i] == after[j]) {
+      ++i;
+      ++j;
+      continue;
+    }
+    const bool gone = i < before.size() && (!in_both || surplus[before[i]] > 0);
+    const bool added = j < after.size() && (!in_both || surplus[after[j]] < 0);
+    Difference difference{"identity", j + 1};
+    if (gone || !added) {
+      --surplus[before[i]];
+      difference.stored = before[i++];
+    }
+    if (added || !gone) {
+      ++surplus[after[j]];
+      difference.wanted = after[j++];
+    }
+    if (differences.size() < most_lines_listed) {
+      differences.push_back(std::move(difference));
+    } else {
+      ++differences.back().extent;
+    }
+  }
+  return differences;
 }
 
 std::string family_of(std::string_view name) {

@@ -44,9 +44,10 @@ struct Difference {
 
 std::vector<Difference> compare(const Identity& stored, const Identity& wanted);
 
-/// The only part of an entry of the Store, and how two that are not the same differ in it.
+/// The only part of an entry of the Store, and each line in which two that are not the same
+/// differ. Of very many, the last stands for the rest.
 Part identity_part(std::string_view identity);
-Difference compare_identities(std::string_view stored, std::string_view wanted);
+std::vector<Difference> compare_identities(std::string_view stored, std::string_view wanted);
 
 /// A kernel's name less any long number, so that names with a UUID in them are akin.
 std::string family_of(std::string_view name);

@@ -34,11 +34,15 @@ std::span<const Difference> shown_of(std::span<const Difference> differences) {
 store::Space own_space() { return store::Space::of_kernels(jit::toolchain_identity()); }
 
 std::string Nearest::reason() const {
-  std::string text;
-  for (const Difference& difference : shown_of(differences)) {
-    text.append(text.empty() ? "" : ", ").append(difference.what);
+  std::vector<std::string_view> parts;
+  for (const Difference& difference : differences) {
+    if (parts.empty() || parts.back() != difference.what) parts.push_back(difference.what);
   }
-  return differences.size() > most_differences_shown ? text + ", ..." : text;
+  std::string text;
+  for (std::size_t i = 0; i < parts.size() && i <= most_differences_shown; ++i) {
+    text.append(i == 0 ? "" : ", ").append(i == most_differences_shown ? "..." : parts[i]);
+  }
+  return text;
 }
 
 bool Nearest::is_of_another_abi() const {

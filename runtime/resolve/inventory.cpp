@@ -18,11 +18,6 @@ constexpr std::size_t most_files_dated = 1000;
 constexpr std::size_t names_in_sample = 256;
 constexpr std::size_t files_read_in_sample = 16;
 
-/// As a file's name has it: cut short and made safe.
-std::string stored_name(std::string_view name) {
-  return store::parse_file_name(store::entry_file(name, {})).value_or(store::FileName{}).name;
-}
-
 void add_named(std::vector<StoredKernel>& kernels, const store::Bundle& bundle,
                std::string_view name, std::size_t most) {
   const std::uint64_t digest = store::name_digest(name);
@@ -112,7 +107,7 @@ std::vector<std::string> Inventory::crowded_names(std::size_t least) const {
 }
 
 std::vector<StoredKernel> Inventory::relatives(std::string_view name, std::size_t most) const {
-  const auto family = families_.find(family_of(stored_name(name)));
+  const auto family = families_.find(family_of(store::safe_name(name)));
   auto files = family == families_.end() ? std::vector<store::StoredFile>{} : family->second;
   std::vector<StoredKernel> kernels;
   for (const store::StoredFile& file : newest(std::move(files), most)) {

@@ -14,6 +14,7 @@
 #include "resolve/compilers.hpp"
 #include "resolve/explanation.hpp"
 #include "resolve/manifest_entry.hpp"
+#include "resolve/outdated.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -169,8 +170,12 @@ std::vector<std::string> KernelCache::explain(std::span<const Order* const> orde
 
 void KernelCache::report(const Order& order, const store::Outcome& outcome,
                          std::string_view reason) const {
-  const bool shows_level =
-      outcome.kind == Kind::hit && outcome.tier == store::Tier::bundle && tiers()->log.enabled();
+  const bool bundled = outcome.kind == Kind::hit && outcome.tier == store::Tier::bundle;
+  // The error for a miss says the same.
+  if (!bundled && outcome.kind != Kind::missed && outcome.faults.empty()) {
+    warn_of_outdated(tiers()->bundles.all(), *order.recipe);
+  }
+  const bool shows_level = bundled && tiers()->log.enabled();
   const Target target = shows_level ? substitutes(order)[outcome.substitute].target : order.target;
   cache_.report(order.recipe->name, outcome, name_of(target), reason);
 }

@@ -30,9 +30,8 @@ std::string payload_of(const store::Cache& cache, const store::Wanted& wanted, O
   if (outcome.kind != Kind::missed) return std::move(outcome.payload);
   std::vector<std::string> causes = outcome.causes;
   if (outcome.was_absent()) {
-    const auto others =
-        resolve::entries_of(cache.space(), cache.settings(), cache.tiers()->bundles.all());
-    if (const auto nearest = resolve::find_nearest_entry(wanted.identity, others)) {
+    resolve::Neighbours others(cache.settings(), cache.tiers()->bundles.all());
+    if (const auto nearest = others.nearest(cache.space(), wanted.name, wanted.identity)) {
       std::ranges::move(nearest->describe("entry"), std::back_inserter(causes));
     }
   }
@@ -48,6 +47,11 @@ std::string payload_of(const store::Cache& cache, const store::Wanted& wanted, O
 }  // namespace
 
 struct Store::State {
+  store::Wanted wanted(std::string_view name_space, std::string_view identity,
+                       std::string_view name) const {
+    return {.name = name.empty() ? name_space : name, .identity = identity, .waits = waits};
+  }
+
   store::Cache cache(std::string_view name_space) const {
     return {tiers, store::Space::of_namespace(name_space)};
   }
@@ -56,7 +60,17 @@ struct Store::State {
       std::string_view name_space, std::span<const store::Wanted> requests,
       const std::function<std::string(std::size_t)>& produce) const;
 
+  void report(const store::Cache& entries, std::string_view name, const Outcome& outcome) const {
+    if (counted) {
+      entries.report(name, outcome);
+    } else {
+      tiers->counters.faults += outcome.faults.size();
+    }
+  }
+
   std::shared_ptr<store::Tiers> tiers;
+  bool counted = true;
+  bool waits = true;
 };
 
 std::vector<std::string> Store::State::get_or_create(
@@ -65,7 +79,7 @@ std::vector<std::string> Store::State::get_or_create(
   const os::DefaultFloatingPoint environment;
   const store::Cache entries = cache(name_space);
   const auto report_failure = [&](const store::Wanted& wanted) {
-    entries.report(wanted.name, {.kind = Kind::failed, .key = Key::of(wanted.identity)});
+    report(entries, wanted.name, {.kind = Kind::failed, .key = Key::of(wanted.identity)});
   };
   const auto run_producer = [&](std::size_t i) {
     try {
@@ -85,7 +99,7 @@ std::vector<std::string> Store::State::get_or_create(
   } catch (const ProducerFailed& failed) {
     std::rethrow_exception(failed.error);
   }
-  for (std::size_t i = 0; i < outcomes.size(); ++i) entries.report(requests[i].name, outcomes[i]);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) report(entries, requests[i].name, outcomes[i]);
   std::vector<std::string> payloads;
   payloads.reserve(outcomes.size());
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
@@ -103,8 +117,9 @@ Store::Store(const Runtime& runtime)
     : state_(std::make_shared<State>(State{runtime.resolver().tiers()})) {}
 
 std::string Store::get_or_create(std::string_view name_space, std::string_view identity,
-                                 const std::function<std::string()>& produce) const {
-  const store::Wanted wanted{name_space, identity};
+                                 const std::function<std::string()>& produce,
+                                 std::string_view name) const {
+  const store::Wanted wanted = state_->wanted(name_space, identity, name);
   auto payloads =
       state_->get_or_create(name_space, {&wanted, 1}, [&](std::size_t) { return produce(); });
   return std::move(payloads.front());
@@ -112,61 +127,90 @@ std::string Store::get_or_create(std::string_view name_space, std::string_view i
 
 std::vector<std::string> Store::get_or_create(
     std::string_view name_space, std::span<const std::string> identities,
-    const std::function<std::string(std::size_t)>& produce) const {
+    const std::function<std::string(std::size_t)>& produce, std::string_view name) const {
   std::vector<store::Wanted> requests;
   requests.reserve(identities.size());
-  for (const std::string& identity : identities) requests.push_back({name_space, identity});
+  for (const std::string& identity : identities)
+    requests.push_back(state_->wanted(name_space, identity, name));
   return state_->get_or_create(name_space, requests, produce);
 }
 
-std::optional<std::string> Store::find(std::string_view name_space,
-                                       std::string_view identity) const {
+std::optional<std::string> Store::find(std::string_view name_space, std::string_view identity,
+                                       std::string_view name) const {
   const os::DefaultFloatingPoint environment;
   const store::Cache cache = state_->cache(name_space);
-  const store::Wanted wanted{name_space, identity};
+  const store::Wanted wanted = state_->wanted(name_space, identity, name);
   Outcome outcome = cache.find(wanted);
   if (outcome.kind != Kind::hit) {
     state_->tiers->counters.count(outcome);
     return std::nullopt;
   }
-  cache.report(wanted.name, outcome);
+  state_->report(cache, wanted.name, outcome);
   return std::move(outcome.payload);
 }
 
 /// One entry, asked for in one call and supplied in a later one.
 struct Store::Claim::State {
-  State(const Store::State& owner, std::string_view name_space, const store::Wanted& wanted)
-      : cache(owner.cache(name_space)),
+  State(const Store::State& its_owner, std::string_view name_space, const store::Wanted& wanted)
+      : owner(its_owner),
+        cache(owner.cache(name_space)),
         name(wanted.name),
         identity(wanted.identity),
-        reservation(cache, {name, identity}) {}
+        reservation(cache, {.name = name, .identity = identity, .waits = wanted.waits}) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
-    if (!reservation.is_open()) return;
+    if (given_up || !reservation.is_open()) return;
     const os::DefaultFloatingPoint environment;
     os::best_effort([&] {
       Outcome outcome = reservation.take_outcome();
       outcome.kind = Kind::failed;
-      cache.report(name, outcome);
+      owner.report(cache, name, outcome);
     });
   }
 
+  Store::State owner;
   store::Cache cache;
   std::string name;
   std::string identity;
   store::Cache::Reservation reservation;
+  bool given_up = false;
 };
 
 std::variant<std::string, Store::Claim> Store::get_or_claim(std::string_view name_space,
-                                                            std::string_view identity) const {
+                                                            std::string_view identity,
+                                                            std::string_view name) const {
   const os::DefaultFloatingPoint environment;
-  const store::Wanted wanted{name_space, identity};
+  const store::Wanted wanted = state_->wanted(name_space, identity, name);
   auto state = std::make_unique<Claim::State>(*state_, name_space, wanted);
   if (state->reservation.is_open()) return Claim(std::move(state));
   Outcome outcome = state->reservation.take_outcome();
-  state->cache.report(wanted.name, outcome);
+  state_->report(state->cache, wanted.name, outcome);
   return payload_of(state->cache, wanted, std::move(outcome));
+}
+
+void Store::discard(std::string_view name_space, std::string_view identity, std::string_view bytes,
+                    std::string_view name) const {
+  const os::DefaultFloatingPoint environment;
+  state_->cache(name_space).discard(state_->wanted(name_space, identity, name), bytes);
+}
+
+void Store::note_uncached(std::string_view name_space, std::string_view name,
+                          std::string_view reason, std::string_view detail) const {
+  const os::DefaultFloatingPoint environment;
+  state_->cache(name_space).report_uncached(name.empty() ? name_space : name, reason, detail);
+}
+
+Store Store::uncounted() const {
+  Store copy = *this;
+  copy.state_ = std::make_shared<State>(State{state_->tiers, false, state_->waits});
+  return copy;
+}
+
+Store Store::without_waiting() const {
+  Store copy = *this;
+  copy.state_ = std::make_shared<State>(State{state_->tiers, state_->counted, false});
+  return copy;
 }
 
 Store::Claim::Claim(std::unique_ptr<State> state) noexcept : state_(std::move(state)) {}
@@ -174,13 +218,23 @@ Store::Claim::Claim(Claim&& other) noexcept = default;
 Store::Claim& Store::Claim::operator=(Claim&& other) noexcept = default;
 Store::Claim::~Claim() = default;
 
-std::optional<std::string> Store::Claim::put(std::string_view bytes) {
+std::optional<std::string> Store::Claim::put(std::string_view bytes,
+                                             std::optional<std::chrono::nanoseconds> build_time) {
   if (!state_) throw Error(ErrorCode::invalid_argument, "this claim has already been used");
   const os::DefaultFloatingPoint environment;
   const std::unique_ptr<State> state = std::move(state_);
-  std::optional<std::string> first = state->reservation.publish(bytes);
-  state->cache.report(state->name, state->reservation.take_outcome());
+  std::optional<std::string> first = state->reservation.publish(bytes, build_time);
+  state->owner.report(state->cache, state->name, state->reservation.take_outcome());
   return first;
+}
+
+void Store::Claim::give_up(std::string_view reason, std::string_view detail) {
+  if (!state_) return;
+  const os::DefaultFloatingPoint environment;
+  const std::unique_ptr<State> state = std::move(state_);
+  state->given_up = true;
+  state->cache.tiers()->counters.count(state->reservation.take_outcome());
+  state->cache.report_uncached(state->name, reason, detail);
 }
 
 Kernel load(std::string_view object) {

@@ -92,7 +92,7 @@ Bundle::Search Bundle::find(std::span<const std::string> identities) const {
       Entry entry = bundle.read(*row);
       in_entry = false;
       if (entry.identity() != identity) continue;
-      search.payload = std::move(entry).take_payload();
+      search.entry = std::move(entry);
       return;
     }
   };

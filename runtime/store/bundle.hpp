@@ -43,7 +43,7 @@ class OpenBundle {
 class Bundle {
  public:
   struct Search {
-    std::optional<std::string> payload;
+    std::optional<Entry> entry;
     /// Which of the identities it belongs to.
     std::size_t position = 0;
     Miss miss = Miss::absent;
@@ -57,8 +57,9 @@ class Bundle {
       : name_(std::move(name)), bytes_(bytes) {}
 
   const std::string& name() const noexcept { return name_; }
+  bool is_file() const noexcept { return !bytes_; }
 
-  /// The payload of the first of `identities` that is there and sound.
+  /// The first of `identities` that is there and sound.
   Search find(std::span<const std::string> identities) const;
 
   /// Passes the bundle to `use`, and again, a few times, if that meets damage in a file. Throws an

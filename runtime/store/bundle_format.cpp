@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "cachekey/bytes.hpp"
@@ -61,8 +62,10 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   put_integer(bytes, static_cast<std::uint32_t>(sorted.size()));
   bytes.append(toolchain).resize(bundle_header_size);
   std::uint64_t entries_size = 0;
+  std::deque<EntryFrame> frames;
   for (const auto& [key, item] : sorted) {
-    const std::uint64_t size = entry_size(item->identity, item->payload);
+    const std::uint64_t size =
+        frames.emplace_back(item->identity, item->payload, item->attributes).size();
     if (size > largest_entry) {
       throw Error(ErrorCode::invalid_argument, "an entry of a bundle holds at most 4 GiB");
     }
@@ -73,9 +76,8 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   }
   put_key(bytes, Key::of(bytes));
   bytes.reserve(bytes.size() + entries_size);
-  for (const auto& [key, item] : sorted) {
-    const EntryFrame frame(item->identity, item->payload);
-    bytes.append(frame.head).append(item->payload).append(frame.tail);
+  for (const EntryFrame& frame : frames) {
+    for (const std::string_view piece : frame.pieces()) bytes.append(piece);
   }
   return bytes;
 }

@@ -22,6 +22,8 @@ struct BundleItem {
   std::string name;
   std::string identity;
   std::string payload;
+  /// With no build time, so that equal inputs give equal bundles.
+  Attributes attributes{};
 };
 
 /// An entry of the public Store. A bundle has no subdirectories, so there the entry's space is a

@@ -1,18 +1,23 @@
 #include "store/cache.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <thread>
 #include <utility>
 
 #include "os/host.hpp"
 #include "store/job.hpp"
+#include "store/thread_claims.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto first_pause = 2ms;
+constexpr auto shortest_pause = 2ms;
+/// A pause is at most this part of the wait so far, so a short build is noticed soon after its end.
+constexpr int pauses_per_wait = 4;
 constexpr auto interrupt_interval = 50ms;
 
 }  // namespace
@@ -30,6 +35,20 @@ class Cache::Batch {
     }
   }
 
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() { end_wait(); }
+
+  /// Reading the record is worth its cost only if the reason for a miss will be seen.
+  void note_evictions() {
+    if (pending_.empty() || !(cache_->tiers_->log.enabled() || cache_->settings().no_compile))
+      return;
+    const Job& first = jobs_[pending_.front()];
+    if (!first.uses_directory() || !first.outcome().was_absent()) return;
+    const std::vector<Eviction> evictions = read_evictions(cache_->settings().cache_dir);
+    for (const std::size_t index : pending_) jobs_[index].note_eviction(evictions);
+  }
+
   /// For misses that are final, and so must not rest on what an NFS client remembers.
   void look_again() {
     if (pending_.empty()) return;
@@ -42,13 +61,16 @@ class Cache::Batch {
   using Turn = std::function<bool(Job& job, std::size_t index)>;
 
   void run(const Turn& try_turn) {
+    note_evictions();
     if (cache_->settings().no_compile) look_again();
     while (!pending_.empty()) {
       if (!advance(try_turn)) pause();
     }
+    end_wait();
   }
 
   void run(Builders& builders) {
+    note_evictions();
     if (cache_->settings().no_compile) look_again();
     std::size_t under_way = 0;
     const auto finish_one = [&] {
@@ -100,16 +122,42 @@ class Cache::Batch {
     return std::exchange(pending_, still_pending).size() != still_pending.size();
   }
 
+  /// The claims that the pending requests wait for, and then those that their holders wait for.
+  std::vector<Key> awaited() const {
+    std::vector<Key> tokens;
+    const auto add = [&](const Key& token) {
+      if (tokens.size() < most_awaited && std::ranges::count(tokens, token) == 0)
+        tokens.push_back(token);
+    };
+    for (const std::size_t index : pending_) {
+      if (const ClaimRecord* const holder = jobs_[index].holder()) add(holder->token);
+    }
+    for (const std::size_t index : pending_) {
+      if (const ClaimRecord* const holder = jobs_[index].holder())
+        std::ranges::for_each(holder->awaited, add);
+    }
+    return tokens;
+  }
+
+  void end_wait() noexcept {
+    if (std::exchange(has_paused_, false)) thread_claims::announce_wait({});
+  }
+
   void pause() {
+    has_paused_ = true;
+    thread_claims::announce_wait(awaited());
     const Job& job = jobs_[pending_.front()];
-    if (job.waited() >= cache_->tiers_->timing.notice && !std::exchange(explained_, true)) {
-      os::notify(job.describe_wait());
+    const os::Clock::duration waited = job.waited();
+    if (waited >= next_notice_) {
+      next_notice_ = 4 * waited;
+      os::notify(fmt::format("{} ({} s so far)", job.describe_wait(), waited / 1s));
     }
     // Between half and all of the pause, so that ranks which started together drift apart.
-    const auto half = pause_ / 2;
+    const auto half = std::clamp<os::Clock::duration>(waited / pauses_per_wait, shortest_pause,
+                                                      cache_->tiers_->timing.longest_pause) /
+                      2;
     const auto end =
         os::Clock::now() + half + half * static_cast<int>(os::random_bits() % 1024) / 1024;
-    pause_ = std::min<os::Clock::duration>(pause_ * 2, cache_->tiers_->timing.longest_pause);
     do {
       if (cache_->settings().interrupted && cache_->settings().interrupted()) {
         throw Error(ErrorCode::interrupted, "interrupted while " + job.describe_wait());
@@ -123,8 +171,8 @@ class Cache::Batch {
   Outages outages_;
   std::vector<Job> jobs_;
   std::vector<std::size_t> pending_;
-  os::Clock::duration pause_ = first_pause;
-  bool explained_ = false;
+  os::Clock::duration next_notice_ = cache_->tiers_->timing.notice;
+  bool has_paused_ = false;
 };
 
 Cache::Cache(std::shared_ptr<Tiers> tiers, const Space& space)
@@ -170,21 +218,61 @@ Outcome Cache::get_or_create(const Wanted& request, const Producer& produce) con
   return std::move(get_or_create({&request, 1}, produce).front());
 }
 
+Key Cache::discard_mark(const Key& key, std::string_view payload) const noexcept {
+  const Key bytes = Key::of_pieces({space_.directory(), "/", payload});
+  return {bytes.high ^ key.high, bytes.low ^ key.low};
+}
+
+bool Cache::is_discarded(const Key& key, std::string_view payload) const noexcept {
+  return tiers_->has_discarded && tiers_->discarded.find(discard_mark(key, payload)) != nullptr;
+}
+
+void Cache::discard(const Wanted& request, std::string_view payload) const {
+  const Key key = Key::of(request.identity);
+  tiers_->discarded.insert(discard_mark(key, payload), tiers_.get());
+  tiers_->has_discarded = true;
+  ++tiers_->counters.faults;
+  tiers_->log.record(
+      "fault", request.name, key,
+      {{"message", "its tool could not load it"}, {"namespace", namespace_in_log()}});
+  if (!writable_) return;
+  // Another process may have put a sound entry in its place by now.
+  const std::string file = entry_file(request.name, key);
+  const Lookup found = writable_->inspect(file, key);
+  if (found.entry && found.entry->payload() == payload)
+    os::best_effort([&] { writable_->remove(file); });
+}
+
+std::string Cache::namespace_in_log() const {
+  return space_.holds_kernels() || !tiers_->log.enabled() ? "" : space_.short_name();
+}
+
 void Cache::report(std::string_view name, const Outcome& outcome, std::string_view target,
                    std::string_view reason) const {
   tiers_->counters.count(outcome);
   const os::EventLog& log = tiers_->log;
+  const std::string space = namespace_in_log();
   if (reason.empty()) reason = name_of(outcome.miss);
   if (outcome.kind == Outcome::Kind::hit) {
-    log.record("hit", name, outcome.key, {{"tier", name_of(outcome.tier)}, {"target", target}});
+    log.record("hit", name, outcome.key,
+               {{"tier", name_of(outcome.tier)}, {"target", target}, {"namespace", space}});
   } else if (outcome.kind == Outcome::Kind::produced) {
-    log.record(
-        "compile", name, outcome.key,
-        {{"reason", reason}, {"target", target}, {"seconds", os::to_seconds(outcome.build_time)}});
+    log.record("compile", name, outcome.key,
+               {{"reason", reason},
+                {"target", target},
+                {"seconds", os::to_seconds(outcome.build_time)},
+                {"namespace", space}});
   } else {
     log.record(outcome.kind == Outcome::Kind::missed ? "miss" : "failure", name, outcome.key,
-               {{"reason", reason}});
+               {{"reason", reason}, {"namespace", space}});
   }
+}
+
+void Cache::report_uncached(std::string_view name, std::string_view reason,
+                            std::string_view detail) const {
+  ++tiers_->counters.uncached;
+  tiers_->log.record("uncached", name, {},
+                     {{"reason", reason}, {"detail", detail}, {"namespace", namespace_in_log()}});
 }
 
 Cache::Reservation::Reservation(const Cache& cache, const Wanted& request)
@@ -196,8 +284,9 @@ Cache::Reservation::~Reservation() = default;
 
 bool Cache::Reservation::is_open() const noexcept { return batch_->front().is_building(); }
 
-std::optional<std::string> Cache::Reservation::publish(std::string_view payload) {
-  std::optional<std::string> first = batch_->front().publish(payload);
+std::optional<std::string> Cache::Reservation::publish(
+    std::string_view payload, std::optional<os::Clock::duration> build_time) {
+  std::optional<std::string> first = batch_->front().publish(payload, build_time);
   batch_->front().maintain_cache();
   return first;
 }

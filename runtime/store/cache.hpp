@@ -24,6 +24,8 @@ struct Wanted {
   std::string_view identity;
   /// The identities that a bundle may answer with, best first. By default, only this entry's.
   std::function<std::vector<std::string>()> substitutes{};
+  /// False to build at once what another is building.
+  bool waits = true;
 };
 
 struct Product {
@@ -84,9 +86,14 @@ class Cache {
   /// The same, with as many builds under way as there is room for.
   std::vector<Outcome> get_or_create(std::span<const Wanted> requests, Builders& builders) const;
 
+  /// Removes the entry if it has this payload, and passes over that in every tier from now on.
+  void discard(const Wanted& request, std::string_view payload) const;
+
   /// Logs and counts what became of the entry `name`. A `reason` replaces that of the Outcome.
   void report(std::string_view name, const Outcome& outcome, std::string_view target = {},
               std::string_view reason = {}) const;
+  void report_uncached(std::string_view name, std::string_view reason,
+                       std::string_view detail) const;
 
   const Settings& settings() const noexcept { return tiers_->settings; }
   const std::shared_ptr<Tiers>& tiers() const noexcept { return tiers_; }
@@ -95,6 +102,10 @@ class Cache {
  private:
   class Batch;
   class Job;
+
+  Key discard_mark(const Key& key, std::string_view payload) const noexcept;
+  bool is_discarded(const Key& key, std::string_view payload) const noexcept;
+  std::string namespace_in_log() const;
 
   std::shared_ptr<Tiers> tiers_;
   Space space_;
@@ -117,7 +128,8 @@ class Cache::Reservation {
   /// Whether the entry is still to be built.
   bool is_open() const noexcept;
   /// Stores the entry and releases the claim. Gives the payload of anyone who was first.
-  std::optional<std::string> publish(std::string_view payload);
+  std::optional<std::string> publish(std::string_view payload,
+                                     std::optional<os::Clock::duration> build_time = {});
   Outcome take_outcome();
 
  private:

@@ -1,65 +1,12 @@
 #include "store/claim.hpp"
 
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 #include <tuple>
 #include <utility>
 
 #include "os/directory.hpp"
 #include "os/fork.hpp"
-#include "os/signals.hpp"
 
 namespace kernkeep::inline v1::store {
-namespace {
-
-bool names_token(std::string_view text, const Key& token) {
-  const auto record = ClaimRecord::parse(text);
-  return record && record->token == token;
-}
-
-/// Nothing stays open between beats: NFS sends a write on close, and a fork inherits no descriptor.
-void beat(const std::string& path, ClaimRecord& record) {
-  auto file = os::File::open_to_update(path);
-  if (!file || !names_token(file->read(0, longest_claim), record.token)) return;
-  ++record.beat;
-  file->write(record.text());
-  file->close();
-}
-
-}  // namespace
-
-class Claim::Heartbeat {
- public:
-  Heartbeat(const std::string& path, const ClaimRecord& record, Timing::Period period) {
-    const os::BlockedSignals inherited_by_the_thread;
-    thread_ = std::thread([this, path, own = record, period]() mutable {
-      while (!stops_within(period)) os::best_effort([&] { beat(path, own); });
-    });
-  }
-  Heartbeat(const Heartbeat&) = delete;
-  Heartbeat& operator=(const Heartbeat&) = delete;
-
-  ~Heartbeat() {
-    {
-      const std::scoped_lock lock(mutex_);
-      stopping_ = true;
-      stop_.notify_one();  // Under the lock, or Helgrind reports it in every host.
-    }
-    thread_.join();
-  }
-
- private:
-  bool stops_within(Timing::Period period) {
-    std::unique_lock lock(mutex_);
-    return stop_.wait_for(lock, period, [&] { return stopping_; });
-  }
-
-  std::mutex mutex_;
-  std::condition_variable stop_;
-  bool stopping_ = false;
-  std::thread thread_;
-};
 
 std::unique_ptr<Claim> Claim::try_acquire(const Directory& directory, const std::string& entry,
                                           const Timing& timing) {
@@ -83,7 +30,7 @@ Claim::Claim(std::string path, const ClaimRecord& record, Timing::Period heartbe
 
 Claim::~Claim() {
   if (!is_ours()) {
-    std::ignore = heartbeat_.release();  // Its thread is the parent's, and may hold its mutex.
+    std::ignore = heartbeat_.release();  // Its schedule is the parent's.
     return;
   }
   heartbeat_.reset();
@@ -92,6 +39,10 @@ Claim::~Claim() {
   bool taken_over = false;
   os::best_effort([&] { taken_over = !names_token(read_claim(path_).value_or(""), token_); });
   if (!taken_over) os::best_effort([&] { os::remove_file(path_); });
+}
+
+void Claim::announce_wait(const std::vector<Key>& tokens) const {
+  if (heartbeat_ && is_ours()) heartbeat_->set_awaited(tokens);
 }
 
 bool Claim::is_ours() const noexcept { return generation_ == os::fork_generation(); }

@@ -6,11 +6,12 @@
 
 #include "store/claim_record.hpp"
 #include "store/directory.hpp"
+#include "store/heartbeat.hpp"
 #include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
 
-/// Our claim to build one entry. A thread keeps its heartbeat going until it is destroyed, and then
+/// Our claim to build one entry. Its heartbeat goes on until it is destroyed, and then
 /// its file goes, unless it has been taken over. In the child of a fork it does neither.
 class Claim {
  public:
@@ -26,12 +27,12 @@ class Claim {
 
   const std::string& path() const noexcept { return path_; }
   const Key& token() const noexcept { return token_; }
+  /// Tells those who wait for this claim which claims its holder is waiting for.
+  void announce_wait(const std::vector<Key>& tokens) const;
   /// False in a process that has only inherited it.
   bool is_ours() const noexcept;
 
  private:
-  class Heartbeat;
-
   std::string path_;
   Key token_;
   std::uint64_t generation_;

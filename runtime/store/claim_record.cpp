@@ -13,6 +13,7 @@ namespace kernkeep::inline v1::store {
 namespace {
 
 constexpr std::string_view magic = "kernkeep-claim-1\n";
+constexpr std::string_view awaited_label = "awaits=";
 constexpr std::size_t longest_field = 255;
 
 /// These texts reach terminals, and a line break would end the field.
@@ -35,6 +36,28 @@ T take_number(std::string_view& text) {
   T number = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), number);
   return number;
+}
+
+/// The lines that every release writes.
+std::string first_lines(const ClaimRecord& record) {
+  return fmt::format("{}token={}\nhost={}\nboot={}\npidns={}\npid={}\njob={}\nbeat={:020}\n", magic,
+                     record.token.hex(), record.host, record.boot_id, record.pid_namespace,
+                     record.pid, record.job, record.beat);
+}
+
+std::vector<Key> parse_awaited(std::string_view text) {
+  std::vector<Key> tokens;
+  if (!text.starts_with(awaited_label)) return tokens;
+  text.remove_prefix(awaited_label.size());
+  while (tokens.size() < most_awaited) {
+    const std::size_t end = text.find(',');
+    const auto token =
+        end == std::string_view::npos ? std::nullopt : Key::from_hex(text.substr(0, end));
+    if (!token) break;
+    tokens.push_back(*token);
+    text.remove_prefix(end + 1);
+  }
+  return tokens;
 }
 
 }  // namespace
@@ -60,13 +83,15 @@ std::optional<ClaimRecord> ClaimRecord::parse(std::string_view text) {
   record.job = take_value(rest);
   record.beat = take_number<std::uint64_t>(rest);
   // A wrong label or value cannot give the same text back. Later releases may add lines.
-  if (record.pid <= 0 || !text.starts_with(record.text())) return std::nullopt;
+  if (record.pid <= 0 || !text.starts_with(first_lines(record))) return std::nullopt;
+  record.awaited = parse_awaited(rest);
   return record;
 }
 
 std::string ClaimRecord::text() const {
-  return fmt::format("{}token={}\nhost={}\nboot={}\npidns={}\npid={}\njob={}\nbeat={:020}\n", magic,
-                     token.hex(), host, boot_id, pid_namespace, pid, job, beat);
+  std::string lines = first_lines(*this).append(awaited_label);
+  for (const Key& each : awaited) lines += each.hex() + ',';
+  return lines + '\n';
 }
 
 std::string ClaimRecord::holder() const {

@@ -1,5 +1,6 @@
 #include "store/claim_watcher.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "os/directory.hpp"
@@ -20,7 +21,8 @@ std::unique_ptr<Claim> ClaimWatcher::try_acquire() {
   // Taken before the read, so that a read which an outage holds up cannot use up the holder's
   // lease.
   const auto now = os::Clock::now();
-  if (first_seen_ && now - last_read_ < timing_->heartbeat / 2) return nullptr;
+  const auto interval = std::min<os::Clock::duration>(timing_->heartbeat, waited()) / 2;
+  if (first_seen_ && now - last_read_ < interval) return nullptr;
   last_read_ = now;
 
   std::optional<std::string> text = first_seen_ ? read() : std::nullopt;
@@ -71,9 +73,7 @@ std::unique_ptr<Claim> ClaimWatcher::take_over() {
   return Claim::try_acquire(*directory_, entry_, *timing_);
 }
 
-bool ClaimWatcher::should_give_up() const {
-  return waited() >= timing_->deadline || holders_ > most_holders;
-}
+bool ClaimWatcher::is_futile() const noexcept { return holders_ > most_holders; }
 
 os::Clock::duration ClaimWatcher::waited() const {
   return first_seen_ ? os::Clock::now() - *first_seen_ : os::Clock::duration::zero();

@@ -20,8 +20,11 @@ class ClaimWatcher {
   /// null. Throws os::Failure or Distrust where claims do not work.
   std::unique_ptr<Claim> try_acquire();
 
-  /// Whether to stop waiting: the deadline has passed, or holder after holder has left no entry.
-  bool should_give_up() const;
+  bool is_past_deadline() const { return waited() >= timing_->deadline; }
+  /// Whether holder after holder has left no entry.
+  bool is_futile() const noexcept;
+  /// As last read; nothing if it was not whole.
+  const std::optional<ClaimRecord>& record() const noexcept { return record_; }
   /// How long ago the claim was first found held; zero if it never was.
   os::Clock::duration waited() const;
   /// For people: who holds it.

@@ -18,6 +18,7 @@ struct Counters {
   Counter hits{0};
   Counter waits{0};
   Counter faults{0};
+  Counter uncached{0};
   Counter compile_nanoseconds{0};
   Counter load_nanoseconds{0};
 
@@ -29,8 +30,9 @@ struct Counters {
     faults += outcome.faults.size();
     if (outcome.waited) ++waits;
     if (outcome.kind == Outcome::Kind::hit) ++hits;
-    if (outcome.kind == Outcome::Kind::produced) ++compiles;
     add(load_nanoseconds, outcome.read_time);
+    if (outcome.kind != Outcome::Kind::produced) return;
+    ++compiles;
     add(compile_nanoseconds, outcome.build_time);
   }
 
@@ -38,7 +40,8 @@ struct Counters {
     const auto seconds = [](const Counter& time) {
       return os::to_seconds(std::chrono::nanoseconds(time.load()));
     };
-    return {compiles, hits, waits, faults, seconds(compile_nanoseconds), seconds(load_nanoseconds)};
+    return {compiles, hits, waits, faults, seconds(compile_nanoseconds), seconds(load_nanoseconds),
+            uncached};
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "os/directory.hpp"
 #include "os/settings.hpp"
+#include "store/evictions.hpp"
 #include "store/reader.hpp"
 #include "store/timing.hpp"
 
@@ -67,6 +68,17 @@ void make_directories(const std::string& path, bool shared) {
   if (const auto directory = os::File::open(path)) Trust{directory->info().group}.share(*directory);
 }
 
+void append_record(const Settings& settings, const std::string& path, std::string_view text) {
+  const auto root = os::info_of(settings.cache_dir);
+  if (!root) throw os::Failure(os::Call::opendir, settings.cache_dir, ENOENT);
+  const Trust trust = Trust::within(settings.cache_dir, *root, settings.shared);
+  if (is_symbolic_link(path)) throw os::Failure(os::Call::open, path, ELOOP);
+  os::File file = os::File::open_to_append(path, file_mode);
+  trust.share(file);
+  text.empty() ? file.touch() : file.write(text);
+  file.close();
+}
+
 Directory::Directory(std::string root, const Space& space, Use use)
     : root_(std::move(root)), path_(root_ + '/' + space.directory()), use_(use) {}
 
@@ -112,6 +124,12 @@ Trust Directory::make() const {
   throw os::Failure(os::Call::opendir, path_, ENOENT);
 }
 
+/// Most hits write nothing, so that ten thousand ranks do not all write. The first after a day
+/// does, and the first after each sign that the cache is filling up.
+bool Directory::needs_use_mark(const os::FileInfo& entry) const {
+  return entry.age() > use_mark_interval || entry.modified < last_pressure(root_);
+}
+
 Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) const {
   const std::string path = path_of(file);
   try {
@@ -123,7 +141,7 @@ Lookup Directory::look(const std::string& file, const Key& key, bool mark_used) 
       if (trust) trust->check(path, info);
       Entry entry = read_entry(opened, 0, info.size);
       if (Key::of(entry.identity()) != key) throw Damage("it is a copy of another entry");
-      if (mark_used && info.age() > use_mark_interval) os::best_effort([&] { opened.touch(); });
+      if (mark_used && needs_use_mark(info)) os::best_effort([&] { opened.touch(); });
       found.entry = std::move(entry);
     });
     if (!found.entry && !as_given && is_symbolic_link(path)) throw Damage("it is a dangling link");
@@ -191,17 +209,13 @@ bool Directory::remove(std::string_view file) const {
   return false;
 }
 
-bool Directory::publish(const std::string& file, const Key& token, std::string_view identity,
-                        std::string_view payload) const {
-  const EntryFrame frame(identity, payload);
+bool Directory::publish(const std::string& file, const Key& token, const EntryFrame& entry) const {
   const std::string name = temporary_file(file, token);
   const std::string temporary = path_of(name);
   const ScopedRemoval removal(temporary);
   std::optional<os::File> written = create(name);
   if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
-  written->write(frame.head);
-  written->write(payload);
-  written->write(frame.tail);
+  for (const std::string_view piece : entry.pieces()) written->write(piece);
   written->sync();
   written->close();
   return link_or_rename(temporary, path_of(file));

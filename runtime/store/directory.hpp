@@ -63,12 +63,12 @@ class Directory {
 
   /// Makes `file` an entry, whole or not at all; false if another writer was first.
   /// The temporary file is named after `token`. Throws as `create` does.
-  bool publish(const std::string& file, const Key& token, std::string_view identity,
-               std::string_view payload) const;
+  bool publish(const std::string& file, const Key& token, const EntryFrame& entry) const;
 
  private:
   std::optional<Trust> check_trust() const;
   Trust make() const;
+  bool needs_use_mark(const os::FileInfo& entry) const;
   Lookup look(const std::string& file, const Key& key, bool mark_used) const;
 
   static constexpr std::int64_t unchecked = -2;
@@ -83,6 +83,10 @@ class Directory {
 
 /// Makes a directory, open to its group if `shared`, and those above it. Throws os::Failure.
 void make_directories(const std::string& path, bool shared);
+
+/// Appends to one of the cache's own records, and makes that if need be. Even an empty `text` marks
+/// it as changed. Throws os::Failure or Distrust.
+void append_record(const Settings& settings, const std::string& path, std::string_view text);
 
 /// Removes a file when it goes out of scope, if it can.
 class ScopedRemoval {

@@ -2,16 +2,22 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "cachekey/bytes.hpp"
 #include "cachekey/key.hpp"
-#include "store/names.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
 
 constexpr std::string_view magic = "KKENTRY\n";
+constexpr std::uint32_t bare_version = 1;
+constexpr std::uint32_t described_version = 2;
+/// How a payload is encoded.
+constexpr std::uint8_t as_it_is = 0;
+/// In microseconds: twelve days, so that no sum of them overflows.
+constexpr std::uint64_t longest_build = std::uint64_t{1} << 40;
 constexpr std::size_t checksum_size = 16;
 constexpr std::size_t overhead = entry_header_size + checksum_size;
 
@@ -24,21 +30,28 @@ std::string as_checksum(const Key& key) {
 
 }  // namespace
 
-std::uint64_t entry_size(std::string_view identity, std::string_view payload) noexcept {
-  return overhead + identity.size() + payload.size();
+EntryFrame::EntryFrame(std::string_view identity, std::string_view payload,
+                       const Attributes& attributes)
+    : head_(magic), payload_(payload) {
+  std::string described;
+  if (attributes != Attributes{}) {
+    put_text(described, attributes.name);
+    put_integer(described, static_cast<std::uint64_t>(attributes.build_time.count()));
+    put_integer(described, as_it_is);
+  }
+  put_integer(head_, described.empty() ? bare_version : described_version);
+  put_integer<std::uint64_t>(head_, identity.size());
+  put_integer<std::uint64_t>(head_, described.size() + payload_.size());
+  head_.append(identity).append(described);
+  tail_ = as_checksum(Key::of_pieces({head_, payload_}));
 }
 
-EntryFrame::EntryFrame(std::string_view identity, std::string_view payload) : head(magic) {
-  put_integer(head, format_version);
-  put_integer<std::uint64_t>(head, identity.size());
-  put_integer<std::uint64_t>(head, payload.size());
-  head.append(identity);
-  tail = as_checksum(Key::of_pieces({head, payload}));
-}
-
-std::string encode_entry(std::string_view identity, std::string_view payload) {
-  EntryFrame frame(identity, payload);
-  return std::move(frame.head.append(payload).append(frame.tail));
+std::string encode_entry(std::string_view identity, std::string_view payload,
+                         const Attributes& attributes) {
+  const EntryFrame frame(identity, payload, attributes);
+  std::string bytes;
+  for (const std::string_view piece : frame.pieces()) bytes.append(piece);
+  return bytes;
 }
 
 std::size_t check_entry_header(std::string_view start, std::uint64_t size) {
@@ -47,8 +60,10 @@ std::size_t check_entry_header(std::string_view start, std::uint64_t size) {
   }
   ByteReader reader(start);
   if (reader.take(magic.size()) != magic) throw Damage("it does not start as an entry does");
-  if (const auto version = *reader.integer<std::uint32_t>(); version != format_version) {
-    throw Damage(fmt::format("it has format version {}, not {}", version, format_version));
+  if (const auto version = *reader.integer<std::uint32_t>();
+      version != bare_version && version != described_version) {
+    throw Damage(
+        fmt::format("it has format version {}, which this release does not read", version));
   }
   const auto identity = *reader.integer<std::uint64_t>();
   const auto payload = *reader.integer<std::uint64_t>();
@@ -62,10 +77,22 @@ std::size_t check_entry_header(std::string_view start, std::uint64_t size) {
 }
 
 Entry::Entry(std::string bytes)
-    : bytes_(std::move(bytes)), identity_size_(check_entry_header(bytes_, bytes_.size())) {
+    : bytes_(std::move(bytes)),
+      identity_size_(check_entry_header(bytes_, bytes_.size())),
+      payload_start_(entry_header_size + identity_size_) {
   const std::string_view covered(bytes_.data(), bytes_.size() - checksum_size);
   if (!bytes_.ends_with(as_checksum(Key::of(covered)))) throw Damage("its checksum is wrong");
   bytes_.resize(covered.size());
+  if (bytes_[magic.size()] == bare_version) return;
+
+  ByteReader reader(payload());
+  const auto name = reader.text();
+  const auto microseconds = reader.integer<std::uint64_t>();
+  const auto encoding = reader.integer<std::uint8_t>();
+  if (!name || !microseconds || encoding != as_it_is) throw Damage("its attributes are unreadable");
+  attributes_ = {std::string(*name),
+                 std::chrono::microseconds(std::min(*microseconds, longest_build))};
+  payload_start_ = bytes_.size() - reader.rest().size();
 }
 
 std::string_view Entry::identity() const noexcept {
@@ -73,11 +100,11 @@ std::string_view Entry::identity() const noexcept {
 }
 
 std::string_view Entry::payload() const noexcept {
-  return std::string_view(bytes_).substr(entry_header_size + identity_size_);
+  return std::string_view(bytes_).substr(payload_start_);
 }
 
 std::string Entry::take_payload() && {
-  bytes_.erase(0, entry_header_size + identity_size_);
+  bytes_.erase(0, payload_start_);
   return std::move(bytes_);
 }
 

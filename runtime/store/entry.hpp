@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <chrono>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -18,18 +20,34 @@ class Damage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The length of the entry that `encode_entry` would give.
-std::uint64_t entry_size(std::string_view identity, std::string_view payload) noexcept;
+/// What an entry says of itself, for people. An entry with none is written in version 1.
+struct Attributes {
+  /// Of an entry of the Store, so that it survives in a bundle.
+  std::string name;
+  /// What a hit saves.
+  std::chrono::microseconds build_time{};
 
-/// What goes before and after a payload to make an entry, so that it can be written with no copy.
-struct EntryFrame {
-  EntryFrame(std::string_view identity, std::string_view payload);
-
-  std::string head;
-  std::string tail;
+  bool operator==(const Attributes&) const = default;
 };
 
-std::string encode_entry(std::string_view identity, std::string_view payload);
+/// An entry as three pieces, so that it can be written with no copy of the payload, which must
+/// outlive it.
+class EntryFrame {
+ public:
+  EntryFrame(std::string_view identity, std::string_view payload,
+             const Attributes& attributes = {});
+
+  std::array<std::string_view, 3> pieces() const noexcept { return {head_, payload_, tail_}; }
+  std::uint64_t size() const noexcept { return head_.size() + payload_.size() + tail_.size(); }
+
+ private:
+  std::string head_;
+  std::string_view payload_;
+  std::string tail_;
+};
+
+std::string encode_entry(std::string_view identity, std::string_view payload,
+                         const Attributes& attributes = {});
 
 /// The length of the identity. Throws Damage unless `start` begins with the header of an entry of
 /// exactly `size` bytes.
@@ -43,12 +61,15 @@ class Entry {
 
   std::string_view identity() const noexcept;
   std::string_view payload() const noexcept;
+  const Attributes& attributes() const noexcept { return attributes_; }
   /// The payload, in the memory that it was read into.
   std::string take_payload() &&;
 
  private:
   std::string bytes_;
   std::size_t identity_size_;
+  std::size_t payload_start_;
+  Attributes attributes_;
 };
 
 }  // namespace kernkeep::inline v1::store

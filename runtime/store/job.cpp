@@ -9,6 +9,7 @@
 #include "os/quantity.hpp"
 #include "store/bundle.hpp"
 #include "store/prune.hpp"
+#include "store/thread_claims.hpp"
 #include "store/upkeep.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -35,36 +36,6 @@ class RunningProducer {
 
   std::string entry_;
   const RunningProducer* outer_;
-};
-
-/// The claims that this thread has taken between calls. Any thread may have dropped them since.
-class TakenClaims {
- public:
-  TakenClaims(const TakenClaims&) = delete;
-  TakenClaims& operator=(const TakenClaims&) = delete;
-
-  static void add(const std::shared_ptr<const Claim>& claim) {
-    thread_local TakenClaims made_on_first_use;
-    if (!alive) return;
-    std::erase_if(alive->claims_, [](const auto& taken) { return taken.expired(); });
-    alive->claims_.push_back(claim);
-  }
-
-  static bool has(const std::string& claim_path) {
-    return alive != nullptr && std::ranges::any_of(alive->claims_, [&](const auto& taken) {
-             const auto claim = taken.lock();
-             return claim && claim->is_ours() && claim->path() == claim_path;
-           });
-  }
-
- private:
-  TakenClaims() noexcept { alive = this; }
-  ~TakenClaims() { alive = nullptr; }
-
-  /// An exit handler may still use the cache, after the thread's own objects are gone.
-  static inline thread_local TakenClaims* alive = nullptr;
-
-  std::vector<std::weak_ptr<const Claim>> claims_;
 };
 
 }  // namespace
@@ -96,11 +67,12 @@ bool Cache::Job::find_in_bundles() {
       record_fault(bundle->name(), fault, "this bundle again");
     }
     outcome_.substitute = search.position;
-    if (search.payload) return hit(Tier::bundle, std::move(*search.payload));
+    if (search.entry && accept(Tier::bundle, std::move(*search.entry))) return true;
+    if (search.entry) continue;
     if (search.miss == Miss::absent) {
       outcome_.causes.push_back(fmt::format("the bundle {} has no such entry", bundle->name()));
     } else {
-      bundle_miss_ = search.miss;
+      earlier_miss_ = search.miss;
     }
   }
   return false;
@@ -122,7 +94,7 @@ bool Cache::Job::find_again() {
 bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   Lookup found = directory.find(file_, outcome_.key, request_.identity);
   if (found.outage) outages_->note(directory);
-  if (found.entry) return hit(tier, std::move(*found.entry).take_payload());
+  if (found.entry && accept(tier, std::move(*found.entry))) return true;
   if (tier == Tier::path && !found.outage && names_bundle(directory.root())) return false;
   outcome_.miss = found.miss;
   if (tier == Tier::cache) outage_ = found.outage;
@@ -135,18 +107,31 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   return false;
 }
 
-bool Cache::Job::hit(Tier tier, std::string payload) {
+bool Cache::Job::accept(Tier tier, Entry entry) {
+  if (cache_->is_discarded(outcome_.key, entry.payload())) {
+    earlier_miss_ = Miss::discarded;
+    return false;
+  }
   outcome_.kind = Outcome::Kind::hit;
   outcome_.tier = tier;
-  outcome_.payload = std::move(payload);
+  outcome_.build_time = entry.attributes().build_time;
+  outcome_.payload = std::move(entry).take_payload();
   return true;
+}
+
+void Cache::Job::note_eviction(std::span<const Eviction> evictions) {
+  const Eviction* const eviction = find_eviction(evictions, cache_->space_, outcome_.key);
+  if (!eviction || earlier_miss_ != Miss::absent) return;
+  earlier_miss_ = Miss::evicted;
+  outcome_.causes.push_back("it was evicted to stay within " + eviction->setting());
 }
 
 Outcome Cache::Job::take_outcome() {
   if (outcome_.miss == Miss::no_cache && outcome_.kind == Outcome::Kind::missed) {
     outcome_.causes.emplace_back("there is no cache directory");
   }
-  if (is_plain_absence(outcome_.miss) && bundle_miss_ != Miss::absent) outcome_.miss = bundle_miss_;
+  if (is_plain_absence(outcome_.miss) && earlier_miss_ != Miss::absent)
+    outcome_.miss = earlier_miss_;
   return std::move(outcome_);
 }
 
@@ -162,7 +147,7 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
 
 bool Cache::Job::try_reserve() {
   if (!try_claim()) return false;
-  if (claim_) TakenClaims::add(claim_);
+  if (claim_) thread_claims::add(claim_);
   turn_ = os::Clock::now();
   return true;
 }
@@ -184,16 +169,24 @@ bool Cache::Job::try_claim() {
   const Directory& directory = *cache_->writable_;
   if (!watcher_) watcher_.emplace(directory, file_, cache_->tiers_->timing);
   const bool held = recording_faults([&] { claim_ = watcher_->try_acquire(); }) && !claim_;
-  if (held && TakenClaims::has(directory.path_of(claim_file(file_)))) return true;
+  if (held && !request_.waits) return true;
+  if (held && thread_claims::has_path(directory.path_of(claim_file(file_)))) return true;
   if (held) record_wait();
-  if (held && !watcher_->should_give_up()) return false;
+  const bool in_cycle = held && holder() != nullptr && thread_claims::has_any(holder()->awaited);
+  if (held && !in_cycle && !watcher_->is_futile() && !watcher_->is_past_deadline()) return false;
+  if (outcome_.waited) thread_claims::announce_wait({});
 
   // The previous holder may have published.
   if (!outage_) outcome_.waited ? directory.refresh_by_listing() : directory.refresh();
   if (find_again()) {
     claim_.reset();
   } else if (held) {
-    outcome_.miss = Miss::timed_out;
+    outcome_.miss = in_cycle ? Miss::cycle : Miss::timed_out;
+    if (watcher_->is_past_deadline()) {
+      os::warn_once("deadline", fmt::format("no longer {}, and building it here too; see "
+                                            "KERNKEEP_MAX_WAIT_SECONDS",
+                                            describe_wait()));
+    }
   }
   return true;
 }
@@ -217,9 +210,10 @@ void Cache::Job::build(const std::function<Product()>& produce) {
   claim_.reset();
 }
 
-std::optional<std::string> Cache::Job::publish(std::string_view payload) {
+std::optional<std::string> Cache::Job::publish(std::string_view payload,
+                                               std::optional<os::Clock::duration> build_time) {
   outcome_.kind = Outcome::Kind::produced;
-  outcome_.build_time = os::Clock::now() - *turn_;
+  outcome_.build_time = std::max(build_time.value_or(os::Clock::now() - *turn_), {});
   std::optional<std::string> first;
   if (uses_directory()) recording_faults([&] { first = write_entry(payload); });
   claim_.reset();
@@ -228,10 +222,14 @@ std::optional<std::string> Cache::Job::publish(std::string_view payload) {
 
 std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
   const Directory& directory = *cache_->writable_;
-  const std::uint64_t size = entry_size(request_.identity, payload);
+  const EntryFrame entry(request_.identity, payload,
+                         {cache_->space_.holds_kernels() ? "" : safe_name(request_.name),
+                          std::chrono::ceil<std::chrono::microseconds>(outcome_.build_time)});
+  const std::uint64_t size = entry.size();
   if (const auto most = std::min(Bounds::of(cache_->settings()).size, largest_entry); size > most) {
-    record_fault(directory, fmt::format("{} is not stored: {} is over the limit of {}", file_,
-                                        os::format_size(size), os::format_size(most)));
+    record_fault(directory, fmt::format("{} is not stored: {} is over the limit of {}{}", file_,
+                                        os::format_size(size), os::format_size(most),
+                                        most < largest_entry ? " (KERNKEEP_MAX_SIZE)" : ""));
     return std::nullopt;
   }
   const bool claimed = claim_ && claim_->is_ours();
@@ -240,15 +238,15 @@ std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
     directory.remove(file_);
   }
-  if (directory.publish(file_, claimed ? claim_->token() : new_token(), request_.identity,
-                        payload)) {
+  if (directory.publish(file_, claimed ? claim_->token() : new_token(), entry)) {
     published_size_ = size;
     return std::nullopt;
   }
   // The first writer has won. Everyone is to use the same bytes, if they can be used.
   Lookup winner = directory.find(file_, outcome_.key, request_.identity);
   if (!winner.fault.empty()) record_fault(directory, winner.fault);
-  if (!winner.entry) return std::nullopt;
+  if (!winner.entry || cache_->is_discarded(outcome_.key, winner.entry->payload()))
+    return std::nullopt;
   return std::move(*winner.entry).take_payload();
 }
 
@@ -292,6 +290,10 @@ void Cache::Job::record_wait() {
 }
 
 os::Clock::duration Cache::Job::waited() const { return watcher_->waited(); }
+
+const ClaimRecord* Cache::Job::holder() const {
+  return watcher_->record() ? &*watcher_->record() : nullptr;
+}
 
 std::string Cache::Job::describe_wait() const {
   return fmt::format("waiting for {} to build {} in {}", watcher_->holder(), quote(request_.name),

@@ -7,6 +7,7 @@
 
 #include "store/cache.hpp"
 #include "store/claim_watcher.hpp"
+#include "store/evictions.hpp"
 #include "store/outages.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -36,16 +37,23 @@ class Cache::Job {
   bool try_reserve();
   bool is_building() const noexcept { return outcome_.kind == Outcome::Kind::missed && turn_; }
   /// The second half. Gives the payload that another published first, if any did.
-  std::optional<std::string> publish(std::string_view payload);
+  std::optional<std::string> publish(std::string_view payload,
+                                     std::optional<os::Clock::duration> build_time = {});
   /// The same with what `produce` gives, or with its failure.
   void build(const std::function<Product()>& produce);
   /// Keeps the cache within its bounds, if the job has added to it.
   void maintain_cache();
 
+  /// For a miss, says so if the entry is among these.
+  void note_eviction(std::span<const Eviction> evictions);
+
   os::Clock::duration waited() const;
+  /// What the claim that it waits for says; null if that is not known.
+  const ClaimRecord* holder() const;
   /// For people: what is being waited for, and for whom.
   std::string describe_wait() const;
 
+  const Outcome& outcome() const noexcept { return outcome_; }
   Outcome take_outcome();
 
  private:
@@ -53,7 +61,8 @@ class Cache::Job {
   bool recording_faults(const std::function<void()>& steps);
   bool find_in_bundles();
   bool look_in(const Directory& directory, Tier tier);
-  bool hit(Tier tier, std::string payload);
+  /// Makes it a hit, unless the entry has been discarded.
+  bool accept(Tier tier, Entry entry);
   void record_fault(const Directory& directory, const std::string& fault);
   void record_fault(std::string_view place, const std::string& fault, std::string_view advice);
   void record_wait();
@@ -70,7 +79,8 @@ class Cache::Job {
   std::shared_ptr<const Claim> claim_;
   /// When its turn to build came.
   std::optional<os::Clock::time_point> turn_;
-  Miss bundle_miss_ = Miss::absent;
+  /// Why there is no hit, if the cache directory has nothing to say but that the entry is absent.
+  Miss earlier_miss_ = Miss::absent;
   std::uint64_t published_size_ = 0;
   bool outage_ = false;
 };

@@ -21,14 +21,6 @@ bool is_safe(char c) {
          c == '.' || c == '+' || c == '-';
 }
 
-/// Never empty, hidden, a path, or something that a command would take for an option.
-std::string safe_name(std::string_view text) {
-  std::string name(text.empty() ? "_" : text.substr(0, longest_name));
-  std::ranges::replace_if(name, [](char c) { return !is_safe(c); }, '_');
-  if (name.front() == '.' || name.front() == '-') name.front() = '_';
-  return name;
-}
-
 /// What follows `v<digits>`; empty if the name does not start so.
 std::string_view after_version(std::string_view directory) {
   const std::size_t end = directory.find_first_not_of("0123456789", 1);
@@ -50,6 +42,13 @@ std::optional<Key> take_key(std::string_view& text, std::string_view separator) 
 }
 
 }  // namespace
+
+std::string safe_name(std::string_view text) {
+  std::string name(text.empty() ? "_" : text.substr(0, longest_name));
+  std::ranges::replace_if(name, [](char c) { return !is_safe(c); }, '_');
+  if (name.front() == '.' || name.front() == '-') name.front() = '_';
+  return name;
+}
 
 Space Space::of_kernels(std::string_view toolchain) {
   return Space(fmt::format("v{}{}{}", format_version, kernels_mark, safe_name(toolchain)));

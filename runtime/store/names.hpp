@@ -12,10 +12,11 @@
 // otherwise.
 namespace kernkeep::inline v1::store {
 
-/// The version of the directory layout and of the entry format.
+/// The version of the directory layout.
 inline constexpr std::uint32_t format_version = 1;
 
 inline constexpr std::string_view tag_name = "CACHEDIR.TAG";
+inline constexpr std::string_view evictions_name = "v1-evictions";
 
 /// A subdirectory of a cache, within which a key means one thing.
 class Space {
@@ -42,7 +43,11 @@ class Space {
   std::string directory_;
 };
 
-/// `<name>-<key>`. The name is only for people, so it is cut short and made safe.
+/// A name is only for people, so a file has it cut short, and never empty, hidden, a path, or
+/// something that a command would take for an option.
+std::string safe_name(std::string_view text);
+
+/// `<name>-<key>`.
 std::string entry_file(std::string_view name, const Key& key);
 std::string claim_file(std::string_view entry);
 std::string temporary_file(std::string_view entry, const Key& token);

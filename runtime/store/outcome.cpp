@@ -11,9 +11,9 @@ std::string_view name_of(Tier tier) noexcept {
 }
 
 std::string_view name_of(Miss miss) noexcept {
-  constexpr std::array names = {"absent",    "no_cache",   "damaged",  "collision",
-                                "untrusted", "unreadable", "timed_out"};
-  static_assert(names.size() == static_cast<std::size_t>(Miss::timed_out) + 1);
+  constexpr std::array names = {"absent",     "no_cache",  "damaged", "collision", "untrusted",
+                                "unreadable", "timed_out", "cycle",   "evicted",   "discarded"};
+  static_assert(names.size() == static_cast<std::size_t>(Miss::discarded) + 1);
   return names[static_cast<std::size_t>(miss)];
 }
 

@@ -25,6 +25,9 @@ enum class Miss : std::uint8_t {
   untrusted,   ///< Someone else could have written the entry or its directory.
   unreadable,  ///< The file system gave an error.
   timed_out,   ///< Others held the claim, and did not publish in time.
+  cycle,       ///< The holder of the claim was waiting for one of ours.
+  evicted,     ///< It was removed to keep the cache within its bounds.
+  discarded,   ///< Its tool could not load it.
 };
 
 /// The spellings that the event log uses, which are those of the enumerators.
@@ -61,7 +64,7 @@ struct Outcome {
   std::vector<std::string> causes;
   /// Of a hit at the first look.
   os::Clock::duration read_time{};
-  /// Of an entry that was produced.
+  /// What the build took: ours, or for a hit the one that made the entry, if that is known.
   os::Clock::duration build_time{};
 
   /// Whether it may be explained by what else is stored. A file system that has just failed is not

@@ -19,7 +19,8 @@ struct StoredFile {
   std::string path;
   std::string name;
   Key key;
-  /// For an entry, `modified` is its last use, to within a day.
+  /// For an entry, `modified` is its last use, to within a day, and closer in a cache that is
+  /// filling.
   os::FileInfo info;
 };
 

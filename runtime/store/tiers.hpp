@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <utility>
 
 #include "kernkeep/settings.hpp"
+#include "os/key_map.hpp"
 #include "os/log.hpp"
 #include "os/settings.hpp"
 #include "store/bundles.hpp"
@@ -17,10 +19,13 @@ struct Tiers {
   explicit Tiers(Settings given) : settings(os::with_absolute_paths(std::move(given))) {}
 
   Settings settings;
-  Timing timing;
-  os::EventLog log{settings.log};
+  Timing timing = Timing::of(settings);
+  os::EventLog log{settings};
   Bundles bundles{settings.path};
   Counters counters;
+  /// The entries that their tool could not load, by `Cache::discard`.
+  os::KeyMap discarded;
+  std::atomic<bool> has_discarded{false};
 };
 
 }  // namespace kernkeep::inline v1::store

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "os/directory.hpp"
+#include "os/log.hpp"
+#include "store/evictions.hpp"
 #include "store/prune.hpp"
 #include "store/trust.hpp"
 
@@ -35,7 +37,8 @@ bool is_picked_for_survey(const Bounds& bounds, const Key& key, std::uint64_t si
 /// A tag in a directory that holds other things would keep those out of the user's backups.
 bool holds_only_ours(const std::string& root) {
   return std::ranges::all_of(os::list_directory(root), [](const std::string& name) {
-    return name == tag_name || name == "lost+found" || Space::from_directory(name);
+    return name == tag_name || name == evictions_name || name == "lost+found" ||
+           Space::from_directory(name);
   });
 }
 
@@ -71,6 +74,31 @@ Bounds with_headroom(const Bounds& bounds, const Key& newest, std::uint64_t newe
           .spared = newest};
 }
 
+std::vector<Eviction> evictions_of(const Survey& found, const Bounds& bounds,
+                                   std::span<const StoredFile> removed) {
+  const bool by_size = found.size() > bounds.size;
+  std::vector<Eviction> evictions;
+  evictions.reserve(removed.size());
+  for (const StoredFile& entry : removed) {
+    evictions.push_back({.time = os::WallClock::now(),
+                         .bound = by_size ? Eviction::Bound::size : Eviction::Bound::files,
+                         .limit = by_size ? bounds.size : bounds.files,
+                         .in_use = entry.info.age() < use_mark_interval,
+                         .entry = Eviction::id_of(entry.space, entry.key)});
+  }
+  return evictions;
+}
+
+/// A full cache that sheds what nobody wants is at work, and is no cause for a warning.
+void warn_if_too_small(const std::string& root, std::span<const Eviction> evictions) {
+  const auto wanted = std::ranges::find(evictions, true, &Eviction::in_use);
+  if (wanted == evictions.end()) return;
+  os::warn_once(
+      "evictions " + root,
+      fmt::format("{} is full, and entries that were used today have been evicted; raise {}", root,
+                  wanted->setting()));
+}
+
 }  // namespace
 
 std::vector<std::string> maintain(const Settings& settings, const Key& key, std::uint64_t size) {
@@ -81,7 +109,13 @@ std::vector<std::string> maintain(const Settings& settings, const Key& key, std:
 
   const Survey found = survey(settings.cache_dir);
   const bool over = found.entries.size() > bounds.files || found.size() > bounds.size;
-  return carry_out(plan_pruning(found, over ? with_headroom(bounds, key, size) : bounds)).faults;
+  Pruning done = carry_out(plan_pruning(found, over ? with_headroom(bounds, key, size) : bounds));
+  if (found.entries.size() > bounds.files / 2 || found.size() > bounds.size / 2) {
+    const std::vector<Eviction> evictions = evictions_of(found, bounds, done.entries);
+    os::best_effort([&] { record_evictions(settings, evictions); });
+    warn_if_too_small(settings.cache_dir, evictions);
+  }
+  return std::move(done.faults);
 }
 
 }  // namespace kernkeep::inline v1::store

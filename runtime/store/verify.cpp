@@ -50,9 +50,12 @@ Verification verify_all(const std::string& root, Directory::Use use, bool repair
       const Lookup lookup = directory.inspect(entry.file, entry.key);
       if (lookup.entry) ++result.sound;
       if (lookup.fault.empty()) continue;
+      const bool sound =
+          lookup.miss == Miss::untrusted &&
+          Directory(root, space, Directory::Use::read_only).inspect(entry.file, entry.key).entry;
       const bool removed =
           repair && should_remove(lookup.miss) && remove_under_claim(directory, entry, result);
-      result.findings.push_back({entry, lookup.miss, lookup.fault, removed});
+      result.findings.push_back({entry, lookup.miss, lookup.fault, removed, sound});
     }
   }
   return result;

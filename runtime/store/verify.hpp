@@ -16,6 +16,8 @@ struct Finding {
   Miss miss{};  ///< `damaged`, `untrusted` or `unreadable`.
   std::string message;
   bool removed = false;
+  /// Whether nothing is wrong with it but that this user does not trust it.
+  bool sound = false;
 };
 
 struct Verification {

@@ -92,6 +92,22 @@ def test_stats_adds_up(filled):
     assert "3 of 12 (25%)" in filled.text("stats", env={"KERNKEEP_MAX_FILES": "12"})
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as several users")
+def test_verify_does_not_call_another_users_sound_entries_bad(filled):
+    for path in [filled.cache, *filled.cache.rglob("*")]:
+        os.chown(path, 61001, 61001)
+    assert "0 bad, 3 sound but not trusted" in filled.text("verify")
+    filled.entries()[0].write_bytes(b"")
+    assert "1 bad, 2 sound but not trusted" in filled.text("verify", status=1)
+
+
+def test_a_url_is_no_directory(cold):
+    url = "http://127.0.0.1:1/kk"
+    assert "is a URL" in cold.refusal("reduce", "sum", np.ones(3), env={"KERNKEEP_CACHE_DIR": url})
+    assert "is a URL" in cold.run("doctor", "--cache-dir", url, status=1).stdout.decode()
+    assert not Path("http:").exists()
+
+
 def test_verify_reports_bad_entries_and_only_repair_removes_them(filled):
     assert "3 sound, 0 bad" in filled.text("verify")
     damaged, untrusted, sound = filled.entries()

@@ -19,8 +19,8 @@ void check(const std::string& bytes) {
     std::optional<store::Entry> entry;
     os::best_effort([&] { entry = bundle.read(row); });
     const std::string identity(entry ? entry->identity() : "");
-    const auto found = store::Bundle("fuzzed", bytes).find({&identity, 1}).payload;
-    if (entry && found != entry->payload()) std::abort();
+    const auto found = store::Bundle("fuzzed", bytes).find({&identity, 1}).entry;
+    if (entry && (!found || found->payload() != entry->payload())) std::abort();
   }
   if (end != bytes.size()) std::abort();
 }

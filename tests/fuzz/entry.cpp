@@ -10,11 +10,16 @@ namespace {
 
 using namespace kernkeep;
 
-/// An entry has one spelling, so whatever is accepted must encode to the same bytes.
+/// Whatever is accepted must survive being written again.
 void check(const std::string& bytes) {
   try {
     const store::Entry entry(bytes);
-    if (store::encode_entry(entry.identity(), entry.payload()) != bytes) std::abort();
+    const store::Entry again(
+        store::encode_entry(entry.identity(), entry.payload(), entry.attributes()));
+    if (again.identity() != entry.identity() || again.payload() != entry.payload() ||
+        again.attributes() != entry.attributes()) {
+      std::abort();
+    }
   } catch (const store::Damage&) {
     return;
   }

@@ -70,7 +70,8 @@ TEST(Directory, FindsTheParentOfAnyPath) {
 TEST(Log, KeepsAnyTextWithinItsStringAndItsFieldsInOrder) {
   const auto line_for = [](std::string_view text) {
     const Scratch scratch;
-    os::EventLog(scratch / "log").record("hit", "k", {}, {{"text", text}, {"n", std::nan("")}});
+    os::EventLog({.log = scratch / "log"})
+        .record("hit", "k", {}, {{"text", text}, {"n", std::nan("")}});
     return read_file(scratch / "log");
   };
   EXPECT_THAT(line_for("\"\\\n é"), testing::HasSubstr(R"("text":"\"\\\n é",)"));
@@ -85,7 +86,7 @@ TEST(Log, KeepsAnyTextWithinItsStringAndItsFieldsInOrder) {
 
 TEST(Log, KeepsTheLinesOfManyProcessesWhole) {
   const Scratch scratch;
-  const os::EventLog log(scratch / "log");
+  const os::EventLog log({.log = scratch / "log"});
   run_ranks(4, [&](int) {
     for (int i = 0; i < 25; ++i) log.record("hit", "k", {}, {{"seconds", 0.5}});
     return 0;
@@ -104,7 +105,7 @@ TEST(Log, ToAClosedPipeRaisesNoSignal) {
     int ends[2];
     if (::pipe(ends) != 0 || ::dup2(ends[1], STDERR_FILENO) < 0) return 1;
     ::close(ends[0]);
-    os::EventLog("stderr").record("hit", "k", {});
+    os::EventLog({.log = "stderr"}).record("hit", "k", {});
     return 0;
   });
   EXPECT_EQ(host.wait(), 0);

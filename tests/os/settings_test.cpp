@@ -47,7 +47,7 @@ TEST(Settings, ReadEveryVariable) {
   const Settings settings =
       with({"KERNKEEP_SHARED=Yes", "KERNKEEP_MAX_SIZE=500M", "KERNKEEP_MAX_FILES=unlimited",
             "KERNKEEP_NO_COMPILE=1", "KERNKEEP_TARGET=X86_64_v2", "KERNKEEP_THREADS=3",
-            "KERNKEEP_LOG=stderr"});
+            "KERNKEEP_LOG=stderr", "KERNKEEP_MAX_WAIT_SECONDS=7,200"});
   EXPECT_TRUE(settings.shared);
   EXPECT_EQ(settings.max_size, 500 << 20);
   EXPECT_EQ(settings.max_files, 0);
@@ -55,6 +55,7 @@ TEST(Settings, ReadEveryVariable) {
   EXPECT_EQ(settings.target, parse_target("x86-64-v2"));
   EXPECT_EQ(settings.threads, 3);
   EXPECT_EQ(settings.log, "stderr");
+  EXPECT_EQ(settings.max_wait_seconds, 7200);
 }
 
 TEST(Settings, NameTheVariableThatIsWrong) {
@@ -64,6 +65,17 @@ TEST(Settings, NameTheVariableThatIsWrong) {
     EXPECT_THAT([&] { with({variable}); },
                 fails_with(ErrorCode::invalid_argument, variable.substr(0, variable.find('='))));
   }
+}
+
+TEST(Settings, RefuseWhatWouldBecomeAnAbsurdFolder) {
+  for (const std::string variable :
+       {"KERNKEEP_CACHE_DIR=http://127.0.0.1:1/kk", "KERNKEEP_CACHE_DIR=$SCRATCH/kk",
+        "KERNKEEP_CACHE_DIR=~someone/kk", "KERNKEEP_CACHE_DIR=1", "KERNKEEP_PATH=/a:s3://bucket/b",
+        "KERNKEEP_LOG=file:///tmp/log"}) {
+    EXPECT_THAT([&] { with({"HOME=/h", variable}); },
+                fails_with(ErrorCode::invalid_argument, variable.substr(0, variable.find('='))));
+  }
+  EXPECT_THAT(with({"KERNKEEP_PATH=a.kkb://b:/c://d"}).path, testing::SizeIs(4));
 }
 
 TEST(Quantities, AreReadAsPeopleTypeThem) {

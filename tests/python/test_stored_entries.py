@@ -35,6 +35,24 @@ def test_a_bundle_takes_them_beside_kernels_and_a_rebuild_carries_them_over(fill
     assert filled.command("manifest", new).count("[[kernel]]") == 1
 
 
+def test_names_are_listed_explained_and_survive_a_bundle(host):
+    native = kk.Runtime(cache_dir=host.cache)._native
+    for name, identity in [(b"f", b"f\n1\nx\n"), (b"g", b"f\n2\ny\n!"), (b"f", b"f\n2\ny\n")]:
+        kk._core.get_or_claim(native, b"jit", identity, name).put(b"code")
+    explained = host.command("explain", "f")
+    assert "line 2: '1' -> '2'" in explained
+    assert "line 3: 'x' -> 'y'" in explained
+    assert host.command("explain", "jit").count(", key ") == 3
+
+    host.command("precompile", "--from-cache", host.cache, "-o", "app.kkb")
+    host.command("prune", "--all")
+    host.command("precompile", "app.kkb")
+    (bundle,) = json.loads(host.command("ls", "app.kkb", "--json"))["bundles"]
+    for listing in (bundle, json.loads(host.command("ls", "--json"))):
+        assert sorted(entry["name"] for entry in listing["entries"]) == ["f", "f", "g"]
+    assert kk._core.find_entry(native, b"jit", b"f\n1\nx\n", b"f") == b"code"
+
+
 def test_a_bundle_of_them_is_listed_verified_checked_and_unpacked(filled):
     filled.command("precompile", "--from-cache", filled.cache, "-o", "app.kkb")
     (bundle,) = json.loads(filled.command("ls", "app.kkb", "--json"))["bundles"]

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.fixture(scope="session")
-def release():
-    return Path(__file__).resolve().parent / "0.1.0"
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return Path(__file__).resolve().parent / request.param
 
 
 @pytest.fixture

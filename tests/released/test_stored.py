@@ -1,13 +1,15 @@
-"""The release's bundle, manifest and cache, used by programs compiled against its headers."""
+"""Each release's bundle, manifest and cache, used by programs that were written for the first."""
 
 import json
 import os
 import platform
 import subprocess
+from pathlib import Path
 
 import pytest
 
 COMMAND = os.environ["KERNKEEP_TEST_COMMAND"]
+SOURCES = Path(__file__).resolve().parent / "programs"
 PROGRAMS = {"c": os.environ["TEST_PROGRAM_C"], "cpp": os.environ["TEST_PROGRAM_CPP"]}
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
@@ -39,20 +41,30 @@ def lines_of(text):
 def expect_as_released(release):
     """Runs a part of each program with compiling off. Bits may change between releases."""
 
-    def expect(part, **settings):
+    def expect(part, no_compile=1, **settings):
+        warnings = []
         for language, program in PROGRAMS.items():
             then = lines_of((release / f"printed/{language}-{part}.txt").read_text())
-            now = lines_of(run(program, part, cwd=release, no_compile=1, **settings))
+            done = attempt(program, part, cwd=SOURCES, no_compile=no_compile, **settings)
+            assert done.returncode == 0, done.stderr
+            now = lines_of(done.stdout)
+            warnings.append(done.stderr.splitlines())
             assert then
             assert now == [(label, pytest.approx(values, rel=3e-7)) for label, values in then]
+        return warnings
 
     return expect
 
 
 @pytest.fixture(scope="session")
-def precompile(tmp_path_factory):
-    """Makes a bundle. All share one cache, so that no kernel is compiled twice."""
-    cache = tmp_path_factory.mktemp("cache")
+def cache(tmp_path_factory):
+    """Shared, so that no kernel is compiled twice."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def precompile(tmp_path_factory, cache):
+    """Makes a bundle."""
 
     def make(*arguments):
         bundle = tmp_path_factory.mktemp("bundle") / "new.kkb"
@@ -88,10 +100,10 @@ def test_store_entries_hit_unchanged(made, expect_as_released, setting):
     expect_as_released("store", **{setting: made / "cache"})
 
 
-def test_the_bundle_opens_whole(made):
+def test_the_bundle_opens_whole(made, release):
     (bundle,) = report("ls", made / "app.kkb")["bundles"]
     assert bundle["findings"] == []
-    assert len(bundle["entries"]) == 8 * 9 + 1  # Nine loop shapes of each reduction, and a kernel.
+    assert len(bundle["entries"]) == {"0.1.0": 73, "0.2.0": 85}[release.name]
     run(COMMAND, "verify", made / "app.kkb")
 
 
@@ -101,12 +113,22 @@ def test_the_rebuilt_bundle_gives_the_same_values(made, precompile, expect_as_re
     expect_as_released("kernel", path=bundle)
 
 
-def test_the_old_bundle_never_gives_other_values(made, precompile, expect_as_released):
-    """It is searched first, so whichever of its reductions still match are the ones that run."""
-    bundle = precompile(made / "app.kkb")
-    expect_as_released("reductions", path=f"{made / 'app.kkb'}:{bundle}")
+def test_an_old_reduction_runs_rightly_or_draws_a_warning(made, cache, expect_as_released):
+    """Whatever still matches in the old bundle is run, so a revision that should have been raised
+    shows as a wrong value. Whatever does not match must not be compiled in silence."""
+    old, log = made / "app.kkb", made / "log"
+    settings = {"path": old, "cache_dir": cache, "target": "x86-64", "log": log}
+    warnings = expect_as_released("reductions", no_compile=0, **settings)
+
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    processes = dict.fromkeys(event["pid"] for event in events)
+    for pid, lines in zip(processes, warnings, strict=True):
+        passed_over = any(e["pid"] == pid and e.get("tier") != "bundle" for e in events)
+        assert len(lines) == passed_over
+        assert all(f"`kernkeep precompile {old} -o {old}`" in line for line in lines)
 
 
+@pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 @pytest.mark.parametrize("op", ["nanmedian", "sum"])
 def test_a_miss_in_the_old_bundle_says_once_to_rebuild_it(made, op):
     header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1,)}".ljust(117) + "\n"
@@ -121,10 +143,15 @@ def test_a_miss_in_the_old_bundle_says_once_to_rebuild_it(made, op):
     assert advice() == 0
 
 
-def test_the_manifest_builds(release, precompile, expect_as_released):
-    bundle = precompile(release / "kernels.toml", "--target", "x86-64")
+def test_the_manifest_builds(precompile, expect_as_released):
+    bundle = precompile(SOURCES / "kernels.toml", "--target", "x86-64")
     expect_as_released("reductions", path=bundle)
     expect_as_released("kernel", path=bundle)
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_rebuilt_bundle_covers_the_manifest_that_it_was_made_from(release, made, precompile):
+    run(COMMAND, "precompile", release / "more.toml", "--check", precompile(made / "more.kkb"))
 
 
 def test_a_bundle_from_the_cache_gives_the_same_values(made, precompile, expect_as_released):

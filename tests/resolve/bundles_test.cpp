@@ -99,10 +99,10 @@ TEST_F(Bundles, NoChangedByteOrLengthGoesUnnoticed) {
     damaged.push_back(whole.substr(0, i));
     damaged.emplace_back(whole)[i] ^= 1;
   }
-  EXPECT_EQ(store::Bundle("whole", whole).find({&identity, 1}).payload, "object");
+  EXPECT_EQ(store::Bundle("whole", whole).find({&identity, 1}).entry.value().payload(), "object");
   for (const std::string& bytes : damaged) {
     const auto search = store::Bundle("damaged", bytes).find({&identity, 1});
-    EXPECT_EQ(search.payload, std::nullopt);
+    EXPECT_FALSE(search.entry);
     EXPECT_THAT(search.faults, testing::SizeIs(1));
   }
 }

@@ -81,6 +81,18 @@ TEST_F(StoredEntries, AThreadDoesNotWaitForItsOwnClaim) {
   EXPECT_EQ(turn.put("second"), "first");
 }
 
+TEST_F(StoredEntries, AStoreThatMustNotWaitBuildsBesideTheHolder) {
+  Claim turn = claim();
+  const Runtime runtime(settings);
+  std::async(std::launch::async, [&] {
+    std::get<Claim>(Store(runtime).without_waiting().get_or_claim("jit", "a"))
+        .put("first", std::chrono::seconds(7));
+  }).get();
+  EXPECT_EQ(turn.put("second"), "first");
+  EXPECT_EQ(runtime.statistics().waits, 0);
+  EXPECT_EQ(runtime.statistics().compile_seconds, 7);
+}
+
 TEST_F(StoredEntries, AClaimNeedsNoCacheAndIsRefusedWhereCompilingIsOff) {
   settings.cache_dir.clear();
   EXPECT_EQ(claim().put("unkept"), std::nullopt);
@@ -148,6 +160,59 @@ TEST_F(StoredEntries, AMissShowsTheLineThatDiffersFromTheNearestEntry) {
               fails_with(ErrorCode::not_cached, "identity, line 2: '-O2' -> '-O3'"));
   EXPECT_THAT([&] { store.get_or_create("jit", "clang\n-O0\nint h;\n", never); },
               fails_with(ErrorCode::not_cached, "identity, line 3: 'int g;' -> 'int h;'"));
+}
+
+TEST_F(StoredEntries, AMissShowsEachLineThatDiffersFromAnEntryOfItsName) {
+  std::string source;
+  for (int i = 0; i < 20'000; ++i) source += "int v" + std::to_string(i) + ";\n}\n";
+  const auto build = [] { return "built"; };
+  Store(settings).get_or_create("cc", "-O2\ngone\n" + source + "end\n", build, "a.c");
+  Store(settings).get_or_create("cc", "-O3\n" + source + "end\n", build, "b.c");
+  settings.no_compile = true;
+  const auto miss = [&] {
+    Store(settings).get_or_create("cc", "-O3\n" + source + "new\nend\n", never, "a.c");
+  };
+  for (const char* line :
+       {"line 1: '-O2' -> '-O3'", "line 2: 'gone' -> (none)", "line 40002: (none) -> 'new'"}) {
+    EXPECT_THAT(miss, fails_with(ErrorCode::not_cached, line));
+  }
+  EXPECT_THAT([&] { Store(settings).get_or_create("cc", "-O3\n" + source, never, "new.c"); },
+              fails_with(ErrorCode::not_cached, "/b.c-"));
+  EXPECT_EQ(logged(R"("event":"compile","kernel":"a.c")"), 1);
+  EXPECT_EQ(logged(R"("namespace":"cc")"), 6);
+}
+
+TEST_F(StoredEntries, ThatAreDiscardedAreBuiltAgainWhereverTheyLie) {
+  write_file(bundle, bundle_of("jit", "a"));
+  Store(settings).get_or_create("jit", "a", [] { return "cached"; });
+  settings.path = {bundle};
+  const Runtime runtime(settings);
+  for (const char* bad : {"bundled", "cached"}) {
+    EXPECT_EQ(Store(runtime).find("jit", "a"), bad);
+    Store(runtime).discard("jit", "a", bad);
+  }
+  EXPECT_THAT(stored_files(), testing::IsEmpty());
+  EXPECT_EQ(Store(runtime).get_or_create("jit", "a", [] { return "sound"; }), "sound");
+  EXPECT_EQ(logged(R"("reason":"discarded")"), 1);
+
+  Store(settings).discard("jit", "a", "cached");  // A process that was slow to say so.
+  EXPECT_EQ(Store(runtime).find("jit", "a"), "sound");
+}
+
+TEST_F(StoredEntries, ThatCannotBeKeptAreCountedAndIndexesAreNot) {
+  const Runtime runtime(settings);
+  const Store store(runtime);
+  store.note_uncached("jit", "f", "reads a pointer", "the global p");
+  std::get<Claim>(store.get_or_claim("jit", "g")).give_up("cannot be pickled");
+  std::get<Claim>(store.uncounted().get_or_claim("jit", "index")).put("1");
+  EXPECT_EQ(store.uncounted().find("jit", "index"), "1");
+
+  const Statistics counts = runtime.statistics();
+  EXPECT_EQ(counts.uncached, 2);
+  EXPECT_EQ(counts.compiles + counts.hits, 0);
+  EXPECT_EQ(logged(R"("event":)"), 2);
+  EXPECT_EQ(logged(R"("reason":"reads a pointer","detail":"the global p")"), 1);
+  EXPECT_EQ(stored_files().size(), 1);
 }
 
 TEST(NamespacedIdentity, HasTheBytesThatTheManualGives) {

@@ -49,16 +49,16 @@ TEST_F(Tiers, AKernelOutlivesItsRuntimeAndItsCache) {
   EXPECT_THAT(read_file("/proc/self/maps"), Not(testing::HasSubstr(cache)));
 }
 
-TEST_F(Tiers, TwoCachesHoldTheSameBytes) {
+TEST_F(Tiers, TwoCachesHoldTheSameObject) {
   use();
   const std::string path = stored_files().at(0);
-  const std::string bytes = read_file(path);
+  const std::string bytes = store::Entry(read_file(path)).take_payload();
   std::filesystem::remove_all(cache);
   in_own_process([&] {
     std::filesystem::current_path(scratch.path());
     Runtime(settings).compile(std::vector{numbered_kernel(1), numbered_kernel(7)});
   });
-  EXPECT_TRUE(read_file(path) == bytes);
+  EXPECT_TRUE(store::Entry(read_file(path)).payload() == bytes);
 }
 
 TEST_F(Tiers, ADamagedEntryCostsOneCompileAndThenHitsAgain) {

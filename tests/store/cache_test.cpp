@@ -38,7 +38,7 @@ TEST_F(Lookups, ThatMissCreateNothing) {
   EXPECT_FALSE(fs::exists(settings.cache_dir));
 }
 
-TEST_F(Lookups, ThatHitMakeTheSameThreeCallsAmongTenThousandEntriesAsAmongTen) {
+TEST_F(Lookups, ThatHitMakeTheSameFourCallsAmongTenThousandEntriesAsAmongTen) {
   get("a");
   for (const int count : {10, 10'000}) {
     for (auto i = static_cast<int>(files().size()); i < count; ++i) {
@@ -47,7 +47,7 @@ TEST_F(Lookups, ThatHitMakeTheSameThreeCallsAmongTenThousandEntriesAsAmongTen) {
     const store::Cache warm = cache();
     warm.find({"kernel", "a"});
     EXPECT_THAT(calls_of([&] { warm.get_or_create({"kernel", "a"}, nullptr); }),
-                ElementsAre(Call::open, Call::stat, Call::read));
+                ElementsAre(Call::open, Call::stat, Call::read, Call::stat));
   }
 }
 

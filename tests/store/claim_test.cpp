@@ -169,15 +169,62 @@ TEST_F(Claims, AreNotReleasedByAForkedChild) {
   EXPECT_THAT(files(), ElementsAre(path_of("a")));
 }
 
-TEST_F(Claims, ThatLastAreExplainedOnce) {
-  timing = {.deadline = 500ms, .notice = 10ms, .longest_pause = 10ms};
+TEST_F(Claims, OfASlowHolderAreWaitedForThroughManyLeases) {
+  use_short_lease();
+  Holder holder(*this, "a");
+  EXPECT_EQ(builds_among_waiters([&] {
+              std::this_thread::sleep_for(3 * timing.lease);
+              holder.release();
+            }),
+            0);
+  EXPECT_EQ(holder.finish(), 0);
+}
+
+TEST_F(Claims, AreWaitedForAnHourUnlessTheSettingsSayOtherwise) {
+  EXPECT_EQ(store::Timing::of({}).deadline, 1h);
+  EXPECT_GT(store::Timing::of({.max_wait_seconds = 0}).deadline, 100'000h);
+  EXPECT_GT(store::Timing::of({.max_wait_seconds = UINT64_MAX}).deadline, 100'000h);
+  const Holder holder(*this, "a");
+  settings.max_wait_seconds = 1;
+  const auto build = [](std::size_t) { return Product{"ours"}; };
+  EXPECT_EQ(store::Cache(settings, space).get_or_create({"kernel", "a"}, build).miss,
+            Miss::timed_out);
+}
+
+TEST_F(Claims, ThatLastAreExplainedNowAndThen) {
+  timing = {.deadline = 1s, .notice = 10ms, .longest_pause = 10ms};
   const Holder holder(*this, "a");
   settings.log = path() + "/log";
   const std::string messages = messages_of([&] { EXPECT_TRUE(get("a").waited); });
   const std::string who = "process " + std::to_string(holder.process.pid()) + " on ";
   EXPECT_THAT(messages, testing::StartsWith("kernkeep: waiting for " + who));
-  EXPECT_EQ(std::ranges::count(messages, '\n'), 1);
+  // After 10, 40, 160 and 640 ms at the earliest, and at the deadline.
+  EXPECT_THAT(std::ranges::count(messages, '\n'), testing::AllOf(testing::Ge(2), testing::Le(5)));
   EXPECT_THAT(read_file(settings.log), testing::ContainsRegex(R"("event":"wait".*)" + who));
+}
+
+TEST_F(Claims, ByTheThousandShareOneThreadThatKeepsThemAllAlive) {
+  const auto threads = [] { return std::distance(fs::directory_iterator("/proc/self/task"), {}); };
+  timing.heartbeat = 200ms;
+  const store::Cache claimer = cache();
+  std::deque<std::string> identities;
+  std::deque<store::Cache::Reservation> held;
+  const auto take = [&] {
+    held.emplace_back(
+        claimer, store::Wanted{"kernel", identities.emplace_back(std::to_string(held.size()))});
+  };
+  take();
+  const auto with_one = threads();
+  for (int i = 1; i < effort(300, 2600); ++i) take();
+  EXPECT_EQ(threads(), with_one);
+  for (const std::string& identity : identities) {
+    const std::string claim = store::claim_file(path_of(identity));
+    while (store::ClaimRecord::parse(read_file(claim)).value_or(store::ClaimRecord{}).beat == 0)
+      std::this_thread::sleep_for(5ms);
+  }
+  held.clear();
+  while (threads() == with_one) std::this_thread::yield();  // It is listed a moment after its join.
+  EXPECT_THAT(files(), IsEmpty());
 }
 
 TEST_F(Claims, AreWatchedLessAndLessOften) {
@@ -189,7 +236,7 @@ TEST_F(Claims, AreWatchedLessAndLessOften) {
     return os::Injection{};
   });
   get("a");
-  EXPECT_LE(looks, 20);  // Eight doublings from 2 ms, four looks a second, and the last steps.
+  EXPECT_LE(looks, 56);  // From 8 ms on, each pause is an eighth of the wait at the least.
 }
 
 TEST_F(Claims, AreNoLongerWaitedForOnceTheHostInterrupts) {
@@ -228,20 +275,42 @@ TEST_F(Claims, LetAProducerAskForALaterEntryOfItsOwnBatch) {
   EXPECT_EQ(outcomes[1].payload, payload_for("b"));
 }
 
-TEST_F(Claims, InACycleAcrossThreadsEndAtTheDeadline) {
-  timing.deadline = 100ms;
-  std::latch both_hold(2);
-  std::atomic<int> timed_out = 0;
-  const auto cross = [&](const std::string& own, const std::string& other) {
-    get(own, [&] {
-      both_hold.arrive_and_wait();
-      timed_out += get(other).miss == Miss::timed_out ? 1 : 0;
+/// Nothing but the files passes between the ranks, so this holds across hosts.
+TEST_F(Claims, InACycleAreGivenUpLongBeforeTheLeaseOrTheDeadline) {
+  timing.heartbeat = timing.longest_pause = 20ms;
+  for (const int ranks : {2, 5}) {
+    const Shared<> holding;
+    const Shared<> broken;
+    const auto rank_body = [&](int rank) {
+      get(std::to_string(10 * ranks + rank), [&] {
+        ++*holding;
+        holding.await(ranks);
+        *broken += get(std::to_string(10 * ranks + (rank + 1) % ranks)).miss == Miss::cycle ? 1 : 0;
+      });
+    };
+    EXPECT_EQ(run_ranks(ranks, checked(rank_body)), 0);
+    EXPECT_GE(*broken, 1);
+  }
+}
+
+TEST_F(Claims, InAChainThatEndsAtASlowHolderAreNotTakenForACycle) {
+  timing.heartbeat = timing.longest_pause = 10ms;
+  Holder holder(*this, "0");
+  const Shared<> holding;
+  const auto rank_body = [&](int rank) {
+    if (rank == 0) {
+      holding.await(3);
+      std::this_thread::sleep_for(500ms);
+      holder.release();
+      return;
+    }
+    get(std::to_string(rank), [&] {
+      ++*holding;
+      holding.await(3);
+      EXPECT_EQ(get(std::to_string(rank - 1)).kind, Kind::hit);
     });
   };
-  std::jthread second(cross, "b", "a");
-  cross("a", "b");
-  second.join();
-  EXPECT_GE(timed_out, 1);
+  EXPECT_EQ(run_ranks(4, checked(rank_body)), 0);
 }
 
 TEST_F(Claims, ThatFailToExcludeStillGiveEveryoneTheSameBytes) {

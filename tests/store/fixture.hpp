@@ -101,9 +101,12 @@ class Holder : Shared<> {
     await(1);
   }
 
+  /// Lets it publish. Any process may call this.
+  void release() { **this = 2; }
+
   /// Returns its exit status.
   int finish() {
-    **this = 2;
+    release();
     return process.wait();
   }
 

@@ -20,6 +20,16 @@ TEST(EntryFormat, IsPinned) {
             "\x00\xcd\xb0\xbc\xbb\xd7\xf3\x25\x05\x53\xf8\x3c\x3a\xdd\x60\x20"s);
 }
 
+TEST(EntryFormat, WithAttributesIsPinned) {
+  const Attributes attributes{"f", std::chrono::microseconds(258)};
+  const std::string bytes = encode_entry("id", "code", attributes);
+  EXPECT_EQ(bytes.substr(0, bytes.size() - 16),
+            "KKENTRY\n\2\0\0\0\2\0\0\0\0\0\0\0\x16\0\0\0\0\0\0\0id"
+            "\1\0\0\0\0\0\0\0f\2\1\0\0\0\0\0\0\0code"s);
+  EXPECT_EQ(Entry(bytes).attributes(), attributes);
+  EXPECT_EQ(Entry(bytes).take_payload(), "code");
+}
+
 TEST(EntryFormat, KeepsAnyBytesIncludingNone) {
   for (const std::string& identity : {""s, "\0\xff\n"s}) {
     for (const std::string& payload : {""s, "KKENTRY\n\0"s}) {
@@ -55,7 +65,13 @@ TEST(ClaimFormat, IsPinned) {
   const std::string text =
       "kernkeep-claim-1\ntoken=0123456789abcdeffedcba9876543210\nhost=node17\nboot=b00t\n"
       "pidns=pid:[1]\npid=4242\njob=991\nbeat=00000000000000000007\n";
-  EXPECT_EQ(record.text(), text);
+  EXPECT_EQ(record.text(), text + "awaits=\n");
+  ClaimRecord waiting = record;
+  waiting.awaited = {some_key, {}};
+  EXPECT_EQ(waiting.text(), text + "awaits=" + some_key.hex() + ',' + Key{}.hex() + ",\n");
+  EXPECT_EQ(ClaimRecord::parse(waiting.text()), waiting);
+  EXPECT_EQ(ClaimRecord::parse(waiting.text().replace(0, record.text().size(), record.text())),
+            record);
   EXPECT_EQ(ClaimRecord::parse(text), record);
   EXPECT_EQ(ClaimRecord::parse(text + "later=addition\n"), record);
   EXPECT_EQ(record.holder(), "process 4242 on node17 (job 991)");
@@ -63,7 +79,7 @@ TEST(ClaimFormat, IsPinned) {
 
 TEST(ClaimFormat, RefusesEveryUnfinishedRecord) {
   const std::string text = ClaimRecord::of_this_process(some_key).text();
-  for (std::size_t size = 0; size < text.size(); ++size) {
+  for (std::size_t size = 0; size < text.find("awaits="); ++size) {
     EXPECT_FALSE(ClaimRecord::parse(text.substr(0, size))) << size;
   }
 }

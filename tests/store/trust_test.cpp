@@ -87,6 +87,21 @@ class Users : public StoreTest {
   }
 };
 
+TEST_F(Users, OfASharedCacheAllWriteToItsLog) {
+  make_team_directory(02770);
+  const std::string sticky = path() + "/sticky";
+  fs::create_directory(sticky);
+  fs::permissions(sticky, fs::perms{01777});
+  for (const std::string& folder : {settings.cache_dir, sticky}) {
+    settings.log = folder + "/log";
+    for (const uid_t user : {alice, bob}) {
+      as(user, [&] { cache().report(std::to_string(user), get("a")); });
+      EXPECT_THAT(read_file(settings.log), HasSubstr(R"("kernel":")" + std::to_string(user)));
+    }
+    EXPECT_EQ(fs::status(settings.log).permissions(), fs::perms{0660});
+  }
+}
+
 TEST_F(Users, OfASharedCacheHitPublishRepairAndPruneForEachOther) {
   for (const int mode : {02770, 0770}) {
     make_team_directory(mode);

@@ -1,5 +1,6 @@
 // Bounds, pruning, and the functions that inspect and repair a cache.
 
+#include "store/evictions.hpp"
 #include "store/fixture.hpp"
 #include "store/probe.hpp"
 #include "store/prune.hpp"
@@ -75,6 +76,7 @@ TEST_F(Bounds, KeepOutAnEntryThatWouldDisplaceEverything) {
 }
 
 TEST_F(Bounds, AreSeldomCheckedInALargeCache) {
+  settings.max_files = 10'000;
   get("first");
   std::atomic<int> surveys = 0;
   const Interception count([&](Call call, std::string_view file) {
@@ -83,6 +85,52 @@ TEST_F(Bounds, AreSeldomCheckedInALargeCache) {
   });
   for (int i = 0; i < 200; ++i) get(std::to_string(i));
   EXPECT_THAT(surveys.load(), testing::AllOf(testing::Ge(1), testing::Le(15)));
+}
+
+TEST_F(Bounds, KeepTheEntryThatIsInUse) {
+  settings.max_files = 20;
+  int builds = 0;
+  for (int i = 0; i < 100; ++i) {
+    get("hot", [&] { ++builds; });
+    get(std::to_string(i));
+    std::this_thread::sleep_for(2ms);  // Time stamps move in ticks.
+  }
+  EXPECT_EQ(builds, 1);
+}
+
+TEST_F(Bounds, HaveOnlyTheFirstOfManyHitsWriteEvenInAFullCache) {
+  settings.max_files = 4;
+  for (const char* identity : {"a", "b", "c", "d"}) {
+    get(identity);
+    std::this_thread::sleep_for(20ms);
+  }
+  std::atomic<int> writes = 0;
+  const Interception count([&](Call call, std::string_view) {
+    writes += call == Call::touch || call == Call::write || call == Call::create ? 1 : 0;
+    return os::Injection{};
+  });
+  for (int rank = 0; rank < 100; ++rank) EXPECT_EQ(get("a").kind, Kind::hit);
+  EXPECT_EQ(writes, 1);
+}
+
+TEST_F(Bounds, DrawNoWarningForEntriesThatNobodyUses) {
+  settings.max_files = 1;
+  get("old");
+  set_age(path_of("old"), 48h);
+  EXPECT_THAT(messages_of([&] { get("new"); }), IsEmpty());
+  EXPECT_THAT(messages_of([&] { get("newer"); }), HasSubstr("raise KERNKEEP_MAX_FILES (1)"));
+}
+
+TEST_F(Bounds, KeepTheRecordOfEvictionsBoundedAndReadPastBrokenLines) {
+  get("a");
+  std::vector<store::Eviction> many(30'000, {.limit = 1 << 30});
+  many.back().entry = store::Eviction::id_of(space, Key::of("last"));
+  const std::string record = settings.cache_dir + "/v1-evictions";
+  for (int i = 0; i < 4; ++i) store::record_evictions(settings, many);
+  EXPECT_LE(fs::file_size(record), 1 << 20);
+  write_file(record, "99999999999999999999 size\n\xff\n" + read_file(record) + "17 fil");
+  const auto evictions = store::read_evictions(settings.cache_dir);
+  EXPECT_EQ(store::find_eviction(evictions, space, Key::of("last")), &evictions.back());
 }
 
 TEST_F(Pruning, TakesTheLeastRecentlyUsedFirst) {

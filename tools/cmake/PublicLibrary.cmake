@@ -1,7 +1,7 @@
 # Gives a library that users link its soname and its list of exports.
 function(kernkeep_public_library target)
   set_target_properties(${target} PROPERTIES
-    LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
+    LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON
     SOVERSION 2) # Layouts are not frozen, so each release raises it.
   if(NOT BUILD_SHARED_LIBS)
     return()

@@ -42,6 +42,7 @@ void bind_settings(nb::module_& module) {
       .def_rw("threads", &Settings::threads)
       .def_rw("debug", &Settings::debug)
       .def_rw("max_compile_seconds", &Settings::max_compile_seconds)
+      .def_rw("max_wait_seconds", &Settings::max_wait_seconds)
       .def_rw("max_compile_memory", &Settings::max_compile_memory);
   // Python only writes these, so they have no getter.
   const auto write_only = [&](const char* name, auto set) {
@@ -91,7 +92,7 @@ void add_bundle(const Runtime& runtime, const nb::bytes& name) {
 nb::tuple statistics(const Runtime& runtime) {
   const Statistics so_far = runtime.statistics();
   return nb::make_tuple(so_far.compiles, so_far.hits, so_far.waits, so_far.faults,
-                        so_far.compile_seconds, so_far.load_seconds);
+                        so_far.compile_seconds, so_far.load_seconds, so_far.uncached);
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ struct Statistics {
   std::uint64_t faults = 0;    ///< Cache faults that it worked around.
   double compile_seconds = 0;
   double load_seconds = 0;
+  std::uint64_t uncached = 0;  ///< Compiles that a tool said could not be kept.
 };
 
 /// Settings and the table of loaded kernels. Copies share both. Thread-safe, and usable in the

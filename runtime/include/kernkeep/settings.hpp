@@ -22,8 +22,8 @@ struct Settings {
   /// Share the cache with the directory's group. `KERNKEEP_SHARED`
   bool shared = false;
   /// Bounds of the cache directory; 0 is no bound. `KERNKEEP_MAX_SIZE`, `KERNKEEP_MAX_FILES`
-  std::uint64_t max_size = std::uint64_t{1} << 30;
-  std::uint64_t max_files = 10000;
+  std::uint64_t max_size = std::uint64_t{5} << 30;
+  std::uint64_t max_files = 50000;
   /// Make a miss an error. `KERNKEEP_NO_COMPILE`
   bool no_compile = false;
   /// A level to use in place of the host's highest. `KERNKEEP_TARGET`
@@ -38,8 +38,20 @@ struct Settings {
   /// `KERNKEEP_MAX_COMPILE_SECONDS`, `KERNKEEP_MAX_COMPILE_MEMORY`
   std::uint64_t max_compile_seconds = 300;
   std::uint64_t max_compile_memory = std::uint64_t{4} << 30;
+  /// How long to wait for another's living compile before doing the same; 0 is no limit.
+  /// `KERNKEEP_MAX_WAIT_SECONDS`
+  std::uint64_t max_wait_seconds = 3600;
   /// The kernkeep-jit program, or empty for the one installed with the library. `KERNKEEP_WORKER`
   std::string worker{};
+  /// Object stores behind the cache directory, separated by commas. They are searched in order, and
+  /// only the first is written. `KERNKEEP_REMOTE`
+  std::string remote{};
+  /// The key that signs what is written there: its file, or its text. `KERNKEEP_SIGNING_KEY`
+  std::string signing_key{};
+  /// The keys whose entries are used: files or texts, separated by commas. `KERNKEEP_TRUSTED_KEYS`
+  std::string trusted_keys{};
+  /// How long a remote may be silent before it counts as down. `KERNKEEP_REMOTE_TIMEOUT_SECONDS`
+  std::uint64_t remote_timeout_seconds = 3;
   /// Polled by a thread that waits for a compile. Returning true ends that thread's wait with
   /// ErrorCode::interrupted.
   std::function<bool()> interrupted{};

@@ -33,7 +33,7 @@ std::vector<Listed> listing_of(const BundleContents& bundle) {
         {kernel.identity.recipe.name, kernel.identity.target, kernel.key, kernel.size});
   }
   for (const BundleContents::Entry& entry : bundle.entries) {
-    listing.push_back({entry.space.short_name(), std::nullopt, entry.key(), entry.size});
+    listing.push_back({entry.name, std::nullopt, entry.key(), entry.size});
   }
   return listing;
 }
@@ -166,7 +166,8 @@ BundleContents read_bundle(const std::string& path) {
         if (auto identity = decode_identity(entry.identity())) {
           contents.kernels.push_back({{std::move(*identity), row.key, path}, row.size});
         } else if (auto stored = store::NamespacedIdentity::decode(entry.identity())) {
-          contents.entries.push_back({{std::move(*stored), path}, row.size});
+          contents.entries.push_back(
+              {resolve::bundled_entry(std::move(*stored), entry, path), row.size});
         } else {
           throw store::Damage("it is not a kernel that this release knows");
         }

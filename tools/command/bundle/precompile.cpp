@@ -64,15 +64,13 @@ std::string summary(const Selection& selection, const Build& build) {
 }
 
 void copy_to_cache(CarriedEntry& entry, const Settings& settings) {
-  const std::string name = entry.space.short_name();
-  store::Cache(settings, entry.space).get_or_create({name, entry.identity}, [&](std::size_t) {
+  store::Cache(settings, entry.space).get_or_create({entry.name, entry.identity}, [&](std::size_t) {
     return store::Product{std::move(entry.payload)};
   });
 }
 
 bool is_in_cache(const CarriedEntry& entry, const Settings& settings) {
-  const std::string name = entry.space.short_name();
-  return store::Cache(settings, entry.space).find({name, entry.identity}).kind ==
+  return store::Cache(settings, entry.space).find({entry.name, entry.identity}).kind ==
          store::Outcome::Kind::hit;
 }
 
@@ -142,7 +140,7 @@ void write_bundle(const PrecompileArguments& arguments, Selection selection, std
                      std::move(build.objects[items.size()])});
   }
   for (CarriedEntry& entry : selection.entries) {
-    items.push_back({entry.space.short_name(), entry.encode(), std::move(entry.payload)});
+    items.push_back({entry.name, entry.encode(), std::move(entry.payload), {entry.name}});
   }
   const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
   if (depfile) write_whole(*depfile, *arguments.depfile, rule);
@@ -174,8 +172,8 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
   }
   for (const CarriedEntry& entry : selection.entries) {
     if (present.contains(Key::of(entry.encode()))) continue;
-    missing.push_back(fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key().hex(),
-                                  entry.space.short_name()));
+    missing.push_back(
+        fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key().hex(), entry.name));
   }
   const std::string all = counted(selection.kernels.size(), "kernel") + and_entries(selection);
   if (missing.empty()) {

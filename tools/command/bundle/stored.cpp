@@ -58,7 +58,7 @@ std::vector<CarriedEntry> entries_in_cache(const std::string& root) {
       os::warn_once(directory.path(), lookup.fault + "; such entries are left out");
     } else if (lookup.entry) {
       std::string identity(lookup.entry->identity());
-      entries.push_back({{{file.space, std::move(identity)}, file.path},
+      entries.push_back({{{file.space, std::move(identity)}, file.name, file.path},
                          std::move(*lookup.entry).take_payload()});
     } else if (lookup.miss != store::Miss::absent) {
       throw unreadable(file);
@@ -73,7 +73,9 @@ std::vector<CarriedEntry> entries_in_bundle(const std::string& path) {
     entries.clear();
     for (const store::BundleIndex::Row& row : bundle.index().rows()) {
       if (auto identity = store::NamespacedIdentity::decode(bundle.read_identity(row))) {
-        entries.push_back({{std::move(*identity), path}, bundle.read(row).take_payload()});
+        store::Entry entry = bundle.read(row);
+        resolve::StoredEntry stored = resolve::bundled_entry(std::move(*identity), entry, path);
+        entries.push_back({std::move(stored), std::move(entry).take_payload()});
       }
     }
   });

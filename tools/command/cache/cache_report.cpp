@@ -6,6 +6,7 @@
 #include "command/cli/failure.hpp"
 #include "command/cli/units.hpp"
 #include "os/quantity.hpp"
+#include "os/settings.hpp"
 
 namespace kernkeep::inline v1::command {
 
@@ -17,6 +18,7 @@ void CacheArguments::declare(Subcommand& command) {
 Settings CacheArguments::settings() const {
   if (directory == "") throw UsageError("--cache-dir: the name is empty");
   Settings chosen = Settings::from_environment();
+  os::refuse_url(directory.value_or(""), "--cache-dir");
   if (directory) chosen.cache_dir = *directory;
   return chosen;
 }

@@ -8,11 +8,13 @@
 
 #include "cachekey/identity.hpp"
 #include "command/bundle/bundle_report.hpp"
+#include "command/cli/units.hpp"
 #include "jit/compiler.hpp"
 #include "jit/toolchain.hpp"
 #include "kernkeep/error.hpp"
 #include "kernkeep/runtime.hpp"
 #include "os/quantity.hpp"
+#include "store/evictions.hpp"
 #include "store/probe.hpp"
 #include "store/prune.hpp"
 #include "store/reader.hpp"
@@ -59,6 +61,16 @@ Finding contents(const Settings& settings) {
   if (!due.entries.empty()) {
     return {"contents", warning, held + ", which is over the bounds",
             "run `kernkeep prune`, or raise KERNKEEP_MAX_SIZE and KERNKEEP_MAX_FILES"};
+  }
+  std::vector<store::Eviction> wanted = store::read_evictions(settings.cache_dir);
+  std::erase_if(wanted, [](const store::Eviction& each) {
+    return !each.in_use || os::WallClock::now() - each.time > std::chrono::hours(24);
+  });
+  if (!wanted.empty()) {
+    return {"contents", warning,
+            fmt::format("{}; in the last day it evicted {} still in use", held,
+                        counted(wanted.size(), "entry", "entries")),
+            "raise " + wanted.back().setting()};
   }
   if (!due.leftovers.empty()) {
     return {"contents", warning, held + ", and files that a killed process left",
@@ -108,7 +120,7 @@ Finding examine_bundle(const std::string& path) {
     });
     const std::string detail =
         fmt::format("{}: {} of its {} kernels can run here", path, usable, bundle.kernels.size());
-    if (usable > 0) return {"path", ok, detail};
+    if (usable > 0 || bundle.kernels.empty()) return {"path", ok, detail};
     return {"path", warning, detail, "build it for this machine's Target too"};
   } catch (const Error& error) {
     return failed("path", warning, error, "correct KERNKEEP_PATH, or build the bundle again");

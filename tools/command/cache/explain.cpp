@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "cachekey/spelling.hpp"
 #include "command/bundle/bundle_report.hpp"
@@ -13,6 +12,7 @@
 #include "os/directory.hpp"
 #include "resolve/explanation.hpp"
 #include "store/bundles.hpp"
+#include "store/evictions.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -22,6 +22,8 @@ using resolve::StoredKernel;
 constexpr std::size_t latest_shown = 10;
 constexpr std::size_t shortest_key = 4;
 constexpr std::size_t most_relatives = 256;
+/// Fewer, since the identity of an entry may hold a whole preprocessed source.
+constexpr std::size_t most_neighbours = 64;
 
 struct ExplainArguments : CacheArguments {
   std::vector<std::string> kernels;
@@ -44,6 +46,8 @@ struct Explanation {
   bool compared = false;
   /// Of an entry of the Store.
   std::optional<std::string> entry_identity{};
+  /// It was stored before, so its identity is not to blame.
+  std::optional<store::Eviction> eviction{};
 
   std::string_view noun() const { return entry_identity ? "entry" : "kernel"; }
   std::string_view state_name() const {
@@ -52,6 +56,7 @@ struct Explanation {
   }
   std::optional<std::string> reason() const {
     if (state == State::damaged) return "damaged";
+    if (eviction) return "evicted";
     if (!compared) return std::nullopt;
     return nearest ? nearest->reason() : "absent";
   }
@@ -63,9 +68,12 @@ using enum Explanation::State;
 class Explainer {
  public:
   explicit Explainer(const Settings& settings)
-      : settings_(settings), bundles_(settings.path), inventory_(settings, bundles_.all()) {
+      : bundles_(settings.path),
+        inventory_(settings, bundles_.all()),
+        neighbours_(settings, bundles_.all(), most_neighbours) {
     std::vector<std::string> roots = settings.path;
     if (!settings.cache_dir.empty()) roots.push_back(settings.cache_dir);
+    if (!settings.cache_dir.empty()) evictions_ = store::read_evictions(settings.cache_dir);
     for (const std::string& root : roots) {
       for (store::StoredFile& file : store::survey(root).entries) {
         if (file.space.is_current_format()) files_.push_back(std::move(file));
@@ -94,9 +102,15 @@ class Explainer {
       return name == word || name.starts_with(word + '-') ||
              (word.size() >= shortest_key && key.hex().starts_with(word));
     };
+    const auto is_namespace = [&](const store::Space& space) {
+      if (space.holds_kernels()) return false;
+      const std::string name = space.short_name();
+      return name == store::safe_name(word) || name.starts_with(word + '-');
+    };
     const std::size_t before = found.size();
     for (const store::StoredFile& file : files_) {
-      if (matches(file.name, file.key) || store::entry_file(word, file.key) == file.file) {
+      if (matches(file.name, file.key) || store::safe_name(word) == file.name ||
+          is_namespace(file.space)) {
         add_file(file);
       }
     }
@@ -108,8 +122,8 @@ class Explainer {
         }
       }
       for (const resolve::StoredEntry& entry : bundle.entries) {
-        if (matches(entry.space.short_name(), entry.key()) ||
-            entry.space == store::Space::of_namespace(word)) {
+        if (matches(entry.name, entry.key()) || store::safe_name(word) == entry.name ||
+            is_namespace(entry.space)) {
           add_entry(entry, stored);
         }
       }
@@ -136,7 +150,7 @@ class Explainer {
       result.place = file.path;
       if (result.state == stored) return;
     }
-    if (result.state != missing) return;
+    if (result.state != missing || was_evicted(result, resolve::own_space())) return;
     result.compared = true;
     result.nearest =
         resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
@@ -149,8 +163,9 @@ class Explainer {
       result.place = *place;
       return;
     }
+    if (was_evicted(result, entry.space)) return;
     result.compared = true;
-    result.nearest = resolve::find_nearest_entry(entry.identity, neighbours(entry.space));
+    result.nearest = neighbours_.nearest(entry.space, entry.name, entry.identity);
   }
 
   std::vector<Explanation> found;
@@ -173,7 +188,7 @@ class Explainer {
 
   Explanation& add_entry(const resolve::StoredEntry& entry, Explanation::State state) {
     found.push_back({.state = state,
-                     .name = entry.space.short_name(),
+                     .name = entry.name,
                      .key = entry.key(),
                      .place = entry.place,
                      .entry_identity = entry.identity});
@@ -193,12 +208,10 @@ class Explainer {
     return std::nullopt;
   }
 
-  /// Read once, since a namespace may have thousands of entries to explain.
-  const std::vector<resolve::StoredEntry>& neighbours(const store::Space& space) {
-    const auto [known, is_new] = neighbours_.try_emplace(space.directory());
-    if (is_new)
-      known->second = resolve::entries_of(space, settings_, bundles_.all(), most_relatives);
-    return known->second;
+  bool was_evicted(Explanation& result, const store::Space& space) const {
+    const store::Eviction* const eviction = store::find_eviction(evictions_, space, result.key);
+    if (eviction) result.eviction = *eviction;
+    return eviction != nullptr;
   }
 
   void add_entry_file(const store::StoredFile& file) {
@@ -207,11 +220,11 @@ class Explainer {
       found.push_back({damaged, file.name, file.key, file.path});
       return;
     }
-    std::vector<resolve::StoredEntry> earlier = neighbours(file.space);
-    std::erase_if(earlier, [&](const auto& other) { return other.written > entry->written; });
     Explanation& result = add_entry(*entry, stored);
+    if (was_evicted(result, file.space)) return;
     result.compared = true;
-    result.nearest = resolve::find_nearest_entry(entry->identity, earlier);
+    result.nearest =
+        neighbours_.nearest(entry->space, entry->name, entry->identity, entry->written);
   }
 
   /// Compares it with what was there before it.
@@ -226,20 +239,23 @@ class Explainer {
       return;
     }
     const Identity& identity = kernel->identity;
+    Explanation& result =
+        found.emplace_back(stored, identity.recipe.name, file.key, file.path, identity);
+    if (was_evicted(result, file.space)) return;
     std::vector<StoredKernel> earlier = inventory_.relatives(identity.recipe.name, most_relatives);
     std::erase_if(earlier,
                   [&](const StoredKernel& other) { return other.written > kernel->written; });
-    found.push_back({stored, identity.recipe.name, file.key, file.path, identity,
-                     resolve::find_nearest(identity, earlier, file.space), true});
+    result.compared = true;
+    result.nearest = resolve::find_nearest(identity, earlier, file.space);
   }
 
-  Settings settings_;
   store::Bundles bundles_;
   resolve::Inventory inventory_;
+  resolve::Neighbours neighbours_;
   /// Newest first.
   std::vector<store::StoredFile> files_;
   std::vector<BundleContents> bundled_;
-  std::map<std::string, std::vector<resolve::StoredEntry>> neighbours_;
+  std::vector<store::Eviction> evictions_;
 };
 
 std::vector<resolve::Part> parts_of(const Explanation& kernel) {
@@ -267,6 +283,7 @@ Json explanation_json(const Explanation& kernel, bool with_recipe) {
                     {"state", kernel.state_name()},
                     {"place", kernel.place},
                     {"reason", kernel.reason()},
+                    {"bound", kernel.eviction ? Json(kernel.eviction->setting()) : Json()},
                     {"nearest", kernel.nearest ? nearest_json(*kernel.nearest) : Json()}});
   if (!with_recipe) return json;
   const auto part_json = [](const resolve::Part& part) {
@@ -280,7 +297,11 @@ std::string explanation_text(const Explanation& kernel, bool with_recipe) {
       "{}{}{}, key {}\n  {}, {} {}\n", shown(kernel.name), kernel.identity ? " for " : "",
       kernel.identity ? name_of(kernel.identity->target) : "", kernel.key.hex(),
       kernel.state_name(), kernel.state == missing ? "and listed at" : "in", shown(kernel.place));
-  if (kernel.nearest) {
+  if (kernel.eviction) {
+    const auto since = os::WallClock::now() - kernel.eviction->time;
+    text += fmt::format("  the same {} was evicted {} ago, to stay within {}\n", kernel.noun(),
+                        duration_text(since / std::chrono::seconds(1)), kernel.eviction->setting());
+  } else if (kernel.nearest) {
     for (const std::string& line : kernel.nearest->describe(kernel.noun())) {
       text += fmt::format("  {}\n", shown(line));
     }

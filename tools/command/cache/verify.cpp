@@ -22,6 +22,7 @@ Json finding_json(const store::Finding& finding) {
   return file_json(finding.entry)
       .with({{"problem", name_of(finding.miss)},
              {"message", finding.message},
+             {"sound", finding.sound},
              {"removed", finding.removed}});
 }
 
@@ -31,7 +32,10 @@ std::string verification_text(const std::string& root, const store::Verification
   for (const store::Finding& finding : result.findings) {
     text += fmt::format("{}{}\n", finding.removed ? "removed: " : "", shown(finding.message));
   }
-  text += fmt::format("{}: {} sound, {} bad", shown(root), result.sound, result.findings.size());
+  const auto untrusted = std::ranges::count(result.findings, true, &store::Finding::sound);
+  text += fmt::format("{}: {} sound, {} bad", shown(root), result.sound,
+                      result.findings.size() - untrusted);
+  if (untrusted > 0) text += fmt::format(", {} sound but not trusted by this user", untrusted);
   if (result.skipped > 0) text += fmt::format(", {} in another release's format", result.skipped);
   if (!result.leftovers.empty()) {
     text += fmt::format(", {}{}", counted(result.leftovers.size(), "leftover"),
@@ -66,7 +70,8 @@ void run_verify(const VerifyArguments& arguments) {
   }
 
   fail_on(result.faults);
-  if (const auto bad = std::ranges::count(result.findings, false, &store::Finding::removed)) {
+  const auto remains_bad = [](const store::Finding& each) { return !each.removed && !each.sound; };
+  if (const auto bad = std::ranges::count_if(result.findings, remains_bad)) {
     const bool curable = !arguments.repair && !arguments.read_only;
     throw Error(
         ErrorCode::io,

@@ -27,6 +27,8 @@ class Statistics(NamedTuple):
     """Cache faults that it worked around."""
     compile_seconds: float
     load_seconds: float
+    uncached: int
+    """Compiles of other tools that could not be kept."""
 
 
 def encode_paths(paths: Path | Iterable[Path]) -> list[bytes]:
@@ -102,6 +104,8 @@ class Runtime:
         The longest that one compile may take.
     max_compile_memory : int, optional
         The most bytes of memory that one compile may take.
+    max_wait_seconds : int, optional
+        The longest wait for a compile in another process, before doing the same.
     """
 
     __module__ = "kernkeep"
@@ -121,6 +125,7 @@ class Runtime:
         max_files: int | None = None,
         max_compile_seconds: int | None = None,
         max_compile_memory: int | None = None,
+        max_wait_seconds: int | None = None,
     ) -> None:
         self._keywords: dict[str, Any] = {}
         settings = _core.Settings.from_environment()
@@ -142,6 +147,7 @@ class Runtime:
             max_files=max_files,
             max_compile_seconds=max_compile_seconds,
             max_compile_memory=max_compile_memory,
+            max_wait_seconds=max_wait_seconds,
         )
         self._native = _core.make_runtime(settings)
 
