@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,10 +10,14 @@
 #include <charconv>
 #include <cstdint>
 #include <limits>
+#include <mutex>
 #include <string_view>
+#include <system_error>
+#include <thread>
 #include <vector>
 
 #include "cachekey/spelling.hpp"
+#include "os/clock.hpp"
 #include "os/descriptor.hpp"
 #include "os/host.hpp"
 
@@ -142,9 +147,29 @@ int allowed_cpus() {
   return read_affinity(mask) ? std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1) : 1;
 }
 
-void use_allowed_cpus() noexcept {
-  CpuMask mask{};
-  if (read_affinity(mask)) ::sched_setaffinity(0, sizeof mask, mask.data());
+std::size_t room_for_threads(std::size_t wanted) {
+  std::vector<pid_t> ids(wanted);
+  std::mutex gate;
+  {
+    std::vector<std::jthread> threads;
+    const std::scoped_lock until_all_exist(gate);
+    try {
+      for (pid_t& id : ids) {
+        threads.emplace_back([&] {
+          const std::scoped_lock lock(gate);
+          id = static_cast<pid_t>(::syscall(SYS_gettid));
+        });
+      }
+    } catch (const std::system_error&) {
+      ids.resize(threads.size());
+    }
+  }
+  // A thread still counts against the limits for a moment after it is joined.
+  const auto end = Clock::now() + std::chrono::seconds(1);
+  for (const pid_t id : ids) {
+    while (::sched_getscheduler(id) != -1 && Clock::now() < end) std::this_thread::yield();
+  }
+  return ids.size();
 }
 
 std::optional<int> cpu_quota(const std::string& root) {

@@ -12,8 +12,8 @@ int default_threads();
 /// How many CPUs are in the affinity mask of the process, which is that of its first thread.
 int allowed_cpus();
 
-/// Lets this thread run on all of them, though the thread that started it may be pinned to one.
-void use_allowed_cpus() noexcept;
+/// How many of `wanted` more threads the system allows just now. It starts them and lets them end.
+std::size_t room_for_threads(std::size_t wanted);
 
 /// The tightest CPU quota of this process's control groups (v1 or v2) and of those above them, in
 /// CPUs, rounded up. `root` is put before every path.

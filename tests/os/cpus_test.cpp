@@ -94,10 +94,6 @@ TEST(DefaultThreads, FollowTheAffinityOfTheProcessAndNotOfOneThread) {
     std::thread([&] {
       pin();
       EXPECT_EQ(os::allowed_cpus(), all);
-      os::use_allowed_cpus();
-      cpu_set_t own{};
-      ::sched_getaffinity(0, sizeof own, &own);
-      EXPECT_EQ(CPU_COUNT(&own), all);
     }).join();
     pin();
     EXPECT_EQ(os::default_threads(), 1);

@@ -38,8 +38,7 @@ kernkeep_test(reduce_races LINK kernkeep_checks SOURCES races_test.cpp LABEL thr
 find_program(KERNKEEP_VALGRIND valgrind)
 if(KERNKEEP_VALGRIND AND NOT KERNKEEP_SANITIZE)
   add_test(NAME helgrind.reduce COMMAND "${KERNKEEP_VALGRIND}" -q --tool=helgrind --error-exitcode=1
-    "--suppressions=${PROJECT_SOURCE_DIR}/tests/support/glibc.supp" $<TARGET_FILE:test_reduce_races>
-    --gtest_filter=-*ThePool)  # It polls atomics, which only ThreadSanitizer can follow.
+    "--suppressions=${PROJECT_SOURCE_DIR}/tests/support/glibc.supp" $<TARGET_FILE:test_reduce_races>)
   # glibc hands the stacks of finished threads to new ones under a lock that Helgrind cannot see.
   set_tests_properties(helgrind.reduce PROPERTIES LABELS helgrind TIMEOUT 900
     ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0)

@@ -1,5 +1,5 @@
 // Many threads on shared views, groups and reductions, for ThreadSanitizer and Helgrind. Neither
-// can follow oneTBB, so the blocks run on plain threads or on our pool.
+// can follow oneTBB, so the blocks run on plain threads.
 
 #include <algorithm>
 
@@ -86,16 +86,6 @@ TEST_F(Races, NoneOverOnePreparedReductionWithSharedGroups) {
   on_threads(4, [&](int) {
     const std::vector<Array> results = reduction.run(part);
     for (std::size_t i = 0; i < ops.size(); ++i) EXPECT_EQ(values_of(results[i].view()), serial[i]);
-  });
-}
-
-TEST_F(Races, NoneBetweenCallersThatShareThePool) {
-  const auto serial = reduce(Op::sum, field(), {.execution = {1}}, shared_runtime()).item<double>();
-  on_threads(3, [&](int) {
-    for (int round = 0; round < 3; ++round) {
-      EXPECT_EQ(reduce(Op::sum, field(), {.execution = {2}}, shared_runtime()).item<double>(),
-                serial);
-    }
   });
 }
 

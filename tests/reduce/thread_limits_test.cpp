@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -14,7 +15,6 @@
 #include <thread>
 
 #include "reduce/checks.hpp"
-#include "support/files.hpp"
 #include "support/threads.hpp"
 
 constexpr int pretended_cpus = 16;
@@ -57,6 +57,17 @@ std::ptrdiff_t threads_in_process() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
+/// The number of threads, once it is `expected` or has had a long time to become so. `nudge` is
+/// called meanwhile.
+std::ptrdiff_t settled_threads(
+    std::ptrdiff_t expected, const std::function<void()>& nudge = [] {}) {
+  for (int i = 0; i < 400 && threads_in_process() != expected; ++i) {
+    nudge();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return threads_in_process();
+}
+
 void expect_large_sums(const Execution& execution = {}, const Runtime& runtime = shared_runtime()) {
   static const std::vector<double> ones(1 << 22, 1);
   for (int round = 0; round < 10; ++round) {
@@ -72,9 +83,11 @@ TEST(ThreadCount, IsNoMoreThanTheSetting) {
     expect_large_sums({}, runtime);
     EXPECT_EQ(threads_in_process(), 2);
     expect_large_sums({.threads = 5}, runtime);
-    EXPECT_EQ(threads_in_process(), 5);
+    EXPECT_EQ(settled_threads(5), 5);
     expect_large_sums({.threads = 1000}, runtime);
-    EXPECT_EQ(threads_in_process(), pretended_cpus);
+    EXPECT_EQ(
+        settled_threads(pretended_cpus, [&] { expect_large_sums({.threads = 1000}, runtime); }),
+        pretended_cpus);
   });
 }
 
@@ -85,7 +98,7 @@ TEST(ThreadCount, FollowsOpenMpsVariableUnlessAnotherIsAskedFor) {
     expect_large_sums({.scheduler = [](std::size_t, const auto&) { ADD_FAILURE(); }});
     EXPECT_EQ(threads_in_process(), 1);
     expect_large_sums({.threads = 3});
-    EXPECT_EQ(threads_in_process(), 3);
+    EXPECT_EQ(settled_threads(3), 3);
   });
 }
 
@@ -93,17 +106,14 @@ TEST(ThreadCount, FollowsTheHostsLimitOnOneTbb) {
   in_new_program([] {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 3);
     expect_large_sums({.threads = 8});
-    EXPECT_EQ(threads_in_process(), 3);
+    EXPECT_EQ(settled_threads(3), 3);
   });
 }
 
 TEST(ThreadCount, DoesNotGrowWithTheNumberOfCallers) {
   in_new_program([] {
     on_threads(6, [](int) { expect_large_sums({.threads = 3}); });
-    const auto ours = std::ranges::count_if(
-        std::filesystem::directory_iterator("/proc/self/task"),
-        [](const auto& thread) { return read_file(thread.path() / "comm") == "kernkeep\n"; });
-    EXPECT_EQ(ours, 2);
+    EXPECT_EQ(settled_threads(3), 3);
   });
 }
 
@@ -125,7 +135,38 @@ TEST(ThreadCount, StopsShortOfALimitOnProcesses) {
   });
 }
 
-TEST(OwnThreads, TakeNoSignalThatIsMeantForTheHost) {
+TEST(ThreadCount, GrowsAgainOnceALimitIsLifted) {
+  in_new_program([] {
+    expect_large_sums({.threads = 1});
+    ASSERT_TRUE(::getuid() != 0 || ::setuid(61235) == 0);
+    rlimit usual{};
+    ASSERT_EQ(::getrlimit(RLIMIT_NPROC, &usual), 0);
+    const rlimit one{1, usual.rlim_max};
+    ASSERT_EQ(::setrlimit(RLIMIT_NPROC, &one), 0);
+    expect_large_sums({.threads = 4});
+    EXPECT_EQ(threads_in_process(), 1);
+    ASSERT_EQ(::setrlimit(RLIMIT_NPROC, &usual), 0);
+    EXPECT_EQ(settled_threads(4, [] { expect_large_sums({.threads = 4}); }), 4);
+  });
+}
+
+TEST(ThreadCount, IsNoMoreThanTheCallersArenaHas) {
+  in_new_program([] {
+    tbb::task_arena(3, 3).execute([] { expect_large_sums({.threads = 8}); });
+    EXPECT_EQ(settled_threads(3), 3);
+  });
+}
+
+TEST(Workers, AreThoseOfTheHostsOneTbb) {
+  in_new_program([] {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 3);
+    expect_large_sums({.threads = 3});
+    tbb::parallel_for(0, 6, [](int) { expect_large_sums({.threads = 3}); });
+    EXPECT_EQ(settled_threads(3), 3);
+  });
+}
+
+TEST(Workers, TakeNoSignalThatIsMeantForTheHost) {
   in_new_program([] {
     expect_large_sums({.threads = 4});
     sigset_t wanted{};

@@ -6,7 +6,7 @@
 namespace kernkeep::inline v1 {
 
 /// Where the blocks of a large reduction run. The result does not depend on it. By default they
-/// run on kernkeep's own threads, or in the caller's arena if the calling thread uses oneTBB.
+/// run on the calling thread and oneTBB's workers.
 struct Execution {
   /// The most threads to use: 1 is serial, and 0 leaves it to the Runtime's settings.
   int threads = 0;

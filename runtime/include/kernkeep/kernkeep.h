@@ -313,7 +313,7 @@ typedef struct kk_options {
   size_t reducer_count;
   const double* parameters;
   size_t parameter_count;
-  kk_scheduler scheduler; /**< The host's own threads, in place of kernkeep's. */
+  kk_scheduler scheduler; /**< The host's own threads, in place of oneTBB's. */
   void* scheduler_context;
   int threads;
   int keepdims;

@@ -7,47 +7,37 @@
 #include <vector>
 
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include "cachekey/remembered.hpp"
 #include "os/cpus.hpp"
 #include "os/floating_point.hpp"
 #include "os/fork.hpp"
-#include "reduce/call/thread_pool.hpp"
+#include "reduce/call/tbb_workers.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
 
-/// Whether the host uses oneTBB on this thread. Then we share its threads, and start none.
-bool in_arena() {
-  return tbb::this_task_arena::current_thread_index() != tbb::task_arena::not_initialized;
-}
-
 int available_threads(const Execution& execution, int wanted) {
   if (wanted <= 0) wanted = remembered<os::default_threads>();
   if (execution.scheduler) return wanted;
-  // A child inherits the locks of the pool and of oneTBB, in any state, but none of their threads.
+  // A child inherits the locks of oneTBB, in any state, but none of its threads.
   if (os::fork_generation() != 0) return 1;
-  if (in_arena()) return std::min(wanted, tbb::this_task_arena::max_concurrency());
-  const auto host_limit = static_cast<int>(std::min<std::size_t>(
-      wanted, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
-  return std::min(host_limit, remembered<os::allowed_cpus>());
+  const std::size_t host_limit =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  // Outside any arena, this is the number of CPUs that the process may use.
+  wanted = std::min(wanted, tbb::this_task_arena::max_concurrency());
+  return static_cast<int>(std::min<std::size_t>(wanted, host_limit));
 }
 
 void run_members(const Execution& execution, std::size_t count,
                  const std::function<void(std::size_t)>& member) {
-  if (!execution.scheduler && !in_arena()) {
-    run_on_pool(count, member);
-    return;
-  }
   const os::HostFloatingPoint for_its_threads;
   if (execution.scheduler) {
     execution.scheduler(count, member);
-    return;
+  } else {
+    run_with_tbb_workers(count, member);
   }
-  // Isolated, so that the caller does not run one of the host's own tasks while it waits.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, member); });
 }
 
 }  // namespace
@@ -84,7 +74,7 @@ void Team::in_parallel(Index count, const std::function<void(Index, Worker&)>& t
     if (report.failure) std::rethrow_exception(report.failure);
     leader_.first_refused = std::min(leader_.first_refused, report.first_refused);
   }
-  // No member runs in a task group that the host has cancelled.
+  // A host's scheduler may run no member, as in a task group that was cancelled.
   for (Index i = next; i < count; ++i) task(i, leader_);
 }
 
