@@ -4,19 +4,15 @@
 !> Dimensions, indices and the results of argmin and argmax count from 1. `stat` and `errmsg` work
 !> as in ALLOCATE: without `stat`, a failure stops the program with its message. Threads may share
 !> runtimes and groups. Copies of one are the same object, to be freed once.
-module kernkeep
+
+!> All but kk_reduce. Programs use the module kernkeep, at the end of this file.
+module kernkeep_base
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   implicit none
-  private
-
-  public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile, kk_named_text
-  public :: kk_groups, kk_groups_from_offsets, kk_groups_from_starts, kk_groups_from_labels
-  public :: kk_runtime, kk_runtime_create, kk_statistics
-  public :: kk_states, kk_communicator, kk_communicator_from_c
 
   !> The values of `stat`, as in kernkeep.h.
-  integer, parameter, public :: kk_ok = 0, kk_invalid_argument = 1, kk_invalid_axis = 2, &
+  integer, parameter :: kk_ok = 0, kk_invalid_argument = 1, kk_invalid_axis = 2, &
     kk_unsupported_type = 3, kk_compile_failed = 4, kk_not_cached = 5, kk_load_failed = 6, &
     kk_io = 7, kk_internal = 9, kk_out_of_memory = 100
 
@@ -52,7 +48,7 @@ module kernkeep
   end type
 
   !> The values of a reducer's `dtype`.
-  integer, parameter, public :: kk_int8 = int8_type, kk_int16 = int16_type, kk_int32 = int32_type, &
+  integer, parameter :: kk_int8 = int8_type, kk_int16 = int16_type, kk_int32 = int32_type, &
     kk_int64 = int64_type, kk_real32 = real32_type, kk_real64 = real64_type
 
   !> A reducer that `operations` can then name: your own `source`, in C++ and with a real64 result,
@@ -125,7 +121,7 @@ module kernkeep
   end type
 
   !> The C arguments of one call, with all that they point to.
-  type :: request
+  type :: c_arguments
     type(c_input) :: input
     type(c_options) :: options
     type(layout) :: operands(3), mask, weights
@@ -145,12 +141,6 @@ module kernkeep
     type(c_ptr) :: placement = c_null_ptr  ! Of `placed`, if that is set.
     type(fault) :: failure
   end type
-
-  !> Reduces `x`, which is read where it lies, by one operation or a list such as "mean,std".
-  interface kk_reduce
-    module procedure reduce_real32, reduce_real64, reduce_int8, reduce_int16, reduce_int32, &
-      reduce_int64, reduce_logical
-  end interface
 
   interface assignment(=)
     module procedure assign_real32, assign_real64, assign_int32, assign_int64, assign_logical
@@ -191,7 +181,7 @@ contains
     if (present(threads)) settings%threads = threads
     failure%c_status = c_runtime_create(settings, runtime%handle, failure%error)
     call note(failure)
-    call conclude(failure, stat, errmsg)
+    call set_stat(failure, stat, errmsg)
   end function
 
   type(kk_statistics) function runtime_statistics(self, stat, errmsg) result(statistics)
@@ -202,7 +192,7 @@ contains
     statistics%size = c_sizeof(statistics)
     failure%c_status = c_runtime_statistics(self%handle, statistics, failure%error)
     call note(failure)
-    call conclude(failure, stat, errmsg)
+    call set_stat(failure, stat, errmsg)
   end function
 
   subroutine runtime_free(self)
@@ -251,70 +241,7 @@ contains
       failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
     end if
     call note(failure)
-    call conclude(failure, stat, errmsg)
-  end function
-
-  function reduce_real32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    real(real32), intent(in), target :: x(..)
-    real(real32), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = real32_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_real64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    real(real64), intent(in), target :: x(..)
-    real(real64), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = real64_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_int8(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    integer(int8), intent(in), target :: x(..)
-    integer(int8), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = int8_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_int16(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    integer(int16), intent(in), target :: x(..)
-    integer(int16), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = int16_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_int32(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    integer(int32), intent(in), target :: x(..)
-    integer(int32), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = int32_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_int64(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    integer(int64), intent(in), target :: x(..)
-    integer(int64), intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = int64_type
-    include "kernkeep_reduce.inc"
-  end function
-
-  function reduce_logical(operations, x, dim, mask, weights, groups, expression, y, z, q, ddof, &
-      min_count, fill, keepdims, reducer, parameters, threads, runtime, stat, errmsg, window, &
-      center, communicator, start, whole, local, partial, states) result(outcome)
-    logical, intent(in), target :: x(..)
-    logical, intent(in), target, optional :: y(..), z(..)
-    integer(c_int), parameter :: dtype = bool_type
-    include "kernkeep_reduce.inc"
+    call set_stat(failure, stat, errmsg)
   end function
 
   subroutine fail(failure, status, message)
@@ -338,7 +265,7 @@ contains
     call c_error_free(failure%error)
   end subroutine
 
-  subroutine conclude(failure, stat, errmsg)
+  subroutine set_stat(failure, stat, errmsg)
     type(fault), intent(in) :: failure
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
@@ -351,8 +278,74 @@ contains
   include "kernkeep_views.inc"
   include "kernkeep_groups.inc"
   include "kernkeep_weights.inc"
-  include "kernkeep_request.inc"
+  include "kernkeep_call.inc"
   include "kernkeep_pieces.inc"
   include "kernkeep_results.inc"
 
+end module
+
+! One kk_reduce for each type, which x, y and z take from IMPLICIT. A single function of class(*)
+! would do, but gfortran 12 passes it a section such as cells%depth as the wrong bytes.
+
+module kernkeep_real32
+  use kernkeep_base, dtype => real32_type
+  implicit real(real32) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_real64
+  use kernkeep_base, dtype => real64_type
+  implicit real(real64) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_int8
+  use kernkeep_base, dtype => int8_type
+  implicit integer(int8) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_int16
+  use kernkeep_base, dtype => int16_type
+  implicit integer(int16) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_int32
+  use kernkeep_base, dtype => int32_type
+  implicit integer(int32) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_int64
+  use kernkeep_base, dtype => int64_type
+  implicit integer(int64) (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep_logical
+  use kernkeep_base, dtype => bool_type
+  implicit logical (x-z)
+  include "kernkeep_reduce.inc"
+end module
+
+module kernkeep
+  use kernkeep_base
+  use kernkeep_real32
+  use kernkeep_real64
+  use kernkeep_int8
+  use kernkeep_int16
+  use kernkeep_int32
+  use kernkeep_int64
+  use kernkeep_logical
+  implicit none
+  private
+
+  public :: kk_reduce, kk_result, assignment(=), kk_reducer, kk_compile, kk_named_text
+  public :: kk_groups, kk_groups_from_offsets, kk_groups_from_starts, kk_groups_from_labels
+  public :: kk_runtime, kk_runtime_create, kk_statistics
+  public :: kk_states, kk_communicator, kk_communicator_from_c
+  public :: kk_ok, kk_invalid_argument, kk_invalid_axis, kk_unsupported_type, kk_compile_failed
+  public :: kk_not_cached, kk_load_failed, kk_io, kk_internal, kk_out_of_memory
+  public :: kk_int8, kk_int16, kk_int32, kk_int64, kk_real32, kk_real64
 end module

@@ -5,27 +5,27 @@ type(kk_groups) function from_offsets_int32(offsets, indices, stat, errmsg) resu
   integer(int32), intent(in), target, optional :: indices(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(offsets, int32_type, job%operands(1), job)
   if (present(indices)) call describe(indices, int32_type, job%operands(2), job)
   job%failure%c_status = c_groups_from_offsets(view_of(job%operands(1)), &
             view_of(job%operands(2)), 1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function from_starts_int32(indices, starts, counts, stat, errmsg) result(groups)
   integer(int32), intent(in), target :: indices(:), starts(:), counts(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(indices, int32_type, job%operands(1), job)
   call describe(starts, int32_type, job%operands(2), job)
   call describe(counts, int32_type, job%operands(3), job)
   job%failure%c_status = c_groups_from_starts(view_of(job%operands(1)), view_of(job%operands(2)), &
             view_of(job%operands(3)), 1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function from_labels_int32(labels, count, stat, errmsg) result(groups)
@@ -33,12 +33,12 @@ type(kk_groups) function from_labels_int32(labels, count, stat, errmsg) result(g
   integer, intent(in), optional :: count
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(labels, int32_type, job%operands(1), job)
   job%failure%c_status = c_groups_from_labels(view_of(job%operands(1)), given_count(count), &
             1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function from_offsets_int64(offsets, indices, stat, errmsg) result(groups)
@@ -46,27 +46,27 @@ type(kk_groups) function from_offsets_int64(offsets, indices, stat, errmsg) resu
   integer(int64), intent(in), target, optional :: indices(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(offsets, int64_type, job%operands(1), job)
   if (present(indices)) call describe(indices, int64_type, job%operands(2), job)
   job%failure%c_status = c_groups_from_offsets(view_of(job%operands(1)), &
             view_of(job%operands(2)), 1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function from_starts_int64(indices, starts, counts, stat, errmsg) result(groups)
   integer(int64), intent(in), target :: indices(:), starts(:), counts(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(indices, int64_type, job%operands(1), job)
   call describe(starts, int64_type, job%operands(2), job)
   call describe(counts, int64_type, job%operands(3), job)
   job%failure%c_status = c_groups_from_starts(view_of(job%operands(1)), view_of(job%operands(2)), &
             view_of(job%operands(3)), 1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function from_labels_int64(labels, count, stat, errmsg) result(groups)
@@ -74,12 +74,12 @@ type(kk_groups) function from_labels_int64(labels, count, stat, errmsg) result(g
   integer, intent(in), optional :: count
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(labels, int64_type, job%operands(1), job)
   job%failure%c_status = c_groups_from_labels(view_of(job%operands(1)), given_count(count), &
             1_c_int, groups%handle, job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 integer(c_int64_t) function given_count(count)

@@ -14,7 +14,7 @@ type(kk_communicator) function kk_communicator_from_c(comm, create, release, com
   call c_f_procpointer(create, c_create)
   failure%c_status = c_create(int(comm, c_int), made%handle, failure%error)
   call note(failure)
-  call conclude(failure, stat, errmsg)
+  call set_stat(failure, stat, errmsg)
 end function
 
 subroutine communicator_free(self)
@@ -68,7 +68,7 @@ end subroutine
 
 !> The keywords of kk_reduce that are about pieces.
 subroutine set_pieces(job, communicator, start, whole, local, partial, states)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(kk_communicator), intent(in), optional :: communicator
   integer, intent(in), optional :: start(:), whole(:)
   logical, intent(in), optional :: local, partial
@@ -114,13 +114,13 @@ end subroutine
 
 !> Whether the results are those of all the ranks' pieces.
 logical function spans_ranks(job)
-  type(request), intent(in) :: job
+  type(c_arguments), intent(in) :: job
   spans_ranks = c_associated(job%communicator%handle) .and. .not. job%local
 end function
 
 !> Meets the other ranks, whether or not this one has failed so far.
 subroutine run_together(job, reduction, outputs)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(c_ptr), intent(in) :: reduction, outputs(:)
   procedure(c_mpi_run), pointer :: c_run
   procedure(c_mpi_prepare), pointer :: c_prepare
@@ -145,7 +145,7 @@ end subroutine
 
 !> Leaves the states of all the columns in the first.
 subroutine merge_states(job, reduction)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(c_ptr), intent(in) :: reduction
   integer :: i
   do i = 2, size(job%states, 2)
@@ -158,7 +158,7 @@ end subroutine
 
 !> The one part of a partial result: the states of `x`, or those that were given and are merged.
 subroutine make_states(job, reduction, made)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(c_ptr), intent(in) :: reduction
   type(part), intent(inout) :: made
   integer(int8), pointer :: bytes(:)

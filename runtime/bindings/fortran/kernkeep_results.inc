@@ -95,7 +95,7 @@ subroutine store(to, values, bits)
     return
   end if
   call find_strides(to, strides, failure)
-  call conclude(failure)
+  call set_stat(failure)
   at = 0
   do i = 0, product(extents) - 1
     unused = c_memcpy(moved(start, sum(at * strides)), moved(c_loc(values), i * bytes), &

@@ -5,7 +5,7 @@ subroutine describe(array, dtype, place, job)
   class(*), intent(in), target :: array(..)
   integer(c_int), intent(in) :: dtype
   type(layout), intent(inout), target :: place
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   integer(int64) :: extents(rank(array))
   integer :: n
 

@@ -5,12 +5,12 @@ type(kk_groups) function weighted_real32(self, weights, stat, errmsg) result(gro
   real(real32), intent(in), target :: weights(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(weights, real32_type, job%weights, job)
   job%failure%c_status = c_groups_weighted(self%handle, view_of(job%weights), groups%handle, &
             job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function
 
 type(kk_groups) function weighted_real64(self, weights, stat, errmsg) result(groups)
@@ -18,10 +18,10 @@ type(kk_groups) function weighted_real64(self, weights, stat, errmsg) result(gro
   real(real64), intent(in), target :: weights(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(request), target :: job
+  type(c_arguments), target :: job
   call describe(weights, real64_type, job%weights, job)
   job%failure%c_status = c_groups_weighted(self%handle, view_of(job%weights), groups%handle, &
             job%failure%error)
   call note(job%failure)
-  call conclude(job%failure, stat, errmsg)
+  call set_stat(job%failure, stat, errmsg)
 end function

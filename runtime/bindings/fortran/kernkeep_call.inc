@@ -1,7 +1,7 @@
 ! The keywords of kk_reduce as C's options, and the call itself.
 
 subroutine set_dims(job, dim)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   integer, intent(in) :: dim(..)
   integer(int64), allocatable :: dims(:)
   integer(int64) :: n
@@ -32,7 +32,7 @@ function one_to(n)
 end function
 
 subroutine set_quantiles(job, q)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   real(real64), intent(in) :: q(..)
   select rank (q)
   rank (0); job%q = [q]
@@ -46,7 +46,7 @@ subroutine set_quantiles(job, q)
 end subroutine
 
 subroutine set_groups(job, groups)
-  type(request), intent(inout) :: job
+  type(c_arguments), intent(inout) :: job
   type(kk_groups), intent(in) :: groups
   job%options%groups = groups%handle
   if (.not. c_associated(groups%handle)) then
@@ -55,7 +55,7 @@ subroutine set_groups(job, groups)
 end subroutine
 
 subroutine set_window(job, window)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   integer, intent(in) :: window
   job%window = window
   if (window == huge(window)) job%window = huge(job%window)
@@ -71,7 +71,7 @@ type(c_ptr) function c_scalar(value, copy)
 end function
 
 subroutine set_parameters(job, parameters)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   real(real64), intent(in) :: parameters(:)
   if (size(parameters) == 0) return
   job%parameters = parameters
@@ -81,7 +81,7 @@ end subroutine
 
 !> After set_parameters.
 subroutine set_reducers(job, reducer)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(kk_reducer), intent(in) :: reducer(..)
   integer :: i
 
@@ -103,7 +103,7 @@ subroutine set_reducers(job, reducer)
 end subroutine
 
 subroutine set_reducer(job, given, position)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(kk_reducer), intent(in) :: given
   integer, intent(in) :: position
   type(held_reducer), pointer :: held
@@ -148,7 +148,7 @@ subroutine set_reducer(job, given, position)
 end subroutine
 
 subroutine set_input(job, expression)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   character(*), intent(in), optional :: expression
   integer :: i
 
@@ -170,7 +170,7 @@ subroutine set_input(job, expression)
 end subroutine
 
 subroutine run(job, operations, runtime, outcome)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   character(*), intent(in) :: operations
   type(c_ptr), intent(in) :: runtime
   type(kk_result), intent(inout), target :: outcome
@@ -210,7 +210,7 @@ end subroutine
 
 !> Writes the results of `x`, or those of the states that were given and are merged.
 subroutine run_alone(job, reduction, outputs)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(c_ptr), intent(in) :: reduction, outputs(:)
   if (allocated(job%states)) then
     job%failure%c_status = c_reduction_finish(reduction, job%input, job%states(:, 1), &
@@ -224,7 +224,7 @@ end subroutine
 
 !> Allocates the result of operation number `index`, and describes it in `place`.
 subroutine make_part(job, reduction, index, made, place)
-  type(request), intent(inout), target :: job
+  type(c_arguments), intent(inout), target :: job
   type(c_ptr), intent(in) :: reduction
   integer, intent(in) :: index
   type(part), intent(inout), target :: made
