@@ -11,7 +11,9 @@ namespace kernkeep::inline v1::mpi {
 /// several ranks may be joined.
 std::string encode_block(int rank, const Dims& offsets, const Dims& shape);
 
-/// Throws Error unless each element of the whole is in exactly one of the blocks.
+/// Throws Error unless each element of the whole is in exactly one of the blocks. It sweeps along
+/// one axis, and names the ranks that overlap. Counting elements would miss an overlap beside a
+/// gap.
 void check_blocks(std::string_view encoded, const Dims& whole);
 
 }  // namespace kernkeep::inline v1::mpi

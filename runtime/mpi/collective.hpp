@@ -61,6 +61,8 @@ class Collective {
 
   /// Throws the same Error on every rank if any has failed, or if `subject`, which says what is
   /// being done, is not the same on all. Otherwise returns whether any rank set `flag`.
+  /// The vote carries a digest of `subject`, so ranks that make different calls get an error that
+  /// shows each one, and not a hang.
   bool agree(std::string_view subject = {}, bool flag = false);
 
  private:

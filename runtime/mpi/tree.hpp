@@ -6,7 +6,8 @@
 namespace kernkeep::inline v1::mpi {
 
 /// One rank's place in the binomial tree whose root is rank 0. A subtree is a run of ranks that
-/// starts with its root, so folding in the children one after another keeps rank order.
+/// starts with its root, so folding in the children one after another keeps rank order. A rank has
+/// few neighbours, and holds only the kernels that its subtree wants.
 struct Tree {
   int rank = 0;
   int size = 1;

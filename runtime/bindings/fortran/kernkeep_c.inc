@@ -247,7 +247,8 @@ interface
   end function
 end interface
 
-! Those of mpi.h are called through the addresses that a kk_communicator holds.
+! Those of mpi.h are called through the addresses that a kk_communicator holds. So one kk_reduce
+! serves both, and a program without MPI links none.
 abstract interface
   integer(c_int) function c_communicator_create(ranks, communicator, error) bind(c)
     import

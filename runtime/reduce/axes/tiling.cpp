@@ -50,6 +50,8 @@ Tiling::Tiling(const Layout& layout, std::span<const Axis> fiber, LoopShape shap
     interleaved_ = outer.size() == 1 && layout.closer(outer[0], layout.kept.inner());
     dense_ = lead_ != 0 && is_dense();
   } else {
+    // Prefetching a plain sum costs Zen 3 an eighth of its speed, and gains Ice Lake a quarter. The
+    // host tells the kernel, so the choice is in no key.
     lead_ = remembered<cpu::dislikes_prefetching>() ? 0 : 1;
   }
   set_width(layout.kept.inner().length == 1 ? 1 : preferred_width());

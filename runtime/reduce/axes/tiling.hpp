@@ -16,7 +16,8 @@ struct Span {
 
 /// How one reduction along axes is cut into kernel calls. Neighbouring results form *tiles*, and
 /// the values of each result are halved into a tree whose *leaves* are the calls. The tree depends
-/// on nothing but the layout, so threads cannot change a result.
+/// on nothing but the layout, so threads cannot change a result, and memory grows only with
+/// its depth.
 class Tiling {
  public:
   /// Each result has the elements of `fiber`. It refers to that and to `layout`.

@@ -7,6 +7,11 @@
 #include "reduce/call/schedule.hpp"
 #include "reduce/call/signature.hpp"
 
+// A call takes three steps:
+//
+//     describe  reducers, options, types, shapes, strides -> a PlanKey
+//     plan      that key -> passes, loop shapes, tiles, kernels       once; see recent_plans.hpp
+//     run       plan, addresses and threads                           with no lock, file or lookup
 namespace kernkeep::inline v1::engine {
 
 /// The plan of one pass.

@@ -40,7 +40,8 @@ struct BoundPass {
 };
 
 /// Reducers, their options and the element types of an input: all that a reduction is before its
-/// shape is known. Plans for inputs of different shapes share one. It belongs to one thread.
+/// shape is known. Plans for inputs of different shapes share one, so a loop over arrays of
+/// changing length plans only the layout again. It belongs to one thread.
 struct Signature {
   /// The options must have passed `check_options`. Throws Error if the types do not suit them.
   explicit Signature(const CallArguments& call);

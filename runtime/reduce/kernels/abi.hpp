@@ -4,6 +4,11 @@
 //
 // Everything that varies from element to element is a *stream*: each view, the mask, the weights,
 // the position that argmin sees, and then each result. A stream is an address with byte strides.
+//
+// A kernel is one *reducer* in one *loop shape*, reading one *source*. The source turns the views,
+// the mask, the weights and any formula into a row of lanes. The reducer keeps a *pack* of states,
+// one in each lane. The loop shape decides what the lanes are. The host plans, and the kernel only
+// loops.
 namespace kernkeep::kernels {
 
 /// Part of every reduction's recipe. Raise it when these structs or the blocking change. One
@@ -13,7 +18,8 @@ inline constexpr int abi_revision = 3;
 using Index = __INT64_TYPE__;
 using Member = __UINT32_TYPE__;
 
-/// The logical vector width. It is the same on every Target, and so is the order of operations.
+/// The logical vector width. It is the same on every Target, and no operations are contracted, so
+/// their order and each bit of a result are the same too.
 inline constexpr int lanes = 16;
 /// The most values of one result that share a pack with other results from start to finish.
 inline constexpr Index short_length = 256;

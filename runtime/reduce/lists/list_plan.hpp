@@ -86,7 +86,8 @@ class ListPlan {
   Index longest_short() const { return longest_short_; }
   Index short_members() const { return short_members_; }
 
-  /// Made by the first call that wants it, before that call's threads start.
+  /// Made by the first call that wants it, before that call's threads start, so that a reduction of
+  /// one layer does not pay for it.
   const StackPlan& stack() const;
 
  private:

@@ -6,7 +6,8 @@
 
 #include "kernkeep/reducer.hpp"
 
-// The table of built-in operations. The engine, the bindings and the command all read it.
+// The table of built-in operations. The engine, the bindings and the command all read it. An
+// enumerator's number finds its row, and has no other meaning.
 namespace kernkeep::inline v1::engine {
 
 /// The type of a result, from that of the values.

@@ -6,7 +6,8 @@
 
 namespace kernkeep::inline v1::engine {
 
-/// Neighbouring segments of a line that look alike to a kernel.
+/// Neighbouring segments of a line that look alike to a kernel. Those at the ends of a line are run
+/// apart, so that every lane of a call has the same bounds and no step needs a mask.
 struct SegmentRun {
   Index first;
   Index count;

@@ -4,6 +4,9 @@
 #include "label_queues.hpp"
 #include "label_states.hpp"
 
+// A run of one label is taken as vectors, because one by one each step would wait for the one
+// before. Flushing each label alone nearly doubled the time of a sum, and flushing at every step
+// was no cheaper.
 namespace kernkeep::kernels {
 
 /// Values in the order of memory, each into the state of its label. Label `l` has lane `l % lanes`

@@ -5,6 +5,9 @@
 #include "steps.hpp"
 
 // What the loop shapes for windows share: a line in each lane, read row by row through a Segment.
+//
+// Lanes that are not adjacent are read and written one value at a time. Transposing chunks through
+// a buffer was no faster.
 namespace kernkeep::kernels {
 
 /// The rows of one pack in one segment.

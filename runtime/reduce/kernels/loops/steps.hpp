@@ -2,6 +2,8 @@
 
 #include "../reducers/state.hpp"
 
+// Contiguous rows are taken four at a time: sums add them as a tree, so that no addition waits for
+// the last, and argmax dismisses all four with one test.
 namespace kernkeep::kernels {
 struct Room {
   void* address;

@@ -3,6 +3,9 @@
 #include "pack.hpp"
 #include "segment.hpp"
 
+// Since nothing is subtracted, any mergeable reducer works, and a value that has left a window
+// leaves no trace. Snapshots halve the time of sums and variances, against a full merge at each
+// step.
 namespace kernkeep::kernels {
 
 /// Windows for a mergeable reducer. Nothing is ever subtracted: a window is the state of its rows

@@ -5,7 +5,8 @@
 
 namespace kernkeep::kernels {
 
-/// The true sum or mean of the values, times any weights, rounded once.
+/// The true sum or mean of the values, times any weights, rounded once. A mean divides the long
+/// integers, since the quotient of two rounded totals can be off by one in the last place.
 template <class Source, bool mean>
 class ExactSum : public State {
   using Row = typename Source::Row;

@@ -2,6 +2,14 @@
 
 #include "../simd/long_float.hpp"
 
+// A total is a long integer with a fast front. Adding a large constant and taking it away again
+// splits a value into the front's two parts, and shows whether any bit was left over. Four rows are
+// tested at once, so ordinary data takes one branch for 64 values and no pass to find its range.
+// Where the front lies cannot change the result.
+//
+// Each lane has its own front, because columns differ in size. A bit for each digit says whether it
+// is in use, so merging and finishing read a few digits and not 42. The state checks its own words
+// for overflow, so it needs no `flush` and takes any number of steps and merges.
 namespace kernkeep::kernels {
 
 /// In each lane, the exact sum of any number of values that are below two to the `ceiling` and
