@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from checks import assert_same
 from conftest import ROOT
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 LISTS = [[4, 0], [], [1, 2, 1]]
@@ -49,16 +49,30 @@ def test_every_function_is_a_method():
 @pytest.mark.parametrize(
     ("op", "keywords"), [("nanstd", {"ddof": 1}), ("max", {}), ("percentile", {"q": [10, 90]})]
 )
+@example(lists=[], axis=0)
+@example(lists=[[], [3, 4], []], axis=1)
 @given(
-    lists=st.lists(st.lists(st.integers(0, 19), min_size=2, max_size=30), min_size=1, max_size=20),
+    lists=st.lists(st.lists(st.integers(0, 19), max_size=30), max_size=20),
     axis=st.sampled_from([0, 1, -1]),
 )
 def test_a_method_gives_numpys_result_for_each_group(op, keywords, lists, axis):
     a = np.random.default_rng(0).normal(size=(20, 20))
-    groups = kk.Groups(np.cumsum([0, *map(len, lists)]), np.concatenate(lists))
-    each = [getattr(np, op)(a.take(members, axis), axis=axis, **keywords) for members in lists]
-    want = np.stack(each, axis=-2 if axis == 0 else -1)
+    groups = kk.Groups(np.cumsum([0, *map(len, lists)]), [i for members in lists for i in members])
+    want = np.full((*np.shape(keywords.get("q", 0)), len(lists), 20), np.nan)
+    for group, members in enumerate(lists):
+        if len(members) > keywords.get("ddof", 0):
+            want[..., group, :] = getattr(np, op)(a.take(members, axis), axis=axis, **keywords)
+    want = want if axis == 0 else want.swapaxes(-1, -2)
     assert_same(getattr(groups, op)(a, axis=axis, **keywords), want, atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "domain", [kk, kk.Groups([0, 2]), kk.Windows(2)], ids=["axes", "groups", "windows"]
+)
+@pytest.mark.parametrize("name", ["median", "max"])
+def test_every_function_takes_the_dtype_that_reduce_does(domain, name):
+    a = np.array([0.1, 0.2])
+    assert_same(getattr(domain, name)(a, dtype="f4"), domain.reduce(a.astype("f4"), name))
 
 
 def test_an_empty_group_gives_the_identity_nan_fill_or_an_error():

@@ -7,7 +7,9 @@ import kernkeep as kk
 import numpy as np
 import pytest
 from checks import assert_same
-from conftest import ROOT
+from conftest import FULL, ROOT
+from hypothesis import example, given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 RNG = np.random.default_rng(0)
@@ -118,6 +120,37 @@ def test_dask_takes_entry_weights_and_no_groups_at_all(da):
     lazy_field = da.from_array(FIELD, chunks=(30, 7, 4))
     assert_as_in_memory(lazy_field, kk.Groups([0, 2, 3], [8, 0, 1]).weighted([3, 1, 2]), ["sum"])
     assert_as_in_memory(lazy_field, kk.Groups.from_labels(np.full(9, -1)))
+
+
+def test_dask_takes_a_block_with_no_label(da):
+    sums = kk.Groups.from_labels([0, 0, -1, -1]).sum(da.from_array(np.ones((4, 256)), (2, 256)), 0)
+    assert_same(sums.compute(), np.full((1, 256), 2.0))
+
+
+@pytest.mark.parametrize("width", [1, 15, 17, 255, 256, 1030] if FULL else [1, 17, 256])
+@example(blocks=[[-1, -1], [], [-1]], spare=0)
+@example(blocks=[[-1, -1], [2, 0], [-1, -1]], spare=2)
+@given(
+    blocks=st.lists(st.lists(st.integers(-1, 5), max_size=5), min_size=1, max_size=6).filter(any),
+    spare=st.integers(0, 2),
+)
+def test_any_labels_give_numpys_results_fused_and_alone_and_on_dask(width, blocks, spare):
+    da = pytest.importorskip("dask.array")
+    labels = np.array([label for block in blocks for label in block])
+    groups = kk.Groups.from_labels(labels, labels.max() + 1 + spare)
+    a = np.random.default_rng(0).normal(size=(len(labels), width))
+    lazy = da.from_array(a, (tuple(map(len, blocks)), width))
+    in_memory = groups.reduce(a, FUSED, 0, fill=-1)
+    on_dask = da.compute(*groups.reduce(lazy, FUSED, 0, fill=-1), scheduler="synchronous")
+    for name, fused, chunked in zip(FUSED, in_memory, on_dask, strict=True):
+        want = np.full((len(groups), width), -1, fused.dtype)
+        for label in set(labels) - {-1}:
+            (rows,) = np.nonzero(labels == label)
+            result = getattr(np, name)(a[rows], 0)
+            want[label] = rows[result] if name == "argmax" else result
+        assert_same(fused, want, atol=1e-14)
+        assert_same(chunked, want, atol=1e-14)
+        assert_same(groups.reduce(a, name, 0, fill=-1), fused)
 
 
 def test_no_task_on_dask_holds_the_labelled_axis(da):

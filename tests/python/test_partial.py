@@ -54,3 +54,29 @@ def test_weights_that_a_square_piece_would_read_otherwise_are_refused():
         kk.Partial(np.ones((2, 2, 2)), "mean", (0, 1), weights=weights)
     with pytest.raises(ValueError, match="two ways"):
         kk.Partial(np.ones((2, 2)), "mean", 0, weights=weights[0])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (([1.0], "max"), ([1], "max")),
+        (([1.0], "min"), ([1.0], "max")),
+        (
+            (kk.expression("x - y", x=[1.0], y=[2.0]), "sum"),
+            (kk.expression("y - x", x=[1.0], y=[2.0]), "sum"),
+        ),
+    ],
+    ids=["types", "operations", "expressions"],
+)
+def test_states_of_another_kind_are_refused(one, other):
+    mine, theirs = kk.Partial(*one), kk.Partial(*other)
+    with pytest.raises(ValueError, match="states"):
+        mine.merge([mine.states, theirs.states])
+    with pytest.raises(ValueError, match="states"):
+        mine.finish(theirs.states)
+
+
+@pytest.mark.parametrize("width", [1, 256])
+def test_a_piece_may_have_no_groups(width):
+    part = kk.Partial(np.ones((2, width)), "sum", 0, groups=kk.Groups.from_labels([-1, -1], 0))
+    assert part.finish(part.merge([part.states, part.states])).shape == (0, width)

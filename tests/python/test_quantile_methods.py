@@ -97,3 +97,19 @@ def test_no_method_costs_a_compile(tmp_path):
 def test_an_unknown_method_is_refused(method):
     with pytest.raises(ValueError, match="method"):
         kk.quantile([1.0], 0.5, method=method)
+
+
+@pytest.mark.parametrize("method", ["lower", "higher", "nearest", "midpoint", "inverted_cdf"])
+def test_a_float32_q_jumps_where_numpys_does(method):
+    tens = np.arange(0, 101, 10.0)
+    assert kk.quantile(tens, np.float32(0.7), method="lower") == 70
+    q = (np.arange(101) / 100).astype(np.float32)
+    for a in (tens, np.arange(101.0)):
+        want = np.quantile(a, q, method=method)
+        assert_same(kk.quantile(a, q, method=method), want)
+        assert_same(kk.quantile(da.from_array(a, 7), q, method=method).compute(), want)
+        assert_same(kk.Groups([0, len(a)]).quantile(a, q, method=method)[:, 0], want)
+        assert_same(kk.Windows().quantile(a, q, method=method)[:, -1], want)
+        percent = np.arange(101, dtype=np.float32)
+        want = np.percentile(a, percent, method=method)
+        assert_same(kk.percentile(a, percent, method=method), want)

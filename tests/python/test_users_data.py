@@ -3,14 +3,19 @@
 import pickle
 import sys
 import tracemalloc
+from fractions import Fraction
 
 import dask.array as da
 import kernkeep as kk
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from checks import assert_same
 from conftest import FULL
+from dask.callbacks import Callback
+from hypothesis import given
+from hypothesis import strategies as st
 
 # The middle row is wholly masked, and a NaN hides under the mask.
 MASKED = np.ma.array(
@@ -109,9 +114,8 @@ def test_masked_weights_lie_along_the_axes_that_others_do(lazy):
         np.testing.assert_array_equal(np.ma.filled(da.compute(got)[0], 0), want)
     square = values[:, :3]
     assert kk.mean(square, 0, weights=MASKED[:, 0]).tolist() == [16 / 3, 19 / 3, 22 / 3]
-    with pytest.warns(UserWarning, match="fit both") as caught:
-        assert kk.sum(square, 0, weights=MASKED[:, 0]).tolist() == [12, None, 36]
-    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.raises(ValueError, match="two ways"):
+        kk.sum(square, 0, weights=MASKED[:, 0])
     with pytest.raises(ValueError, match=r"weights of shape \(4, 3\) do not fit"):
         kk.sum(values, weights=MASKED.T)
 
@@ -217,6 +221,71 @@ def test_nat_is_gone_once_it_has_left_a_window():
     assert_same(kk.Windows(2).nanmax(durations), np.array([1, 1, 3, 6], "m8[s]"))
 
 
+def exact_mean_of(ticks):
+    return int(Fraction(sum(ticks), len(ticks)))  # Towards zero.
+
+
+def exact_median_of(ticks):
+    return exact_mean_of(sorted(ticks)[(len(ticks) - 1) // 2 : len(ticks) // 2 + 1])
+
+
+@pytest.mark.parametrize("kind", ["M8[ns]", "m8[ns]"])
+@given(
+    ticks=st.lists(st.integers(1 - 2**63, 2**63 - 1), min_size=1, max_size=9),
+    seed=st.integers(0, 99),
+)
+def test_means_and_medians_of_times_are_exact(kind, ticks, seed):
+    times = np.array(ticks).view(kind)
+    labels = np.random.default_rng(seed).integers(-1, 3, len(ticks))
+    parts = [[t for t, own in zip(ticks, labels, strict=True) if own == n] for n in range(3)]
+    windows = [ticks[max(end - 3, 0) : end] for end in range(1, len(ticks) + 1)]
+    for name, exact in (("mean", exact_mean_of), ("median", exact_median_of)):
+        for domain, each in ((kk.Groups.from_labels(labels, 3), parts), (kk.Windows(3), windows)):
+            want = np.array([exact(part) if part else -(2**63) for part in each]).view(kind)
+            assert_same(domain.reduce(times, name), want)
+            assert_same(domain.reduce(da.from_array(times, 4), name).compute(), want)
+
+
+def test_a_time_alone_is_its_own_mean_and_median_whatever_lies_beside_it():
+    dates = np.array([["2021-03-04T05:06:07.123456789"], ["1900-01-01"]], "M8[ns]")
+    longest = np.array([[pd.Timedelta.max.to_numpy()], [pd.Timedelta.min.to_numpy()]])
+    for times in (dates, longest):
+        for got in kk.reduce(times, ["median", "mean", "quantile"], 1, q=0.3):
+            assert_same(got, times[:, 0])
+    assert_same(kk.mean(longest[0], weights=[3]), longest[0, 0])
+
+
+@pytest.mark.parametrize("kind", [np.asarray, da.from_array], ids=["numpy", "dask"])
+def test_a_time_that_its_type_cannot_hold_is_an_error(kind):
+    long = np.array([73_000, 73_000, -73_000], "m8[D]").astype("m8[ns]")
+    assert np.asarray(kk.sum(kind(long))) == long[0]
+    for call in (
+        lambda a: kk.sum(a[:2]),
+        lambda a: kk.sum(a[:1], initial=long[0]),
+        lambda a: kk.sum(a[:1], weights=[2]),
+        lambda a: kk.ptp(a),
+        lambda a: kk.Windows().nansum(a),
+        lambda a: kk.Groups.from_labels([0, 0, 1]).sum(a),
+    ):
+        with pytest.raises(OverflowError, match=r"too large for timedelta64\[ns\]"):
+            np.asarray(call(kind(long)))
+
+
+@pytest.mark.parametrize("name", ["mean", "nanmean", "std"])
+def test_dates_on_dask_take_memory_for_a_few_chunks(name):
+    start = np.datetime64("2021-03-04T05:06:07.000000001")
+    dates = (da.arange(6400, chunks=100) * 2 + start.astype(int)).view("M8[ns]")
+    held = []
+
+    def count_chunks(key, result, graph, state, *_):
+        held.append(sum(getattr(value, "nbytes", 0) == 800 for value in state["cache"].values()))
+
+    with Callback(posttask=count_chunks):
+        result = kk.reduce(dates, name).compute(scheduler="synchronous", optimize_graph=False)
+    assert result == (np.timedelta64(3695, "ns") if name == "std" else start + 6399)
+    assert max(held) <= 8
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -253,20 +322,53 @@ def test_na_is_skipped_or_else_makes_the_result_nan(dtype):
 
 @pytest.mark.parametrize("last", [None, 5], ids=["with NA", "without"])
 @pytest.mark.parametrize("dtype", ["Int64", "UInt8", "Float32", "int64[pyarrow]"])
-def test_a_nullable_column_gives_the_results_of_numpys_conversion(dtype, last):
-    column = pd.Series([200, 3, 7, last], dtype=dtype)
-    names = ["nansum", "nanprod", "nanmax", "nanmean", "nanargmin", "count"]
+def test_na_counts_as_nan(dtype, last):
+    column = pd.Series([200, 3, last, 7], dtype=dtype)
+    names = ["nansum", "nanmax", "max", "nanmean", "nanargmin", "argmax", "count", "last"]
     if FULL:
         names = [name for name in kk.__all__ if type(getattr(kk, name)) is type(kk.sum)]
         names.remove("reduce")
     for name in names:
         want = kk.reduce(np.asarray(column), name, q=0.5)
+        if not np.isnan(want):
+            want = want.astype(kk.reduce(np.asarray(column.dropna()), name, q=0.5).dtype)
         for values in (column, column.array, pd.Index(column), column.to_frame()):
             assert_same(kk.reduce(values, name, q=0.5), want)
 
 
-def test_a_product_of_integers_with_na_does_not_wrap():
-    assert_same(kk.nanprod(pd.Series([2**40, None, 2**40], dtype="Int64")), np.float64(2**80))
+B = 1700000000123456789
+LARGE = [B, B + 1, None, B + 3]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pd.array(LARGE, "Int64"), pd.Series(LARGE, dtype="int64[pyarrow]"), pa.array(LARGE)],
+    ids=["pandas", "pandas on Arrow", "Arrow"],
+)
+def test_na_leaves_integers_whole_unless_a_result_is_missing(column):
+    whole = np.array([B, B + 3])
+    assert_same(kk.nanmin(column), whole[0])
+    assert_same(kk.nansum(column), np.int64(3 * B + 4))
+    assert_same(kk.Groups.from_labels([0, 0, 1, 1]).nanmin(column), whole)
+    assert_same(kk.Groups([0, 2, 4]).nanfirst(column), whole)
+    assert_same(kk.Groups.from_labels([0, 0, -1, 1]).min(column), whole)
+    assert_same(kk.Windows(2).nanmax(column), B + np.array([0, 1, 1, 3]))
+    assert_same(kk.max(column, where=[True, True, False, False]), np.int64(B + 1))
+    assert kk.Groups([0, 2, 4]).argmax(column).tolist() == [1, 2]
+    assert_same(kk.Groups([0, 2, 4]).min(column), np.array([B, np.nan]))
+    assert_same(kk.Groups([0, 2, 3]).nanmin(column), np.array([B, np.nan]))
+    assert_same(kk.Groups([0, 2, 3]).nanmin(column, fill=-1), np.array([B, -1]))
+    assert_same(kk.Groups([0, 2, 3]).nanmin(column, fill=0.5), np.array([B, 0.5]))
+    with pytest.raises(TypeError, match="cannot hold NA"):
+        kk.Partial(column, "nanmin")
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "Int8", "Float64"])
+def test_any_and_all_skip_na_as_in_pandas(dtype):
+    for first in (False, True):
+        column = pd.Series([first, None], dtype="boolean").astype(dtype)
+        assert kk.reduce(column, ["any", "all"]) == (column.any(), column.all()) == (first, first)
+    assert not kk.any(pa.array([False, None]))
 
 
 def test_integers_with_na_are_not_rounded_where_that_changes_no_type():

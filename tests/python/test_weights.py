@@ -37,13 +37,29 @@ def test_weights_line_up_with_the_axis_of_groups():
 
 
 @KINDS
-def test_a_sum_that_could_be_read_both_ways_broadcasts_and_warns(kind):
-    with pytest.warns(UserWarning, match=r"give them the shape \(3, 1\)") as caught:
-        total = kk.sum(kind(SQUARE), 0, weights=W)
-    assert [warning.filename for warning in caught] == [__file__]
-    assert np.asarray(total).tolist() == [12, 30, 90]
-    with pytest.raises(UserWarning):
-        kk.reduce(kind(SQUARE), ["mean", "nansum"], 0, weights=W)
+@pytest.mark.parametrize("op", ["sum", ["mean", "nansum"]])
+def test_a_sum_that_could_be_read_both_ways_is_refused(kind, op):
+    with pytest.raises(ValueError, match=r"\(3, 1\).*\(1, 3\)"):
+        kk.reduce(kind(SQUARE), op, 0, weights=W)
+
+
+@KINDS
+@pytest.mark.parametrize(
+    "domain", [kk, kk.Groups.from_labels([0, 0]), kk.Windows(2)], ids=["axes", "labels", "windows"]
+)
+@pytest.mark.parametrize("op", ["mean", "nanvar"])
+def test_weights_that_would_cancel_are_refused(kind, domain, op):
+    for weights in (W, kind(W), np.ma.array(W, mask=[0, 1, 0])):
+        with pytest.raises(ValueError, match=r"cancel.*\(2, 1\).*\(1, 3\)"):
+            domain.reduce(kind(SQUARE[:2]), op, 0, weights=weights)
+
+
+def test_no_chunk_reads_the_weights_otherwise_than_the_whole():
+    a, weights = np.arange(12.0).reshape(3, 4), np.arange(1.0, 5)
+    for chunks in (1, 2, 3):
+        lazy = da.from_array(a, chunks)
+        assert kk.sum(lazy, 0, weights=weights).compute().tolist() == (a.sum(0) * weights).tolist()
+        np.testing.assert_allclose(kk.mean(lazy, 0, weights=W), np.average(a, 0, W), rtol=1e-14)
 
 
 @KINDS

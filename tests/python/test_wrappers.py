@@ -6,6 +6,7 @@ import types
 import kernkeep as kk
 import numpy as np
 import pandas as pd
+import pint
 import pyarrow as pa
 import pytest
 import xarray as xr
@@ -81,3 +82,21 @@ class Quantity:
 def test_no_conversion_drops_a_mask(values):
     with pytest.raises(TypeError, match="masked array"):
         kk.sum(values)
+
+
+def test_no_conversion_drops_units():
+    class Length(np.ndarray):  # As Astropy's quantities are.
+        unit = "km"
+
+    kilometres = pint.get_application_registry().Quantity
+    for values in (
+        kilometres(MASKED.data, "km"),
+        kilometres(MASKED, "km"),
+        [kilometres(1.0, "km")],
+        xr.DataArray(kilometres(MASKED.data, "km")),
+        MASKED.data.view(Length),
+    ):
+        with pytest.raises(TypeError, match="a has units"):
+            kk.mean(values)
+        with pytest.raises(TypeError, match="weights has units"):
+            kk.sum(MASKED.data, weights=values)

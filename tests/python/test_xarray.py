@@ -10,6 +10,7 @@ import dask
 import kernkeep.xarray
 import numpy as np
 import pandas as pd
+import pint
 import pytest
 import xarray as xr
 from conftest import FULL, ROOT
@@ -324,3 +325,84 @@ def test_a_position_among_nothing_but_nan_is_refused_in_the_accessors_terms(lazy
 def test_a_variable_with_a_time_zone_is_told_so():
     with pytest.raises(TypeError, match="time zone"):
         xr.DataArray(DAYS.tz_localize("CET").array, dims="x").kk.mean()
+
+
+LAZY_OR_NOT = pytest.mark.parametrize(
+    "kind", [lambda obj: obj, lambda obj: obj.chunk(3)], ids=["numpy", "dask"]
+)
+
+
+def test_a_mask_leaves_large_integers_whole_or_says_that_it_cannot():
+    large = COUNTS + 1700000000123456789
+    for result in (
+        large.kk.max(where=COUNTS < 4),
+        large.kk.max(min_count=1) - 1,
+        large.kk.groupby("time.month").max(where=COUNTS < 4)[0],
+        large.kk.rolling(time=2, min_periods=1).max()[1],
+        large.chunk(3).kk.rolling(time=2, min_periods=1).max()[1].compute(),
+    ):
+        assert (result.dtype, result.item()) == (np.int64, large[0].item())
+    assert COUNTS.chunk(3).kk.max(where=COUNTS < 4).compute() == 3
+    with pytest.raises(ValueError, match="1700000000123456792 would be rounded"):
+        large.chunk(3).kk.max(where=COUNTS < 4).compute()
+
+
+@LAZY_OR_NOT
+@pytest.mark.parametrize("calendar", ["noleap", "360_day"])
+def test_a_dataset_averages_the_dates_of_cftime(kind, calendar):
+    dates = xr.date_range("2001-02-27", periods=4, calendar=calendar, use_cftime=True)
+    both = xr.Dataset({"n": COUNTS * 1.0, "seen": ("time", dates.values)})
+    xr.testing.assert_identical(kind(both).kk.mean().compute(), both.mean())
+    xr.testing.assert_identical(kind(both).kk.max().compute(), both.max())
+    got = kind(both).kk.groupby("time.month").mean().compute()
+    xr.testing.assert_identical(got, both.groupby("time.month").mean())
+    assert kind(both).seen.kk.median().compute() == both.seen.quantile(0.5)
+    assert both.seen.where(COUNTS < 2).kk.mean() == dates[1]
+    with pytest.raises(TypeError, match="sum is not defined for dates"):
+        both.kk.sum()
+
+
+Quantity = pint.UnitRegistry(force_ndarray_like=True).Quantity
+
+
+@pytest.mark.parametrize("units", ["km", "degC"])
+@pytest.mark.parametrize("name", ["mean", "std", "var", "max", "count", "prod"])
+def test_the_units_of_pint_are_kept(name, units):
+    lengths = COUNTS.copy(data=Quantity(COUNTS.values * 1.0, units))
+    pairs = [(lengths.kk, lengths)]
+    if name != "prod":
+        pairs += [(lengths.kk.groupby("time.month"), lengths.groupby("time.month"))]
+    for ours, theirs in pairs:
+        got, want = getattr(ours, name)().data, getattr(theirs, name)().data
+        assert getattr(got, "units", None) == getattr(want, "units", None)
+        np.testing.assert_allclose(*(getattr(each, "magnitude", each) for each in (got, want)))
+
+
+def test_a_quantity_may_be_masked_lazy_or_a_weight():
+    gappy = xr.DataArray(Quantity(np.ma.array([1.0, 100, 4], mask=[0, 1, 0]), "km"))
+    assert gappy.kk.mean().data == gappy.mean().data == Quantity(2.5, "km")
+    lazy = COUNTS.copy(data=Quantity(COUNTS.chunk(3).data, "km"))
+    assert lazy.kk.max().compute().data == Quantity(4, "km")
+    hours = COUNTS.copy(data=Quantity(np.full(4, 2.0), "h"))
+    assert COUNTS.kk.sum(weights=hours).data == Quantity(20, "h")
+    assert COUNTS.kk.mean(weights=hours).data == 2.5
+
+
+def test_a_nan_weight_in_a_dask_array_is_refused_when_it_is_computed():
+    lazy = COUNTS.kk.mean(weights=COUNTS.where(COUNTS > 1).chunk(3))
+    with pytest.raises(ValueError, match="weights cannot be NaN"):
+        lazy.compute()
+
+
+@LAZY_OR_NOT
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_mean_of_durations_is_the_nearest_tick(kind, sign):
+    seconds = xr.DataArray(sign * np.array([1, 2, 2, 6], "m8[s]"))
+    assert kind(seconds).kk.mean().compute() == seconds.mean() == sign * np.timedelta64(3, "s")
+
+
+def test_a_dimension_that_is_grouped_by_itself_keeps_its_other_coordinates():
+    named = COUNTS.assign_coords(name=("time", list("abcd"), {"long_name": "Name"}))
+    assert_alike(named.kk.groupby("time").mean(), named.groupby("time").mean())
+    # Xarray would leave these in their old order.
+    assert named[::-1].kk.groupby("time").mean()["name"].values.tolist() == list("abcd")

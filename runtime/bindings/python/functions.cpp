@@ -14,7 +14,7 @@
 #include "arrays.hpp"
 #include "conversions.hpp"
 #include "module.hpp"
-#include "request.hpp"
+#include "parsed_call.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -45,53 +45,29 @@ void drop_synonyms(Arguments& arguments) {
   }
 }
 
-/// The arguments that `reduce` would take, by name.
-nb::dict keywords_of(const Signature& signature, const Arguments& arguments) {
-  nb::dict keywords = arguments.to_dict();
-  if (signature.info()) keywords[name_of(P::op)] = signature.name();
-  return keywords;
-}
-
-/// Calls a function of the package with those, once the arrays are converted.
-nb::object hand_over(nb::handle function, const Signature& signature, const Arguments& arguments,
-                     const Operands& operands) {
-  const nb::dict keywords = keywords_of(signature, arguments);
-  keywords[name_of(P::a)] = operands.values;
-  if (operands.mask) keywords[name_of(P::where)] = operands.mask;
-  if (operands.weights) keywords[name_of(P::weights)] = operands.weights;
-  return function(**keywords);
-}
-
-/// Whether the arrays are sure to hold only numbers, none of them masked.
-bool has_plain_numbers(const Arguments& arguments) {
-  const nb::handle values = arguments[P::a];
-  if (is_plain_array(values) ? !dtype_of_array(values)
-                             : !nb::isinstance(values, package().expression_type)) {
-    return false;
+bool is_plain_values(nb::handle values) {
+  if (is_plain_array(values)) return dtype_of_array(values).has_value();
+  if (!nb::isinstance(values, package().expression_type)) return false;
+  bool plain = true;
+  for (const auto item : nb::borrow<nb::dict>(values.attr("_operands"))) {
+    plain &= is_plain_array(item.second);
   }
-  return (!arguments.has(P::where) || is_plain_array(arguments[P::where])) &&
+  return plain;
+}
+
+/// Whether the arrays are in memory and hold only numbers, none of them masked.
+bool is_plain(const Arguments& arguments) {
+  return is_plain_values(arguments[P::a]) && !arguments.has(P::mean) &&
+         (!arguments.has(P::where) || is_plain_array(arguments[P::where])) &&
          (!arguments.has(P::weights) || is_plain_array(arguments[P::weights]));
 }
 
 nb::object reduce(const Signature& signature, Arguments& arguments) {
   if (arguments.has(P::correction, P::overwrite_input)) drop_synonyms(arguments);
-  nb::object converted;
-  if (!has_plain_numbers(arguments)) {
-    const auto given = [&](P name) { return arguments.has(name) ? arguments[name] : Py_None; };
-    const nb::object choice =
-        package().choose_adapter(given(P::a), given(P::where), given(P::weights));
-    converted = choice[0];
-    arguments.set(P::a, converted);
-    if (const nb::object adapter = choice[1]; !adapter.is_none()) {
-      return adapter(**keywords_of(signature, arguments));
-    }
-  }
-  const Operands operands(arguments);
-  if (arguments.has(P::mean)) {
-    return hand_over(package().spread_about, signature, arguments, operands);
-  }
-  if (operands.lazy) return hand_over(package().build_graph, signature, arguments, operands);
-  return Request(signature.info(), arguments, operands).run();
+  if (is_plain(arguments)) return ParsedCall(signature.info(), arguments).run();
+  const nb::dict keywords = arguments.to_dict();
+  if (signature.info()) keywords[name_of(P::op)] = signature.name();
+  return package().reduce_any(**keywords);
 }
 
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObject* keywords) {

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "arrays.hpp"
-#include "pieces.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -70,12 +69,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_classes(module);
   bind_functions(module);
   bind_operations(module);
-  bind_pieces(module);
+  bind_call(module);
   bind_store(module);
   bind_mpi(module);
-  module.def("connect", [](nb::handle expression, nb::handle build_graph, nb::handle spread_about,
-                           nb::handle choose_adapter) {
-    connected = {expression.inc_ref(), build_graph.inc_ref(), spread_about.inc_ref(),
-                 choose_adapter.inc_ref()};
+  module.def("connect", [](nb::handle expression, nb::handle reduce_any) {
+    connected = {expression.inc_ref(), reduce_any.inc_ref()};
   });
 }

@@ -16,16 +16,13 @@ void bind_classes(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_operations(nb::module_& module);
 void bind_store(nb::module_& module);
-void bind_pieces(nb::module_& module);
+void bind_call(nb::module_& module);
+void bind_mpi(nb::module_& module);
 
 /// What the package builds on this module, and hands to it through `connect`.
 struct Package {
   nb::handle expression_type;
-  nb::handle build_graph;   ///< Takes a call that has a Dask array.
-  nb::handle spread_about;  ///< Takes a variance that has `mean`.
-  /// Converts the values, and names the function that takes the call if they are masked, are times
-  /// or are nullable.
-  nb::handle choose_adapter;
+  nb::handle reduce_any;  ///< Takes every call but those on plain numbers in memory.
 };
 const Package& package() noexcept;
 

@@ -5,9 +5,9 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "call.hpp"
 #include "mpi/calls.hpp"
 #include "mpi4py.hpp"
-#include "pieces.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
@@ -57,8 +57,8 @@ class Communicator {
   }
 
   void prepare(nb::handle piece) const {
-    const Reduction& reduction = reduction_of_piece(piece);
-    const Input& input = input_of_piece(piece);
+    const Reduction reduction = set_up(piece);
+    const Input& input = input_of(piece);
     const WithoutGil released;
     mpi::prepare(ranks_, reduction, input, Cover::this_layout);
   }
@@ -86,8 +86,8 @@ class Communicator {
   }
 
   nb::list reduce(nb::handle piece, const Placement* placement) const {
-    const Reduction& reduction = reduction_of_piece(piece);
-    const Input& input = input_of_piece(piece);
+    const Reduction reduction = set_up(piece);
+    const Input& input = input_of(piece);
     nb::list results;
     for (const Array& result :
          without_gil([&] { return mpi::reduce(ranks_, reduction, input, placement); })) {
@@ -97,6 +97,17 @@ class Communicator {
   }
 
  private:
+  /// If the options are wrong on this rank alone, the others get the same error.
+  Reduction set_up(nb::handle piece) const {
+    std::optional<Reduction> reduction;
+    const WithoutGil released;
+    mpi::set_up(ranks_, [&] {
+      const WithGil held;
+      reduction = reduction_of(piece);
+    });
+    return reduction.value();
+  }
+
   mpi::Ranks ranks_;
 };
 

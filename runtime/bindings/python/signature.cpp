@@ -136,6 +136,7 @@ Signature::Signature(const OpInfo* info, std::optional<Parameter> self) : info_(
     add(true, {keepdims});
     add(takes_initial, {initial, where});
     positional_ = slots_.size();
+    add(!info->dtype_is_result, {dtype});
     add(!takes_initial, {where});
     add(info->takes_ddof, {mean, correction});
   } else {

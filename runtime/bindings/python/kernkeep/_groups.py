@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,10 +112,10 @@ class Groups(_core.GroupMethods):
         groups._native = self._native.weighted(as_array(weights, "weights"))
         return groups
 
-    @cached_property
+    @property
     def _unweighted(self) -> Groups:
-        """A copy of weighted lists, for the operations that take no weights."""
-        return Groups(*self._native.list_members())
+        """The same groups for the operations that take no weights."""
+        return Groups(*self._native.list_members()) if self._native.has_weights else self
 
     def _labels(self) -> Array | None:
         """A copy of the labels, in a narrow type, if the groups were made from labels."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
+from ._inputs import nullable
 from ._inputs.arrays import is_masked
 
 if TYPE_CHECKING:
@@ -18,23 +19,21 @@ if TYPE_CHECKING:
     States = NDArray[np.uint8]
 
 
-def read_piece(a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Piece:
+def read_piece(a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Call:
     """The arguments of `reduce`, for one piece of a larger array."""
     if keywords.get("out") is not None:
         raise TypeError("a reduction in pieces takes no out")
     if is_masked(a):
         raise TypeError("a piece cannot be a masked array; pass its .data, and the mask as where")
-    piece = _core.Piece(a=a, op=op, axis=axis, **keywords)
-    weights = keywords.get("weights")
-    if weights is not None and _fit_two_ways(piece, np.shape(a), np.shape(weights)):
+    column = nullable.split(a)
+    if column and column[0].dtype.kind != "f" and column[1].any():  # NumPy would make them floats.
+        raise TypeError("a piece of integers cannot hold NA; pass .fillna(0), and where=.notna()")
+    piece = _core.Call(a=a, op=op, axis=axis, **keywords)
+    shape, weights = np.shape(a), np.shape(keywords.get("weights"))
+    # Such weights would mean one thing for a square piece, and another for its neighbours.
+    if weights == shape[-len(weights) :] and piece.align_weights(shape, weights):
         raise ValueError("these weights fit the piece in two ways; give them all of its axes")
     return piece
-
-
-def _fit_two_ways(piece: _core.Piece, shape: tuple[int, ...], weights: tuple[int, ...]) -> bool:
-    """Such weights would mean one thing for a square piece, and another for its neighbours."""
-    along, warning = piece.align_weights(shape, weights)
-    return bool(warning) or (along is not None and weights == shape[-len(weights) :])
 
 
 def _numbers(given: Any, name: str) -> list[int]:

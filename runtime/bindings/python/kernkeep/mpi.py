@@ -76,7 +76,7 @@ class Communicator:
                 native.together(ending)
             raise
 
-    def _read(self, a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Piece:
+    def _read(self, a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Call:
         runtime = keywords.get("runtime") or self._runtime
         return read_piece(a, op, axis, {**keywords, "runtime": runtime})
 
@@ -124,7 +124,7 @@ class Communicator:
         """
         with self._setting_up() as native:
             runtime = keywords.pop("runtime", None) or self._runtime
-            piece = _core.Piece(a=a, op=op, axis=axis, runtime=runtime, **keywords)
+            piece = _core.Call(a=a, op=op, axis=axis, runtime=runtime, **keywords)
         native.prepare(piece)
 
     def compile(

@@ -99,7 +99,7 @@ def over_blocks(
 ) -> Any:
     """An array of objects, one for each block. `lengths` replaces those of the chunks.
 
-    `first` is the function's first argument and its index, as `blockwise` takes them.
+    `first` is empty, or the function's first argument and its index, as `blockwise` takes them.
     """
     index = tuple(range(len(chunks)))
     return da.blockwise(

@@ -36,16 +36,16 @@ class Task:
     # For each axis of unknown length, the arrays that are not broadcast along it.
     spanning: tuple[tuple[int, tuple[int, ...]], ...] = ()
 
-    def on(self, arrays: Sequence[Array], **more: Any) -> _core.Piece:
+    def on(self, arrays: Sequence[Array], **more: Any) -> _core.Call:
         adopt_bundles(self.bundles)
         count = len(arrays) - len(self.extras)
         values: Any = arrays[0]
         if self.formula is not None:
             values = Expression(self.formula, dict(zip(self.names, arrays[:count], strict=True)))
         extras = dict(zip(self.extras, arrays[count:], strict=True))
-        return _core.Piece(a=values, **extras, **self.keywords, **more)
+        return _core.Call(a=values, **extras, **(self.keywords | more))
 
-    def on_blocks(self, blocks: Sequence[Any], **more: Any) -> _core.Piece:
+    def on_blocks(self, blocks: Sequence[Any], **more: Any) -> _core.Call:
         arrays = list(map(block_as_declared, blocks, self.types))
         for axis, positions in self.spanning:
             if len({arrays[position].shape[axis] for position in positions}) > 1:
@@ -54,7 +54,7 @@ class Task:
                 )
         return self.on(arrays, **more)
 
-    def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Piece:
+    def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Call:
         return self.on(list(map(stand_in, self.types, shapes)))
 
     def prepare(self, block_shapes: Sequence[Shapes]) -> None:
@@ -62,6 +62,6 @@ class Task:
         for shapes in block_shapes:
             self.on_likely_block(shapes).prepare()
 
-    def on_likely_block(self, shapes: Shapes, **more: Any) -> _core.Piece:
+    def on_likely_block(self, shapes: Shapes, **more: Any) -> _core.Call:
         """Blocks are mostly in C order. These are never read, so their memory is never touched."""
         return self.on(list(map(np.empty, shapes, self.types)), **more)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import TypeAlias
 
     from numpy.typing import NDArray
@@ -49,7 +49,23 @@ def _has_mask(value: Any) -> bool:
     return interface.get("mask") is not None
 
 
-def _refuse_masked(value: object, name: str) -> None:
+def _has_units(value: Any) -> bool:
+    """A quantity of pint, or a subclass of ndarray such as Astropy's and unyt's."""
+    if isinstance(value, np.ndarray):
+        return getattr(value, "unit", getattr(value, "units", None)) is not None
+    return hasattr(type(value), "magnitude")
+
+
+def _refuse_losses(value: Any, name: str) -> None:
+    """Raises TypeError if NumPy's conversion would drop units or a mask."""
+    xarray = sys.modules.get("xarray")
+    if xarray is not None and isinstance(value, xarray.DataArray | xarray.Variable):
+        value = value.data
+    if _has_units(value._meta if is_lazy(value) else value):
+        raise TypeError(
+            f"{name} has units, which would be lost. Pass its plain numbers, as .magnitude or "
+            ".value gives them; the xarray accessor keeps the units of pint"
+        )
     if _has_mask(value):
         raise TypeError(
             f"{name} is or holds a masked array, whose mask would be lost. Use its .filled(value), "
@@ -84,11 +100,11 @@ def _unwrapped(value: Any, name: str, depth: int) -> Any:
     if type(value) is np.ndarray or isinstance(value, _SCALARS):
         return value
     if type(value) not in (list, tuple):
-        _refuse_masked(value, name)
+        _refuse_losses(value, name)
         # NumPy's protocols come first: unlike DLPack, they can tell of missing values.
         if _converts_itself(value):
             array = _converted(value)
-            _refuse_masked(array, name)
+            _refuse_losses(array, name)
             return array
         if hasattr(value, "__dlpack__"):
             return np.from_dlpack(value)
@@ -103,7 +119,7 @@ def _unwrapped(value: Any, name: str, depth: int) -> Any:
 
 
 def as_array(value: Any, name: str) -> Array:
-    """A plain ndarray. Raises TypeError, naming the argument, where a mask would be lost."""
+    """A plain ndarray. Raises TypeError, naming the argument, if units or a mask would be lost."""
     return np.asarray(_unwrapped(value, name, 0))
 
 
@@ -111,7 +127,7 @@ def as_operand(value: Any, name: str) -> Any:
     """The same, but a Dask array stays as it is."""
     if not is_lazy(value):
         return as_array(value, name)
-    _refuse_masked(value, name)
+    _refuse_losses(value, name)
     return value
 
 
@@ -120,7 +136,7 @@ def as_values(value: Any) -> Any:
     if type(value) in (list, tuple):
         return as_array(value, "a")
     if not is_masked(value) and not is_lazy(value) and _converts_itself(value):
-        _refuse_masked(value, "a")
+        _refuse_losses(value, "a")
         value = _converted(value)
     return value if is_masked(value) else as_operand(value, "a")
 
@@ -172,3 +188,24 @@ def spread(array: Any, along: Sequence[int], rank: int) -> Any:
     if len(along) == rank:
         return array
     return array[tuple(slice(None) if axis in along else None for axis in range(rank))]
+
+
+def elementwise(function: Callable[..., Any], like: Any, *arrays: Any) -> Any:
+    """`function(*arrays)`, block by block if any is a Dask array.
+
+    The others' axes are the last of the first one's. The result has the class and type of `like`.
+    """
+    if not any(map(is_lazy, arrays)):
+        return function(*map(np.asanyarray, arrays))
+    import dask.array as da
+
+    index = tuple(range(arrays[0].ndim))
+    pairs = [(da.asanyarray(array), index[len(index) - array.ndim :]) for array in arrays]
+    return da.blockwise(
+        function,
+        index,
+        *(part for pair in pairs for part in pair),
+        meta=np.zeros_like(like, shape=(0,) * len(index)),
+        align_arrays=not any(np.isnan(array.size) for array in arrays),
+        token="kernkeep-convert",
+    )

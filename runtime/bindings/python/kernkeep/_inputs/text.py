@@ -1,4 +1,4 @@
-"""Xarray's variables of text or other objects, as numbers that the engine can reduce."""
+"""Xarray's variables of text or other objects, as their ranks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .arrays import is_lazy
+from .arrays import elementwise
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -25,29 +25,31 @@ def suits_text(row: Operation) -> bool:
     return row.yields in ("same", "index", "truth")
 
 
-def reduce_text(variable: Any, row: Operation, reduce: Callable[[Any], Any]) -> Any:
-    """The array of results, given `reduce`, which makes that of a variable of numbers."""
+def convert(variable: Any, row: Operation) -> tuple[Any, Callable[[Any], Any]]:
+    """An array of numbers, and the function that turns the array of results back."""
     if row.yields == "truth":
-        return reduce(variable.astype(bool))
+        return variable.astype(bool).data, _unchanged
     if row.has_identity:  # A count needs no order, and so can stay lazy.
-        present = variable.notnull()
-        return reduce(present.astype(np.float64).where(present))
+        return np.where(variable.notnull().data, 0.0, np.nan), _unchanged
 
     ranks, ordered = pd.factorize(variable.compute().data.ravel(), sort=True)
     if variable.dtype.kind == "O":  # Only objects can be missing.
         ranks = np.where(ranks < 0, np.nan, ranks)
-    result = reduce(type(variable)(variable.dims, ranks.reshape(variable.shape)))
-    if row.yields == "index":
-        return result
+    restore = _unchanged if row.yields == "index" else partial(_as_text, ordered, variable, row)
+    return ranks.reshape(variable.shape), restore
+
+
+def _unchanged(result: Any) -> Any:
+    return result
+
+
+def _as_text(ordered: Any, variable: Any, row: Operation, ranks: Any) -> Any:
     # As in xarray, the least and greatest are objects. So is whatever may be missing.
-    if row.needs_positions and result.dtype.kind != "f":
+    if row.needs_positions and ranks.dtype.kind != "f":
         table = np.asarray(ordered, variable.dtype)
     else:
         table = np.append(np.asarray(ordered, object), np.nan)
-    look_up = partial(_look_up, table)
-    if is_lazy(result):
-        return result.map_blocks(look_up, meta=np.empty((0,) * result.ndim, table.dtype))
-    return look_up(result)
+    return elementwise(partial(_look_up, table), table[:0], ranks)
 
 
 def _look_up(table: Any, ranks: Any) -> Any:

@@ -12,8 +12,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import xarray as xr
 
 from .._operations import Operation, built_in_operations
@@ -244,6 +246,8 @@ class GroupBy(_Reductions):
         if taken := [name for name in labels.sizes if name in self._obj.dims and name not in dims]:
             raise ValueError(f"the labels are named like a dimension that remains: {taken}")
         coords = self._coords_without(call, dims).assign(labels.coords)
+        if isinstance(self._obj, xr.DataArray) and not call.row.takes_q:
+            coords = coords.assign(labels.other_coords(self._obj, dims))
         return self._map(call, dims, lambda variable: self._reduce(call, dims, variable), coords)
 
     def _reduce(self, call: NamedCall, dims: list[Hashable], variable: Any) -> Any:
@@ -305,13 +309,15 @@ class Rolling(_Reductions):
         self._min_periods = min_periods
 
     def _apply(self, call: NamedCall, dim: Any) -> Any:
-        call.min_count = self._min_periods
-
         def reduce(variable: Any) -> Any:
             if self._dim not in variable.dims:
                 return xr.Variable(variable.dims, variable.data, call.attrs_of(variable))
             variable = call.spread(variable)
-            data = call.run(variable, [self._dim], windows=self._windows)
+            # A window has its own value, so Dask need not make floats of integers for this.
+            is_met = self._min_periods == 1 and "where" not in call.companions
+            is_met &= isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "biu"
+            own = replace(call, min_count=None if is_met else self._min_periods)
+            data = own.run(variable, [self._dim], windows=self._windows)
             return xr.Variable((*call.q_dims, *variable.dims), data, call.attrs_of(variable))
 
         return self._map(call, [self._dim], reduce, self._obj.coords.assign(call.q_coords))

@@ -66,6 +66,7 @@ class Labels:
             self.coords = self.coords.assign(self._coordinates(obj, by, encoded))
         members = np.bincount(self.codes.data.ravel() + 1, minlength=count + 1)[1:]
         self.occupied = xr.Variable(list(self.sizes), members.reshape([*self.sizes.values()]) > 0)
+        self._is_one_each = bool((members == 1).all())
         self._groups: dict[tuple[Hashable, ...], Groups] = {}
 
     @staticmethod
@@ -78,6 +79,18 @@ class Labels:
         if encoded.unique_coord.size == len(encoded.full_index):
             return encoded.coords
         return {name: xr.Variable([name], encoded.full_index, encoded.unique_coord.attrs)}
+
+    def other_coords(self, obj: Any, dims: Sequence[Hashable]) -> dict[Hashable, Any]:
+        """Those along a dimension that is grouped by itself, if each group has one member."""
+        if not self._is_one_each or tuple(self.sizes) != self.codes.dims or len(self.sizes) > 1:
+            return {}
+        (dim,) = self.sizes
+        order = np.argsort(self.codes.data)[-self.sizes[dim] :]  # Those in no group come first.
+        return {
+            name: coord.variable.isel({dim: order})
+            for name, coord in obj.coords.items()
+            if name not in obj.xindexes and set(coord.dims) & set(dims) == {dim}
+        }
 
     def groups_over(self, dims: Sequence[Hashable], sizes: Mapping[Hashable, int]) -> Groups:
         """The groups of these dimensions, in this order. They include those of the labels."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,11 @@ import numpy as np
 import xarray as xr
 
 from .. import _core
-from .._inputs.arrays import is_lazy
-from .._inputs.text import is_text, reduce_text, suits_text
-from .._operations import Operation, built_in_operations, domain_of, elementwise
+from .._inputs import calendars, text, units
+from .._inputs.arrays import elementwise, is_masked
+from .._inputs.masked import with_nan
+from .._operations import Operation, built_in_operations
+from .._reduce import reduce_marked
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -72,10 +75,16 @@ def _read_q(q: Any) -> Any:
     raise ValueError(f"q must be one number or a list of them, not {q!r}")
 
 
-def _refuse_all_nan(name: str, positions: Any) -> Any:
-    if (positions < 0).any():
+def _checked_weights(weights: Any) -> Any:
+    if np.isnan(weights).any():
+        raise ValueError("weights cannot be NaN; use weights.fillna(0)")
+    return weights
+
+
+def _checked_positions(name: str, positions: Any) -> Any:
+    if np.ma.is_masked(positions):
         raise ValueError(f"{name} found a slice that is all NaN; with min_count=1 it gives NaN")
-    return positions
+    return np.ma.getdata(positions)
 
 
 @dataclass
@@ -103,9 +112,6 @@ class NamedCall:
     ) -> NamedCall:
         given = {name: keywords.pop(name, None) for name in ("weights", "where")}
         companions = {n: aligned(obj, other, n) for n, other in given.items() if other is not None}
-        weights = companions.get("weights")
-        if weights is not None and not is_lazy(weights.data) and weights.isnull().any():
-            raise ValueError("weights cannot be NaN; use weights.fillna(0)")
         if row.takes_q:
             keywords["q"] = _read_q(keywords["q"])
         if keywords.get("method") == "linear":
@@ -125,7 +131,9 @@ class NamedCall:
 
     def drops(self, variable: Any) -> bool:
         """Whether a Dataset leaves this variable out, as it does text from a mean."""
-        return is_text(variable) and not suits_text(self.row)
+        if not text.is_text(variable) or text.suits_text(self.row):
+            return False
+        return calendars.first_date(variable.data) is None
 
     def spread(self, variable: Any) -> Any:
         """The variable, with every dimension that the weights and the mask have."""
@@ -165,55 +173,58 @@ class NamedCall:
         self, variable: Any, dims: Collection[Hashable], has_gaps: bool = False, **domain: Any
     ) -> Any:
         """The array of results. `has_gaps` says that the domain leaves some without values."""
-        if is_text(variable) and suits_text(self.row):
-            return reduce_text(
-                variable, self.row, lambda numbers: self.run(numbers, dims, has_gaps, **domain)
-            )
-        keywords = self.keywords | domain
-        keywords["axis"] = tuple(axis for axis, dim in enumerate(variable.dims) if dim in dims)
-        for name, companion in self.companions.items():
-            keywords[name] = _data_along(companion, variable.dims)
-        skips = self._skips_nan(variable.dtype)
-        op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
-        keywords["min_count"] = self.min_count
-        least = self.min_count or 0
-        if not self.row.has_identity and (has_gaps or "where" in keywords):
-            least = max(least, 1)
-        if least and not self._can_be_nan(variable.dtype):
-            # Integers have no NaN, so they become floats, as they do in xarray.
-            result = _core.reduce(variable.data, op, fill=0, **keywords)
-            counted = {"where": keywords.get("where", True), **domain_of(keywords)}
-            values = variable.data if skips else variable.notnull().data
-            return np.where(_core.count(values, **counted) >= least, result, np.nan)
-
         if not domain:
             self._refuse_empty(variable, dims)
-        if not least and skips and self.row.yields == "index" and not self.row.has_identity:
-            # The engine's own refusal asks for a `fill`, which the accessor does not have.
-            positions = _core.reduce(variable.data, op, fill=-1, **keywords)
-            return elementwise(
-                partial(_refuse_all_nan, self.row.name), np.empty(0, np.int64), positions
+        keywords = self.keywords | domain | {"min_count": self.min_count}
+        keywords["axis"] = tuple(axis for axis, dim in enumerate(variable.dims) if dim in dims)
+        given = {name: _data_along(each, variable.dims) for name, each in self.companions.items()}
+        keywords |= {name: units.magnitude(data) for name, data in given.items()}
+        if (weights := keywords.get("weights")) is not None and weights.dtype.kind == "f":
+            keywords["weights"] = elementwise(
+                _checked_weights, getattr(weights, "_meta", weights), weights
             )
-        return _core.reduce(variable.data, op, **keywords)
+
+        data, restore = variable.data, None
+        if (origin := calendars.first_date(data)) is not None:
+            data, restore = calendars.convert(data, origin, self.row)
+        elif text.is_text(variable) and text.suits_text(self.row):
+            data, restore = text.convert(variable, self.row)
+        numbers = units.magnitude(data)
+        skips = self._skips_nan(variable.dtype) if self.skipna is None else self.skipna
+        op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
+        result = self._reduce(numbers, op, keywords, has_gaps)
+        if restore is not None:
+            return restore(result)
+
+        count = math.prod(variable.shape[axis] for axis in keywords["axis"])
+        if self.row.plain == "prod" and units.is_quantity(data):
+            leaves_out = domain or "where" in keywords or (skips and variable.isnull().any())
+            return units.with_units(result, self.row, data, None, None if leaves_out else count)
+        return units.with_units(result, self.row, data, given.get("weights"), count)
+
+    def _reduce(self, data: Any, op: str, keywords: dict[str, Any], has_gaps: bool) -> Any:
+        """As in xarray, a missing result is NaN."""
+        row = self.row
+        wants_nan = self.min_count or ((has_gaps or "where" in keywords) and not row.has_identity)
+        is_position = row.yields == "index" and not row.has_identity
+        has_nan = data.dtype.kind == "f" and row.yields not in ("index", "truth")
+        is_duration = data.dtype.kind == "m" and row.plain == "mean"
+        if has_nan or not (wants_nan or is_position or is_duration):
+            result = _core.reduce(data, op, **keywords)
+            return with_nan(result) if is_masked(result) else result
+        # Xarray rounds a mean of durations to the tick on either side, and NumPy towards zero.
+        result = reduce_marked(data, op, keywords, to_nearest=is_duration)
+        if is_position and not wants_nan:
+            return elementwise(partial(_checked_positions, row.name), np.empty(0, int), result)
+        return with_nan(result)
 
     def _refuse_empty(self, variable: Any, dims: Collection[Hashable]) -> None:
         empty = [dim for dim in dims if variable.sizes.get(dim) == 0]
         if empty and not self.row.has_identity and self.row.yields != "real":
             raise ValueError(f"{self.row.name} has no values, as {empty[0]!r} has length 0")
 
-    def _skips_nan(self, dtype: np.dtype[Any]) -> bool:
-        if self.skipna is not None or self.row.skips_nan:
-            return bool(self.skipna) or self.row.skips_nan
-        # Xarray skips NaT by default only for these.
-        nullable = not isinstance(dtype, np.dtype)
-        return (
-            nullable
-            or dtype.kind == "f"
-            or (dtype.kind in "mM" and self.row.name in ("mean", "first", "last"))
-        )
-
-    def _can_be_nan(self, dtype: np.dtype[Any]) -> bool:
-        if self.row.yields in ("index", "truth"):
-            return False
-        # A quantile's method may pick one of the values, and then keeps their type.
-        return dtype.kind in "fmM" or (self.row.yields == "real" and "method" not in self.keywords)
+    def _skips_nan(self, dtype: Any) -> bool:
+        """Xarray's default."""
+        if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+            return self.row.name in ("mean", "first", "last")
+        return not isinstance(dtype, np.dtype) or dtype.kind in "fO"

@@ -1,4 +1,4 @@
-#include "request.hpp"
+#include "parsed_call.hpp"
 
 #include <nanobind/stl/string_view.h>
 
@@ -17,10 +17,9 @@ namespace {
 
 using P = Parameter;
 
-Input input_of(const Operands& operands) {
-  if (!operands.named) return view_of(operands.values);
-  return parse_expression(nb::str(operands.values.attr("_formula")),
-                          nb::borrow<nb::dict>(operands.named));
+nb::object in_memory(nb::object operand) {
+  if (is_plain_array(operand)) return operand;
+  throw Error(ErrorCode::unsupported_type, "a piece must be in memory, and not a Dask array");
 }
 
 /// Giving up the GIL and taking it back would cost as much as a quick call.
@@ -66,33 +65,13 @@ nb::object run_to_tuple(const engine::Call& call, const std::vector<ResultType>&
 
 }  // namespace
 
-Operands::Operands(const Arguments& arguments) : values(nb::borrow(arguments[P::a])) {
-  if (!is_plain_array(values)) {
-    if (nb::isinstance(values, package().expression_type)) {
-      named = own(PyDict_Copy(nb::object(values.attr("_operands")).ptr()));
-      for (const auto item : nb::borrow<nb::dict>(named)) lazy |= !is_plain_array(item.second);
-    } else {
-      values = as_operand(values, P::a);
-      lazy = !is_plain_array(values);
-    }
-  }
-  if (arguments.has(P::where)) {
-    mask = as_mask(arguments[P::where]);
-    lazy |= !is_plain_array(mask);
-  }
-  if (arguments.has(P::weights)) {
-    weights = as_operand(arguments[P::weights], P::weights);
-    lazy |= !is_plain_array(weights);
-  }
-}
-
-void Request::change_reducers(const auto& change) {
+void ParsedCall::change_reducers(const auto& change) {
   if (only_) change(*only_);
   for (Reducer& reducer : list_) change(reducer);
 }
 
-Request::Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands)
-    : input_(input_of(operands)) {
+ParsedCall::ParsedCall(const engine::OpInfo* info, const Arguments& arguments)
+    : input_(read_input(arguments[P::a])) {
   if (info) {
     only_.emplace(info->op);
   } else {
@@ -105,11 +84,29 @@ Request::Request(const engine::OpInfo* info, const Arguments& arguments, const O
     const Windows windows = read_windows(given);
     change_reducers([&](Reducer& reducer) { reducer = reducer.with_windows(windows); });
   }
-  if (operands.mask) input_ = input_.where(view_of(operands.mask));
-  if (operands.weights) add_weights(operands.weights);
+  if (const nb::handle where = arguments[P::where]) {
+    mask_ = in_memory(as_mask(where));
+    input_ = input_.where(view_of(mask_));
+  }
+  if (const nb::handle weights = arguments[P::weights]) add_weights(weights);
 }
 
-void Request::read_reducers(const Arguments& arguments) {
+void ParsedCall::keep_results_whole() {
+  change_reducers([](Reducer& reducer) { reducer = reducer.with_whole_result(); });
+}
+
+Input ParsedCall::read_input(nb::handle values) {
+  if (is_plain_array(values) || !nb::isinstance(values, package().expression_type)) {
+    values_ = in_memory(as_operand(values, P::a));
+    return view_of(values_);
+  }
+  values_ = own(PyDict_Copy(nb::object(values.attr("_operands")).ptr()));
+  const auto named = nb::borrow<nb::dict>(values_);
+  for (const auto item : named) in_memory(nb::borrow(item.second));
+  return parse_expression(nb::str(values.attr("_formula")), named);
+}
+
+void ParsedCall::read_reducers(const Arguments& arguments) {
   const nb::handle op = arguments[P::op];
   if (!PyList_Check(op.ptr()) && !PyTuple_Check(op.ptr())) {
     only_ = read_reducer(op);
@@ -121,7 +118,7 @@ void Request::read_reducers(const Arguments& arguments) {
   }
 }
 
-void Request::read_options(const Arguments& arguments) {
+void ParsedCall::read_options(const Arguments& arguments) {
   if (const nb::handle axis = arguments[P::axis]) {
     read_axes(axis, input_.shape().size(), options_.axes);
   }
@@ -144,7 +141,7 @@ void Request::read_options(const Arguments& arguments) {
   if (const nb::handle runtime = arguments[P::runtime]) runtime_ = read_runtime(runtime);
 }
 
-void Request::read_q(nb::handle q) {
+void ParsedCall::read_q(nb::handle q) {
   if (PyFloat_CheckExact(q.ptr()) || PyLong_CheckExact(q.ptr())) {
     options_.q.emplace<double>(read_real(q, P::q));
     return;
@@ -159,7 +156,7 @@ void Request::read_q(nb::handle q) {
 }
 
 /// Like `q`, it is for those reducers of a list that take it.
-void Request::read_method(nb::handle name) {
+void ParsedCall::read_method(nb::handle name) {
   std::string_view text;
   if (!nb::try_cast(name, text)) {
     throw Error(ErrorCode::invalid_argument,
@@ -172,7 +169,7 @@ void Request::read_method(nb::handle name) {
   });
 }
 
-void Request::read_types(const Arguments& arguments) {
+void ParsedCall::read_types(const Arguments& arguments) {
   out_ = arguments[P::out];
   if (out_) out_array_ = as_output(out_);
   const std::optional<DType> named =
@@ -184,9 +181,10 @@ void Request::read_types(const Arguments& arguments) {
       const std::optional<DType> of_out = dtype_of_array(out_array_);
       if (of_out) type = engine::dtype_for_output(reducer, input_.dtype(), *of_out);
     }
-    if (!type && q_array_) {
+    if (q_array_ && engine::takes_q(reducer)) {
       const DType of_q = dtype_of_array(q_array_).value_or(DType::float64);
-      type = engine::dtype_for_q(reducer, input_.dtype(), of_q);
+      if (of_q == DType::float32) reducer = reducer.with_float32_q();
+      if (!type) type = engine::dtype_for_q(reducer, input_.dtype(), of_q);
     }
     if (type) reducer = reducer.with_dtype(*type);
     if (const nb::handle initial = arguments[P::initial]) {
@@ -195,14 +193,15 @@ void Request::read_types(const Arguments& arguments) {
   });
 }
 
-void Request::add_weights(nb::handle weights) {
-  const View view = view_of(weights);
+void ParsedCall::add_weights(nb::handle weights) {
+  weights_ = in_memory(as_operand(weights, P::weights));
+  const View view = view_of(weights_);
   const auto along = engine::align_weights(input_.shape(), view.shape(), options_, reducers());
   input_ = input_.weighted(engine::aligned_view(view, along, input_.shape().size()));
 }
 
 /// The engine takes `q` as a list, and gives it one axis. In NumPy it keeps all of its own.
-void Request::unfold_q(std::size_t result, Dims& shape) const {
+void ParsedCall::unfold_q(std::size_t result, Dims& shape) const {
   if (!q_array_) return;
   Dims unfolded = shape_of(q_array_);
   if (unfolded.size() < 2 || !engine::takes_q(reducers()[result])) return;
@@ -210,7 +209,7 @@ void Request::unfold_q(std::size_t result, Dims& shape) const {
   shape = unfolded;
 }
 
-std::vector<ResultType> Request::result_types() const {
+std::vector<ResultType> ParsedCall::result_types() const {
   const engine::Call call = this->call();
   std::vector<ResultType> types;
   for (std::size_t i = 0; i < reducers().size(); ++i) {
@@ -219,7 +218,23 @@ std::vector<ResultType> Request::result_types() const {
   return types;
 }
 
-engine::Call Request::call() const {
+nb::list ParsedCall::to_python(const std::vector<Array>& results) const {
+  nb::list arrays;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    nb::object array = to_ndarray(results[i]);
+    if (options_.missing != Missing::refuse) {
+      const Array* const missing = results[i].missing();
+      array = imported("numpy.ma", "MaskedArray")(
+          array, missing ? to_ndarray(*missing) : nb::bool_(false));
+    }
+    Dims shape = results[i].shape();
+    unfold_q(i, shape);
+    arrays.append(array.attr("reshape")(to_tuple(shape)));
+  }
+  return arrays;
+}
+
+engine::Call ParsedCall::call() const {
   try {
     return {reducers(), options_, runtime(), input_};
   } catch (const engine::InitialOutOfRange& error) {
@@ -228,8 +243,12 @@ engine::Call Request::call() const {
   }
 }
 
-nb::object Request::run() const {
+nb::object ParsedCall::run() const {
   const engine::Call call = this->call();
+  if (options_.missing != Missing::refuse) {
+    const nb::list results = to_python(without_gil([&] { return call.run(); }));
+    return only_ ? nb::object(results[0]) : nb::tuple(results);
+  }
   if (!only_) return run_to_tuple(call, result_types());
   if (!q_array_) return run_one(call, call.result_type(0));
   ResultType unfolded = call.result_type(0);
@@ -237,7 +256,7 @@ nb::object Request::run() const {
   return run_one(call, unfolded);
 }
 
-nb::object Request::run_one(const engine::Call& call, const ResultType& type) const {
+nb::object ParsedCall::run_one(const engine::Call& call, const ResultType& type) const {
   if (!out_) return type.shape.empty() ? run_to_scalar(call, type.dtype) : run_to_array(call, type);
 
   if (const auto output = output_of(out_array_, type.dtype, type.shape);

@@ -11,31 +11,24 @@
 
 namespace kernkeep::inline v1::python {
 
-/// The arrays of a call. Each is a plain ndarray or a Dask array, or null if it was not given.
-struct Operands {
-  explicit Operands(const Arguments& arguments);
-
-  nb::object values;  ///< Or an expression,
-  nb::object named;   ///< in which case this is the dict of its arrays.
-  nb::object mask;
-  nb::object weights;
-  bool lazy = false;  ///< Whether any is a Dask array.
-};
-
 /// One call in the engine's terms. Every reduction, on Dask's workers too, is read by this class.
-class Request {
+class ParsedCall {
  public:
-  /// `operands` must not be lazy, and must outlive this. With no `info`, the argument `op` says
-  /// what to compute. Throws for a bad argument.
-  Request(const engine::OpInfo* info, const Arguments& arguments, const Operands& operands);
+  /// With no `info`, the argument `op` says what to compute. Throws for a bad argument, such as a
+  /// Dask array.
+  ParsedCall(const engine::OpInfo* info, const Arguments& arguments);
+
+  /// Unless `rule` is to refuse, the results are then masked arrays.
+  void mark(Missing rule) noexcept { options_.missing = rule; }
+  void keep_results_whole();
 
   engine::Call call() const;
   /// What the call returns: `out`, or one result, or a tuple of them for a list of operations.
   nb::object run() const;
   /// The type and shape of each result.
   std::vector<ResultType> result_types() const;
-  /// Turns the engine's shape of a result into NumPy's.
-  void unfold_q(std::size_t result, Dims& shape) const;
+  /// The engine's results as NumPy's arrays.
+  nb::list to_python(const std::vector<Array>& results) const;
 
   std::span<const Reducer> reducers() const noexcept {
     return only_ ? std::span(&*only_, 1) : std::span(list_);
@@ -45,6 +38,7 @@ class Request {
   const Input& input() const noexcept { return input_; }
 
  private:
+  Input read_input(nb::handle values);
   void read_reducers(const Arguments& arguments);
   void read_options(const Arguments& arguments);
   void read_q(nb::handle q);
@@ -52,8 +46,12 @@ class Request {
   void read_types(const Arguments& arguments);
   void add_weights(nb::handle weights);
   void change_reducers(const auto& change);
+  void unfold_q(std::size_t result, Dims& shape) const;
   nb::object run_one(const engine::Call& call, const ResultType& type) const;
 
+  nb::object values_;  // These own what `input_` views. Of an expression, a dict of arrays.
+  nb::object mask_;
+  nb::object weights_;
   Input input_;
   std::optional<Reducer> only_;  // One reducer costs no allocation.
   std::vector<Reducer> list_;
