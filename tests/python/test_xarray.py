@@ -1,6 +1,7 @@
 """The accessor, beside xarray itself. Most cases are drawn from a seed."""
 
 import inspect
+import operator
 import runpy
 import sys
 import warnings
@@ -55,7 +56,8 @@ def draw_object(rng):
     if rng.random() < 0.4:
         other = draw_array(rng, sizes, some_of(rng, dims), "b")
         obj = xr.Dataset({"a": obj, "b": other}, attrs={"title": "both"})
-    times = pd.date_range("2001-01-20", periods=sizes["time"], freq="17D")
+    calendar = pick(rng, ["standard", "standard", "noleap", "360_day"])
+    times = xr.date_range("2001-01-20", periods=sizes["time"], freq="17D", calendar=calendar)
     obj = obj.assign_coords(
         time=("time", times, {"axis": "T"}),
         kind=("time", rng.choice(["wet", "dry", "icy"], sizes["time"]), {"long_name": "Kind"}),
@@ -165,6 +167,169 @@ def test_weights_and_masks_are_aligned_by_name_and_label(seed):
     assert_alike(got, want, lazy=ours is not obj)
 
 
+# Each takes an object and a source of chance. It gives a function of that object or its accessor.
+
+
+def resample(obj, rng):
+    name, keywords = draw_call(rng)
+    period = {"time": pick(rng, ["MS", "QS-DEC", "40D", "10D"])}
+    period |= pick(rng, [{}, {"closed": "right", "label": "right"}])
+    # Xarray keeps other coordinates of time, wrongly, if there are as many periods as times.
+    return lambda x: getattr(x.resample(**period), name)(**keywords).drop_vars(
+        ["kind", "zone"], errors="ignore"
+    )
+
+
+def weighted(obj, rng):
+    dims = [*some_of(rng, obj.dims), *pick(rng, [[], [], ["region"]])]
+    sizes = {**obj.sizes, "region": 2}
+    coords = {dim: obj[dim].values for dim in dims if dim in obj.indexes}
+    weights = xr.DataArray(rng.random([sizes[dim] for dim in dims]), coords, dims)
+    if "time" in dims and rng.random() < 0.5:
+        weights = weights.isel(time=slice(1, None))
+    name = pick(rng, ["mean", "std", "sum", "var"] if FULL else ["mean"])
+    dim = pick(rng, [None, "time", some_of(rng, obj.dims)])
+    return lambda x: getattr(x.weighted(weights), name)(dim)
+
+
+def groupby_bins(obj, rng):
+    name, keywords = draw_call(rng)
+    by = xr.DataArray(np.arange(obj.sizes["time"]) * 3 % 7, {"time": obj.time.values}, name="n")
+    by = pick(rng, [by, "zone"]) if "y" in obj.dims else by
+    bins = pick(
+        rng, [{"bins": [0, 2, 3, 3.5]}, {"bins": [0, 2, 9], "right": False, "labels": ["lo", "hi"]}]
+    )
+    return lambda x: getattr(x.groupby_bins(by, **bins), name)(**keywords)
+
+
+def anomalies(obj, rng):
+    by = pick(rng, ["time.month", "kind"])
+    combine = pick(rng, [operator.sub, operator.truediv, operator.gt])
+    return lambda x: combine(x.groupby(by), x.groupby(by).mean())
+
+
+def cumsum(obj, rng):
+    name = pick(rng, ["cumsum", "cumprod"] if FULL else ["cumsum"])
+    dim, skipna = pick(rng, [None, "time", some_of(rng, obj.dims)]), pick(rng, [None, False])
+    return lambda x: getattr(x, name)(dim, skipna=skipna)
+
+
+def cumulative(obj, rng):
+    name, least = pick(rng, ["mean", "max"]), pick(rng, [1, 3])
+    return lambda x: getattr(x.cumulative("time", min_periods=least), name)()
+
+
+def coarsen(obj, rng):
+    name = pick(rng, ["mean", "max", "std"])
+    blocks = {
+        dim: int(rng.integers(1, min(obj.sizes[dim], 3) + 1)) for dim in some_of(rng, obj.dims)
+    }
+    options = {"boundary": "trim", "side": pick(rng, ["left", "right"])}
+    options["coord_func"] = {"time": "min", "kind": "max", "y": "mean", "zone": "max"}
+    return lambda x: getattr(x.coarsen(blocks, **options), name)()
+
+
+def fill(obj, rng):
+    name, dim, limit = (
+        pick(rng, ["ffill", "bfill"]),
+        pick(rng, list(obj.dims)),
+        pick(rng, [None, 1, 2]),
+    )
+
+    def with_pandas(array):  # Xarray's own needs bottleneck or numbagg.
+        if dim not in array.dims:
+            return array
+        rows = np.apply_along_axis(
+            lambda row: getattr(pd.Series(row), name)(limit=limit), array.get_axis_num(dim), array
+        )
+        return array.copy(data=rows)
+
+    def call(x):
+        if isinstance(x, xr.Dataset):
+            return x.map(with_pandas, keep_attrs=True)
+        return with_pandas(x) if isinstance(x, xr.DataArray) else getattr(x, name)(dim, limit)
+
+    return call
+
+
+def idxmax(obj, rng):
+    name, skipna = pick(rng, ["idxmin", "idxmax"]), pick(rng, [None, None, False])
+    dim = pick(rng, list(obj.indexes))
+    has_it = isinstance(obj, xr.DataArray) or dim in obj["b"].dims
+    return lambda x: getattr(x, name)(dim, skipna=skipna) if has_it else x.max(dim)
+
+
+def keywords(obj, rng):
+    dim, options = some_of(rng, obj.dims), pick(rng, [{"keepdims": True}, {"dtype": "float64"}])
+    return lambda x: x.mean(dim, **options)
+
+
+SPELLINGS = [resample, weighted, groupby_bins, anomalies, cumsum, cumulative, coarsen, fill]
+SPELLINGS += [idxmax, keywords]
+
+
+@pytest.mark.parametrize("seed", SEEDS if FULL else SEEDS[:6])
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_xarrays_own_spelling_gives_its_result(spelling, seed):
+    rng = np.random.default_rng([5, SPELLINGS.index(spelling), seed])
+    obj = draw_object(rng)
+    call, ours = spelling(obj, rng), maybe_chunked(rng, obj)
+    assert_alike(call(ours.kk), call(obj), lazy=ours is not obj)
+
+
+class Meshed(xr.DataArray):
+    """Passes its own state on as UXarray's arrays do."""
+
+    __slots__ = ("mesh",)
+
+    def _replace(self, *arguments, **keywords):
+        result = super()._replace(*arguments, **keywords)
+        result.mesh = self.mesh
+        return result
+
+
+class Survey(xr.Dataset):
+    __slots__ = ()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda kk: kk.mean(),
+        lambda kk: kk.resample(time="MS").mean(),
+        lambda kk: kk.rolling(time=2).mean(),
+        lambda kk: kk.coarsen(time=2).mean(),
+        lambda kk: kk.weighted(COUNTS).mean(),
+        lambda kk: kk.groupby("time.month") - kk.groupby("time.month").mean(),
+        lambda kk: kk.bfill("time"),
+        lambda kk: kk.idxmax("time"),
+    ],
+)
+def test_a_subclass_is_kept(call):
+    array, dataset = Meshed(COUNTS * 1.0), Survey({"n": COUNTS * 1.0})
+    array.mesh = "triangles"
+    assert call(array.kk).mesh == "triangles"
+    assert type(call(dataset.kk)) is Survey
+    xr.testing.assert_identical(xr.DataArray(call(array.kk)), call((COUNTS * 1.0).kk))
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda kk: kk.interp(time=DAYS), AttributeError),
+        (lambda kk: kk.groupby("time.month").map(abs), AttributeError),
+        (lambda kk: kk.rolling(time=2).construct("window"), AttributeError),
+        (lambda kk: kk.weighted(COUNTS).quantile(0.5), TypeError),
+        (lambda kk: kk.mean(axis=0), TypeError),
+        (lambda kk: kk.groupby("time.month").mean() - kk.groupby("time.month"), TypeError),
+        (lambda kk: kk.rolling(time=2, x=2), ValueError),
+    ],
+)
+def test_what_is_missing_points_to_xarray(call, error):
+    with pytest.raises(error, match="use xarray's own method"):
+        call(COUNTS.kk)
+
+
 DAYS = pd.date_range("2001-01-30", periods=4)
 COUNTS = xr.DataArray([3, 1, 4, 2], {"time": DAYS}, name="n")
 
@@ -270,7 +435,7 @@ def test_the_accessor_does_not_keep_its_array_alive():
 def test_every_method_has_its_signature_and_documents_it():
     assert str(inspect.signature(COUNTS.kk.std)) == (
         "(dim=None, *, ddof=0, skipna=None, weights=None, where=None, min_count=None, "
-        "keep_attrs=None)"
+        "dtype=None, keepdims=False, keep_attrs=None)"
     )
     for name in kernkeep.xarray.__all__:
         methods = inspect.getmembers(getattr(kernkeep.xarray, name), inspect.isfunction)

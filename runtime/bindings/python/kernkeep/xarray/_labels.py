@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
-from xarray.groupers import Grouper, UniqueGrouper
+from xarray.groupers import Grouper
 
 from .._groups import Groups
 from ._named import aligned, spread_over
@@ -37,15 +37,8 @@ def _encoded(obj: Any, by: Any, grouper: Any) -> Any:
 class Labels:
     """One number for each combination of the labels that an object is grouped by."""
 
-    def __init__(self, obj: Any, group: Any, groupers: Mapping[str, Any]) -> None:
-        if (group is None) == (not groupers):
-            raise ValueError("give either a group or groupers by name")
-        if group is None or isinstance(group, Mapping):
-            pairs = list((group or groupers).items())
-        else:
-            pairs = [
-                (by, UniqueGrouper()) for by in (group if type(group) in (list, tuple) else [group])
-            ]
+    def __init__(self, obj: Any, pairs: Sequence[tuple[Any, Any]]) -> None:
+        """Each pair is a name or a DataArray, and its grouper."""
         if not pairs:
             raise ValueError("name at least one thing to group by")
         each = [_encoded(obj, by, grouper) for by, grouper in pairs]

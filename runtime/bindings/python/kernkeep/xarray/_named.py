@@ -95,6 +95,7 @@ class NamedCall:
     skipna: bool | None
     min_count: int | None
     keep_attrs: bool
+    keepdims: bool
     companions: dict[str, Any]
     """The variables of `weights` and `where`."""
     keywords: dict[str, Any]
@@ -108,6 +109,7 @@ class NamedCall:
         skipna: bool | None = None,
         min_count: int | None = None,
         keep_attrs: bool | None = None,
+        keepdims: bool = False,
         **keywords: Any,
     ) -> NamedCall:
         given = {name: keywords.pop(name, None) for name in ("weights", "where")}
@@ -118,7 +120,7 @@ class NamedCall:
             del keywords["method"]
         if keep_attrs is None:
             keep_attrs = xr.get_options()["keep_attrs"] is not False
-        return cls(row, skipna, min_count, keep_attrs, companions, keywords)
+        return cls(row, skipna, min_count, keep_attrs, keepdims, companions, keywords)
 
     @property
     def q_dims(self) -> tuple[str, ...]:
@@ -167,7 +169,8 @@ class NamedCall:
         """The variable that is left when these dimensions are reduced."""
         variable = self.spread(variable)
         kept = (*self.q_dims, *(dim for dim in variable.dims if dim not in dims))
-        return xr.Variable(kept, self.run(variable, dims), self.attrs_of(variable))
+        result = xr.Variable(kept, self.run(variable, dims), self.attrs_of(variable))
+        return result.set_dims((*self.q_dims, *variable.dims)) if self.keepdims else result
 
     def run(
         self, variable: Any, dims: Collection[Hashable], has_gaps: bool = False, **domain: Any
@@ -190,7 +193,7 @@ class NamedCall:
         elif text.is_text(variable) and text.suits_text(self.row):
             data, restore = text.convert(variable, self.row)
         numbers = units.magnitude(data)
-        skips = self._skips_nan(variable.dtype) if self.skipna is None else self.skipna
+        skips = self.skips_nan(variable.dtype)
         op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
         result = self._reduce(numbers, op, keywords, has_gaps)
         if restore is not None:
@@ -223,8 +226,10 @@ class NamedCall:
         if empty and not self.row.has_identity and self.row.yields != "real":
             raise ValueError(f"{self.row.name} has no values, as {empty[0]!r} has length 0")
 
-    def _skips_nan(self, dtype: Any) -> bool:
-        """Xarray's default."""
+    def skips_nan(self, dtype: Any) -> bool:
+        """By default as in xarray."""
+        if self.skipna is not None:
+            return bool(self.skipna)
         if isinstance(dtype, np.dtype) and dtype.kind in "mM":
             return self.row.name in ("mean", "first", "last")
         return not isinstance(dtype, np.dtype) or dtype.kind in "fO"
