@@ -93,19 +93,21 @@ def assert_as_in_memory(lazy_field, groups, ops=FUSED, **keywords):
 
 
 @pytest.mark.parametrize(
-    ("labels", "count", "ranges"),
+    ("labels", "count", "by_ranges"),
     [
-        (np.arange(50) // 4 % 3, 3, 1),
-        (np.where(np.arange(50) % 9 == 0, -1, np.arange(50) * 3 // 4), 50, 5),
-        (np.arange(50) * 17 % 40, 41, 1),
-        (np.full(50, -1), 2, 1),
+        (np.arange(50) // 4 % 3, 3, False),
+        (np.where(np.arange(50) % 9 == 0, -1, np.arange(50) * 3 // 4), 50, True),
+        (np.arange(50) * 17 % 40, 41, False),
+        (np.full(50, -1), 2, False),
     ],
     ids=["cycling", "advancing", "scattered", "none"],
 )
-def test_dask_matches_memory_for_uneven_chunks(da, labels, count, ranges):
+def test_dask_matches_memory_for_uneven_chunks(da, labels, count, by_ranges):
     lazy_field = da.from_array(FIELD, chunks=((7, 0, 1, 13, 9, 5, 15), (4, 3), 9))
-    (mean, *_) = assert_as_in_memory(lazy_field, kk.Groups.from_labels(labels, count), axis=0)
-    assert mean.numblocks[0] == ranges
+    groups = kk.Groups.from_labels(labels, count)
+    assert_as_in_memory(lazy_field, groups, axis=0)
+    mean, _ = assert_as_in_memory(lazy_field, groups, ["mean", "last"], axis=0)
+    assert (mean.numblocks[0] > 1) == by_ranges
 
 
 @pytest.mark.parametrize("ops", [FUSED, ["mean"], ["median"]])
@@ -166,6 +168,42 @@ def test_no_task_on_dask_holds_the_labelled_axis(da):
         result = mean.compute(scheduler="synchronous", optimize_graph=False)
     assert_same(result, np.ones((2, 30)))
     assert max(sizes) == 20 * 30
+
+
+@pytest.mark.parametrize("op", ["mean", "median", "argmax"])
+@pytest.mark.parametrize(
+    "labels",
+    [np.arange(1460) % 365, np.arange(1460) * 12 // 365],
+    ids=["days of the year", "months"],
+)
+def test_dask_holds_few_chunks_for_labels_that_lie_in_few(da, labels, op):
+    from dask.callbacks import Callback
+
+    rng = np.random.default_rng(2)
+    a, keep = rng.random((1460, 20)), np.ones((1, 20), bool)
+    groups = kk.Groups.from_labels(labels)
+    lazy = da.from_array(a, (30, 20), inline_array=True).map_blocks(np.copy)
+    held = []
+
+    def count_chunks(key, result, graph, state, *_):
+        held.append(
+            sum(getattr(value, "shape", ()) == (30, 20) for value in state["cache"].values())
+        )
+
+    result = groups.reduce(lazy, op, 0, where=keep)
+    with Callback(posttask=count_chunks):
+        assert_same(result.compute(scheduler="synchronous"), groups.reduce(a, op, 0), rtol=1e-14)
+    assert max(result.chunks[0]) < 30
+    assert 0 < max(held) <= 16  # Of 49.
+
+
+def test_dask_masks_the_groups_of_a_range_that_has_no_rows(da):
+    values = np.ma.array(np.arange(12), mask=np.arange(12) == 5)
+    groups = kk.Groups.from_labels([0, 0, 1, 1, -1, 2, 7, 7, 8, 8, 9, 9], 12)
+    for op in ("argmax", "sum"):
+        lazy = groups.reduce(da.from_array(values, 2), op)
+        assert lazy.numblocks[0] > 1
+        assert lazy.compute().tolist() == groups.reduce(values, op).tolist()
 
 
 def test_dasks_query_planning_may_be_on(host, da):

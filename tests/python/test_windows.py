@@ -122,3 +122,10 @@ def test_a_graph_prepares_its_kernels_though_the_other_axis_has_unknown_chunks(w
     result = lazy.compute()
     assert kernels() == prepared
     assert_same(result, windows.reduce(a, op, 0), rtol=1e-12)
+
+
+def test_the_graph_of_a_running_total_has_as_many_layers_for_any_number_of_chunks():
+    few, many = (kk.Windows().sum(da.ones(count, chunks=1)) for count in (10, 100))
+    assert len(many.dask.layers) == len(few.dask.layers)
+    assert len(many.dask) <= 10 * len(few.dask)
+    assert_same(many.compute(scheduler="synchronous"), np.arange(1.0, 101))

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
 
 from .._inputs.arrays import as_array, is_lazy, is_masked, lengths_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
     Chunks = tuple[Any, ...]  # The sizes along one axis, NaN where they are unknown.
     Shapes = tuple[tuple[int, ...], ...]  # One for each array.
@@ -112,6 +114,33 @@ def over_blocks(
         meta=np.empty((0,) * len(index), object),
         token="kernkeep",
     )
+
+
+def takes_tasks(array: Any) -> bool:
+    """Whether `from_tasks` can build on it, which Dask's query planning does not allow."""
+    return hasattr(array, "blocks")
+
+
+def from_tasks(
+    identity: Any,
+    sources: list[Any],
+    chunks: list[Chunks],
+    task_at: Callable[[str, tuple[int, ...]], Any],
+) -> Any:
+    """An array of objects, from the task for each block, given the array's name and its index.
+
+    They are one layer of the graph, as Dask's work grows with the square of the layers.
+    """
+    name = f"kernkeep-{tokenize(identity, task_at.__qualname__, sources)}"
+    indices = itertools.product(*(range(len(sizes)) for sizes in chunks))
+    layer = {(name, *index): task_at(name, index) for index in indices}
+    graph = HighLevelGraph.from_collections(name, layer, sources)
+    return da.Array(graph, name, tuple(chunks), meta=np.empty((0,) * len(chunks), object))
+
+
+def block_key(array: Any, index: tuple[int, ...]) -> tuple[Any, ...]:
+    """Along an axis that it is broadcast over, an array has one block for all."""
+    return array.name, *(i if n > 1 else 0 for i, n in zip(index, array.numblocks, strict=True))
 
 
 def _common(arrays: Sequence[Any], axis: int, length: int) -> Chunks:

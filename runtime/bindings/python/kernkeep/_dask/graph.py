@@ -1,7 +1,7 @@
 """The graph of one call.
 
-Mergeable reducers go through Dask's tree reduction, as states, also over labels. Order statistics
-and index lists need whole rows, so their axes are first gathered into one chunk. Either way, each
+Labels that each lie in few blocks go by ranges, and other mergeable reductions through a tree of
+states. The rest need whole rows, so their axes are first gathered into one chunk. Either way, each
 block of an intermediate array is a list that holds every result, and the final arrays pick from it.
 """
 
@@ -20,7 +20,8 @@ from .._inputs.arrays import as_array, spread
 from .._inputs.weights import lined_up
 from .._operations import is_list
 from .._runtime import added_bundles
-from .chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks
+from .chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks, takes_tasks
+from .ranges import by_ranges, label_ranges
 from .task import Task
 from .tree import by_tree
 from .windows import over_windows
@@ -87,6 +88,14 @@ def _reduced(task: Task, whole: _core.Call, arrays: list[Any], guesses: dict[int
     """Along axes or over groups. `whole` is the call on arrays of the full size."""
     axes, groups = task.keywords["axis"], task.keywords.get("groups")
     lengths = [array.shape[axis] for array in arrays for axis in axes]
+    has_one_axis_of_labels = groups is not None and len(groups._native.label_shape) == 1
+    if has_one_axis_of_labels and is_known(lengths):
+        lazy, chunks = aligned(arrays, ())
+        if takes_tasks(lazy[0]) and (
+            ranges := label_ranges(task, chunks[axes[0]], whole.mergeable)
+        ):
+            return by_ranges(task, lazy, chunks, ranges)
+
     numbered = is_known(lengths) or not (whole.needs_positions or guesses)
     if whole.mergeable and numbered and axes and all(lengths) and (groups is None or groups):
         # Positions count in C order, so a block's are consecutive only if the inner axes are whole.

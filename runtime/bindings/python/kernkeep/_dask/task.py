@@ -46,13 +46,16 @@ class Task:
         return _core.Call(a=values, **extras, **(self.keywords | more))
 
     def on_blocks(self, blocks: Sequence[Any], **more: Any) -> _core.Call:
+        return self.on(self.arrays_of(blocks), **more)
+
+    def arrays_of(self, blocks: Sequence[Any]) -> list[Array]:
         arrays = list(map(block_as_declared, blocks, self.types))
         for axis, positions in self.spanning:
             if len({arrays[position].shape[axis] for position in positions}) > 1:
                 raise ValueError(
                     f"the arrays' chunks differ along axis {axis}; call compute_chunk_sizes()"
                 )
-        return self.on(arrays, **more)
+        return arrays
 
     def on_shapes(self, shapes: Sequence[tuple[float, ...]]) -> _core.Call:
         return self.on(list(map(stand_in, self.types, shapes)))

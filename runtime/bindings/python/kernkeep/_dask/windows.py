@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from .chunks import aligned, corner_shapes, is_known, over_blocks
+from .chunks import aligned, corner_shapes, from_tasks, is_known, over_blocks, takes_tasks
 
 if TYPE_CHECKING:
     from .._inputs.arrays import Array
@@ -34,8 +34,7 @@ def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
             return _with_margins(task, lazy, chunks, axis, windows._native)
         plain = replace(task, keywords=task.keywords | {"windows": None})
         shapes = corner_shapes(lazy, {})
-        # Under query planning, Dask has no way to pick blocks.
-        if hasattr(lazy[0], "blocks") and plain.on_likely_block(shapes[0]).mergeable:
+        if takes_tasks(lazy[0]) and plain.on_likely_block(shapes[0]).mergeable:
             plain.prepare(shapes)
             task.prepare(shapes)
             return _by_scan(task, plain, shapes[0], lazy, chunks, axis)
@@ -87,18 +86,15 @@ def _by_scan(
     """A chain, not a tree, so that each block can go as soon as those before it are summed up."""
     starts = da.from_array(np.cumsum((0, *chunks[axis][:-1])), chunks=1), (axis,)
     states = over_blocks(partial(_partial, plain), starts, lazy, chunks, {axis: 1})
-    index = tuple(range(len(chunks)))
+    merge = partial(_merge, plain, like)
 
-    def of_block(number: int) -> Any:
-        return states.blocks[(slice(None),) * axis + (number,)]
+    def state_before(name: str, index: tuple[int, ...]) -> Any:
+        previous = (*index[:axis], index[axis] - 1, *index[axis + 1 :])
+        if index[axis] <= 1:
+            return (states.name, *previous) if index[axis] else None
+        return merge, (name, *previous), (states.name, *previous)
 
-    # The first block has none before it, and ignores what it is given.
-    earlier = [of_block(0)] * min(len(chunks[axis]), 2)
-    for number in range(1, len(chunks[axis]) - 1):
-        pair = earlier[-1], index, of_block(number), index
-        merge = partial(_merge, plain, like)
-        earlier.append(da.blockwise(merge, index, *pair, align_arrays=False, meta=states._meta))
-    all_earlier = da.concatenate(earlier, axis, allow_unknown_chunksizes=True)
+    all_earlier = from_tasks(plain, [states], list(states.chunks), state_before)
     return over_blocks(partial(_resume, task), starts, [all_earlier, *lazy], chunks, {})
 
 
