@@ -119,3 +119,11 @@ def test_no_message_for_a_bad_argument_shows_an_internal_name(name):
 def test_a_formula_that_is_no_text_is_told_by_its_name():
     with pytest.raises(TypeError, match="formula must be a str, not int"):
         kk.expression(3, x=[1])
+
+
+def test_the_examples_of_the_manual_run():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    names = {}
+    exec("\n".join(blocks), names)
+    assert names["f"](2) == 8
+    np.testing.assert_allclose(names["mean"], names["a"].mean(1))
