@@ -27,12 +27,13 @@ constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
     {op, "op", "str, Reducer or list of those", "None",
      "A name such as \"mean\", a `Reducer`, or a list of those."},
     {q, "q", "float or array_like of float", "None",
-     "Quantiles from 0 to 1, or percentiles from 0 to 100. Its axes come first in the result."},
+     "Quantiles from 0 to 1, or percentiles from 0 to 100. Its axes come first in the result.\n"
+     "    As in NumPy 2, a list or an array widens the result to its own float type."},
     {axis, "axis", "int or tuple of int", "None",
      "One axis or several. By default all, or with groups or windows the last."},
     {dtype, "dtype", "data-type", "None",
      "The values are converted to this type as they are read. Sums, products, means and\n"
-     "    variances are also returned in it."},
+     "    variances are also returned in it, though sums are kept in 64 bits meanwhile."},
     {out, "out", "numpy.ndarray", "None",
      "An array of the result's shape that receives it, and is returned."},
     {ddof, "ddof", "float", "0",
@@ -44,9 +45,10 @@ constexpr std::array<ParameterInfo, parameter_count> parameter_table{{
     {initial, "initial", "scalar", "None",
      "One more value for each sum, product, minimum or maximum."},
     {where, "where", "array_like of bool", "True",
-     "An array of bool that says which values take part."},
+     "An array of bool that says which values take part. As in NumPy, None leaves out all."},
     {mean, "mean", "array_like", "None",
-     "The centre to take deviations from, in place of the mean."},
+     "The centre to take deviations from, in place of the mean. It saves no time, and does not\n"
+     "    combine with `groups`, `windows`, `weights`, `min_count` or `fill`."},
     {correction, "correction", "float", "None", "Another name for `ddof`."},
     {parameters, "parameters", "array_like of float", "()", "The run-time numbers of a `Reducer`."},
     {groups, "groups", "Groups", "None", "Reduce each of these `Groups` along one axis."},
