@@ -35,7 +35,7 @@ add_custom_command(OUTPUT reduction DEPENDS "${script}" ${kernels}
   COMMAND "${CMAKE_COMMAND}" "-DKERNELS=${directory}" -DOUTPUT=reduction -P "${script}" VERBATIM)
 kernkeep_embed(kernel_files /include/kernkeep "${CMAKE_CURRENT_BINARY_DIR}" reduction)
 
-set(worker_sources arguments.cpp build.cpp clashes.cpp elf.cpp embedded.cpp files.cpp
+set(worker_sources arguments.cpp build.cpp elf.cpp embedded.cpp files.cpp
   frontend.cpp imports.cpp job.cpp link.cpp linker_input.cpp preludes.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")

@@ -51,17 +51,13 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
   }
 }
 
-void add_directories(Arguments& arguments, const Identity& kernel, bool standard_headers_first) {
+void add_directories(Arguments& arguments, const Identity& kernel) {
   const std::string root = system_root(kernel.target);
   const auto search = [&](const std::string& path) {
     add(arguments, {"-internal-isystem", builtin(path)});
   };
   add(arguments, {"-nostdsysteminc", "-nobuiltininc"});
-  if (standard_headers_first) {
-    add(arguments, {"-iquote", ".", "-idirafter", "."});
-  } else {
-    add(arguments, {"-I", "."});
-  }
+  add(arguments, {"-I", "."});
   search("/include");
   if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
     search("/wrappers");
@@ -120,7 +116,7 @@ void add_debug_information(Arguments& arguments) {
 }
 
 /// All but what is read and what is written.
-Arguments common_arguments(const Identity& kernel, bool standard_headers_first = false) {
+Arguments common_arguments(const Identity& kernel) {
   const Recipe& recipe = kernel.recipe;
   Arguments arguments{"-disable-free", "-disable-llvm-verifier", "-discard-value-names"};
   add(arguments, {"-mrelocation-model", "pic", "-pic-level", "2", "-funwind-tables=2"});
@@ -128,7 +124,7 @@ Arguments common_arguments(const Identity& kernel, bool standard_headers_first =
   add(arguments, {"-ferror-limit", "10", "-main-file-name", jit::source_name(recipe)});
   add_target(arguments, kernel.target);
   add_language(arguments, recipe);
-  add_directories(arguments, kernel, standard_headers_first);
+  add_directories(arguments, kernel);
   add_openmp(arguments, kernel);
   add_optimisation(arguments, recipe);
   add_vector_functions(arguments, kernel);
@@ -155,8 +151,8 @@ std::vector<std::string> vector_function_options(Target target) {
   return {"-fveclib=libmvec", "-fno-builtin-tan", "-fno-builtin-tanf"};  // Before glibc 2.35.
 }
 
-std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first) {
-  Arguments arguments = common_arguments(kernel, standard_headers_first);
+std::vector<std::string> clang_arguments(const Identity& kernel) {
+  Arguments arguments = common_arguments(kernel);
   for (const std::string& option : prelude_options(kernel)) add(arguments, {option});
   add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
   return arguments;

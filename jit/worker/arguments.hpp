@@ -20,7 +20,7 @@ std::vector<std::string> vector_function_options(Target target);
 
 /// The command line of Clang's front end for a kernel. Clang's driver is not used: it would search
 /// the machine for a toolchain. Throws std::exception for an option that is not allowed.
-std::vector<std::string> clang_arguments(const Identity& kernel, bool standard_headers_first);
+std::vector<std::string> clang_arguments(const Identity& kernel);
 
 /// Those that precompile `prelude`, into its file in the current directory.
 std::vector<std::string> prelude_arguments(const Prelude& prelude, Target target);

@@ -2,12 +2,10 @@
 
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "cachekey/targets.hpp"
 #include "jit/worker/arguments.hpp"
-#include "jit/worker/elf.hpp"
 #include "jit/worker/embedded.hpp"
 #include "jit/worker/frontend.hpp"
 #include "jit/worker/link.hpp"
@@ -32,31 +30,22 @@ class NoFiles {
   rlimit before_{};
 };
 
-std::optional<std::string> compile(const Identity& kernel, const Clashes& clashes) {
+std::optional<std::string> compile(const Identity& kernel) {
   const NoFiles sealed;
-  return run_clang(files_of(kernel.recipe), clang_arguments(kernel, clashes.standard_headers_first),
-                   passes_for(kernel.recipe));
-}
-
-/// A name that is only declared would reach the library's function, with the wrong type.
-bool defines_all(const std::string& object, const Clashes& clashes) {
-  return std::ranges::none_of(clashes.declarations, [&](const std::string& name) {
-    return symbols_of(object).undefined.contains(name);
-  });
+  return run_clang(files_of(kernel.recipe), clang_arguments(kernel), passes_for(kernel.recipe));
 }
 
 }  // namespace
 
-bool build(Identity kernel, const Clashes& clashes) {
-  hide(clashes, kernel.recipe);
-  const auto object = compile(kernel, clashes);
+bool build(const Identity& kernel) {
+  const auto object = compile(kernel);
   if (!object && !has_system(kernel.target)) {
     const std::string_view triple = info_of(kernel.target).architecture.triple;
     throw std::runtime_error("note: this kernkeep was built without the C and C++ headers for " +
                              std::string(triple.substr(0, triple.find('-'))) +
                              "; build it where a g++ for that architecture is installed");
   }
-  return object && defines_all(*object, clashes) && link(kernel, *object);
+  return object && link(kernel, *object);
 }
 
 }  // namespace kernkeep::inline v1::worker

@@ -17,7 +17,6 @@ namespace kernkeep::inline v1::worker {
 namespace {
 
 constexpr std::size_t longest_diagnostics = std::size_t{32} << 10;
-constexpr int most_further_attempts = 4;
 /// LLVM's words when an allocation fails, which we use too.
 constexpr std::string_view out_of_memory = "LLVM ERROR: out of memory";
 
@@ -28,8 +27,7 @@ void set_limit(decltype(RLIMIT_CPU) resource, rlim_t value) {
   ::setrlimit(resource, &limit);
 }
 
-[[noreturn]] void run_child(const jit::Request& request, const Clashes& clashes, int output,
-                            int errors) {
+[[noreturn]] void run_child(const jit::Request& request, int output, int errors) {
   die_with_parent();
   ::dup2(output, STDOUT_FILENO);
   ::dup2(errors, STDERR_FILENO);
@@ -43,7 +41,7 @@ void set_limit(decltype(RLIMIT_CPU) resource, rlim_t value) {
     ::_exit(EXIT_FAILURE);
   });
   try {
-    if (build(decode_identity(request.identity).value(), clashes)) ::_exit(EXIT_SUCCESS);
+    if (build(decode_identity(request.identity).value())) ::_exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
     write_all(STDERR_FILENO, error.what());
   }
@@ -79,13 +77,17 @@ bool collect(int socket, int output, int errors, std::string& object, std::strin
   return true;
 }
 
-std::optional<Outcome> attempt(const jit::Request& request, const Clashes& clashes, int socket) {
+}  // namespace
+
+void die_with_parent() { ::prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+std::optional<Outcome> run_job(const jit::Request& request, int socket) {
   std::array<int, 2> output{};
   std::array<int, 2> errors{};
   const bool piped = ::pipe(output.data()) == 0 && ::pipe(errors.data()) == 0;
   const pid_t child = piped ? ::fork() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a compile");
-  if (child == 0) run_child(request, clashes, output[1], errors[1]);
+  if (child == 0) run_child(request, output[1], errors[1]);
   ::close(output[1]);
   ::close(errors[1]);
 
@@ -100,32 +102,6 @@ std::optional<Outcome> attempt(const jit::Request& request, const Clashes& clash
   if (!wanted) return std::nullopt;
   if (status == 0) return Outcome{true, std::move(object), std::move(diagnostics)};
   return Outcome{false, explain_failure(status, diagnostics, request.limits)};
-}
-
-}  // namespace
-
-void die_with_parent() { ::prctl(PR_SET_PDEATHSIG, SIGKILL); }
-
-std::optional<Outcome> run_job(const jit::Request& request, int socket) {
-  Clashes clashes;
-  std::optional<Outcome> first = attempt(request, clashes, socket);
-  if (!first || first->succeeded) return first;
-  const std::optional<Identity> kernel = decode_identity(request.identity);
-  // The compiler stops at ten errors, so each attempt may show more.
-  std::string diagnostics = first->content;
-  if (kernel && shadows_standard_header(*kernel)) {
-    first = attempt(request, {.standard_headers_first = true}, socket);
-    if (!first || first->succeeded) return first;
-  }
-  for (int i = 0; kernel && i < most_further_attempts; ++i) {
-    const Clashes known = clashes;
-    add_clashes(clashes, kernel->recipe, diagnostics);
-    if (clashes == known) break;
-    std::optional<Outcome> next = attempt(request, clashes, socket);
-    if (!next || next->succeeded) return next;
-    diagnostics = next->content;
-  }
-  return first;
 }
 
 }  // namespace kernkeep::inline v1::worker

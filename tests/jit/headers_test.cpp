@@ -114,48 +114,16 @@ TEST(Headers, SymbolsBindToTheVersionsThatTheHostsCompilerWouldChoose) {
   EXPECT_EQ(copy, 'a');
 }
 
-TEST(Headers, CKeepsItsConstantsAndGnuFunctionsUnderAStrictStandard) {
-  Recipe recipe = c_kernel(includes("assert math stdlib", ".h") + R"(
-      static_assert(sizeof(ptrdiff_t) == 8, "");
-      int f(void) {
-        double sine, cosine;
-        void* memory = alloca(8);
-        sincos(M_PI, &sine, &cosine);
-        if (posix_memalign(&memory, 64, 64) == 0) free(memory);
-        return exp10(2) + cosine + j0f(0) + roundeven(2.5);
-      })");
-  recipe.options = {"-std=c99"};
-  EXPECT_EQ(run(build(recipe)), 102);
-}
-
-TEST(Headers, CmathAloneGivesGlobalOverloadsAndTraits) {
+TEST(Headers, CmathOrCstdlibAloneGivesGlobalOverloads) {
   EXPECT_EQ(run(build({.source = R"(#include <cmath>
-      static_assert(std::is_same_v<decltype(sqrt(1.0f)), float> && sizeof(std::byte) == 1);
-      extern "C" int f() { return abs(-0.5) * std::sqrtf(16) + isnan(NAN); })",
+      static_assert(sizeof(sqrt(1.0f)) == sizeof(float));
+      extern "C" int f() { return abs(-0.5) * 4 + isnan(NAN); })",
                        .entries = {"f"}})),
             3);
-}
-
-TEST(Headers, ARecipeKeepsItsOwnNamesThoughTheSystemsHeadersDeclareThemToo) {
-  EXPECT_EQ(run(build(c_kernel(includes("math stdlib string", ".h") + R"(
-      typedef long long int64_t;
-      static const double gamma = 1.5;
-      int strsep = 2;
-      static int64_t random(int seed) { return seed; }
-      int f(void) { return sqrt(4) * gamma + strsep + random(10); })"))),
-            15);
-  EXPECT_EQ(run(build({.source = R"(#include <cmath>
-      using namespace std;
-      struct pair { int a; };
-      extern "C" int f() { pair p{first}; return p.a; })",
-                       .defines = {{"first", "7"}},
-                       .entries = {"f"}})),
-            7);
-  EXPECT_THAT(
-      [] {
-        build(c_kernel("#include <stdlib.h>\nint atof(int); int f(void) { return atof(1); }"));
-      },
-      fails_with(ErrorCode::compile_failed, "conflicting types for 'atof'"));
+  EXPECT_EQ(
+      run(build({.source = "#include <cstdlib>\nextern \"C\" int f() { return abs(-0.5) * 4; }",
+                 .entries = {"f"}})),
+      2);
 }
 
 TEST(Headers, EigenSolvesASystem) {
@@ -216,6 +184,8 @@ TEST(Headers, TheCxxOnesHaveTheStandardTypesAndValues) {
       #include <cstdint>
       #include <cstring>
       #include <limits>
+      #include <type_traits>
+      #include <utility>
       using namespace std;
       static_assert(is_same_v<decltype(std::sqrt(1.0f)), float>);
       static_assert(is_same_v<decltype(std::sqrt(1)), double>);

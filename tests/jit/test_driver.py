@@ -115,10 +115,11 @@ def test_options_that_only_tune_gcc_are_ignored_in_silence_and_others_are_not(ru
     expansion = [word for word in words if word.startswith("-m")]
     tuning = """'' -Ofast -O2 -fno-merge-constants -ftree-vectorize -fno-tree-loop-vectorize -pipe
         -fno-semantic-interposition -fstack-clash-protection -grecord-gcc-switches -fexceptions
-        -specs=/usr/lib/rpm/redhat/redhat-hardened-cc1 -Wp,-D_FORTIFY_SOURCE=2 -Wno-maybe-uninitialized
+        -specs=/usr/lib/rpm/redhat/redhat-hardened-cc1 -Wp,-D_FORTIFY_SOURCE=2
         -fuse-linker-plugin -ffat-lto-objects -flto-partition=none -flto=4 -fdevirtualize-at-ltrans
         -fvect-cost-model=cheap -finline-limit=99 --param l1-cache-size=32 -fuse-ld=gold -B /nowhere
-        -Wl,--sort-common,-O2,--exclude-libs,ALL,--sysroot=/,-z,relro,-rpath-link,/nowhere"""
+        -Wl,--sort-common,-O2,--exclude-libs,ALL,--sysroot=/,-z,relro,-rpath-link,/nowhere
+        -Wno-maybe-uninitialized"""
     assert run(f"--c++ -Werror {tuning} {shlex.join(expansion)} hello.c", hello_c=HELLO) == ""
     assert run("./a.out") == "hello\n"
     assert "-fcx-imagined" in run("--cc -fcx-imagined hello.c", status=1)

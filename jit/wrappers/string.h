@@ -1,3 +1,0 @@
-/* All of <stddef.h>. */
-#include_next <string.h>
-#include <stddef.h>
