@@ -13,6 +13,7 @@ if(NOT KERNKEEP_JIT)
   string(APPEND stamp_dir /none)
   file(CONFIGURE OUTPUT "${stamp_dir}/toolchain.cpp" CONTENT [[
 #include "jit/toolchain.hpp"
+std::string_view kernkeep::jit::compiler_identity() noexcept { return "none"; }
 std::string_view kernkeep::jit::toolchain_identity() noexcept { return "none"; }
 ]])
 elseif(KERNKEEP_WORKER)

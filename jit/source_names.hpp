@@ -66,11 +66,6 @@ inline void set_source_directory(std::string& object, std::string directory) {
   object.replace(place, placeholder.size(), directory);
 }
 
-/// The define that marks the recipe of a reduction.
-inline constexpr const char* abi_define = "KERNKEEP_KERNEL_ABI";
-/// The one that marks the command's probe of a reducer, which must see what the reduction will.
-inline constexpr const char* probe_define = "KERNKEEP_REDUCER";
-
 /// Stand for the OpenMP library, and for the directory of kernkeep's copy of it.
 inline constexpr std::string_view openmp_library = "libomp.so.5";
 inline constexpr std::string_view openmp_directory = "/kernkeep-openmp";

@@ -1,5 +1,5 @@
 # Gathers all that shapes an object, and has Stamp.cmake turn it into the toolchain's identity.
-# Sets worker_sources, and the rules for toolchain.cpp, system_files.cpp and kernel_files.cpp. The
+# Sets worker_sources, and the rules for toolchain.cpp, system_files.cpp and profile_files.cpp. The
 # system's files are many and seldom change, so they have a step of their own.
 set(scripts "${CMAKE_CURRENT_LIST_DIR}")
 include("${scripts}/Embed.cmake")
@@ -24,16 +24,12 @@ add_custom_command(OUTPUT system_files.cpp system_files.txt DEPFILE system_files
           "${CMAKE_CURRENT_BINARY_DIR}/system_inputs.cmake"
   COMMENT "Gathering the system's headers" VERBATIM)
 
-set(kernel_files "")
-set(directory "${PROJECT_SOURCE_DIR}/runtime/reduce/kernels")
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.hpp")
-kernkeep_embed(kernel_files /include/kernkeep/kernels "${directory}" ${kernels})
-
-set(script "${PROJECT_SOURCE_DIR}/runtime/reduce/codegen/Vocabulary.cmake")
-list(TRANSFORM kernels PREPEND "${directory}/")
-add_custom_command(OUTPUT reduction DEPENDS "${script}" ${kernels}
-  COMMAND "${CMAKE_COMMAND}" "-DKERNELS=${directory}" -DOUTPUT=reduction -P "${script}" VERBATIM)
-kernkeep_embed(kernel_files /include/kernkeep "${CMAKE_CURRENT_BINARY_DIR}" reduction)
+# The file `worker_profiles` describes the profiles of worker/profile.hpp. It sets profiles (their
+# names), <name>_inputs (the files that each reads), profile_files (a list for kernkeep_embed),
+# profiles_source and profiles_include_root.
+set(profile_files "")
+include("${worker_profiles}")
+list(TRANSFORM profile_files REPLACE "^[^ ]+ (.*)" "\\1" OUTPUT_VARIABLE profile_paths)
 
 set(worker_sources arguments.cpp build.cpp elf.cpp embedded.cpp files.cpp
   frontend.cpp imports.cpp job.cpp link.cpp linker_input.cpp preludes.cpp)
@@ -48,11 +44,12 @@ file(CONFIGURE OUTPUT inputs.cmake @ONLY CONTENT [=[
 set(llvm_version @llvm_version@)
 set(llvm_digest @llvm_digest@)
 set(sources [[@sources@]])
-set(kernel_files [[@kernel_files@]])
+set(profiles_source [[@profiles_source@]])
+set(profile_files [[@profile_files@]])
 ]=])
-add_custom_command(OUTPUT toolchain.cpp toolchain.txt kernel_files.cpp
+add_custom_command(OUTPUT toolchain.cpp toolchain.txt profile_files.cpp
   COMMAND "${CMAKE_COMMAND}" -DINPUTS=inputs.cmake -P "${scripts}/Stamp.cmake"
   DEPENDS "${scripts}/Stamp.cmake" "${CMAKE_CURRENT_BINARY_DIR}/inputs.cmake" system_files.txt
-          reduction ${sources} ${kernels}
+          ${sources} "${profiles_source}" ${profile_paths}
   COMMENT "Stamping the toolchain" VERBATIM)
-add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp toolchain.txt kernel_files.cpp)
+add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp toolchain.txt profile_files.cpp)

@@ -6,24 +6,37 @@ endforeach()
 # Its own copies of the recipe's decoder, because the library's may be built with sanitizers.
 set(decoder cpu.cpp error.cpp identity.cpp spelling.cpp target.cpp)
 list(TRANSFORM decoder PREPEND "${PROJECT_SOURCE_DIR}/cachekey/")
-set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/kernel_files.cpp")
+set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/profile_files.cpp")
 set_source_files_properties(${stamped} "${stamp_dir}/system_files.cpp" PROPERTIES GENERATED ON)
 
 # The compiler is linked twice, since the worker holds headers that it has precompiled itself.
-add_library(kernkeep_compiler OBJECT ${worker_sources} ${decoder} "${stamp_dir}/system_files.cpp")
+add_library(kernkeep_compiler OBJECT ${worker_sources} ${decoder} "${profiles_source}"
+  "${stamp_dir}/system_files.cpp")
 add_dependencies(kernkeep_compiler kernkeep_stamp)
 add_executable(kernkeep_make_preludes make_preludes.cpp)
-set(precompile "${CMAKE_COMMAND}" "-DMAKER=$<TARGET_FILE:kernkeep_make_preludes>")
-add_custom_command(OUTPUT system_prelude_files.cpp
-  COMMAND ${precompile} -DFUNCTION=system_prelude_files -DPRELUDES=reducer,cmath -P "${scripts}/Preludes.cmake"
-  DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" COMMENT "Precompiling headers" VERBATIM)
-add_custom_command(OUTPUT kernel_prelude_files.cpp
-  COMMAND ${precompile} -DFUNCTION=kernel_prelude_files -DPRELUDES=reduction
-          "-DINPUTS=${stamp_dir}/inputs.cmake" -P "${scripts}/Preludes.cmake"
-  DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" "${stamp_dir}/kernel_files.cpp"
-  COMMENT "Precompiling the reduction templates" VERBATIM)
+set(declarations "")
+set(calls "")
+foreach(prelude cmath ${profiles})
+  add_custom_command(OUTPUT ${prelude}_prelude.cpp
+    COMMAND "${CMAKE_COMMAND}" "-DMAKER=$<TARGET_FILE:kernkeep_make_preludes>" -DPRELUDE=${prelude}
+            "-DINPUTS=${stamp_dir}/inputs.cmake" -P "${scripts}/Preludes.cmake"
+    DEPENDS kernkeep_make_preludes "${scripts}/Preludes.cmake" ${${prelude}_inputs}
+    COMMENT "Precompiling the prelude ${prelude}" VERBATIM)
+  list(APPEND stamped ${prelude}_prelude.cpp)
+  string(APPEND declarations "EmbeddedFiles ${prelude}_prelude();\n")
+  string(APPEND calls ", ${prelude}_prelude()")
+endforeach()
+file(CONFIGURE OUTPUT all_files.cpp CONTENT [[
+#include "jit/worker/embedded.hpp"
+namespace kernkeep::inline v1::worker {
+${declarations}std::span<const EmbeddedFiles> all_files() {
+  static const EmbeddedFiles lists[] = {system_files(), profile_files()${calls}};
+  return lists;
+}
+}
+]])
 add_executable(kernkeep-jit main.cpp cc/assembler.cpp cc/driver.cpp cc/linker.cpp cc/options.cpp
-  cc/front_end.cpp system_prelude_files.cpp kernel_prelude_files.cpp ${stamped})
+  cc/front_end.cpp "${CMAKE_CURRENT_BINARY_DIR}/all_files.cpp" ${stamped})
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")
 
 set_target_properties(kernkeep_make_preludes PROPERTIES
@@ -39,7 +52,8 @@ target_link_libraries(kernkeep_make_preludes PRIVATE kernkeep_compiler)
 target_link_libraries(kernkeep-jit PRIVATE kernkeep_compiler)
 
 target_include_directories(kernkeep_compiler PUBLIC
-  "${PROJECT_BINARY_DIR}/layers/jit" "${PROJECT_BINARY_DIR}/layers/cachekey")
+  "${PROJECT_BINARY_DIR}/layers/jit" "${PROJECT_BINARY_DIR}/layers/cachekey"
+  "${profiles_include_root}")
 target_include_directories(kernkeep_compiler SYSTEM PUBLIC "${llvm_include_dir}")
 target_compile_options(kernkeep_compiler PUBLIC -O2 -DNDEBUG -fno-sanitize=all)
 target_link_options(kernkeep_compiler PUBLIC -fno-sanitize=all -s LINKER:--gc-sections)

@@ -43,10 +43,10 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
   // Nothing is torn down at exit, when other threads may still be in a kernel.
   add(arguments,
       {LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors" : "-fc++-static-destructors=none"});
-  if (!is_reduction(recipe) && exceptions != "-fno-exceptions") {
+  if (exceptions != "-fno-exceptions") {
     add(arguments, {"-fexceptions", "-fcxx-exceptions"});
   }
-  if (is_reduction(recipe) || last_of(recipe, {"-frtti", "-fno-rtti"}) == "-fno-rtti") {
+  if (last_of(recipe, {"-frtti", "-fno-rtti"}) == "-fno-rtti") {
     add(arguments, {"-fno-rtti"});
   }
 }
@@ -58,7 +58,6 @@ void add_directories(Arguments& arguments, const Identity& kernel) {
   };
   add(arguments, {"-nostdsysteminc", "-nobuiltininc"});
   add(arguments, {"-I", "."});
-  search("/include");
   if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
     search("/wrappers");
   }
@@ -116,12 +115,17 @@ void add_debug_information(Arguments& arguments) {
 }
 
 /// All but what is read and what is written.
-Arguments common_arguments(const Identity& kernel) {
-  const Recipe& recipe = kernel.recipe;
+Arguments common_arguments(Identity kernel, const Profile* profile) {
+  Recipe& recipe = kernel.recipe;
   Arguments arguments{"-disable-free", "-disable-llvm-verifier", "-discard-value-names"};
   add(arguments, {"-mrelocation-model", "pic", "-pic-level", "2", "-funwind-tables=2"});
   add(arguments, {"-ffp-contract=off", "-mconstructor-aliases", "-fno-ident"});
   add(arguments, {"-ferror-limit", "10", "-main-file-name", jit::source_name(recipe)});
+  if (profile) {
+    const Arguments options = pieces_of(profile->options, ' ');
+    recipe.options.insert(recipe.options.begin(), options.begin(), options.end());
+    add(arguments, {"-internal-isystem", builtin("/include")});
+  }
   add_target(arguments, kernel.target);
   add_language(arguments, recipe);
   add_directories(arguments, kernel);
@@ -152,31 +156,24 @@ std::vector<std::string> vector_function_options(Target target) {
 }
 
 std::vector<std::string> clang_arguments(const Identity& kernel) {
-  Arguments arguments = common_arguments(kernel);
+  Arguments arguments = common_arguments(kernel, profile_of(kernel.recipe));
   for (const std::string& option : prelude_options(kernel)) add(arguments, {option});
   add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
   return arguments;
 }
 
 std::vector<std::string> prelude_arguments(const Prelude& prelude, Target target) {
-  Arguments arguments = common_arguments({.recipe = prelude.model(), .target = target});
-  add(arguments, {"-U", jit::abi_define, "-fno-pch-timestamp", "-fpch-instantiate-templates"});
+  Identity model{.target = target};
+  if (prelude.profile) model.recipe.options = {std::string(prelude.profile->level)};
+  Arguments arguments = common_arguments(model, prelude.profile);
+  add(arguments, {"-fno-pch-timestamp", "-fpch-instantiate-templates"});
   add(arguments, {"-emit-pch", "-o", prelude.file(target), prelude.header()});
   return arguments;
 }
 
 std::string_view passes_for(const Recipe& recipe) {
-  if (!is_built_in(recipe)) return {};
-  // -O2 would polish each of a hundred small functions and then inline them all. The templates are
-  // vectorised by hand, so what is left is to get states into registers and to tidy the loops.
-  return "function(lower-expect,sroa,early-cse),always-inline,globaldce,cgscc(inline),globaldce,"
-         "function(sroa,early-cse<memssa>,jump-threading,correlated-propagation,simplifycfg,"
-         "instcombine<no-verify-fixpoint>,reassociate,"
-         "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
-         "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,vector-combine,gvn,"
-         "instcombine<no-verify-fixpoint>,jump-threading,adce,memcpyopt,dse,loop-mssa(licm),"
-         "simplifycfg<hoist-common-insts;sink-common-insts>,vector-combine,"
-         "instcombine<no-verify-fixpoint>,infer-alignment,loop-sink,div-rem-pairs)";
+  const Profile* const profile = profile_of(recipe);
+  return profile && has_level_of(*profile, recipe) ? profile->passes : "";
 }
 
 }  // namespace kernkeep::inline v1::worker

@@ -7,8 +7,7 @@
 namespace kernkeep::inline v1::worker {
 
 const EmbeddedFile* embedded_starting(std::string_view start) {
-  for (const auto files :
-       {kernel_files(), kernel_prelude_files(), system_prelude_files(), system_files()}) {
+  for (const EmbeddedFiles files : all_files()) {
     const auto found = std::ranges::lower_bound(files, start, {}, &EmbeddedFile::path);
     if (found != files.end() && found->path.starts_with(start)) return &*found;
   }

@@ -15,7 +15,7 @@
 //   /openmp               the OpenMP library, for its symbols
 //   /wrappers, /support   those folders of jit/
 //   /preludes             the headers of preludes.hpp, precompiled for each Target
-//   /include              the headers that those preludes come with
+//   /include              the headers of the profiles
 namespace kernkeep::inline v1::worker {
 
 /// No machine has this directory.
@@ -30,11 +30,13 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-/// The build writes these, each in the order of its paths.
-std::span<const EmbeddedFile> system_files();
-std::span<const EmbeddedFile> system_prelude_files();
-std::span<const EmbeddedFile> kernel_prelude_files();
-std::span<const EmbeddedFile> kernel_files();
+/// In the order of their paths.
+using EmbeddedFiles = std::span<const EmbeddedFile>;
+
+/// The build writes these. The system's files are many and seldom change, so they are apart.
+EmbeddedFiles system_files();
+EmbeddedFiles profile_files();
+std::span<const EmbeddedFiles> all_files();
 
 /// The first file whose path starts so, or null.
 const EmbeddedFile* embedded_starting(std::string_view start);

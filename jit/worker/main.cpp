@@ -23,8 +23,8 @@ namespace {
 
 constexpr int socket = STDIN_FILENO;
 
-std::string toolchain() {
-  return std::string(jit::toolchain_identity()) + (llvm_is_as_built() ? "" : "-on-another-llvm");
+std::string toolchain(std::string_view stamp = jit::toolchain_identity()) {
+  return std::string(stamp) + (llvm_is_as_built() ? "" : "-on-another-llvm");
 }
 
 int print(const std::string& line) { return write_all(STDOUT_FILENO, line + '\n') ? 0 : 1; }
@@ -66,8 +66,7 @@ int compile(std::string_view mode, const cc::Words& words) {
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
   if (has("--version")) {
     // Devito leaves out -fopenmp unless this starts with "gcc".
-    return print(fmt::format("gcc-compatible kernkeep{} " KERNKEEP_VERSION " ({})", mode.substr(1),
-                             toolchain()));
+    return print(fmt::format("gcc-compatible kernkeep{} " KERNKEEP_VERSION " ({})", mode.substr(1), toolchain(jit::compiler_identity())));
   }
   // Tools choose their options by this. It is the release of GCC whose command line is followed.
   if (has("-dumpversion") || has("-dumpfullversion")) return print("12.0.0");

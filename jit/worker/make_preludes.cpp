@@ -1,14 +1,15 @@
 // A step of the build: the worker's compiler, without its preludes.
 //
-// usage: kernkeep_make_preludes PRELUDE... ["EMBEDDED_PATH FILE"...]
+// usage: kernkeep_make_preludes PRELUDE ["EMBEDDED_PATH FILE"...]
 //
-// It precompiles each prelude for each Target, into the current directory. The reduction templates
+// It precompiles the prelude for each Target, into the current directory. The profiles' headers
 // are given as files, so that a change to them does not link this program again.
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <deque>
 #include <fstream>
@@ -49,14 +50,13 @@ bool write_preludes(const std::vector<std::string_view>& arguments) {
   }
   std::ranges::sort(given_files(), {}, &EmbeddedFile::path);
 
-  for (const Prelude& prelude : all_preludes()) {
-    for (const Target target : all_targets) {
-      if (std::ranges::count(arguments, prelude.name) == 0 || !prelude.is_made_for(target))
-        continue;
-      const pid_t child = ::fork();
-      if (child < 0) return false;
-      if (child == 0) ::_exit(write_prelude(prelude, target) ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
+  const auto profile = std::ranges::find(profiles(), arguments.at(0), &Profile::name);
+  const Prelude prelude{profile == profiles().end() ? nullptr : &*profile};
+  for (const Target target : all_targets) {
+    if (!prelude.is_made_for(target)) continue;
+    const pid_t child = ::fork();
+    if (child < 0) return false;
+    if (child == 0) ::_exit(write_prelude(prelude, target) ? EXIT_SUCCESS : EXIT_FAILURE);
   }
   bool succeeded = true;
   for (int status = 0; ::wait(&status) > 0;) succeeded = succeeded && status == 0;
@@ -65,9 +65,10 @@ bool write_preludes(const std::vector<std::string_view>& arguments) {
 
 }  // namespace
 
-std::span<const EmbeddedFile> system_prelude_files() { return {}; }
-std::span<const EmbeddedFile> kernel_prelude_files() { return {}; }
-std::span<const EmbeddedFile> kernel_files() { return given_files(); }
+std::span<const EmbeddedFiles> all_files() {
+  static const std::array<EmbeddedFiles, 2> lists{system_files(), given_files()};
+  return lists;
+}
 
 }  // namespace kernkeep::inline v1::worker
 

@@ -15,19 +15,7 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-constexpr auto preludes = std::to_array<Prelude>({
-    {"reduction",
-     [] { return Recipe{.defines = {{jit::abi_define, ""}}, .options = {"-Ovector"}}; },
-     [](Target) { return true; }},
-    {"reducer", [] { return Recipe{.defines = {{jit::abi_define, ""}}, .options = {"-O2"}}; },
-     has_system},
-    // Each is several megabytes, so the levels that few machines stop at go without.
-    {"cmath", [] { return Recipe{}; },
-     [](Target target) { return has_system(target) && !runs_on(target, Target::x86_64_v2); }},
-});
-constexpr const Prelude& templates = preludes[0];
-constexpr const Prelude& reducer = preludes[1];
-constexpr const Prelude& cmath = preludes[2];
+constexpr Prelude cmath{nullptr};
 
 std::string embedded_path(const Prelude& prelude, Target target) {
   return "/preludes/" + prelude.file(target);
@@ -39,12 +27,6 @@ bool is_usable(const Prelude& prelude, Target target) {
 
 Arguments precompiled(const Prelude& prelude, Target target) {
   return {"-fno-validate-pch", "-include-pch", builtin(embedded_path(prelude, target))};
-}
-
-bool has_options_of(const Prelude& prelude, const Recipe& recipe) {
-  Arguments options = recipe.options;
-  std::erase(options, jit::debug_option);
-  return options == prelude.model().options;
 }
 
 /// Whether <cmath> or <math.h> comes before all but comments and other headers of the C++ library,
@@ -76,7 +58,8 @@ bool is_unseen_by_headers(std::string_view option) {
          std::ranges::any_of(starts, [&](auto start) { return option.starts_with(start); });
 }
 
-/// Whether the precompiled <cmath> is just what the recipe would have parsed.
+/// Whether the precompiled <cmath> is just what the recipe would have parsed, so that the object is
+/// the same.
 bool suits_cmath(const Identity& kernel) {
   const Recipe& recipe = kernel.recipe;
   if (recipe.language != Language::cxx || !is_usable(cmath, kernel.target)) return false;
@@ -99,33 +82,39 @@ bool suits_cmath(const Identity& kernel) {
 
 }  // namespace
 
-std::string Prelude::header() const { return builtin("/support/").append(name) + ".hpp"; }
-
-std::string Prelude::file(Target target) const {
-  return std::string(name).append("-").append(name_of(target));
+const Profile* profile_of(const Recipe& recipe) {
+  const auto found = std::ranges::find_if(profiles(), [&](const Profile& each) { return each.applies_to(recipe); });
+  return found == profiles().end() ? nullptr : &*found;
 }
 
-std::span<const Prelude> all_preludes() { return preludes; }
-
-bool is_reduction(const Recipe& recipe) {
-  return recipe.defines.contains(jit::abi_define) || recipe.defines.contains(jit::probe_define);
+bool has_level_of(const Profile& profile, const Recipe& recipe) {
+  Arguments options = recipe.options;
+  std::erase(options, jit::debug_option);
+  return options.size() == 1 && options.front() == profile.level;
 }
 
-bool is_built_in(const Recipe& recipe) {
-  return recipe.defines.contains(jit::abi_define) && has_options_of(templates, recipe);
+std::string Prelude::name() const { return std::string(profile ? profile->name : "cmath"); }
+
+std::string Prelude::header() const {
+  return builtin(profile ? "/include/" + name() + ".inc" : "/support/cmath.hpp");
 }
+
+bool Prelude::is_made_for(Target target) const {
+  if (profile) return has_system(target) || !profile->needs_system;
+  // Each is several megabytes, so the levels that few machines stop at go without.
+  return has_system(target) && !runs_on(target, Target::x86_64_v2);
+}
+
+std::string Prelude::file(Target target) const { return name().append("-").append(name_of(target)); }
 
 std::vector<std::string> prelude_options(const Identity& kernel) {
   const auto& [recipe, target] = kernel;
-  if (!is_reduction(recipe)) return suits_cmath(kernel) ? precompiled(cmath, target) : Arguments();
-  if (recipe.source.find("<cmath>") != std::string::npos) {
-    if (has_options_of(reducer, recipe) && is_usable(reducer, target)) {
-      return precompiled(reducer, target);
-    }
-    return {"-include", reducer.header()};
+  const Prelude prelude{profile_of(recipe)};
+  if (!prelude.profile) return suits_cmath(kernel) ? precompiled(cmath, target) : Arguments();
+  if (has_level_of(*prelude.profile, recipe) && is_usable(prelude, target)) {
+    return precompiled(prelude, target);
   }
-  const bool suits = is_built_in(recipe) && is_usable(templates, target);
-  return suits ? precompiled(templates, target) : Arguments();
+  return {"-include", prelude.header()};
 }
 
 }  // namespace kernkeep::inline v1::worker

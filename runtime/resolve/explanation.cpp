@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "jit/toolchain.hpp"
+#include "resolve/reductions.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -31,7 +32,13 @@ std::span<const Difference> shown_of(std::span<const Difference> differences) {
 
 }  // namespace
 
-store::Space own_space() { return store::Space::of_kernels(jit::toolchain_identity()); }
+store::Space space_of_reductions() { return store::Space::of_kernels(jit::toolchain_identity()); }
+
+store::Space space_of_other_kernels() { return store::Space::of_kernels(jit::compiler_identity()); }
+
+store::Space own_space(const Recipe& recipe) {
+  return is_reduction(recipe) ? space_of_reductions() : space_of_other_kernels();
+}
 
 std::string Nearest::reason() const {
   std::vector<std::string_view> parts;
@@ -65,7 +72,8 @@ std::vector<std::string> Nearest::describe(std::string_view noun) const {
 }
 
 std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
-                                    const store::Space& space) {
+                                    const std::optional<store::Space>& in) {
+  const store::Space space = in.value_or(own_space(wanted.recipe));
   std::optional<Nearest> nearest;
   for (const StoredKernel& kernel : stored) {
     std::vector<Difference> differences = compare(kernel.identity, wanted);

@@ -11,8 +11,11 @@
 // Why a kernel is not among those that are stored.
 namespace kernkeep::inline v1::resolve {
 
-/// The subdirectory of a cache that holds this toolchain's kernels.
-store::Space own_space();
+/// The subdirectories of a cache that hold this toolchain's kernels. Reductions have their own, so
+/// that an edit to their headers moves no other kernel.
+store::Space space_of_reductions();
+store::Space space_of_other_kernels();
+store::Space own_space(const Recipe& recipe);
 
 /// The stored kernel that is most like a wanted one.
 struct Nearest {
@@ -28,9 +31,10 @@ struct Nearest {
   std::vector<std::string> describe(std::string_view noun = "kernel") const;
 };
 
-/// Of equally near kernels, the first. Nothing if there is none but `wanted` itself, in `space`.
+/// Of equally near kernels, the first. Nothing if there is none but `wanted` itself, `in` that
+/// space or else in its own.
 std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
-                                    const store::Space& space = own_space());
+                                    const std::optional<store::Space>& in = {});
 
 /// A kernel that is stored again and again, with a change in the same place each time.
 struct Churn {

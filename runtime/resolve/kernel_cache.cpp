@@ -67,7 +67,13 @@ Order::Order(const Recipe& its_recipe, Target its_target, bool debug)
                      : encode_identity(its_recipe, target)),
       key(Key::of(identity)) {}
 
-KernelCache::KernelCache(Settings settings) : cache_(std::move(settings), own_space()) {}
+KernelCache::KernelCache(Settings settings)
+    : cache_(std::move(settings), space_of_other_kernels()),
+      reductions_(cache_.tiers(), space_of_reductions()) {}
+
+const store::Cache& KernelCache::cache_of(const Order& order) const {
+  return is_reduction(*order.recipe) ? reductions_ : cache_;
+}
 
 bool KernelCache::may_compile() const noexcept {
   return !settings().no_compile && jit::has_compiler();
@@ -97,10 +103,18 @@ store::Wanted KernelCache::wanted(const Order& order) const {
 std::vector<Delivery> KernelCache::fetch(std::span<const Order* const> orders,
                                          const Schedule& schedule) const {
   std::vector<Delivery> deliveries(orders.size());
+  for (const store::Cache* cache : {&cache_, &reductions_})
+    fetch_from(*cache, orders, schedule, deliveries);
+  return deliveries;
+}
+
+void KernelCache::fetch_from(const store::Cache& cache, std::span<const Order* const> orders,
+                             const Schedule& schedule, std::span<Delivery> deliveries) const {
   std::vector<const Order*> valid;
   std::vector<store::Wanted> requests;
   std::vector<Delivery*> places;
   for (std::size_t i = 0; i < orders.size(); ++i) {
+    if (&cache_of(*orders[i]) != &cache) continue;
     try {
       jit::check_recipe(*orders[i]->recipe);
       valid.push_back(orders[i]);
@@ -112,17 +126,16 @@ std::vector<Delivery> KernelCache::fetch(std::span<const Order* const> orders,
   }
   Compilers compilers(settings(), valid, schedule);
   std::vector<store::Outcome> outcomes =
-      may_compile() ? cache_.get_or_create(requests, compilers) : cache_.find_all(requests);
+      may_compile() ? cache.get_or_create(requests, compilers) : cache.find_all(requests);
   const std::vector<std::string> reasons = explain(valid, outcomes);
   for (std::size_t i = 0; i < valid.size(); ++i) {
     report(*valid[i], outcomes[i], reasons[i]);
     *places[i] = deliver(*valid[i], std::move(outcomes[i]));
   }
-  return deliveries;
 }
 
 std::optional<std::string> KernelCache::find(const Order& order) const {
-  store::Outcome outcome = cache_.find(wanted(order));
+  store::Outcome outcome = cache_of(order).find(wanted(order));
   if (outcome.kind != Kind::hit) {
     tiers()->counters.count(outcome);
     return std::nullopt;
@@ -148,8 +161,9 @@ std::vector<std::string> KernelCache::explain(std::span<const Order* const> orde
     store::Outcome& outcome = outcomes[i];
     if (!outcome.was_absent()) continue;
     if (!inventory) {
-      inventory = will_be_read ? Inventory(settings(), tiers()->bundles.all())
-                               : Inventory::sample(settings().cache_dir, own_space());
+      inventory = will_be_read
+                      ? Inventory(settings(), tiers()->bundles.all())
+                      : Inventory::sample(settings().cache_dir, cache_of(*orders[i]).space());
     }
     const Identity kernel = *decode_identity(orders[i]->identity);
     const std::vector<StoredKernel> relatives = inventory->relatives(kernel.recipe.name);

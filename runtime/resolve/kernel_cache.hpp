@@ -58,6 +58,10 @@ class KernelCache {
 
  private:
   bool may_compile() const noexcept;
+  const store::Cache& cache_of(const Order& order) const;
+  /// Fills in the deliveries of the orders that belong to `cache`.
+  void fetch_from(const store::Cache& cache, std::span<const Order* const> orders,
+                  const Schedule& schedule, std::span<Delivery> deliveries) const;
   /// What a bundle may answer with, best first.
   std::vector<Order> substitutes(const Order& order) const;
   store::Wanted wanted(const Order& order) const;
@@ -66,6 +70,7 @@ class KernelCache {
   void report(const Order& order, const store::Outcome& outcome, std::string_view reason) const;
 
   store::Cache cache_;
+  store::Cache reductions_;
 };
 
 }  // namespace kernkeep::inline v1::resolve

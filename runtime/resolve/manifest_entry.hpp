@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/source_names.hpp"
 #include "kernkeep/recipe.hpp"
+#include "resolve/reductions.hpp"
 
 // The lines of a manifest that would cover a kernel.
 namespace kernkeep::inline v1::resolve {
@@ -15,7 +15,6 @@ namespace kernkeep::inline v1::resolve {
 // entry that stands for it, in a header that is never included, and the revision of its kernel ABI
 // as a define. Any process can then say how to cover it, and a later release can make it anew.
 inline constexpr const char* entry_header = "entry.toml";
-using jit::abi_define;
 
 /// The entry of a recipe that has both of those.
 std::optional<std::string_view> carried_entry(const Recipe& recipe);

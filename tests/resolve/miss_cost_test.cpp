@@ -16,7 +16,7 @@ class MissCost : public WithCache {
   /// Makes the cache hold this many more files with the name of the numbered kernels.
   void add_files(std::uint64_t count) const {
     const std::string entry = stored_files().at(0);
-    const std::string directory = cache + '/' + resolve::own_space().directory() + '/';
+    const std::string directory = cache + '/' + resolve::space_of_other_kernels().directory() + '/';
     for (std::uint64_t i = 0; i < count; ++i) {
       std::filesystem::create_hard_link(entry, directory + store::entry_file("kernel", {count, i}));
     }

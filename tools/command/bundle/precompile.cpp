@@ -83,9 +83,9 @@ void fill_cache(Selection selection, std::size_t jobs) {
   const Build build = build_in_parallel(selection.kernels, settings, jobs);
   for (CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
   // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
-  const store::Cache cache(settings, resolve::own_space());
   auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
     const std::string identity = encode_identity(kernel.recipe, kernel.target);
+    const store::Cache cache(settings, resolve::own_space(kernel.recipe));
     return cache.find({kernel.recipe.name, identity}).kind != store::Outcome::Kind::hit;
   });
   lost += std::ranges::count_if(

@@ -145,12 +145,12 @@ class Explainer {
       if (look_in(bundle, kernel, result)) return;
     }
     for (const store::StoredFile& file : files_) {
-      if (file.key != kernel.key || file.space != resolve::own_space()) continue;
+      if (file.key != kernel.key || file.space != resolve::own_space(kernel.recipe)) continue;
       result.state = resolve::read_kernel(file) ? stored : damaged;
       result.place = file.path;
       if (result.state == stored) return;
     }
-    if (result.state != missing || was_evicted(result, resolve::own_space())) return;
+    if (result.state != missing || was_evicted(result, resolve::own_space(kernel.recipe))) return;
     result.compared = true;
     result.nearest =
         resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));

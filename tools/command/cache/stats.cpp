@@ -19,7 +19,9 @@ std::uint64_t entries_in(const store::Survey& found, const store::Space& space) 
   return std::ranges::count(found.entries, space, &store::StoredFile::space);
 }
 
-bool is_this_toolchains(const store::Space& space) { return space == resolve::own_space(); }
+bool is_this_toolchains(const store::Space& space) {
+  return space == resolve::space_of_reductions() || space == resolve::space_of_other_kernels();
+}
 
 std::uint64_t live_claims(const store::Survey& found) {
   return std::ranges::count(found.claims, false, &store::StoredClaim::abandoned);

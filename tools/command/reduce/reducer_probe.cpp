@@ -6,9 +6,9 @@
 #include <cctype>
 
 #include "cachekey/spelling.hpp"
-#include "jit/source_names.hpp"
 #include "reduce/array/types.hpp"
 #include "resolve/kernel_cache.hpp"
+#include "resolve/reductions.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -92,7 +92,7 @@ Recipe probe_recipe(const CustomReducer& reducer, DType type) {
           .source = probe_source,
           .headers = {{header, reducer.source}},
           .defines = {{"KERNKEEP_ELEMENT", element_type(type)},
-                      {jit::probe_define, '"' + header + '"'},
+                      {resolve::probe_define, '"' + header + '"'},
                       {"KERNKEEP_P(kind,i)", R"(double(("<" kind " " #i ">")[n]))"},
                       {"KERNKEEP_PARAMETERS(kind)", parameter_list()}},
           .options = {"-O2"},
