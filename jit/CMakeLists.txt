@@ -34,17 +34,13 @@ endif()
 
 kernkeep_layer(jit
   SOURCES
-    check.cpp compiler.cpp find_worker.cpp include_lines.cpp includes.cpp libraries.cpp module.cpp
-    options.cpp standard_headers.cpp variables.cpp
+    check.cpp compiler.cpp find_worker.cpp imports.cpp include_record.cpp libraries.cpp module.cpp
+    old_objects.cpp options.cpp variables.cpp
     "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()
-
-include(cmake/CHeaders.cmake)
-list(JOIN c_headers " " c_headers)
-set_property(SOURCE standard_headers.cpp PROPERTY COMPILE_DEFINITIONS "KERNKEEP_C_HEADERS=\"${c_headers}\"")
 
 set(installed "${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkeep")
 file(RELATIVE_PATH from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${installed}")

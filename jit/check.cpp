@@ -64,6 +64,7 @@ std::string advice_on(std::string_view option) {
 
 bool is_header_name(std::string_view name) {
   if (!is_one_line(name) || name.size() > 1024) return false;
+  name = split_folder(name).name;
   for (int i = 0; i < most_parent_steps && name.starts_with("../"); ++i) name.remove_prefix(3);
   const std::string path = fmt::format("/{}/", name);
   return std::ranges::none_of(

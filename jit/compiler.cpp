@@ -65,14 +65,16 @@ Object Compiler::compile(std::string_view name, std::string_view identity) {
   return finish();
 }
 
-void Compiler::start(std::string_view name, std::string_view identity) {
+void Compiler::start(std::string_view name, std::string_view identity,
+                     const std::vector<std::string>& include_directories) {
   name_ = name;
   deadline_ = os::Clock::now() + longest_silence(*settings_);
   reply_.clear();
   failure_.reset();
   attempt([&] {
     if (!worker_) start_worker();
-    const std::string request = encode(Request{limits_of(*settings_), identity});
+    const std::string request =
+        encode(Request{limits_of(*settings_), identity, include_directories});
     for (std::string_view rest = request; !rest.empty();) {
       const auto progress = worker_->send(rest, patience);
       check(progress);

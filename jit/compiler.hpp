@@ -49,7 +49,9 @@ class Compiler {
 
   /// `compile` in two steps, so that one thread can keep several compilers busy. Only `finish`
   /// throws Error, and it waits if need be.
-  void start(std::string_view name, std::string_view identity);
+  /// With `include_directories`, which are absolute, the bytes are an encoded IncludeRecord.
+  void start(std::string_view name, std::string_view identity,
+             const std::vector<std::string>& include_directories = {});
   Object finish();
   /// Waits until one of these, which have been started, can finish at once. Gives its position.
   static std::size_t wait_for_one(std::span<Compiler* const> busy);

@@ -12,6 +12,7 @@
 #include "cachekey/spelling.hpp"
 #include "cachekey/targets.hpp"
 #include "jit/compiler.hpp"
+#include "jit/imports.hpp"
 #include "jit/options.hpp"
 #include "jit/source_names.hpp"
 #include "os/directory.hpp"
@@ -97,7 +98,14 @@ std::string find_library(const Recipe& recipe, const std::string& name) {
     if (is_loadable(name)) return name;
     throw load_failure(recipe, {fmt::format("there is no library at {}", name)});
   }
-  if (auto found = search(directories_of(recipe), name)) return *found;
+  for (const std::string& directory : directories_of(recipe)) {
+    if (auto found = search({directory}, name)) return *found;
+    // A linker would take this one, and so no other may stand in for it.
+    const std::string archive =
+        fmt::format("{}/{}.a", directory, name.substr(0, name.rfind(".so")));
+    if (!name.ends_with(".so") || start_of(archive, 1).empty()) continue;
+    throw load_failure(recipe, {archive + " is a static library, and a kernel needs a shared one"});
+  }
   if (auto found = best_of(os::loaded_libraries(), name)) return *found;
   if (auto found = search(os::own_search_path(), name)) return *found;
   if (auto found = best_of(registered_libraries(), name)) return *found;
@@ -120,7 +128,7 @@ std::string openmp_for_this_process(const Recipe& recipe) {
 }
 
 std::string with_paths(const Recipe& recipe, std::string object,
-                       const std::function<std::string()>& openmp) {
+                       const std::function<std::string()>& openmp, Paths& libraries) {
   const std::string room = room_for_path();
   for (std::size_t at = object.find(room); at != std::string::npos; at = object.find(room, at)) {
     std::size_t start = object.rfind('\0', at) + 1;
@@ -132,6 +140,7 @@ std::string with_paths(const Recipe& recipe, std::string object,
       path = own ? os::parent_of(*own) : std::string(openmp_directory);
     } else {
       path = name == openmp_library ? openmp() : find_library(recipe, name);
+      libraries.push_back(path);
     }
     const std::size_t size = at + room.size() - start;
     if (path.size() > size) throw load_failure(recipe, {"the path is too long: " + path});
@@ -144,11 +153,17 @@ std::string with_paths(const Recipe& recipe, std::string object,
 }  // namespace
 
 std::string bind_for_this_process(const Recipe& recipe, std::string object) {
-  return with_paths(recipe, std::move(object), [&] { return openmp_for_this_process(recipe); });
+  Paths libraries;
+  object = with_paths(
+      recipe, std::move(object), [&] { return openmp_for_this_process(recipe); }, libraries);
+  bind_imports(object, libraries);
+  return object;
 }
 
 std::string bind_for_any_process(const Recipe& recipe, std::string object) {
-  return with_paths(recipe, std::move(object), [] { return std::string(openmp_library); });
+  Paths libraries;
+  return with_paths(
+      recipe, std::move(object), [] { return std::string(openmp_library); }, libraries);
 }
 
 }  // namespace kernkeep::inline v1::jit

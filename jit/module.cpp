@@ -31,7 +31,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
 void* load_with_sources(const std::string& directory, const Recipe& recipe, std::string object) {
   write_file(directory + "/" + source_name(recipe), recipe.source);
   for (const auto& [name, text] : recipe.headers) {
-    if (!name.starts_with("../")) write_file(std::filesystem::path(directory) / name, text);
+    if (name.find("../") == std::string::npos)
+      write_file(std::filesystem::path(directory) / name, text);
   }
   set_source_directory(object, directory);
   const std::string path = fmt::format("{}/{}.so", directory, file_stem(recipe));

@@ -56,6 +56,7 @@ constexpr auto translations = std::to_array<Translation>({
     {"-fno-common", ""},
     {"-fexceptions", ""},
     {"-frtti", ""},
+    {"-fmath-errno", ""},
     {"-fno-math-errno", ""},
     {"-fno-exceptions", ""},
     {"-fno-rtti", ""},
@@ -155,6 +156,14 @@ std::string_view last_of(const Recipe& recipe, std::initializer_list<std::string
   const auto last = std::find_first_of(recipe.options.rbegin(), recipe.options.rend(),
                                        rivals.begin(), rivals.end());
   return last == recipe.options.rend() ? std::string_view() : *last;
+}
+
+std::string_view level_of(const Recipe& recipe) {
+  std::string_view level = "-O2";
+  for (const std::string& option : recipe.options) {
+    if (option.starts_with("-O")) level = option;
+  }
+  return level;
 }
 
 std::vector<std::string> values_of(const Recipe& recipe, std::string_view prefix) {

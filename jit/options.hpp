@@ -35,6 +35,9 @@ bool has_option(const Recipe& recipe, std::string_view option);
 /// Which of `rivals` comes last in the recipe; empty if it has none.
 std::string_view last_of(const Recipe& recipe, std::initializer_list<std::string_view> rivals);
 
+/// The last option that starts with "-O", or else the default.
+std::string_view level_of(const Recipe& recipe);
+
 /// What follows `prefix` in each option that starts with it.
 std::vector<std::string> values_of(const Recipe& recipe, std::string_view prefix);
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cachekey/bytes.hpp"
 
@@ -24,6 +25,8 @@ struct Limits {
 struct Request {
   Limits limits;
   std::string_view identity;
+  /// If there are any, the answer is an IncludeRecord of these directories, and not an object.
+  std::vector<std::string> include_directories{};
 };
 
 struct Reply {
@@ -53,7 +56,9 @@ inline std::string encode(const Request& request) {
   std::string body;
   put_integer(body, request.limits.seconds);
   put_integer(body, request.limits.bytes);
-  return framed(body.append(request.identity));
+  put_text(body, request.identity);
+  for (const std::string& directory : request.include_directories) put_text(body, directory);
+  return framed(body);
 }
 
 inline std::string encode(const Reply& reply) {
@@ -74,7 +79,8 @@ inline Request decode_request(std::string_view message) {
   Request request;
   request.limits.seconds = reader.integer<std::uint64_t>().value_or(0);
   request.limits.bytes = reader.integer<std::uint64_t>().value_or(0);
-  request.identity = reader.rest();
+  request.identity = reader.text().value_or("");
+  while (const auto directory = reader.text()) request.include_directories.emplace_back(*directory);
   return request;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,15 @@ inline FolderAndName split_folder(std::string_view path) {
   std::from_chars(first.data() + 1, first.data() + first.size(), number);
   if (first != numbered_folder(number)) return {std::nullopt, path};
   return {number, path.substr(std::min(path.size(), first.size() + 1))};
+}
+
+/// The numbers of a recipe's folders from 1 on.
+inline std::set<std::size_t> folders_of(const Recipe& recipe) {
+  std::set<std::size_t> folders;
+  for (const auto& [name, text] : recipe.headers)
+    folders.insert(split_folder(name).folder.value_or(0));
+  folders.erase(0);
+  return folders;
 }
 
 /// The recipe's name, made safe as a file name.
@@ -65,6 +75,9 @@ inline void set_source_directory(std::string& object, std::string directory) {
   directory.resize(placeholder.size(), '\0');
   object.replace(place, placeholder.size(), directory);
 }
+
+/// Every object has this as its package note, but for those of releases up to 0.2.
+inline constexpr std::string_view object_note = R"({"type":"kernkeep","revision":1})";
 
 /// Stand for the OpenMP library, and for the directory of kernkeep's copy of it.
 inline constexpr std::string_view openmp_library = "libomp.so.5";

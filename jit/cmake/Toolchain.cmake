@@ -32,11 +32,13 @@ include("${worker_profiles}")
 list(TRANSFORM profile_files REPLACE "^[^ ]+ (.*)" "\\1" OUTPUT_VARIABLE profile_paths)
 
 set(worker_sources arguments.cpp build.cpp elf.cpp embedded.cpp files.cpp
-  frontend.cpp imports.cpp job.cpp link.cpp linker_input.cpp preludes.cpp)
+  frontend.cpp imports.cpp includes.cpp link.cpp linker_input.cpp preludes.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
-list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
+list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/include_record.cpp"
+  "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS worker/*.cpp worker/*.hpp)
-foreach(name options.cpp options.hpp protocol.hpp source_names.hpp ../cachekey/targets.hpp)
+foreach(name include_record.cpp include_record.hpp options.cpp options.hpp protocol.hpp
+             source_names.hpp ../cachekey/targets.hpp)
   list(APPEND sources "${CMAKE_CURRENT_SOURCE_DIR}/${name}")
 endforeach()
 

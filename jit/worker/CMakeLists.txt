@@ -4,7 +4,7 @@ foreach(type DEBUG RELEASE RELWITHDEBINFO MINSIZEREL)
 endforeach()
 
 # Its own copies of the recipe's decoder, because the library's may be built with sanitizers.
-set(decoder cpu.cpp error.cpp identity.cpp spelling.cpp target.cpp)
+set(decoder cpu.cpp error.cpp identity.cpp key.cpp spelling.cpp target.cpp)
 list(TRANSFORM decoder PREPEND "${PROJECT_SOURCE_DIR}/cachekey/")
 set(stamped "${stamp_dir}/toolchain.cpp" "${stamp_dir}/profile_files.cpp")
 set_source_files_properties(${stamped} "${stamp_dir}/system_files.cpp" PROPERTIES GENERATED ON)
@@ -35,7 +35,7 @@ ${declarations}std::span<const EmbeddedFiles> all_files() {
 }
 }
 ]])
-add_executable(kernkeep-jit main.cpp cc/assembler.cpp cc/driver.cpp cc/linker.cpp cc/options.cpp
+add_executable(kernkeep-jit job.cpp main.cpp cc/assembler.cpp cc/driver.cpp cc/linker.cpp cc/options.cpp
   cc/front_end.cpp "${CMAKE_CURRENT_BINARY_DIR}/all_files.cpp" ${stamped})
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")
 
@@ -54,7 +54,8 @@ target_link_libraries(kernkeep-jit PRIVATE kernkeep_compiler)
 target_include_directories(kernkeep_compiler PUBLIC
   "${PROJECT_BINARY_DIR}/layers/jit" "${PROJECT_BINARY_DIR}/layers/cachekey"
   "${profiles_include_root}")
-target_include_directories(kernkeep_compiler SYSTEM PUBLIC "${llvm_include_dir}")
+target_include_directories(kernkeep_compiler SYSTEM PUBLIC "${llvm_include_dir}"
+  "${KERNKEEP_XXHASH_INCLUDE_DIR}")
 target_compile_options(kernkeep_compiler PUBLIC -O2 -DNDEBUG -fno-sanitize=all)
 target_link_options(kernkeep_compiler PUBLIC -fno-sanitize=all -s LINKER:--gc-sections)
 target_link_libraries(kernkeep_compiler PUBLIC kernkeep_headers fmt::fmt-header-only)

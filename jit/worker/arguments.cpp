@@ -40,9 +40,6 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
     return;
   }
   add(arguments, {"-x", "c++", "-std=gnu++20", "-fvisibility-inlines-hidden"});
-  // Nothing is torn down at exit, when other threads may still be in a kernel.
-  add(arguments,
-      {LLVM_VERSION_MAJOR < 20 ? "-fno-c++-static-destructors" : "-fc++-static-destructors=none"});
   if (exceptions != "-fno-exceptions") {
     add(arguments, {"-fexceptions", "-fcxx-exceptions"});
   }
@@ -51,13 +48,19 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
   }
 }
 
+void add_folder(Arguments& arguments, const std::string& folder) {
+  add(arguments, {"-I", folder, "--embed-dir=" + folder});
+}
+
 void add_directories(Arguments& arguments, const Identity& kernel) {
   const std::string root = system_root(kernel.target);
   const auto search = [&](const std::string& path) {
     add(arguments, {"-internal-isystem", builtin(path)});
   };
   add(arguments, {"-nostdsysteminc", "-nobuiltininc"});
-  add(arguments, {"-I", "."});
+  add_folder(arguments, ".");
+  for (const std::size_t folder : jit::folders_of(kernel.recipe))
+    add_folder(arguments, jit::numbered_folder(folder));
   if (has_system(kernel.target) && !has_option(kernel.recipe, jit::shared_option)) {
     search("/wrappers");
   }
@@ -80,17 +83,15 @@ void add_openmp(Arguments& arguments, const Identity& kernel) {
 void add_vector_functions(Arguments& arguments, const Identity& kernel) {
   const Recipe& recipe = kernel.recipe;
   const std::string_view choice = last_of(recipe, {"-fveclib=libmvec", "-fveclib=none"});
-  const bool wanted = choice.empty() ? !last_of(recipe, {"-ffast-math", "-Ofast"}).empty()
-                                     : choice == "-fveclib=libmvec";
+  const bool wanted = choice.empty()
+                          ? has_option(recipe, "-ffast-math") || jit::level_of(recipe) == "-Ofast"
+                          : choice == "-fveclib=libmvec";
   if (!wanted) return;
   for (const std::string& option : vector_function_options(kernel.target)) add(arguments, {option});
 }
 
 void add_optimisation(Arguments& arguments, const Recipe& recipe) {
-  std::string level = "-O2";
-  for (const std::string& option : recipe.options) {
-    if (option.starts_with("-O")) level = option;
-  }
+  std::string level(jit::level_of(recipe));
   if (level == "-O" || level == "-Og") level = "-O1";
   if (level == "-Ofast") level = "-O3";
   if (level == "-Ovector") {
@@ -134,7 +135,10 @@ Arguments common_arguments(Identity kernel, const Profile* profile) {
   add_vector_functions(arguments, kernel);
   if (has_option(recipe, jit::debug_option)) add_debug_information(arguments);
   for (const auto& [name, value] : recipe.defines) add(arguments, {"-D", (name + '=') += value});
+  if (last_of(recipe, {"-fmath-errno", "-fno-math-errno"}) == "-fmath-errno")
+    add(arguments, {"-fmath-errno"});
   for (const std::string& option : recipe.options) {
+    if (option.starts_with("-O") && option != jit::level_of(recipe)) continue;
     const auto translated = jit::translate_option(option);
     if (!translated) throw std::invalid_argument("the option " + option + " is not allowed");
     arguments.insert(arguments.end(), translated->begin(), translated->end());
@@ -159,6 +163,14 @@ std::vector<std::string> clang_arguments(const Identity& kernel) {
   Arguments arguments = common_arguments(kernel, profile_of(kernel.recipe));
   for (const std::string& option : prelude_options(kernel)) add(arguments, {option});
   add(arguments, {"-emit-obj", jit::source_name(kernel.recipe)});
+  return arguments;
+}
+
+std::vector<std::string> preprocessor_arguments(const Identity& kernel,
+                                                const std::vector<std::size_t>& more_folders) {
+  Arguments arguments = common_arguments(kernel, profile_of(kernel.recipe));
+  for (const std::size_t folder : more_folders) add_folder(arguments, jit::numbered_folder(folder));
+  add(arguments, {"-Eonly", jit::source_name(kernel.recipe)});
   return arguments;
 }
 

@@ -22,6 +22,10 @@ std::vector<std::string> vector_function_options(Target target);
 /// the machine for a toolchain. Throws std::exception for an option that is not allowed.
 std::vector<std::string> clang_arguments(const Identity& kernel);
 
+/// Those that only preprocess it, with some numbered folders after its own.
+std::vector<std::string> preprocessor_arguments(const Identity& kernel,
+                                                const std::vector<std::size_t>& more_folders);
+
 /// Those that precompile `prelude`, into its file in the current directory.
 std::vector<std::string> prelude_arguments(const Prelude& prelude, Target target);
 

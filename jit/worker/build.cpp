@@ -30,6 +30,11 @@ class NoFiles {
   rlimit before_{};
 };
 
+/// C++ would have to export its entries with `extern "C"`.
+bool may_be_c(const Recipe& recipe) {
+  return recipe.language == Language::cxx && recipe.source.find("\"C\"") == std::string::npos;
+}
+
 std::optional<std::string> compile(const Identity& kernel) {
   const NoFiles sealed;
   return run_clang(files_of(kernel.recipe), clang_arguments(kernel), passes_for(kernel.recipe));
@@ -44,6 +49,10 @@ bool build(const Identity& kernel) {
     throw std::runtime_error("note: this kernkeep was built without the C and C++ headers for " +
                              std::string(triple.substr(0, triple.find('-'))) +
                              "; build it where a g++ for that architecture is installed");
+  }
+  if (!object && may_be_c(kernel.recipe)) {
+    throw std::runtime_error(
+        R"(note: the source was compiled as C++; if it is C, give language="c")");
   }
   return object && link(kernel, *object);
 }

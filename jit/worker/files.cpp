@@ -64,7 +64,8 @@ bool is_replaced_header(std::string_view path) {
   path.remove_prefix(top.size());
   const std::string_view folder = path.substr(0, path.find('/') + 1);
   if (folder.ends_with("-linux-gnu/")) path.remove_prefix(folder.size());
-  return embedded_text(system_root(host_target()).append(top).append(path)).has_value();
+  return embedded_text(system_root(host_target()).append(top).append(path)) ||
+         embedded_text(std::string("/clang/include/").append(path));
 }
 
 }  // namespace kernkeep::inline v1::worker

@@ -39,7 +39,7 @@ Files files_of(const Recipe& recipe);
 /// The embedded files, and the machine's but for its standard headers.
 std::optional<Node> builtin_or_machine(const std::string& path);
 
-/// Whether `path` is the machine's own copy of an embedded header of the C library. Those stay
+/// Whether `path` is the machine's own copy of an embedded header. Those stay
 /// hidden, so that a node compiles alike with and without them.
 bool is_replaced_header(std::string_view path);
 

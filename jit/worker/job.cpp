@@ -10,7 +10,9 @@
 #include <new>
 #include <system_error>
 
+#include "jit/toolchain.hpp"
 #include "jit/worker/build.hpp"
+#include "jit/worker/includes.hpp"
 #include "jit/worker/streams.hpp"
 
 namespace kernkeep::inline v1::worker {
@@ -27,6 +29,14 @@ void set_limit(decltype(RLIMIT_CPU) resource, rlim_t value) {
   ::setrlimit(resource, &limit);
 }
 
+bool answer(const jit::Request& request) {
+  const Identity kernel = decode_identity(request.identity).value();
+  if (request.include_directories.empty()) return build(kernel);
+  jit::IncludeRecord record = follow_includes(kernel.recipe, request.include_directories);
+  record.compiler = jit::compiler_identity();
+  return write_all(STDOUT_FILENO, record.encode());
+}
+
 [[noreturn]] void run_child(const jit::Request& request, int output, int errors) {
   die_with_parent();
   ::dup2(output, STDOUT_FILENO);
@@ -41,7 +51,7 @@ void set_limit(decltype(RLIMIT_CPU) resource, rlim_t value) {
     ::_exit(EXIT_FAILURE);
   });
   try {
-    if (build(decode_identity(request.identity).value())) ::_exit(EXIT_SUCCESS);
+    if (answer(request)) ::_exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
     write_all(STDERR_FILENO, error.what());
   }

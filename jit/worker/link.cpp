@@ -30,8 +30,14 @@ void require_entries(const Recipe& recipe, const Symbols& symbols) {
   std::string problems;
   for (const std::string& entry : recipe.entries) {
     if (symbols.exported.contains(entry)) continue;
-    problems += "error: the entry '" + entry + "' is not defined, or is static or inline";
-    problems += recipe.language == Language::cxx ? ", or lacks extern \"C\"\n" : "\n";
+    const auto is_its_cxx_name = [&](const std::string& symbol) {
+      return readable(symbol).starts_with(entry + '(');
+    };
+    problems += "error: the entry '" + entry + "' ";
+    problems += std::ranges::any_of(symbols.exported, is_its_cxx_name)
+                    ? "was compiled as C++ and lacks extern \"C\"; add that, or if the source is "
+                      "C, give language=\"c\"\n"
+                    : "is not defined, or is static or inline\n";
   }
   if (!problems.empty()) throw std::runtime_error(problems);
 }
@@ -107,8 +113,10 @@ bool link(const Identity& kernel, const std::string& object) {
   arguments.insert(arguments.end(), {"--no-rosegment", "-znorelro"});
   arguments.insert(arguments.end(), {"--hash-style=gnu", "--eh-frame-hdr", "--gc-sections"});
   arguments.emplace_back(jit::has_option(recipe, jit::debug_option) ? "--build-id" : "-s");
+  arguments.push_back(std::string("--package-metadata=").append(jit::object_note));
   // Exit handlers and idle threads would outlive a `dlclose` by another tool.
-  if (uses_openmp || !sources.archives.empty()) arguments.emplace_back("-znodelete");
+  if (uses_openmp || !sources.archives.empty() || symbols.undefined.contains("__cxa_atexit"))
+    arguments.emplace_back("-znodelete");
   if (const std::string path = run_path(recipe, uses_openmp); !path.empty()) {
     arguments.push_back("--rpath=" + path);
   }

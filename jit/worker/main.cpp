@@ -66,7 +66,8 @@ int compile(std::string_view mode, const cc::Words& words) {
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
   if (has("--version")) {
     // Devito leaves out -fopenmp unless this starts with "gcc".
-    return print(fmt::format("gcc-compatible kernkeep{} " KERNKEEP_VERSION " ({})", mode.substr(1), toolchain(jit::compiler_identity())));
+    return print(fmt::format("gcc-compatible kernkeep{} " KERNKEEP_VERSION " ({})", mode.substr(1),
+                             toolchain(jit::compiler_identity())));
   }
   // Tools choose their options by this. It is the release of GCC whose command line is followed.
   if (has("-dumpversion") || has("-dumpfullversion")) return print("12.0.0");

@@ -70,9 +70,9 @@ bool suits_cmath(const Identity& kernel) {
     return names.find('\n' + name + '\n') != std::string_view::npos;
   };
   const auto replaces_a_header = [root = system_root(kernel.target)](const auto& header) {
-    return embedded_text(root + "/usr/include/" + header.first) ||
-           embedded_text(root + "/c++/" + header.first) ||
-           embedded_text("/clang/include/" + header.first);
+    const std::string name(jit::split_folder(header.first).name);
+    return embedded_text(root + "/usr/include/" + name) || embedded_text(root + "/c++/" + name) ||
+           embedded_text("/clang/include/" + name);
   };
   return starts_with_cmath(recipe.source, kernel.target) &&
          std::ranges::all_of(recipe.options, is_unseen_by_headers) &&
@@ -83,7 +83,8 @@ bool suits_cmath(const Identity& kernel) {
 }  // namespace
 
 const Profile* profile_of(const Recipe& recipe) {
-  const auto found = std::ranges::find_if(profiles(), [&](const Profile& each) { return each.applies_to(recipe); });
+  const auto found = std::ranges::find_if(
+      profiles(), [&](const Profile& each) { return each.applies_to(recipe); });
   return found == profiles().end() ? nullptr : &*found;
 }
 
@@ -105,7 +106,9 @@ bool Prelude::is_made_for(Target target) const {
   return has_system(target) && !runs_on(target, Target::x86_64_v2);
 }
 
-std::string Prelude::file(Target target) const { return name().append("-").append(name_of(target)); }
+std::string Prelude::file(Target target) const {
+  return name().append("-").append(name_of(target));
+}
 
 std::vector<std::string> prelude_options(const Identity& kernel) {
   const auto& [recipe, target] = kernel;

@@ -179,6 +179,27 @@ void* find_own_symbol(void* handle, const std::string& name) {
   return owner == handle ? address : nullptr;
 }
 
+std::vector<void*> find_default_symbols(const std::vector<std::string>& names,
+                                        const std::vector<std::string>& libraries) {
+  const LoaderVisit visit;
+  std::vector<void*> handles;
+  for (const std::string& library : libraries) {
+    // Lazily, since it may call one that comes later in the list.
+    if (void* const handle = ::dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL))
+      handles.push_back(handle);
+  }
+  std::vector<void*> addresses;
+  for (const std::string& name : names) {
+    void* address = ::dlsym(RTLD_DEFAULT, name.c_str());
+    for (void* const handle : handles) address = address ? address : ::dlsym(handle, name.c_str());
+    addresses.push_back(address);
+  }
+  if (handles.size() == libraries.size() && std::ranges::count(addresses, nullptr) == 0)
+    return addresses;
+  for (void* const handle : handles) ::dlclose(handle);
+  return {};
+}
+
 std::vector<std::string> loaded_libraries() {
   std::vector<std::string> paths;
   const auto add = [](dl_phdr_info* library, std::size_t, void* list) noexcept {

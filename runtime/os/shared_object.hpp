@@ -20,6 +20,11 @@ void* find_symbol(void* handle, const std::string& name);
 /// The same, but null also for a symbol of a library that the object needs.
 void* find_own_symbol(void* handle, const std::string& name);
 
+/// The address of each symbol's default version: the host's, or else that of the first of
+/// `libraries` with one. Loads those, but gives nothing and leaves none loaded if any is missing.
+std::vector<void*> find_default_symbols(const std::vector<std::string>& names,
+                                        const std::vector<std::string>& libraries);
+
 /// The paths of the libraries that this process has loaded.
 std::vector<std::string> loaded_libraries();
 

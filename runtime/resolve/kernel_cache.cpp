@@ -10,6 +10,7 @@
 #include "cachekey/targets.hpp"
 #include "jit/check.hpp"
 #include "jit/compiler.hpp"
+#include "jit/old_objects.hpp"
 #include "jit/options.hpp"
 #include "resolve/compilers.hpp"
 #include "resolve/explanation.hpp"
@@ -97,7 +98,10 @@ store::Wanted KernelCache::wanted(const Order& order) const {
     for (Order& each : substitutes(order)) found.push_back(std::move(each.identity));
     return found;
   };
-  return {order.recipe->name, order.identity, identities};
+  const auto fault_in = [&order](std::string_view object) {
+    return jit::old_fault_in(*order.recipe, object);
+  };
+  return {order.recipe->name, order.identity, identities, fault_in};
 }
 
 std::vector<Delivery> KernelCache::fetch(std::span<const Order* const> orders,

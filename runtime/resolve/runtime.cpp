@@ -4,6 +4,7 @@
 
 #include "os/floating_point.hpp"
 #include "os/publication.hpp"
+#include "resolve/includes.hpp"
 #include "resolve/resolver.hpp"
 
 namespace kernkeep::inline v1 {
@@ -33,6 +34,16 @@ std::vector<Kernel> Runtime::compile(std::span<const Recipe> recipes) const {
   kernels.reserve(recipes.size());
   for (const jit::Module* module : resolver_->resolve(recipes)) kernels.emplace_back(*module);
   return kernels;
+}
+
+std::vector<std::string> Runtime::add_includes(Recipe& recipe,
+                                               const std::vector<std::string>& directories) const {
+  const os::DefaultFloatingPoint environment;
+  return resolve::add_includes(recipe, directories, resolver_->tiers());
+}
+
+std::vector<std::string> add_includes(Recipe& recipe, const std::vector<std::string>& directories) {
+  return Runtime::global().add_includes(recipe, directories);
 }
 
 void Runtime::add_bundle(const std::string& path) const {

@@ -24,6 +24,8 @@ struct Wanted {
   std::string_view identity;
   /// The identities that a bundle may answer with, best first. By default, only this entry's.
   std::function<std::vector<std::string>()> substitutes{};
+  /// What an earlier release got wrong in a bundle's payload, which is then passed over; or empty.
+  std::function<std::string_view(std::string_view payload)> fault_in{};
   /// False to build at once what another is building.
   bool waits = true;
 };

@@ -67,6 +67,7 @@ bool Cache::Job::find_in_bundles() {
       record_fault(bundle->name(), fault, "this bundle again");
     }
     outcome_.substitute = search.position;
+    if (search.entry && is_outdated(*bundle, *search.entry)) continue;
     if (search.entry && accept(Tier::bundle, std::move(*search.entry))) return true;
     if (search.entry) continue;
     if (search.miss == Miss::absent) {
@@ -76,6 +77,18 @@ bool Cache::Job::find_in_bundles() {
     }
   }
   return false;
+}
+
+bool Cache::Job::is_outdated(const Bundle& bundle, const Entry& entry) {
+  const std::string_view fault = request_.fault_in ? request_.fault_in(entry.payload()) : "";
+  if (fault.empty()) return false;
+  const std::string cause = fmt::format(
+      "the bundle {} has {} from an earlier release, which {}; `kernkeep precompile OLD.kkb -o "
+      "NEW.kkb` rebuilds it",
+      bundle.name(), quote(request_.name), fault);
+  outcome_.causes.push_back(cause);
+  if (!cache_->settings().no_compile) os::warn_once("outdated " + bundle.name(), cause);
+  return true;
 }
 
 bool Cache::Job::find_in_directories() {

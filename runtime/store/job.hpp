@@ -60,6 +60,7 @@ class Cache::Job {
   /// Runs steps on the cache directory, whose failure is a fault. Returns whether they succeeded.
   bool recording_faults(const std::function<void()>& steps);
   bool find_in_bundles();
+  bool is_outdated(const Bundle& bundle, const Entry& entry);
   bool look_in(const Directory& directory, Tier tier);
   /// Makes it a hit, unless the entry has been discarded.
   bool accept(Tier tier, Entry entry);

@@ -39,7 +39,7 @@ kernkeep_fuzzer(npy SOURCES npy.cpp ${npy_reader} LINK kernkeep_command_headers 
 
 kernkeep_fuzzer(recipe
   SOURCES recipe.cpp "${PROJECT_SOURCE_DIR}/cachekey/identity.cpp"
-          "${PROJECT_SOURCE_DIR}/jit/include_lines.cpp"
+          "${PROJECT_SOURCE_DIR}/jit/include_record.cpp"
   LINK kernkeep_jit SEEDS seeds/recipe)
 
 set(store "${PROJECT_SOURCE_DIR}/runtime/store")

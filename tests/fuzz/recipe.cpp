@@ -1,10 +1,10 @@
-// The two readers of a recipe: the decoder of its identity, and the scanner of its #include lines.
+// The decoders of a recipe's identity, and of the record of its includes.
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
 
 #include "cachekey/identity.hpp"
-#include "jit/include_lines.hpp"
+#include "jit/include_record.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -16,8 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (decode_identity(encoded) != made) std::abort();
   if (size > 0 && decode_identity(encoded + made.recipe.source) == made) std::abort();
 
-  for (const jit::Include& include : jit::scan_includes(bytes).direct) {
-    if (include.name.find_first_of("\r\n") != std::string::npos) std::abort();
-  }
+  const auto record = jit::IncludeRecord::decode(bytes);
+  if (record && record->encode().size() != size) std::abort();
   return 0;
 }

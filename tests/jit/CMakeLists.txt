@@ -23,10 +23,11 @@ if(NOT KERNKEEP_SANITIZE)
 
   set(programs "TEST_HOST=$<TARGET_FILE:test_jit_host>" "TEST_PLUGIN=$<TARGET_FILE:test_jit_plugin>"
     "TEST_WORKER=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit")
-  kernkeep_pytest(python FILES test_debuggers.py test_driver.py test_ffcx.py test_guest.py test_openmp.py
-    ENVIRONMENT ${programs})
+  kernkeep_pytest(python FILES test_debuggers.py test_driver.py test_ffcx.py test_guest.py
+    test_includes_against_gcc.py test_old_bundle.py test_openmp.py
+    ENVIRONMENT ${programs} "KERNKEEP_TEST_COMMAND=$<TARGET_FILE:kernkeep_command>")
   kernkeep_pytest(qemu FILES test_lesser_cpu.py ENVIRONMENT ${programs})
   kernkeep_test(jit_aarch64 LABEL qemu SOURCES aarch64_test.cpp LINK kernkeep_jit)
-  kernkeep_label(python test_jit_host test_jit_plugin)
+  kernkeep_label(python test_jit_host test_jit_plugin kernkeep_command)
   kernkeep_label(qemu test_jit_host)
 endif()

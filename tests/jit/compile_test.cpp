@@ -77,7 +77,9 @@ TEST(Compile, ErrorsNameTheFileTheLineAndTheCause) {
   expect_rejected(c_kernel("#include <mine.h>"), "'mine.h' file not found");
   expect_rejected(c_kernel("int g(void); int f(void) { return g(); }"), "undefined symbol 'g'");
   expect_rejected(c_kernel("static int f(void) { return 1; }"), "the entry 'f' is not defined");
-  expect_rejected(cxx_kernel("int f() { return 1; }"), "lacks extern \"C\"");
+  expect_rejected(cxx_kernel("int f() { return 1; }"),
+                  R"(lacks extern "C"; add that, or if the source is C, give language="c")");
+  expect_rejected(cxx_kernel("void f(int* restrict a) {}"), R"(if it is C, give language="c")");
   expect_rejected(cxx_kernel("int g(); extern \"C\" int f() { return g(); }"), "'g()' (_Z1gv)");
 }
 
@@ -129,6 +131,21 @@ TEST(Compile, FusesAMultiplyAndAnAddOnlyWhenAsked) {
   EXPECT_EQ(residue(recipe), 0);
   if (host_target() < Target::x86_64_v3) return;
   EXPECT_EQ(residue(with_options(recipe, {"-ffp-contract=fast"})), 0x1p-60);
+}
+
+TEST(Compile, TheLastLevelWins) {
+  const Recipe recipe =
+      c_kernel("volatile double z; int f(void) { double x = z / z; return x != x; }");
+  EXPECT_EQ(run(build(with_options(recipe, {"-Ofast", "-O2"}))), 1);
+  EXPECT_EQ(run(build(with_options(recipe, {"-O2", "-Ofast"}))), 0);
+}
+
+TEST(Compile, SetsErrnoWhenAsked) {
+  const Recipe recipe = c_kernel(R"(#include <errno.h>
+      #include <math.h>
+      volatile double x = -1;
+      int f(void) { errno = 0; x = sqrt(x); return errno; })");
+  EXPECT_EQ(run(build(with_options(recipe, {"-fmath-errno"}))), EDOM);
 }
 
 TEST(Compile, OvectorLeavesLoopsAsTheyAreWritten) {

@@ -16,7 +16,9 @@
 #include "jit/compiler.hpp"
 #include "kernkeep/runtime.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/kernels.hpp"
+#include "support/scratch.hpp"
 
 namespace kernkeep::test {
 namespace {
@@ -90,6 +92,36 @@ TEST(Headers, ContainersExceptionsTypeInformationAndLocalStaticsWork) {
   if (std::getenv("KERNKEEP_TEST_FULL")) expect_compiles(recipe, other_architecture());  // NOLINT
 }
 
+TEST(Headers, DestructorsRunWhenAThreadOrTheProcessEnds) {
+  const Scratch scratch;
+  const Recipe recipe{.source = includes("fstream thread") + R"(
+      static std::ofstream file(PATH);
+      static int total;
+      thread_local struct Adder { int n = 0; ~Adder() { total += n; } } adder;
+      extern "C" int f() { std::thread([] { adder.n = 5; }).join(); file << total; return 0; })",
+                      .defines = {{"PATH", '"' + scratch / "written\""}},
+                      .entries = {"f"}};
+  EXPECT_EXIT(std::exit(run(build(recipe))), testing::ExitedWithCode(0),
+              "");  // NOLINT(concurrency-*)
+  EXPECT_EQ(read_file(scratch / "written"), "5");
+}
+
+TEST(Headers, ThreadsTheLoaderAndTheTestOfTheProcessorLink) {
+  EXPECT_EQ(run(build(c_kernel(includes("dlfcn pthread", ".h") + R"(
+      static void* open_libm(void* name) { return dlopen(name, RTLD_NOW); }
+      int f(void) {
+        pthread_t thread;
+        void* handle = 0;
+        pthread_create(&thread, 0, open_libm, "libm.so.6");
+        pthread_join(thread, &handle);
+      #ifdef __x86_64__
+        if (!__builtin_cpu_supports("sse2")) return 0;
+      #endif
+        return handle != 0;
+      })"))),
+            1);
+}
+
 TEST(Headers, ExceptionsAndTypeInformationCanBeSwitchedOff) {
   Recipe recipe{.source = R"(extern "C" int f() {
                                return __has_feature(cxx_exceptions) + 2 * __has_feature(cxx_rtti); })",
@@ -134,7 +166,7 @@ TEST(Headers, EigenSolvesASystem) {
         return std::lround((a.inverse() * Eigen::Vector2d(4, 7)).dot(Eigen::Vector2d(10, 1)));
       })",
                 .entries = {"f"}};
-  add_includes(recipe, {"/usr/include/eigen3"});
+  Runtime({}).add_includes(recipe, {"/usr/include/eigen3"});
   EXPECT_EQ(run(build(recipe)), 12);
 }
 

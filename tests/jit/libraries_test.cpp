@@ -2,13 +2,13 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
 #include "cachekey/identity.hpp"
 #include "cachekey/targets.hpp"
 #include "jit/compiler.hpp"
-#include "jit/libraries.hpp"
 #include "kernkeep/runtime.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -33,12 +33,16 @@ std::string object_of(const Recipe& recipe) {
   return jit::Compiler(settings).compile("f", encode_identity(recipe, host_target())).bytes;
 }
 
-/// As a C compiler would.
-void write_library(const std::string& path, const std::string& source,
-                   std::vector<std::string> options = {}) {
-  options.emplace_back("-shared");
-  const Recipe recipe{.language = Language::c, .source = source, .options = options};
-  write_file(path, jit::bind_for_any_process(recipe, object_of(recipe)));
+void link_library(const std::string& path, const std::string& arguments) {
+  const std::string command = jit::find_worker({}) + " --cc -shared -o " + path + ' ' + arguments;
+  ASSERT_EQ(std::system(command.c_str()),
+            0);  // NOLINT(concurrency-mt-unsafe, bugprone-command-processor)
+}
+
+void write_library(const std::string& path, const std::string& source) {
+  const Scratch scratch;
+  write_file(scratch / "a.c", source);
+  link_library(path, scratch / "a.c");
 }
 
 std::string warnings_of(const Recipe& recipe) {
@@ -88,6 +92,28 @@ TEST(Libraries, AMissingLibraryOrSymbolIsNamedAndLeavesTheEntryGood) {
   EXPECT_EQ(runtime.statistics().compiles, 1);
 }
 
+TEST(Libraries, AnImportIsTheSymbolsDefaultVersion) {
+  const Scratch folder;
+  write_file(folder / "g.c", R"(int one(void) { return 1; } int two(void) { return 2; }
+      int ten = 10, twenty = 20;
+      __asm__(".symver one, g@V1; .symver two, g@@V2; .symver ten, n@V1; .symver twenty, n@@V2");)");
+  write_file(folder / "versions", "V1 {}; V2 {} V1;");
+  link_library(folder / "libg.so", folder / "g.c -Wl,--version-script=" + folder / "versions");
+  const char* const source = "int g(void); extern int n; int f(void) { return g() + n; }";
+  const std::string library = "-l:" + folder / "libg.so";
+  EXPECT_EQ(run(Runtime({}).compile(c_kernel_with(source, {library, "-fimport=g", "-fimport=n"}))),
+            22);
+  EXPECT_EQ(run(Runtime({}).compile(c_kernel_with(source, {library, "-shared"}))), 22);
+}
+
+TEST(Libraries, TheSystemsDoesNotStandInForAnArchiveThatComesFirst) {
+  const Scratch folder;
+  write_file(folder / "libblas.a", "!<arch>\n");
+  EXPECT_THAT(
+      [&] { Runtime({}).compile(c_kernel_with("int f;", {"-L" + folder.path(), "-lblas"})); },
+      fails_with(ErrorCode::load_failed, "libblas.a is a static library"));
+}
+
 TEST(Libraries, TheSystemsBlasIsFoundByName) {
   const Kernel kernel = Runtime({}).compile(c_kernel_with(R"(
       double ddot_(const int*, const double*, const int*, const double*, const int*);
@@ -96,17 +122,18 @@ TEST(Libraries, TheSystemsBlasIsFoundByName) {
   EXPECT_EQ(run(kernel), 32);
 }
 
-TEST(Libraries, ASharedRecipeExportsAndImportsAllAndLoadsWithoutKernkeep) {
+TEST(Libraries, ASharedRecipeExportsAndImportsAll) {
   const Scratch folder;
   write_library(folder / "libbelow.so", "int below(void) { return 3; }");
-  write_library(folder / "above.so", R"(int below(void);
+  const Kernel kernel =
+      Runtime({}).compile({.language = Language::c,
+                           .source = R"(int below(void);
       __attribute__((visibility("hidden"))) int factor = 2;
-      int above(void) { return factor * below(); })",
-                {"-L" + folder.path(), "-lbelow"});
-  void* const library = ::dlopen((folder / "above.so").c_str(), RTLD_NOW);
-  ASSERT_NE(library, nullptr);
-  EXPECT_EQ(reinterpret_cast<int (*)()>(::dlsym(library, "above"))(), 6);
-  EXPECT_EQ(::dlsym(library, "factor"), nullptr);
+      int f(void) { return factor * below(); })",
+                           .options = {"-shared", "-L" + folder.path(), "-lbelow"}});
+  EXPECT_EQ(run(kernel), 6);
+  EXPECT_THAT([&] { kernel.address("factor"); },
+              fails_with(ErrorCode::invalid_argument, "exports no 'factor'"));
 }
 
 TEST(Warnings, AreShownWhenAskedForAndAlwaysForAnIgnoredOpenMpPragma) {

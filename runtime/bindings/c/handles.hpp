@@ -25,7 +25,7 @@ inline const Reduction& reduction_of(const kk_reduction* handle) {
 
 KERNKEEP_API Reduction to_reduction(const kk_runtime* runtime, const char* operations,
                                     const kk_options* options);
-KERNKEEP_API Recipe to_recipe(const kk_recipe& given);
+KERNKEEP_API Recipe to_recipe(const kk_recipe& given, const Runtime& runtime);
 /// What `produce` makes. Throws ProducerFailed if it gives up.
 KERNKEEP_API std::string run_producer(kk_producer produce, void* context);
 

@@ -63,7 +63,7 @@ Settings to_settings(const kk_settings& given) {
 
 }  // namespace
 
-Recipe to_recipe(const kk_recipe& given) {
+Recipe to_recipe(const kk_recipe& given, const Runtime& runtime) {
   if (given.language != KK_LANGUAGE_C && given.language != KK_LANGUAGE_CXX) {
     refuse("recipe.language", "is neither KK_LANGUAGE_C nor KK_LANGUAGE_CXX");
   }
@@ -78,7 +78,7 @@ Recipe to_recipe(const kk_recipe& given) {
   jit::add_libraries(recipe, to_strings(given.libraries, given.library_count, "recipe.libraries"),
                      to_strings(given.imports, given.import_count, "recipe.imports"));
   const auto dirs = to_strings(given.include_dirs, given.include_dir_count, "recipe.include_dirs");
-  if (!dirs.empty()) add_includes(recipe, dirs);
+  runtime.add_includes(recipe, dirs);
   return recipe;
 }
 
@@ -119,7 +119,7 @@ kk_status kk_compile(const kk_runtime* runtime, const kk_recipe* recipe, kk_func
   return guard(error, [&] {
     const kk_recipe& given = read(recipe, "recipe");
     required(functions, "functions");
-    const Kernel kernel = runtime_of(runtime).compile(to_recipe(given));
+    const Kernel kernel = runtime_of(runtime).compile(to_recipe(given, runtime_of(runtime)));
     for (std::size_t i = 0; i < given.entry_count; ++i) {
       functions[i] = kernel.function<void()>(given.entries[i]);
     }

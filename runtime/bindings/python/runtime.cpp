@@ -61,7 +61,7 @@ void bind_settings(nb::module_& module) {
 Recipe make_recipe(std::string name, bool is_c, std::string source, Texts headers, Texts defines,
                    std::vector<std::string> options, const std::vector<nb::bytes>& libraries,
                    const std::vector<std::string>& imports, const std::vector<std::string>& entries,
-                   const std::vector<nb::bytes>& include_dirs) {
+                   const std::vector<nb::bytes>& include_dirs, const Runtime& runtime) {
   const std::vector<std::string> directories = paths_of(include_dirs);
   const std::vector<std::string> library_names = paths_of(libraries);
   const WithoutGil released;
@@ -73,7 +73,7 @@ Recipe make_recipe(std::string name, bool is_c, std::string source, Texts header
                 .options = std::move(options),
                 .entries = {entries.begin(), entries.end()}};
   jit::add_libraries(recipe, library_names, imports);
-  if (!directories.empty()) add_includes(recipe, directories);
+  runtime.add_includes(recipe, directories);
   return recipe;
 }
 
@@ -124,7 +124,7 @@ void bind_runtime(nb::module_& module) {
       .def("compile", compile);
   nb::class_<Recipe>(module, "Recipe");  // NOLINT(bugprone-unused-raii): this registers it.
   module.def("make_recipe", make_recipe, "name"_a, "is_c"_a, "source"_a, "headers"_a, "defines"_a,
-             "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a);
+             "options"_a, "libraries"_a, "imports"_a, "entries"_a, "include_dirs"_a, "runtime"_a);
   module.def("make_runtime", make_runtime);
   module.def("default_runtime", default_runtime, nb::rv_policy::copy);
   module.def("exchange_threads", [](int count) { return std::exchange(chosen_threads, count); });

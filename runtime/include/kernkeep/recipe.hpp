@@ -18,7 +18,8 @@ struct Recipe {
   std::string name = "kernel";
   Language language = Language::cxx;
   std::string source{};
-  /// Texts that the source may include, by their relative names.
+  /// Texts that the source may include, by their relative names. Those in folders named "<1>",
+  /// "<2>" and so on are searched in that order after the others, as by -I; "<0>" stands for "/".
   std::map<std::string, std::string> headers{};
   std::map<std::string, std::string> defines{};
   /// Compiler options, in order. Only those that cannot reach outside the recipe are accepted.
@@ -30,10 +31,10 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
-/// Follows the recipe's `#include` lines through `directories`, in order, and copies each file that
-/// it finds into `recipe.headers`; a header that is already there stays as it is. Returns the paths
-/// that it read. Throws Error, leaving the recipe unchanged, if a directory is missing, a file
-/// cannot be read, or one name would stand for two files.
+/// Copies into `recipe.headers` each file that the preprocessor finds in `directories`, for any
+/// Target; a header that is already there stays as it is. So set the source, defines and options
+/// first. Returns the paths that it read. Throws Error, leaving the recipe unchanged, if a
+/// directory is missing or a file cannot be read. It is `Runtime::global().add_includes`.
 KERNKEEP_API std::vector<std::string> add_includes(Recipe& recipe,
                                                    const std::vector<std::string>& directories);
 

@@ -65,6 +65,11 @@ class KERNKEEP_API Runtime {
   /// The same for several recipes, whose misses share one compiler process.
   std::vector<Kernel> compile(std::span<const Recipe> recipes) const;
 
+  /// `kernkeep::add_includes`, which keeps what the preprocessor did in this Runtime's cache and
+  /// looks for that in its bundles. While the files stay the same it then starts no process.
+  std::vector<std::string> add_includes(Recipe& recipe,
+                                        const std::vector<std::string>& directories) const;
+
   /// Searches this file of `kernkeep precompile` too, after the bundles of `Settings::path`. Throws
   /// Error if it is missing, or is not a bundle that this release can read.
   void add_bundle(const std::string& path) const;

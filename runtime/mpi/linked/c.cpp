@@ -101,7 +101,7 @@ kk_status kk_mpi_compile(const kk_communicator* communicator, const kk_runtime* 
     mpi::set_up(ranks, [&] {
       own = &runtime_of(runtime);
       for (const kk_recipe* recipe : list(recipes, recipe_count, "recipes")) {
-        wanted.push_back(to_recipe(given.emplace_back(read(recipe, "a recipe"))));
+        wanted.push_back(to_recipe(given.emplace_back(read(recipe, "a recipe")), *own));
         required(functions, "functions");
       }
     });

@@ -210,6 +210,16 @@ class Reader {
     manifest_.kernels.push_back({std::move(recipe), table.place()});
   }
 
+  std::vector<std::string> add_headers(Recipe& recipe,
+                                       const std::vector<std::string>& directories) {
+    if (directories.empty()) return {};
+    Settings settings = Settings::from_environment();
+    settings.path.insert(settings.path.begin(), bundles_->begin(), bundles_->end());
+    settings.no_compile = true;  // Reading a manifest writes no record to the cache.
+    return resolve::add_includes(recipe, directories, std::make_shared<store::Tiers>(settings),
+                                 &manifest_.include_records);
+  }
+
   CustomReducer::Kind probed_kind(const CustomReducer& custom, DType type) const {
     Settings settings = Settings::from_environment();
     settings.path.insert(settings.path.begin(), bundles_->begin(), bundles_->end());
@@ -310,7 +320,7 @@ class Reader {
       directories.push_back(path_of(each));
     }
     const auto headers =
-        concerning(table.place(), [&] { return add_includes(recipe, directories); });
+        concerning(table.place(), [&] { return add_headers(recipe, directories); });
     manifest_.files.insert(manifest_.files.end(), headers.begin(), headers.end());
     add(std::move(recipe), table);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernkeep/recipe.hpp"
+#include "resolve/includes.hpp"
 
 namespace kernkeep::inline v1::command {
 
@@ -22,6 +23,8 @@ struct Manifest {
   std::vector<Kernel> kernels;
   /// The sources and headers that were read.
   std::vector<std::string> files;
+  /// With these, a bundle serves `add_includes` too.
+  resolve::IncludeRecords include_records;
 };
 
 /// Paths are relative to `directory`. A reducer with no `kind` needs its probe, which comes from

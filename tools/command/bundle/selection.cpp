@@ -4,6 +4,7 @@
 
 #include "command/bundle/bundle_report.hpp"
 #include "command/bundle/manifest.hpp"
+#include "command/bundle/old_includes.hpp"
 #include "command/bundle/stored.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
@@ -22,6 +23,7 @@ class Selector {
     if (is_bundle_file(path)) {
       const std::vector<Identity> kernels = kernels_in_bundle(path);
       add_stored(kernels, entries_in_bundle(path), shown(path));
+      add_with_includes_followed(old_kernels_in_bundle(path), shown(path));
       return;
     }
     const std::string name = InputFile::name(path);
@@ -34,6 +36,7 @@ class Selector {
       add({kernel.recipe, usual_}, kernel.place);
     }
     selection.files.insert(manifest.files.begin(), manifest.files.end());
+    add_records(manifest.include_records, name);
   }
 
   /// A run stores only the loop shapes that it took, and another release wrote other recipes. So a
@@ -60,9 +63,28 @@ class Selector {
     }
   }
 
+  /// The same call of `add_includes` now writes another recipe than it did for these kernels.
+  void add_with_includes_followed(const std::vector<Identity>& kernels, const std::string& place) {
+    resolve::IncludeRecords records;
+    for (const Identity& old : kernels) {
+      add({with_includes_followed(old.recipe, records), old.target}, place);
+    }
+    add_records(records, place);
+  }
+
   Selection selection;
 
  private:
+  void add_records(const resolve::IncludeRecords& records, const std::string& place) {
+    for (const auto& [identity, record] : records) {
+      CarriedEntry entry{
+          {{resolve::include_record_space(), identity}, resolve::include_record_name, place},
+          record};
+      if (seen_.insert(Key::of(entry.encode())).second)
+        selection.entries.push_back(std::move(entry));
+    }
+  }
+
   void add(const Identity& identity, const std::string& place) {
     for (const Target target : targets_->empty() ? std::set{identity.target} : *targets_) {
       const Key key = Key::of(encode_identity(identity.recipe, target));
@@ -104,6 +126,7 @@ Selection select_kernels(const std::vector<std::string>& inputs,
   for (const std::string& root : caches) {
     const std::vector<Identity> kernels = kernels_in_cache(root);
     selector.add_stored(kernels, entries_in_cache(root), shown(root));
+    selector.add_with_includes_followed(old_kernels_in_cache(root), shown(root));
   }
   return std::move(selector.selection);
 }

@@ -89,6 +89,7 @@ def read_recipe(
     libraries: Path | Iterable[Path],
     imports: str | Iterable[str],
     name: str,
+    runtime: _core.Runtime,
 ) -> tuple[_core.Recipe, list[str]]:
     """The recipe that `compile` is asked for, and its entries in the caller's order."""
     if not isinstance(source, str):
@@ -110,6 +111,7 @@ def read_recipe(
         imports=checked_words(imports, "imports"),
         entries=entries,
         include_dirs=encode_paths(include_dirs),
+        runtime=runtime,
     )
     return recipe, entries
 
@@ -167,8 +169,19 @@ def compile(
     NotCachedError
         On a miss when compiling is switched off.
     """
+    native = native_runtime(runtime)
     recipe, entries = read_recipe(
-        source, entry, language, include_dirs, headers, defines, options, libraries, imports, name
+        source,
+        entry,
+        language,
+        include_dirs,
+        headers,
+        defines,
+        options,
+        libraries,
+        imports,
+        name,
+        native,
     )
-    addresses = native_runtime(runtime).compile(recipe, entries)
+    addresses = native.compile(recipe, entries)
     return Kernel(dict(zip(entries, addresses, strict=True)))

@@ -140,7 +140,7 @@ class Communicator:
             own = native_runtime(runtime or self._runtime)
             call = inspect.signature(_compile.compile).bind(source, entry, **keywords)
             call.apply_defaults()
-            del call.arguments["runtime"]
+            call.arguments["runtime"] = own
             recipe, entries = _compile.read_recipe(**call.arguments)
         addresses = native.compile(own, recipe, entries)
         return _compile.Kernel(dict(zip(entries, addresses, strict=True)))
