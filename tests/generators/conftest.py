@@ -28,11 +28,11 @@ class Toolchain:
         self.variables |= {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
         self.variables |= {"PYTHONDONTWRITEBYTECODE": "1"}
 
-    def python(self, *arguments, under=(), **variables):
-        """What the program saved as result.npy."""
+    def python(self, *arguments, under=(), program=PYTHON, **variables):
+        """What the program saved as result.npy or result.json."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         done = subprocess.run(
-            [*under, PYTHON, *arguments],
+            [*under, program, *arguments],
             cwd=folder,
             env=self.variables | {"HOME": folder, "TMPDIR": folder} | variables,
             capture_output=True,
@@ -41,6 +41,8 @@ class Toolchain:
         )
         assert done.returncode == 0, done.stdout + done.stderr
         self.output = done.stdout + done.stderr
+        if (folder / "result.json").exists():
+            return np.array(json.loads((folder / "result.json").read_text()))
         return np.load(folder / "result.npy")
 
     def run(self, workload, **options):

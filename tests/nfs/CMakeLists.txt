@@ -13,6 +13,11 @@ add_test(NAME nfs.v4.2 COMMAND "${full_only}" "${lab}" 4.2 $<TARGET_FILE:test_nf
 set_tests_properties(nfs.v3 nfs.v4.2 PROPERTIES
   LABELS nfs PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 1500)
 
+kernkeep_label(nfs kernkeep_command)
+add_test(NAME nfs.compiler COMMAND "${lab}" 4.2
+  "${CMAKE_CURRENT_SOURCE_DIR}/compiler_clients" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set_tests_properties(nfs.compiler PROPERTIES LABELS nfs PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 1500)
+
 # Four clients share entries, and a fifth deletes them. Under emulation, importing Triton alone takes
 # about a minute, so only the full form runs it.
 if(TARGET kernkeep_python)

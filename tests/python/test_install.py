@@ -62,6 +62,10 @@ class Environment:
             self.run(self.folder / f"bin/kernkeep-{compiler}", "-shared", "f.c", "-o", "f.so")
             call = f"import ctypes; print(ctypes.CDLL('./f.so').{symbol}())"
             assert self.run(self.python, "-c", call).strip() == size
+        (self.folder / "gcc").symlink_to("bin/kernkeep-wrap")
+        linked = {"PATH": f"{self.folder}:{os.environ['PATH']}", "KERNKEEP_CACHE_DIR": "cache"}
+        run("gcc", "-c", "f.c", cwd=self.folder, env=linked)
+        assert list(self.folder.glob("cache/*compiler*/f-*"))
 
 
 def make_wheel(folder, *options):
@@ -69,7 +73,11 @@ def make_wheel(folder, *options):
     (wheel,) = folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         folders = {name.partition("/")[0] for name in archive.namelist()}
-    assert {name for name in folders if not name.endswith(".dist-info")} == PACKAGES
+        (entry_points,) = (name for name in archive.namelist() if name.endswith("entry_points.txt"))
+        scripts = re.findall(r"(?m)^(.*) = ", archive.read(entry_points).decode())
+    assert scripts
+    assert all(re.fullmatch(r"[\w.-]+", name) for name in scripts)  # As PyPI demands.
+    assert {name for name in folders if not name.endswith((".dist-info", ".data"))} == PACKAGES
     return wheel
 
 

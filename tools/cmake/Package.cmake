@@ -26,8 +26,8 @@ if(TARGET kernkeep_mpi)
 endif()
 
 install(TARGETS kernkeep_command COMPONENT kernkeep_runtime)
-install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep-cc" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep-c++"
-  TYPE BIN COMPONENT kernkeep_runtime)
+install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep-wrap" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep-cc"
+  "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep-c++" TYPE BIN COMPONENT kernkeep_runtime)
 if(KERNKEEP_WORKER)
   install(PROGRAMS "${KERNKEEP_WORKER}" RENAME kernkeep-jit
     DESTINATION "${worker_dir}" COMPONENT kernkeep_runtime)

@@ -10,7 +10,10 @@ add_executable(kernkeep_command
   main.cpp
   cli/command_line.cpp cli/escapes.cpp cli/failure.cpp cli/file.cpp cli/json.cpp
   cli/notation.cpp cli/table.cpp cli/units.cpp
-  cc/driver.cpp cc/invocation.cpp cc/machine.cpp cc/object_file.cpp cc/unit.cpp
+  wrap/cached_compile.cpp wrap/child.cpp wrap/dry_run.cpp wrap/elf.cpp wrap/files.cpp
+  wrap/identity.cpp wrap/plan.cpp wrap/plan_gcc.cpp wrap/plan_nvcc.cpp wrap/preprocessed.cpp
+  wrap/program_digest.cpp wrap/renaming.cpp wrap/result.cpp wrap/role.cpp wrap/words.cpp
+  wrap/wrapper.cpp wrap/other_targets.cpp wrap/old_recipes.cpp
   npy/descr.cpp npy/npy.cpp npy/npy_header.cpp
   reduce/array_text.cpp reduce/operands.cpp reduce/operation_list.cpp reduce/reduce.cpp
   reduce/reduce_arguments.cpp reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
@@ -29,7 +32,7 @@ target_include_directories(kernkeep_command SYSTEM PRIVATE "${KERNKEEP_TOML_INCL
 target_compile_definitions(kernkeep_command PRIVATE KERNKEEP_VERSION="${PROJECT_VERSION}")
 
 # The command knows these by its name.
-foreach(name kernkeep-cc kernkeep-c++)
+foreach(name kernkeep-wrap kernkeep-cc kernkeep-c++)
   file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   file(CREATE_LINK kernkeep "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" SYMBOLIC)
 endforeach()

@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "command/cc/driver.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/subcommands.hpp"
+#include "command/wrap/wrapper.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -28,9 +28,8 @@ std::vector<SubcommandDefinition> subcommands() {
 
 int main(int argc, char** argv) {
   using namespace kernkeep::command;
+  const wrap::Role role = wrap::role_of(argc > 0 ? argv[0] : "kernkeep");
+  if (role != wrap::Role::command) wrap::run_wrapper(role, {argv, argv + argc});
   std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
-  if (const auto language = cc::compiler_named(argc > 0 ? argv[0] : "")) {
-    return cc::run_compiler(*language, std::vector<std::string>(argv + 1, argv + argc));
-  }
   return report_failure("kernkeep: ", [&] { run_command_line(subcommands(), argc, argv); });
 }

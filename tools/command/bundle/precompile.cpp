@@ -10,6 +10,7 @@
 #include "command/cli/notation.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/cli/units.hpp"
+#include "command/wrap/precompiling.hpp"
 #include "jit/compiler.hpp"
 #include "jit/toolchain.hpp"
 #include "os/cpus.hpp"
@@ -210,6 +211,8 @@ void run_precompile(const PrecompileArguments& typed) {
 
   Selection selection = select_kernels(arguments.inputs, arguments.caches, targets,
                                        target_of(Settings::from_environment()));
+  wrap::rebuild_old_recipes(selection);
+  wrap::require_entries_for(targets, selection);
   if (arguments.output) {
     write_bundle(arguments, std::move(selection), jobs);
     return;

@@ -8,16 +8,21 @@ import signal
 import sys
 
 
-def _become(name: str) -> None:
+def _become(*words: str) -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     packages = os.path.dirname(os.path.dirname(__file__))
-    os.execv(os.path.join(packages, "kernkeep", "kernkeep"), [name, *sys.argv[1:]])
+    os.execv(os.path.join(packages, "kernkeep", "kernkeep"), [*words, *sys.argv[1:]])
 
 
 def command() -> None:
     _become("kernkeep")
+
+
+def wrap() -> None:
+    name = os.path.basename(sys.argv[0])  # That of a compiler, if a link has led here.
+    _become("kernkeep-wrap", *([] if name == "kernkeep-wrap" else [name]))
 
 
 def cc() -> None:

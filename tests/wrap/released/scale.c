@@ -1,0 +1,5 @@
+#include <math.h>
+
+#include "sub/factor.h"
+
+double answer(void) { return sqrt(FACTOR * OFFSET); }

@@ -1,0 +1,85 @@
+#include "command/wrap/files.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "command/wrap/words.hpp"
+#include "os/directory.hpp"
+#include "os/host.hpp"
+
+namespace kernkeep::inline v1::command::wrap {
+namespace {
+
+std::string temporary_root() {
+  const std::string chosen = os::variable("TMPDIR");
+  return chosen.empty() ? "/tmp" : os::absolute_path(chosen);
+}
+
+}  // namespace
+
+bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+  const os::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  return read_file(file.get());
+}
+
+std::optional<std::string> read_file(int descriptor) {
+  struct stat status{};
+  if (::fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  std::string bytes(status.st_size, '\0');
+  for (off_t done = 0; done < status.st_size;) {
+    const ssize_t count = ::pread(descriptor, bytes.data() + done, bytes.size() - done, done);
+    if (count <= 0) return std::nullopt;
+    done += count;
+  }
+  return bytes;
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  if (const auto info = os::info_of(path); info && !info->is_file()) {
+    os::File::open_to_append(path).write(bytes);
+    return;
+  }
+  const std::string temporary =
+      fmt::format("{}/.kernkeep-{:016x}", os::parent_of(path), os::random_bits());
+  try {
+    os::File file = os::File::create(temporary, 0666).value();
+    file.write(bytes);
+    file.close();
+    os::require(os::Call::rename, path, [&] { return ::rename(temporary.c_str(), path.c_str()); });
+  } catch (const os::Failure&) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+}
+
+bool is_generated(const std::string& path) {
+  const std::filesystem::path whole =
+      std::filesystem::path(os::absolute_path(path)).lexically_normal();
+  const std::filesystem::path root = std::filesystem::path(temporary_root() + '/');
+  return whole.native().starts_with(root.lexically_normal().native()) ||
+         whole.native().starts_with("/dev/shm/") ||
+         std::ranges::any_of(whole, [](const std::filesystem::path& part) {
+           return is_one_of(part.native(), {"tmp*", "temp", "temp.*", ".*", "__pycache__"});
+         });
+}
+
+ScratchFolder::ScratchFolder() : path_(temporary_root() + "/kernkeep-XXXXXX") {
+  if (!::mkdtemp(path_.data())) throw os::Failure(os::Call::mkdir, path_);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace kernkeep::inline v1::command::wrap

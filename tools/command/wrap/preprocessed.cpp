@@ -1,0 +1,121 @@
+#include "command/wrap/preprocessed.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "command/wrap/plan.hpp"
+
+namespace kernkeep::inline v1::command::wrap {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool is_of_identifier(char c) {
+  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Several times as fast as `find`, on megabytes of source.
+bool mentions(std::string_view text, std::string_view word) {
+  return ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+}
+
+/// A name from a line marker, where it is spelled as a string of C.
+std::string unescaped(std::string_view spelled) {
+  std::string name;
+  for (std::size_t i = 0; i < spelled.size(); ++i) {
+    if (spelled[i] != '\\' || ++i == spelled.size()) {
+      name += spelled[std::min(i, spelled.size() - 1)];
+    } else if (is_digit(spelled[i])) {
+      name += static_cast<char>(std::stoi(std::string(spelled.substr(i, 3)), nullptr, 8));
+      i += 2;
+    } else {
+      name += spelled[i] == 't' ? '\t' : spelled[i];
+    }
+  }
+  return name;
+}
+
+/// The function that an unindented line declares, if it is not static.
+std::string_view function_in(std::string_view line) {
+  if (line.empty() || !is_of_identifier(line.front()) || is_one_of(line, {"static*", "typedef*"})) {
+    return {};
+  }
+  const std::size_t end = line.find_first_of("(=");
+  if (end == npos || line[end] != '(') return {};
+  std::size_t start = end;
+  while (start > 0 && is_of_identifier(line[start - 1])) --start;
+  const std::string_view name = line.substr(start, end - start);
+  return name.starts_with("__") ? std::string_view() : name;
+}
+
+}  // namespace
+
+void Preprocessed::add(std::string_view output) {
+  if (!output.starts_with("# ")) throw Uncacheable("the preprocessor printed no line markers");
+  if (mentions(output, "#pragma GCC pch_preprocess")) {
+    throw Uncacheable("it uses a precompiled header");
+  }
+  asks_for_names_ = asks_for_names_ || mentions(output, "__builtin_FILE") ||
+                    mentions(output, "__builtin_source_location");
+  std::string text;
+  text.reserve(output.size());
+  std::size_t file = 0;
+  while (!output.empty()) {
+    const std::string_view line = output.substr(0, output.find('\n'));
+    output.remove_prefix(std::min(line.size() + 1, output.size()));
+    if (const auto marked = add_marker(line, text)) {
+      file = *marked;
+    } else {
+      text += line;
+      if (file == 0 && label_.empty()) label_ = function_in(line);
+    }
+    text += '\n';
+  }
+  digests_ += Key::of(text).hex();
+}
+
+std::optional<std::size_t> Preprocessed::add_marker(std::string_view line, std::string& text) {
+  // # LINE "NAME" FLAGS, where the flag 1 enters a file and 3 marks a system header.
+  if (!line.starts_with("# ") || line.size() < 3 || !is_digit(line[2])) return std::nullopt;
+  const std::size_t open = line.find('"');
+  const std::size_t close = line.rfind('"');
+  if (open == close) return std::nullopt;
+  const std::string_view flags = line.substr(close + 1);
+  const std::string name = unescaped(line.substr(open + 1, close - open - 1));
+
+  const auto [entry, is_new] = numbers_.try_emplace(name, names_.size());
+  const std::size_t number = entry->second;
+  if (is_new) {
+    names_.push_back(name);
+    is_included_.push_back(false);
+  }
+  if (flags.starts_with(" 1") && !is_included_[number] && !name.starts_with('<')) {
+    is_included_[number] = true;
+    headers_.push_back({name, flags.find('3') != npos});
+  }
+  text.append(line.substr(0, open)).append(std::to_string(number)).append(flags);
+  return number;
+}
+
+void require_no_assembler_input(std::string_view output) {
+  // Adjacent string literals are joined, and the assembler ignores letter case.
+  std::string text;
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    const char c = output[i];
+    if (c == '"') {
+      const std::size_t next = output.find_first_not_of(" \t\r\n", i + 1);
+      if (next != npos && output[next] == '"') {
+        i = next;
+        continue;
+      }
+    }
+    if (c != ' ' && c != '\t') text += c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+  }
+  for (const char* directive : {".incbin", ".include\"", ".include\\"}) {
+    if (mentions(text, directive)) throw Uncacheable("its inline assembly reads a file");
+  }
+}
+
+}  // namespace kernkeep::inline v1::command::wrap
