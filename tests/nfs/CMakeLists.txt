@@ -27,6 +27,11 @@ if(TARGET kernkeep_python)
     "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/triton_clients.py")
   set_tests_properties(nfs.triton PROPERTIES LABELS nfs PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 1500
     ENVIRONMENT "KERNKEEP_NFS_CLIENTS=5;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  add_test(NAME nfs.numba COMMAND "${full_only}" "${lab}" 4.2
+    "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/numba_clients.py")
+  set_tests_properties(nfs.numba PROPERTIES LABELS nfs PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 1500
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 else()
   kernkeep_left_out(nfs triton "KERNKEEP_PYTHON is off")
+  kernkeep_left_out(nfs numba "KERNKEEP_PYTHON is off")
 endif()

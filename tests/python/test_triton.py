@@ -172,7 +172,7 @@ def test_private_files_leave_half_of_shared_memory_to_the_host(host):
     host.env["TMPDIR"] = str(host.folder)
     program = """
         import os, sys, types
-        from kernkeep._private_files import write_files
+        from kernkeep._store.private_files import write_files
 
         usage = types.SimpleNamespace(f_flag=0, f_blocks=100, f_bavail=int(sys.argv[1]))
         os.statvfs = lambda _: usage

@@ -53,6 +53,10 @@ endforeach()
 set(launcher "${CMAKE_CURRENT_SOURCE_DIR}/_kernkeep_programs")
 file(CREATE_LINK "${launcher}" "${PROJECT_BINARY_DIR}/python/_kernkeep_programs" SYMBOLIC)
 install(FILES "${launcher}/__init__.py" DESTINATION _kernkeep_programs COMPONENT python EXCLUDE_FROM_ALL)
+foreach(file kernkeep.pth _kernkeep_serve.py)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${PROJECT_BINARY_DIR}/python/${file}" SYMBOLIC)
+  install(FILES ${file} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+endforeach()
 
 # The shared libraries, beyond the C and C++ run-times, that a user's machine need not have.
 set(libraries "")

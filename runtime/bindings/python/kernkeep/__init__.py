@@ -22,6 +22,7 @@ from ._runtime import Statistics as Statistics
 from ._runtime import add_bundle as add_bundle
 from ._runtime import set_num_threads as set_num_threads
 from ._runtime import stats as stats
+from ._serve import serve as serve
 from ._store import Claim as Claim
 from ._store import find as find
 from ._store import get_or_claim as get_or_claim

@@ -13,9 +13,9 @@ from typing import Any
 
 from triton.runtime import cache
 
-from ._call_claim import CallClaim
+from ._store.call_claim import CallClaim
 from ._errors import NotCachedError
-from ._private_files import write_files
+from ._store.private_files import write_files
 from ._store import find, get_or_claim
 
 __all__ = ["CacheManager"]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
 
-    from ._store import Claim
+    from . import Claim
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from _thread import _local  # threading.local, without the cost of importing threading.
 from typing import TYPE_CHECKING, NoReturn
 
-from . import _core
-from ._compile import Kernel, checked_words
-from ._runtime import Runtime, native_runtime
+from .. import _core
+from .._compile import Kernel, checked_words
+from .._runtime import Runtime, native_runtime
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable

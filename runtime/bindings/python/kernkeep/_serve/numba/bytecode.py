@@ -1,0 +1,119 @@
+"""What a code object does and reads, apart from its file, its lines and its docstring."""
+
+from __future__ import annotations
+
+import dis
+import hashlib
+import types
+import weakref
+from typing import Any, Literal, NamedTuple
+
+from .refusal import Reason, RefusedError
+
+_KINDS: dict[str, Literal["global", "cell"]] = {
+    "LOAD_GLOBAL": "global",
+    "LOAD_NAME": "global",
+    "LOAD_FROM_DICT_OR_GLOBALS": "global",
+    "LOAD_DEREF": "cell",
+    "LOAD_CLASSDEREF": "cell",
+    "LOAD_FROM_DICT_OR_DEREF": "cell",
+}
+_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, slice)
+
+
+class Read(NamedTuple):
+    kind: Literal["global", "cell", "import"]
+    name: str
+    attributes: tuple[str, ...]
+    """Those taken from it at once: `a.b.c` has two."""
+    in_result: bool = False
+    """It is read by an inner function that is returned and has no other use."""
+
+
+class Summary(NamedTuple):
+    digest: str
+    reads: tuple[Read, ...]
+    functions: frozenset[tuple[str, int]]
+    """The name and first line of the code and of all code inside it."""
+
+
+_summaries: weakref.WeakKeyDictionary[types.CodeType, Summary] = weakref.WeakKeyDictionary()
+
+
+def _constant(value: Any) -> str:
+    if isinstance(value, types.CodeType):
+        return summarise(value).digest
+    if type(value) is tuple:
+        return f"({','.join(map(_constant, value))})"
+    if type(value) is frozenset:
+        return f"{{{','.join(sorted(map(_constant, value)))}}}"
+    if type(value) not in _PLAIN:
+        raise RefusedError(Reason.UNDESCRIBABLE, f"a {type(value).__name__} in the bytecode")
+    return repr(value)
+
+
+def _digest(code: types.CodeType, steps: list[dis.Instruction]) -> str:
+    facts = [
+        code.co_name,
+        code.co_argcount,
+        code.co_posonlyargcount,
+        code.co_kwonlyargcount,
+        code.co_flags & 0xFFF,  # The rest tell of `from __future__` and of a docstring.
+        code.co_varnames,
+        code.co_cellvars,
+        code.co_freevars,
+        code.co_names,
+        getattr(code, "co_exceptiontable", b""),
+    ]
+    for step in steps:
+        is_constant = step.opcode in dis.hasconst
+        argument = _constant(code.co_consts[step.arg or 0]) if is_constant else step.arg
+        facts.append((step.offset, step.opname, argument))
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+
+def _is_only_returned(steps: list[dis.Instruction], position: int) -> bool:
+    """Whether the function made from the code at `position` is never called here."""
+    making = ("LOAD_CONST", "MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE")
+    use = next(step for step in steps[position:] if step.opname not in making)
+    if use.opname != "STORE_FAST":
+        return use.opname == "RETURN_VALUE"
+    return all(
+        after.opname == "RETURN_VALUE" and step.argval == use.argval
+        for step, after in zip(steps, steps[1:], strict=False)
+        if "LOAD_FAST" in step.opname
+        and use.argval in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+    )
+
+
+def _attributes_after(steps: list[dis.Instruction], position: int) -> tuple[str, ...]:
+    end = position + 1
+    while steps[end].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+        end += 1
+    return tuple(step.argval for step in steps[position + 1 : end])
+
+
+def summarise(code: types.CodeType) -> Summary:
+    if known := _summaries.get(code):
+        return known
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    reads: list[Read] = []
+    functions = {(code.co_name, code.co_firstlineno)}
+    for position, step in enumerate(steps):
+        if kind := _KINDS.get(step.opname):
+            reads.append(Read(kind, step.argval, _attributes_after(steps, position)))
+        elif step.opname == "IMPORT_NAME":
+            level, names = steps[position - 2].argval, steps[position - 1].argval
+            module = "." * level + step.argval
+            reads += [Read("import", module, (name,)) for name in names or ()]
+            if not names:  # `import a.b` gives the code both.
+                reads += [Read("import", module, ()), Read("import", module.partition(".")[0], ())]
+        elif isinstance(step.argval, types.CodeType):
+            inner = summarise(step.argval)
+            in_result = _is_only_returned(steps, position)
+            reads += [read._replace(in_result=in_result) for read in inner.reads]
+            functions |= inner.functions
+    outside = (read for read in reads if read.kind != "cell" or read.name in code.co_freevars)
+    summary = Summary(_digest(code, steps), tuple(dict.fromkeys(outside)), frozenset(functions))
+    _summaries[code] = summary
+    return summary

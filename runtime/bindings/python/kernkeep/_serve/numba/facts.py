@@ -1,0 +1,295 @@
+"""The facts about each kind of object that has an identity: functions, classes, types and so on."""
+
+from __future__ import annotations
+
+import ctypes
+import enum
+import functools
+import importlib
+import types as python_types
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numba.core import ccallback, config, ir, types, withcontexts
+from numba.core.compiler import Compiler
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
+from numba.core.typing.typeof import typeof
+from numba.experimental.jitclass.base import JitClassType
+from numba.np.ufunc.dufunc import DUFunc
+from numba.np.ufunc.gufunc import GUFunc
+from numba.stencils.stencil import StencilFunc
+
+from .bytecode import Read, summarise
+from .extensions import extensions
+from .history import history_of
+from .names import ADDRESS_IN_NAME, is_standard, is_standard_function
+from .refusal import Reason, RefusedError
+from .usage import usage_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+class Role(enum.Enum):
+    """How the compile uses an object, which decides what about it matters."""
+
+    NAMED = enum.auto()
+    """Compiled code names it. A plain function is then only the key to its overloads."""
+    COMPILED = enum.auto()
+    """A function that Numba compiles."""
+    OVERLOAD = enum.auto()
+    """A function that runs during the compile, and returns one that Numba compiles."""
+    RUN = enum.auto()
+    """Python code has it during the compile, and may do anything with it."""
+
+
+class Text(str):
+    """A fact that is shown as it is."""
+
+
+UNDEFINED = Text("undefined")
+
+
+class Fact(NamedTuple):
+    name: str
+    value: Any
+    role: Role = Role.RUN
+    is_fixed: bool = True
+    """If this changes, code that was compiled earlier no longer matches it."""
+
+
+# These say nothing of how a class behaves, or are filled as Numba works.
+_IDLE_MEMBERS = frozenset(
+    "__abstractmethods__ __annotate_func__ __annotations__ __annotations_cache__ "
+    "__dataclass_fields__ __dataclass_params__ __dict__ __doc__ __firstlineno__ __module__ "
+    "__orig_bases__ __parameters__ __slotnames__ __static_attributes__ __weakref__ _abc_impl "
+    "_compiled_overloads _impl_cache _inline_overloads _overload_cache".split()
+)
+_IDLE_TYPE_FIELDS = frozenset(
+    "_code _ctor_template_class _depth _impl_keys _key _literal_type_cache class_doc templates "
+    "value_key".split()
+)
+
+
+def is_c_function(thing: Any) -> bool:
+    if isinstance(thing, ctypes._CFuncPtr):
+        return True
+    return type(thing).__name__.endswith("CDataBase") and "(*)(" in repr(thing)  # From cffi.
+
+
+def is_jitable(template: Any) -> bool:
+    """Whether an overload is that of `register_jitable`, which has Numba compile its key."""
+    body = template._overload_func
+    return body.__qualname__.startswith("register_jitable.") and is_standard_function(body)
+
+
+def _bound(function: Any, read: Read) -> Any:
+    if read.kind == "global":
+        builtin = function.__builtins__.get(read.name, UNDEFINED)
+        return function.__globals__.get(read.name, builtin)
+    try:
+        if read.kind == "cell":
+            cell = function.__closure__[function.__code__.co_freevars.index(read.name)]
+            return cell.cell_contents
+        package = function.__globals__.get("__package__")
+        module = importlib.import_module(read.name, package)
+        if read.attributes and not hasattr(module, read.attributes[0]):
+            importlib.import_module(f"{module.__name__}.{read.attributes[0]}")
+    except (ValueError, ImportError):
+        return UNDEFINED
+    return module
+
+
+def _of_read(function: Any, read: Read, role: Role) -> Fact:
+    name, value = f"{read.kind} {read.name}", _bound(function, read)
+    for attribute in read.attributes:
+        if not isinstance(value, python_types.ModuleType):
+            break
+        name, value = f"{name}.{attribute}", getattr(value, attribute, UNDEFINED)
+    return Fact(name, value, role)
+
+
+def _of_function(function: Any, role: Role) -> Iterator[Fact]:
+    if role is Role.NAMED:
+        return
+    summary = summarise(function.__code__)
+    yield Fact("code", Text(summary.digest))
+    inner = Role.NAMED if role is Role.COMPILED else Role.RUN
+    if function.__defaults__ or function.__kwdefaults__:
+        yield Fact("defaults", (function.__defaults__, function.__kwdefaults__), inner)
+    if role is Role.RUN:
+        yield from (Fact(f"attribute {name}", value) for name, value in vars(function).items())
+    is_standard_code = is_standard_function(function)
+    for read in summary.reads:
+        if read.kind == "cell" or not is_standard_code:
+            is_compiled = role is Role.OVERLOAD and read.in_result
+            yield _of_read(function, read, Role.NAMED if is_compiled else inner)
+
+
+def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Iterator[Fact]:
+    yield Fact("function", function, Role.COMPILED)
+    if role is Role.RUN:
+        yield Fact("function", function)
+    for name, value in sorted(options.items()):
+        yield Fact(f"option {name}", value, is_fixed=False)
+    if local_types:
+        yield Fact("locals", dict(local_types))
+
+
+def _of_dispatcher(dispatcher: Any, role: Role) -> Iterator[Fact]:
+    if dispatcher._compiler.pipeline_class is not Compiler:
+        raise RefusedError(Reason.PIPELINE)
+    yield from _of_body(dispatcher.py_func, dispatcher.targetoptions, dispatcher.locals, role)
+    yield from _of_signatures(dispatcher, is_frozen=not dispatcher._can_compile)
+
+
+def _of_signatures(dispatcher: Any, is_frozen: bool) -> Iterator[Fact]:
+    """Those that a caller would not get by compiling for its own arguments."""
+    results = list(dispatcher.overloads.values())
+    for result in results:
+        for refusal in usage_of(result.library).refusals:
+            if not refusal.is_lasting:
+                raise RefusedError(*refusal)
+    declared = [
+        result.signature
+        for result in results
+        if is_frozen or getattr(result.library, "kernkeep_is_declared", False)
+    ]
+    if declared:
+        yield Fact("only signatures" if is_frozen else "signatures", declared, Role.NAMED, False)
+
+
+def _of_ufunc(ufunc: Any, role: Role) -> Iterator[Fact]:
+    kernel = ufunc._dispatcher
+    builder = getattr(ufunc, "gufunc_builder", kernel)
+    yield from _of_body(kernel.py_func, builder.targetoptions, kernel.locals, role)
+    yield Fact("identity", ufunc.identity, is_fixed=False)
+    if builder is not kernel:
+        yield Fact("layout", (builder.signature, builder.writable_args))
+    yield from _of_signatures(kernel, ufunc._frozen)
+
+
+def _of_stencil(stencil: Any) -> Iterator[Fact]:
+    """A stencil has read its globals when it was defined."""
+    yield Fact("code", Text(summarise(stencil.kernel_ir.func_id.code).digest))
+    yield Fact("options", (stencil.mode, stencil.options), Role.NAMED)
+    steps = [step for block in stencil.kernel_ir.blocks.values() for step in block.body]
+    for value in (getattr(step, "value", None) for step in steps):
+        if isinstance(value, ir.Global | ir.FreeVar):
+            yield Fact(f"global {value.name}", value.value, Role.NAMED)
+
+
+def _of_type(numba_type: Any) -> Iterator[Fact]:
+    if isinstance(numba_type, types.Generator):
+        raise RefusedError(Reason.UNDESCRIBABLE, "a generator")
+    cls = type(numba_type)
+    is_standard_class = is_standard(cls.__module__)
+    yield Fact("class", cls)
+    for name, value in vars(numba_type).items():
+        if name == "name":
+            yield Fact(name, ADDRESS_IN_NAME.sub("", value))
+        elif name not in _IDLE_TYPE_FIELDS and not isinstance(
+            getattr(cls, name, None), functools.cached_property
+        ):
+            plain = dict(value) if isinstance(value, dict) else value
+            yield Fact(name, plain, Role.NAMED if is_standard_class else Role.RUN)
+    if isinstance(numba_type, types.ClassType):
+        yield Fact("instances", numba_type.instance_type, is_fixed=False)
+
+
+def _of_class(cls: Any, role: Role) -> Iterator[Fact]:
+    if isinstance(cls, JitClassType):
+        yield Fact("type", cls.class_type)
+        return
+    runs = role is not Role.NAMED or issubclass(cls, types.Type)
+    yield Fact("bases", (type(cls), *cls.__bases__), Role.RUN if runs else Role.NAMED)
+    if issubclass(cls, enum.Enum):
+        members = {name: member._value_ for name, member in cls.__members__.items()}
+        yield Fact("members", members, role)
+    elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        yield Fact("fields", (cls._fields, cls.__new__.__defaults__), role)
+    for name, value in list(vars(cls).items()) if runs else ():
+        if name == "_overload_func" and is_jitable(cls):
+            yield Fact("compiles", cls.key, Role.COMPILED)
+        elif name == "_overload_func":
+            yield Fact("body", value.__func__, Role.OVERLOAD)
+        elif name == "key" and hasattr(cls, "apply" if hasattr(cls, "metadata") else "resolve"):
+            yield Fact(name, value, Role.NAMED)  # That of a template.
+        elif name not in _IDLE_MEMBERS:
+            yield Fact(name, value)
+
+
+def _of_module(module: Any, role: Role) -> Iterator[Fact]:
+    """One that is passed around, so that any of its names may be read."""
+    if "__getattr__" in vars(module):
+        raise RefusedError(Reason.UNDESCRIBABLE, "a module with __getattr__, used as a value")
+    for name, value in list(vars(module).items()):
+        if not name.startswith("__") or name == "__version__":
+            yield Fact(name, value, role)
+
+
+def _of_memoised(function: Any) -> Iterator[Fact]:
+    if function.cache_info().currsize and not history_of(function).facts:
+        raise RefusedError(Reason.UNDESCRIBABLE, "results that `functools.cache` already holds")
+    yield Fact("function", function.__wrapped__)
+
+
+def _of_instance(thing: Any, role: Role) -> Iterator[Fact]:
+    if role is Role.NAMED and callable(thing) and not hasattr(type(thing), "_numba_type_"):
+        is_key = extensions.of_function(thing) and not extensions.of_instances(type(thing))
+        if is_key or isinstance(thing, python_types.BuiltinFunctionType):
+            return
+    yield Fact("class", type(thing))
+    yield Fact("attributes", getattr(thing, "__dict__", None))  # `__getstate__` may omit some.
+    parts = thing.__reduce_ex__(2)
+    if isinstance(parts, str) or isinstance(thing, python_types.BuiltinFunctionType):
+        # It is pickled by its name, which says nothing of what it does.
+        if not is_standard(getattr(thing, "__module__", None)):
+            raise RefusedError(Reason.UNDESCRIBABLE, "compiled code of another package")
+        yield Fact("name", parts)
+        return
+    yield Fact("state", [*parts[:3], *(list(items or ()) for items in parts[3:5])])
+    for extension in extensions.of_instances(type(thing)):
+        yield Fact(f"typeof {extension.key.__name__}", extension.code)
+
+
+def facts_of(thing: Any, role: Role) -> Iterator[Fact]:
+    """Raises RefusedError, or what the object's own methods raise, if there is no complete list."""
+    if isinstance(thing, python_types.FunctionType):
+        yield from _of_function(thing, role)
+    elif isinstance(thing, Dispatcher):
+        yield from _of_dispatcher(thing, role)
+    elif isinstance(thing, DUFunc | GUFunc):
+        yield from _of_ufunc(thing, role)
+    elif isinstance(thing, _Intrinsic):
+        yield Fact("function", thing._defn)
+        yield Fact("options", (thing._prefer_literal, thing._ctor_kwargs))
+    elif isinstance(thing, ccallback.CFunc):
+        yield Fact("signature", thing._sig, Role.NAMED)
+        options = thing._compiler.targetoptions
+        yield from _of_body(thing._pyfunc, options, thing._compiler.locals, role)
+    elif isinstance(thing, StencilFunc):
+        yield from _of_stencil(thing)
+    elif is_c_function(thing):
+        if role is not Role.NAMED:
+            raise RefusedError(Reason.UNDESCRIBABLE, "a C function that the compile may call")
+        yield Fact("signature", typeof(thing).sig, Role.NAMED)
+    elif isinstance(thing, types.Type):
+        yield from _of_type(thing)
+    elif isinstance(thing, type):
+        yield from _of_class(thing, role)
+    elif isinstance(thing, python_types.ModuleType):
+        yield from _of_module(thing, role)
+    elif isinstance(thing, withcontexts._ObjModeContextType):
+        raise RefusedError(Reason.OBJECT_MODE)
+    elif isinstance(thing, functools._lru_cache_wrapper) and role is not Role.NAMED:
+        yield from _of_memoised(thing)
+    else:
+        yield from _of_instance(thing, role)
+
+
+def suffix_of(name: str) -> str:
+    """What one of Numba's own functions takes from the configuration into the code."""
+    if name.endswith(".set_num_threads"):
+        return f", up to {config.NUMBA_NUM_THREADS}"
+    return f", with {config.GDB_BINARY}" if name.startswith("numba.misc.special.gdb") else ""

@@ -1,0 +1,202 @@
+"""A compiled function as the payload of an entry, and back."""
+
+from __future__ import annotations
+
+import collections
+import copy
+import functools
+import io
+import pickle
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numba.core import serialize, types
+from numba.core.compiler import CompileResult
+from numba.core.environment import Environment, lookup_environment
+from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
+from numba.np.ufunc.dufunc import DUFunc
+from numba.np.ufunc.gufunc import GUFunc
+
+from ..._store.variants import UnloadableError
+from .history import history_of
+from .links import find_links, is_of_this_process, try_bind
+from .machine_code import MachineCode
+from .refusal import Reason, RefusedError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class _Pickler(serialize.NumbaPickler):  # type: ignore[misc]
+    """Writes the label of a described object in place of that object."""
+
+    def __init__(self, file: io.BytesIO, objects: dict[str, Any], generator: Any) -> None:
+        super().__init__(file, protocol=4)
+        self._labels = {id(thing): label for label, thing in objects.items()}
+        self._generator = generator
+
+    def persistent_id(self, thing: Any) -> str | None:
+        label = self._labels.get(id(thing))
+        if label is None and thing is not self._generator and is_of_this_process(thing):
+            raise RefusedError(Reason.UNDESCRIBABLE, f"its types hold {thing!r}")
+        return label
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, objects: dict[str, Any]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._objects = objects
+
+    def persistent_load(self, label: str) -> Any:
+        return self._objects[label]
+
+
+class _Metadata(collections.UserDict[str, Any]):
+    """What the compiler's passes left behind, which takes a compile to see."""
+
+    def __init__(self, compiled: Callable[[], Any]) -> None:
+        self._compiled = compiled
+        self._timers: dict[str, float] = {}
+
+    @functools.cached_property
+    def data(self) -> dict[str, Any]:  # type: ignore[override]
+        return {**self._compiled().metadata, "timers": self._timers}
+
+    def setdefault(self, key: str, default: Any = None) -> Any:
+        return self._timers if key == "timers" else super().setdefault(key, default)
+
+
+class _LoadedResult(CompileResult):  # type: ignore[misc]
+    """Compiles after all for `inspect_types`, `parallel_diagnostics` and the like."""
+
+    __slots__ = ()
+
+    @property
+    def type_annotation(self) -> Any:
+        return self.metadata._compiled().type_annotation
+
+
+def _stripped(descriptor: Any) -> Any:
+    stripped = copy.copy(descriptor)
+    stripped.typemap = stripped.calltypes = stripped.global_dict = stripped.doc = None
+    return stripped
+
+
+def _environment(name: str, constants: list[Any], namespace: dict[str, Any]) -> Any:
+    if (environment := lookup_environment(name)) is None:
+        environment = Environment._memo[name] = Environment(namespace)
+        environment.env_name = name
+        environment.consts[:] = constants
+    return environment
+
+
+class StoredResult(NamedTuple):
+    machine_code: MachineCode
+    links: dict[str, tuple[str, str]]
+    callees: list[tuple[str, str, Any]]
+    """The label of each dispatcher that it calls, with the argument types and options."""
+    details: bytes
+    """A pickle that refers to the described objects."""
+
+    @classmethod
+    def of(cls, result: Any, objects: dict[str, Any], starters: list[Any]) -> StoredResult:
+        """Raises RefusedError for code that another process could not run."""
+        if result.objectmode or result.lifted:
+            raise RefusedError(Reason.OBJECT_MODE)
+        library, used = result.library, result.library.kernkeep_usage
+        machine_code = MachineCode.of(library)
+        variables = [variable.name for variable in library._final_module.global_variables]
+        environments = {e.env_name: e.consts for e in map(lookup_environment, variables) if e}
+        returned = result.signature.return_type
+        is_generator = isinstance(returned, types.Generator) and any(
+            returned.gen_func is thing for thing in list(objects.values())[:1]
+        )
+        steps = result.target_context.get_generator_desc(returned) if is_generator else None
+        labels = {history_of(_compiler_of(thing)).number: label for label, thing in objects.items()}
+        details = {
+            "descriptor": _stripped(result.fndesc),
+            "signature": result.signature,
+            "environments": environments,
+            "generator": steps and _stripped(steps),
+            "starters": list(dict.fromkeys([*result.reload_init, *starters])),
+            "loops": [(labels[number], loop) for number, loop in used.loops if number in labels],
+        }
+        _Pickler(file := io.BytesIO(), objects, returned if is_generator else None).dump(details)
+        return cls(
+            machine_code,
+            find_links(machine_code.code, variables, objects),
+            [(labels[number], *rest) for number, *rest in used.callees if number in labels],  # type: ignore[misc]
+            file.getvalue(),
+        )
+
+    def load(
+        self, function: Any, objects: dict[str, Any], compile_afresh: Callable[[], Any]
+    ) -> Any | None:
+        """The result, ready for a dispatcher; or None if this process cannot link it."""
+        try:
+            details = _Unpickler(self.details, objects).load()
+        except Exception as error:
+            raise UnloadableError from error
+        descriptor, steps = details["descriptor"], details["generator"]
+        context = cpu_target.target_context
+        # The symbols of a generator's steps have no number, so they may be another's.
+        is_defined = context.codegen()._engine.is_symbol_defined
+        if steps and is_defined(steps.mangled_name) and not is_defined(descriptor.mangled_name):
+            return None
+        for start in details["starters"]:
+            start()
+        if not try_bind(self.links, objects) or not self.machine_code.can_link():
+            return None
+
+        library = self.machine_code.load()
+        library._reload_init = set(details["starters"])
+        descriptor.doc = function.__doc__ or ""
+        if function.__module__ is None:
+            descriptor.global_dict = function.__globals__
+        namespace = descriptor.lookup_globals()
+        # The library keeps them alive, since a ufunc keeps nothing else.
+        library.kernkeep_environments = environments = {
+            name: _environment(name, constants, namespace)
+            for name, constants in details["environments"].items()
+        }
+        for name, environment in environments.items():
+            library.codegen.set_env(name, environment)
+        environment = environments[descriptor.env_name]
+        entry_point = context.get_executable(library, descriptor, environment)
+        context.insert_user_function(entry_point, descriptor, [library])
+        if steps:
+            context.insert_generator(details["signature"].return_type, steps, [library])
+        self._do_as_the_compile_did(library.kernkeep_usage, objects, details["loops"])
+        fields = dict.fromkeys(CompileResult._fields) | {
+            "typing_context": context.typing_context,
+            "target_context": context,
+            "entry_point": entry_point,
+            "signature": details["signature"],
+            "objectmode": False,
+            "lifted": (),
+            "fndesc": descriptor,
+            "library": library,
+            "environment": environment,
+            "metadata": _Metadata(functools.cache(compile_afresh)),
+            "reload_init": details["starters"],
+        }
+        return _LoadedResult(**fields)
+
+    def _do_as_the_compile_did(self, used: Any, objects: dict[str, Any], loops: list[Any]) -> None:
+        """A compile leaves its callees compiled, which shows in how they behave later."""
+        for label, arguments, options in self.callees:
+            history = history_of(objects[label]._compiler)
+            used.callees.add((history.number, arguments, options))
+            if arguments not in history.compiled:
+                history.promised.setdefault(arguments, options)
+        for label, signature in loops:  # A ufunc casts its inputs to a loop that it already has.
+            ufunc = objects[label]
+            used.loops.add((history_of(ufunc._dispatcher).number, signature))
+            if signature not in ufunc._dispatcher.overloads:
+                ufunc.add(signature.args)
+
+
+def _compiler_of(thing: Any) -> Any:
+    if isinstance(thing, Dispatcher):
+        return thing._compiler
+    return thing._dispatcher if isinstance(thing, DUFunc | GUFunc) else thing

@@ -1,0 +1,38 @@
+"""The store as the adapters use it: named entries of one namespace, in the default runtime."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from .. import _core
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+@dataclasses.dataclass(frozen=True)
+class Entries:
+    """The entries of one name. `kernkeep explain` compares them with each other."""
+
+    namespace: str
+    name: str
+    counted: bool = True
+    """Whether hits and compiles appear in the log and the statistics."""
+
+    def find(self, identity: str) -> bytes | None:
+        return _core.find_entry(*self._place(), _utf8(identity), _utf8(self.name), self.counted)
+
+    def get_or_claim(self, identity: str) -> bytes | _core.Claim:
+        return _core.get_or_claim(*self._place(), _utf8(identity), _utf8(self.name), self.counted)
+
+    def discard(self, identity: str, data: bytes) -> None:
+        """Says that the tool cannot load `data`, so that it is not served again."""
+        _core.discard_entry(*self._place(), _utf8(identity), data, _utf8(self.name))
+
+    def note_uncached(self, reason: str, detail: str = "") -> None:
+        """Counts a compile that is not kept. `reason` is a fixed phrase, by which they are grouped."""
+        _core.note_uncached(*self._place(), _utf8(self.name), _utf8(reason), _utf8(detail))
+
+    def _place(self) -> tuple[_core.Runtime, bytes]:
+        return _core.default_runtime(), _utf8(self.namespace)
