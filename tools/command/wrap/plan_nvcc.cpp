@@ -1,6 +1,7 @@
 // Plans for nvcc. Its own -E shows only the pass for one device, so we run each pass of --dryrun.
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "cachekey/spelling.hpp"
@@ -102,8 +103,12 @@ std::optional<Words> dependency_command(const Words& command, const std::string&
 /// Of a command that makes one file from one source.
 Unit unit_of(const Words& command, Script script) {
   // The passes come in another order when dependencies are wanted.
-  const auto others = std::ranges::stable_partition(script.commands, Script::is_pass);
-  std::sort(script.commands.begin(), others.begin());
+  Words passes, others;
+  std::ranges::partition_copy(script.commands, std::back_inserter(passes),
+                              std::back_inserter(others), Script::is_pass);
+  std::ranges::sort(passes);
+  passes.insert(passes.end(), others.begin(), others.end());
+  script.commands = std::move(passes);
   Unit unit;
   for (const std::string& line : script.commands) {
     const Words job = script.job_of(line);
