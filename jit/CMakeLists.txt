@@ -41,16 +41,3 @@ kernkeep_layer(jit
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()
-
-set(installed "${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkeep")
-file(RELATIVE_PATH from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${installed}")
-file(RELATIVE_PATH from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${installed}")
-set(places "KERNKEEP_WORKER_FROM_LIBDIR=\"${from_libdir}\""
-           "KERNKEEP_WORKER_FROM_BINDIR=\"${from_bindir}\"")
-if(NOT BUILD_SHARED_LIBS)
-  list(APPEND places "KERNKEEP_WORKER_INSTALL_DIR=\"${installed}\"")
-  if(NOT PROJECT_IS_TOP_LEVEL)
-    list(APPEND places "KERNKEEP_WORKER_BUILD_DIR=\"${worker_dir}\"")
-  endif()
-endif()
-set_property(SOURCE find_worker.cpp PROPERTY COMPILE_DEFINITIONS ${places})

@@ -18,9 +18,6 @@ namespace kernkeep::inline v1::jit {
 /// False in a build with KERNKEEP_JIT off.
 bool has_compiler() noexcept;
 
-/// Where the worker and kernkeep's OpenMP library may be installed, the likeliest first.
-std::vector<std::string> worker_directories();
-
 /// The worker that `settings` name, or else the one installed with this library. Throws Error with
 /// the places tried.
 std::string find_worker(const Settings& settings);

@@ -16,6 +16,7 @@
 #include "jit/options.hpp"
 #include "jit/source_names.hpp"
 #include "os/directory.hpp"
+#include "os/programs.hpp"
 #include "os/shared_object.hpp"
 
 namespace kernkeep::inline v1::jit {
@@ -114,7 +115,7 @@ std::string find_library(const Recipe& recipe, const std::string& name) {
 }
 
 std::optional<std::string> own_openmp() {
-  return search(worker_directories(), std::string(openmp_library));
+  return search(os::program_directories(), std::string(openmp_library));
 }
 
 /// A second of LLVM's or Intel's libraries would abort the process. GCC's is no use, and no harm.
