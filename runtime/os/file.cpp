@@ -52,8 +52,12 @@ std::optional<File> File::open_to_update(std::string path) {
 
 File File::open_to_append(std::string path, mode_t mode) {
   // In a sticky directory, Linux refuses O_CREAT on another user's file (fs.protected_regular).
-  if (auto file = open_with(Call::open, path, O_WRONLY | O_APPEND, 0)) return std::move(*file);
+  if (auto file = open_existing_to_append(path)) return std::move(*file);
   return *open_with(Call::open, std::move(path), O_WRONLY | O_APPEND | O_CREAT, mode);
+}
+
+std::optional<File> File::open_existing_to_append(std::string path) {
+  return open_with(Call::open, std::move(path), O_WRONLY | O_APPEND, 0);
 }
 
 std::optional<File> File::create(std::string path, mode_t mode) {

@@ -40,6 +40,8 @@ class File {
   static std::optional<File> open_to_update(std::string path);
   /// For writing at the end; made if it is missing. A FIFO blocks until it has a reader.
   static File open_to_append(std::string path, mode_t mode = 0666);
+  /// The same, but nothing if there is no such name.
+  static std::optional<File> open_existing_to_append(std::string path);
   /// A new file, for writing; nothing if the name is taken. Atomic, on NFS too.
   static std::optional<File> create(std::string path, mode_t mode);
 

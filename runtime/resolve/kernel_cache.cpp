@@ -141,7 +141,7 @@ void KernelCache::fetch_from(const store::Cache& cache, std::span<const Order* c
 std::optional<std::string> KernelCache::find(const Order& order) const {
   store::Outcome outcome = cache_of(order).find(wanted(order));
   if (outcome.kind != Kind::hit) {
-    tiers()->counters.count(outcome);
+    cache_.count(outcome);
     return std::nullopt;
   }
   report(order, outcome, {});

@@ -29,6 +29,7 @@ class Resolver {
 
   /// A shortcut for a caller that can name a kernel more cheaply than it can write its recipe.
   /// Lock-free; null until `remember`. An alias is any 128 bits, apart from the keys of recipes.
+  /// By one, a new plan finds a loaded kernel without writing its recipe.
   const void* recall(const Key& alias) const noexcept { return aliases_.find(alias); }
   /// The first value for an alias stays, and is returned. It is not owned, and must not be null.
   const void* remember(const Key& alias, const void* value) {

@@ -64,7 +64,7 @@ struct Store::State {
     if (counted) {
       entries.report(name, outcome);
     } else {
-      tiers->counters.faults += outcome.faults.size();
+      entries.count({.miss = outcome.miss, .waited = outcome.waited, .faults = outcome.faults});
     }
   }
 
@@ -142,7 +142,7 @@ std::optional<std::string> Store::find(std::string_view name_space, std::string_
   const store::Wanted wanted = state_->wanted(name_space, identity, name);
   Outcome outcome = cache.find(wanted);
   if (outcome.kind != Kind::hit) {
-    state_->tiers->counters.count(outcome);
+    cache.count(outcome);
     return std::nullopt;
   }
   state_->report(cache, wanted.name, outcome);
@@ -233,7 +233,7 @@ void Store::Claim::give_up(std::string_view reason, std::string_view detail) {
   const os::DefaultFloatingPoint environment;
   const std::unique_ptr<State> state = std::move(state_);
   state->given_up = true;
-  state->cache.tiers()->counters.count(state->reservation.take_outcome());
+  state->cache.count(state->reservation.take_outcome());
   state->cache.report_uncached(state->name, reason, detail);
 }
 

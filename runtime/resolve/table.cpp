@@ -31,7 +31,8 @@ struct Table::Flights {
 };
 
 /// One pass over the keys that a call still lacks. It finishes the flights that it
-/// started even if the builder throws, so that their waiters wake.
+/// started even if the builder throws, so that their waiters wake. None of its keys is available
+/// until all are built, which is the price of letting processes share out a batch's compiles.
 class Table::Round {
  public:
   Round(Table& table, std::span<const Key> keys, std::vector<Result>& results)

@@ -39,7 +39,8 @@ class OpenBundle {
 };
 
 /// A bundle in a file or in memory. Each use opens it afresh, so it holds no descriptor, mapping or
-/// index that another machine could make stale. Thread-safe and lock-free.
+/// index that another machine could make stale, or that a host could close. Thread-safe and
+/// lock-free.
 class Bundle {
  public:
   struct Search {

@@ -12,12 +12,12 @@
 namespace kernkeep::inline v1::store {
 namespace {
 
-constexpr std::string_view magic = "KKBUNDL\n";
+constexpr std::string_view bundle_magic = "KKBUNDL\n";
 constexpr std::string_view namespaced_magic = "kernkeep-stored-1\n";
 constexpr std::size_t toolchain_size = 64;
 constexpr std::size_t key_size = 16;
 constexpr std::size_t row_size = key_size + 16;
-static_assert(bundle_header_size == magic.size() + 8 + toolchain_size);
+static_assert(bundle_header_size == bundle_magic.size() + 8 + toolchain_size);
 
 void put_key(std::string& out, const Key& key) {
   put_integer(out, key.low);
@@ -57,7 +57,7 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("a bundle holds at most {} entries", most_bundle_entries));
   }
-  std::string bytes(magic);
+  std::string bytes(bundle_magic);
   put_integer(bytes, bundle_version);
   put_integer(bytes, static_cast<std::uint32_t>(sorted.size()));
   bytes.append(toolchain).resize(bundle_header_size);
@@ -82,7 +82,7 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   return bytes;
 }
 
-bool looks_like_bundle(std::string_view start) noexcept { return start.starts_with(magic); }
+bool looks_like_bundle(std::string_view start) noexcept { return start.starts_with(bundle_magic); }
 
 std::uint64_t name_digest(std::string_view name) noexcept { return Key::of(name).low; }
 
@@ -92,7 +92,8 @@ std::size_t BundleIndex::size_from(std::string_view header) {
   }
   if (header.empty()) throw Damage("it is empty");
   ByteReader reader(header);
-  if (reader.take(magic.size()) != magic) throw Damage("it does not start as a bundle does");
+  if (reader.take(bundle_magic.size()) != bundle_magic)
+    throw Damage("it does not start as a bundle does");
   const std::uint32_t version = reader.integer<std::uint32_t>().value_or(bundle_version);
   if (version != bundle_version) {
     throw Damage(fmt::format("it has format version {}, and this release of kernkeep reads {}",

@@ -27,7 +27,8 @@ struct BundleItem {
 };
 
 /// An entry of the public Store. A bundle has no subdirectories, so there the entry's space is a
-/// part of its identity.
+/// part of its identity. The format needs no other change, so every release finds the kernels in
+/// it.
 struct NamespacedIdentity {
   Space space;
   std::string identity;

@@ -247,9 +247,14 @@ std::string Cache::namespace_in_log() const {
   return space_.holds_kernels() || !tiers_->log.enabled() ? "" : space_.short_name();
 }
 
+void Cache::count(const Outcome& outcome) const noexcept {
+  tiers_->counters.count(outcome);
+  tiers_->ledger->count(space_, outcome);
+}
+
 void Cache::report(std::string_view name, const Outcome& outcome, std::string_view target,
                    std::string_view reason) const {
-  tiers_->counters.count(outcome);
+  count(outcome);
   const os::EventLog& log = tiers_->log;
   const std::string space = namespace_in_log();
   if (reason.empty()) reason = name_of(outcome.miss);
@@ -271,6 +276,7 @@ void Cache::report(std::string_view name, const Outcome& outcome, std::string_vi
 void Cache::report_uncached(std::string_view name, std::string_view reason,
                             std::string_view detail) const {
   ++tiers_->counters.uncached;
+  tiers_->ledger->add(space_, Measure::uncached, 1, reason);
   tiers_->log.record("uncached", name, {},
                      {{"reason", reason}, {"detail", detail}, {"namespace", namespace_in_log()}});
 }

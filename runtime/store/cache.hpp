@@ -91,6 +91,8 @@ class Cache {
   /// Removes the entry if it has this payload, and passes over that in every tier from now on.
   void discard(const Wanted& request, std::string_view payload) const;
 
+  /// Adds to the statistics of the runtime and to those of the cache directory.
+  void count(const Outcome& outcome) const noexcept;
   /// Logs and counts what became of the entry `name`. A `reason` replaces that of the Outcome.
   void report(std::string_view name, const Outcome& outcome, std::string_view target = {},
               std::string_view reason = {}) const;

@@ -13,6 +13,7 @@ namespace kernkeep::inline v1::store {
 
 /// Our claim to build one entry. Its heartbeat goes on until it is destroyed, and then
 /// its file goes, unless it has been taken over. In the child of a fork it does neither.
+/// It is a file made with O_EXCL, since under `nolock` flock succeeds on every NFS client at once.
 class Claim {
  public:
   /// Null if someone holds the claim on `entry`. Throws os::Failure or Distrust.

@@ -12,7 +12,7 @@
 namespace kernkeep::inline v1::store {
 namespace {
 
-constexpr std::string_view magic = "kernkeep-claim-1\n";
+constexpr std::string_view claim_magic = "kernkeep-claim-1\n";
 constexpr std::string_view awaited_label = "awaits=";
 constexpr std::size_t longest_field = 255;
 
@@ -40,9 +40,9 @@ T take_number(std::string_view& text) {
 
 /// The lines that every release writes.
 std::string first_lines(const ClaimRecord& record) {
-  return fmt::format("{}token={}\nhost={}\nboot={}\npidns={}\npid={}\njob={}\nbeat={:020}\n", magic,
-                     record.token.hex(), record.host, record.boot_id, record.pid_namespace,
-                     record.pid, record.job, record.beat);
+  return fmt::format("{}token={}\nhost={}\nboot={}\npidns={}\npid={}\njob={}\nbeat={:020}\n",
+                     claim_magic, record.token.hex(), record.host, record.boot_id,
+                     record.pid_namespace, record.pid, record.job, record.beat);
 }
 
 std::vector<Key> parse_awaited(std::string_view text) {
@@ -72,8 +72,8 @@ ClaimRecord ClaimRecord::of_this_process(const Key& token) {
 }
 
 std::optional<ClaimRecord> ClaimRecord::parse(std::string_view text) {
-  if (!text.starts_with(magic)) return std::nullopt;
-  std::string_view rest = text.substr(magic.size());
+  if (!text.starts_with(claim_magic)) return std::nullopt;
+  std::string_view rest = text.substr(claim_magic.size());
   ClaimRecord record;
   record.token = Key::from_hex(take_value(rest)).value_or(Key{});
   record.host = take_value(rest);

@@ -45,6 +45,8 @@ std::optional<std::string> ClaimWatcher::read() const {
   }
 }
 
+/// Life is a change in the text, timed by our own clock. Hosts' clocks differ, and NFS can show an
+/// old time stamp for most of a minute, but opening a file always shows its latest contents.
 void ClaimWatcher::note_text(const std::string& text, os::Clock::time_point now) {
   if (first_seen_ && text == text_) return;
   if (!first_seen_) first_seen_ = now;

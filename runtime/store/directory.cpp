@@ -20,6 +20,7 @@ bool means_no_hard_links(int error) {
 }
 
 /// A rename would replace a live entry, which gives its readers on other NFS clients ESTALE.
+/// Without hard links and RENAME_NOREPLACE, two writers may each keep their own bytes.
 bool link_or_rename(const std::string& from, const std::string& to) {
   try {
     return os::link_file(from, to);
@@ -68,10 +69,14 @@ void make_directories(const std::string& path, bool shared) {
   if (const auto directory = os::File::open(path)) Trust{directory->info().group}.share(*directory);
 }
 
-void append_record(const Settings& settings, const std::string& path, std::string_view text) {
+Trust check_cache_directory(const Settings& settings) {
   const auto root = os::info_of(settings.cache_dir);
   if (!root) throw os::Failure(os::Call::opendir, settings.cache_dir, ENOENT);
-  const Trust trust = Trust::within(settings.cache_dir, *root, settings.shared);
+  return Trust::within(settings.cache_dir, *root, settings.shared);
+}
+
+void append_record(const Settings& settings, const std::string& path, std::string_view text) {
+  const Trust trust = check_cache_directory(settings);
   if (is_symbolic_link(path)) throw os::Failure(os::Call::open, path, ELOOP);
   os::File file = os::File::open_to_append(path, file_mode);
   trust.share(file);
@@ -216,7 +221,7 @@ bool Directory::publish(const std::string& file, const Key& token, const EntryFr
   std::optional<os::File> written = create(name);
   if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
   for (const std::string_view piece : entry.pieces()) written->write(piece);
-  written->sync();
+  written->sync();  // NFS reports a full disk only from here on.
   written->close();
   return link_or_rename(temporary, path_of(file));
 }

@@ -25,6 +25,8 @@ struct Lookup {
 };
 
 /// One Space of one cache on disk. Constructing it touches nothing. Thread-safe and lock-free.
+/// An entry is one immutable file, and there is no index: nothing can be locked or corrupted, and
+/// the cost of a hit does not depend on the number of entries.
 class Directory {
  public:
   enum class Use : std::uint8_t {
@@ -48,7 +50,8 @@ class Directory {
   /// The same, but the identity must be this one, and the entry is marked as used.
   Lookup find(const std::string& file, const Key& key, std::string_view identity) const;
 
-  /// Makes an NFS client notice files that have appeared. Failures are left for the next call.
+  /// Makes an NFS client notice files that have appeared; it would remember their absence for up
+  /// to a minute. Failures are left for the next call.
   void refresh() const;
   /// The same, but slower, and sure even where the directory's time stamp has not moved.
   void refresh_by_listing() const;
@@ -83,6 +86,9 @@ class Directory {
 
 /// Makes a directory, open to its group if `shared`, and those above it. Throws os::Failure.
 void make_directories(const std::string& path, bool shared);
+
+/// The trust within `settings.cache_dir`, which must exist. Throws os::Failure or Distrust.
+Trust check_cache_directory(const Settings& settings);
 
 /// Appends to one of the cache's own records, and makes that if need be. Even an empty `text` marks
 /// it as changed. Throws os::Failure or Distrust.

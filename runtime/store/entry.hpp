@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -31,18 +32,22 @@ struct Attributes {
 };
 
 /// An entry as three pieces, so that it can be written with no copy of the payload, which must
-/// outlive it.
+/// outlive it. An entry of the Store is compressed where that pays. A kernel never is: it is small,
+/// and unpacking it would lengthen its hit.
 class EntryFrame {
  public:
   EntryFrame(std::string_view identity, std::string_view payload,
              const Attributes& attributes = {});
 
-  std::array<std::string_view, 3> pieces() const noexcept { return {head_, payload_, tail_}; }
-  std::uint64_t size() const noexcept { return head_.size() + payload_.size() + tail_.size(); }
+  std::array<std::string_view, 3> pieces() const noexcept { return {head_, body(), tail_}; }
+  std::uint64_t size() const noexcept { return head_.size() + body().size() + tail_.size(); }
 
  private:
+  std::string_view body() const noexcept { return compressed_.empty() ? payload_ : compressed_; }
+
   std::string head_;
   std::string_view payload_;
+  std::string compressed_;
   std::string tail_;
 };
 
@@ -69,6 +74,8 @@ class Entry {
   std::string bytes_;
   std::size_t identity_size_;
   std::size_t payload_start_;
+  /// The payload, if it was compressed.
+  std::optional<std::string> unpacked_;
   Attributes attributes_;
 };
 

@@ -183,6 +183,7 @@ bool Cache::Job::try_claim() {
   if (!watcher_) watcher_.emplace(directory, file_, cache_->tiers_->timing);
   const bool held = recording_faults([&] { claim_ = watcher_->try_acquire(); }) && !claim_;
   if (held && !request_.waits) return true;
+  // It would most likely wait for itself. It may have handed the claim on, so this is no error.
   if (held && thread_claims::has_path(directory.path_of(claim_file(file_)))) return true;
   if (held) record_wait();
   const bool in_cycle = held && holder() != nullptr && thread_claims::has_any(holder()->awaited);

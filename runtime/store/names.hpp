@@ -17,6 +17,7 @@ inline constexpr std::uint32_t format_version = 1;
 
 inline constexpr std::string_view tag_name = "CACHEDIR.TAG";
 inline constexpr std::string_view evictions_name = "v1-evictions";
+inline constexpr std::string_view usage_prefix = "v1-usage-";
 
 /// A subdirectory of a cache, within which a key means one thing.
 class Space {

@@ -11,6 +11,8 @@
 namespace kernkeep::inline v1::store {
 
 /// From this many bytes on, a range of a file on a local file system is mapped rather than read.
+/// A mapping raises SIGBUS if another NFS client removes the file. On a local disk it does so only
+/// if the file is truncated during the copy, and kernkeep never writes to a published entry.
 inline constexpr std::uint64_t mapping_threshold = std::uint64_t{4} << 20;
 
 using FileUse = std::function<void(const os::File&, const os::FileInfo&)>;

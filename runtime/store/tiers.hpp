@@ -9,6 +9,7 @@
 #include "os/settings.hpp"
 #include "store/bundles.hpp"
 #include "store/counters.hpp"
+#include "store/ledger.hpp"
 #include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -23,6 +24,7 @@ struct Tiers {
   os::EventLog log{settings};
   Bundles bundles{settings.path};
   Counters counters;
+  Ledger* ledger = &Ledger::of(settings);
   /// The entries that their tool could not load, by `Cache::discard`.
   os::KeyMap discarded;
   std::atomic<bool> has_discarded{false};

@@ -7,6 +7,7 @@
 #include "os/directory.hpp"
 #include "os/log.hpp"
 #include "store/evictions.hpp"
+#include "store/ledger.hpp"
 #include "store/prune.hpp"
 #include "store/trust.hpp"
 
@@ -37,8 +38,8 @@ bool is_picked_for_survey(const Bounds& bounds, const Key& key, std::uint64_t si
 /// A tag in a directory that holds other things would keep those out of the user's backups.
 bool holds_only_ours(const std::string& root) {
   return std::ranges::all_of(os::list_directory(root), [](const std::string& name) {
-    return name == tag_name || name == evictions_name || name == "lost+found" ||
-           Space::from_directory(name);
+    return name == tag_name || name == evictions_name || name.starts_with(usage_prefix) ||
+           name == "lost+found" || Space::from_directory(name);
   });
 }
 
@@ -110,6 +111,8 @@ std::vector<std::string> maintain(const Settings& settings, const Key& key, std:
   const Survey found = survey(settings.cache_dir);
   const bool over = found.entries.size() > bounds.files || found.size() > bounds.size;
   Pruning done = carry_out(plan_pruning(found, over ? with_headroom(bounds, key, size) : bounds));
+  for (const StoredFile& entry : done.entries)
+    Ledger::of(settings).add(entry.space, Measure::evictions);
   if (found.entries.size() > bounds.files / 2 || found.size() > bounds.size / 2) {
     const std::vector<Eviction> evictions = evictions_of(found, bounds, done.entries);
     os::best_effort([&] { record_evictions(settings, evictions); });

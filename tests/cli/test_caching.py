@@ -16,7 +16,7 @@ def test_three_fresh_processes_compile_a_neighbourhood_median_once(cold):
     listings = []
     for _ in range(3):
         assert cold.reduce(*MEDIAN).tolist() == [36, 4]
-        listings.append({p: p.stat().st_size for p in cold.cache.rglob("*") if p.is_file()})
+        listings.append({p: p.stat().st_size for p in cold.entries()})
     assert len(cold.events("compile")) == 1
     assert len(cold.events("hit")) == 2
     assert len(cold.entries()) == 1

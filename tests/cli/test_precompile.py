@@ -196,3 +196,11 @@ def test_libraries_and_imports_are_options_and_need_not_be_on_the_building_machi
     write("b.toml", start, 'entries = "f"\noptions = ["-labsent", "-fimport=g", "-fimport=h"]\n')
     kk.run("precompile", "a.toml", "-o", "app.kkb")
     assert "covers all" in kk.text("precompile", "b.toml", "--check", "app.kkb")
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 host")
+def test_only_a_rebuilt_bundle_covers_the_old_recipes_of_kernkeep_cc(kk):
+    old = Path(__file__).parents[1] / "wrap/released/old.kkb"
+    kk.run("precompile", old, "-o", "new.kkb")
+    assert "covers all of 0 kernels and" in kk.text("precompile", old, "--check", "new.kkb")
+    assert b"lacks" in kk.run("precompile", old, "--check", old, status=1).stderr

@@ -1,7 +1,7 @@
 kernkeep_test(store
   SOURCES
     cache_test.cpp claim_test.cpp fault_test.cpp format_test.cpp location_test.cpp store_test.cpp trust_test.cpp
-    upkeep_test.cpp
+    upkeep_test.cpp usage_test.cpp
   LINK kernkeep_resolve)
 
 # LLVM's inline functions do not work under a sanitizer that its library was built without.

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "cachekey/bytes.hpp"
 #include "store/claim_record.hpp"
 #include "store/entry.hpp"
 #include "store/names.hpp"
@@ -28,6 +29,46 @@ TEST(EntryFormat, WithAttributesIsPinned) {
             "\1\0\0\0\0\0\0\0f\2\1\0\0\0\0\0\0\0code"s);
   EXPECT_EQ(Entry(bytes).attributes(), attributes);
   EXPECT_EQ(Entry(bytes).take_payload(), "code");
+}
+
+TEST(EntryFormat, CompressesOnlyEntriesOfTheStoreAndOnlyWhereThatPays) {
+  std::string noise;
+  for (int i = 0; i < 1000; ++i) put_integer(noise, Key::of(std::to_string(i)).low);
+  const std::string zeros(1 << 20, '\0');
+  const std::size_t overhead = encode_entry("id", "", {"f"}).size();
+  const auto stored_size = [&](const std::string& payload) {
+    const std::string bytes = encode_entry("id", payload, {"f"});
+    EXPECT_EQ(Entry(bytes).identity(), "id");
+    EXPECT_TRUE(Entry(bytes).payload() == payload);
+    EXPECT_TRUE(Entry(bytes).take_payload() == payload);
+    return bytes.size() - overhead;
+  };
+  EXPECT_LT(stored_size(zeros), 100);
+  EXPECT_LT(stored_size(noise + noise), noise.size() + 100);
+  EXPECT_EQ(stored_size(zeros.substr(0, 4095)), 4095);
+  EXPECT_EQ(stored_size(noise + zeros.substr(0, 500)), noise.size() + 500);
+  EXPECT_GT(encode_entry("id", zeros, {"", std::chrono::seconds(1)}).size(), zeros.size());
+}
+
+TEST(EntryFormat, ReadsAPinnedFrameAndRefusesABadOneUnderASoundChecksum) {
+  const auto entry_with = [](char encoding, const std::string& frame) {
+    std::string bytes = encode_entry("id", frame, {"f"});
+    bytes.resize(bytes.size() - 16);
+    bytes[bytes.size() - frame.size() - 1] = encoding;
+    const Key checksum = Key::of(bytes);
+    put_integer(bytes, checksum.low);
+    put_integer(bytes, checksum.high);
+    return Entry(bytes);
+  };
+  const std::string magic = "\x28\xb5\x2f\xfd";
+  const std::string five_letters = "\x2b\0\0k"s;
+  EXPECT_EQ(entry_with(1, magic + "\x20\5" + five_letters).payload(), "kkkkk");
+  EXPECT_THROW(entry_with(2, magic + "\x20\5" + five_letters), Damage);
+  for (const std::string& frame :
+       {""s, "text"s, magic + "\x20\5", magic + "\x20\6" + five_letters,
+        magic + "\xa0\xff\xff\xff\xff" + five_letters, magic + "\x20\5" + five_letters + "!"}) {
+    EXPECT_THROW(entry_with(1, frame), Damage);
+  }
 }
 
 TEST(EntryFormat, KeepsAnyBytesIncludingNone) {

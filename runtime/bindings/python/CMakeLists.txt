@@ -67,6 +67,10 @@ foreach(library TBB::tbb fmt::fmt)
     list(APPEND libraries "$<TARGET_SONAME_FILE:${library}>")
   endif()
 endforeach()
+file(REAL_PATH "${KERNKEEP_ZSTD_LIBRARY}" zstd)
+if(zstd MATCHES "^.*\\.so\\.[0-9]+") # Its SONAME.
+  list(APPEND libraries "${CMAKE_MATCH_0}")
+endif()
 
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "

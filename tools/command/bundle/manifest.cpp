@@ -22,8 +22,6 @@ namespace kernkeep::inline v1::command {
 namespace {
 
 using Fields = TomlValue::Fields;
-using Kind = TomlValue::Kind;
-
 constexpr std::size_t most_kernels = 100'000;
 /// Each kernel has its own copy of a source, so a short manifest could stand for any size.
 constexpr std::size_t most_bytes = 1 << 30;
@@ -228,7 +226,7 @@ class Reader {
   }
 
   Reducer reducer_of(const TomlValue& op, DType type) {
-    if (op.kind != Kind::table) return op.as(parse_one_op);
+    if (op.kind != TomlValue::Kind::table) return op.as(parse_one_op);
     const Fields fields = op.fields({"name", "file", "source", "kind", "result", "skip_nan"});
     require_one_of(op, fields, "file", "source");
     CustomReducer custom;
@@ -314,7 +312,8 @@ class Reader {
       recipe.headers[header.key()] = header.text();
     }
     for (const TomlValue& define : members(fields, "defines")) {
-      recipe.defines[define.key()] = define.kind == Kind::integer ? define.spelling : define.text();
+      recipe.defines[define.key()] =
+          define.kind == TomlValue::Kind::integer ? define.spelling : define.text();
     }
     for (const TomlValue& each : items(fields, "include_dirs")) {
       directories.push_back(path_of(each));

@@ -64,10 +64,10 @@ std::string summary(const Selection& selection, const Build& build) {
                      build.objects.size() - build.compiles, and_entries(selection));
 }
 
-void copy_to_cache(CarriedEntry& entry, const Settings& settings) {
-  store::Cache(settings, entry.space).get_or_create({entry.name, entry.identity}, [&](std::size_t) {
-    return store::Product{std::move(entry.payload)};
-  });
+void copy_to_cache(const CarriedEntry& entry, const Settings& settings) {
+  const store::Cache cache(settings, entry.space);
+  store::Cache::Reservation place(cache, {entry.name, entry.identity});
+  if (place.is_open()) place.publish(entry.payload, entry.build_time);
 }
 
 bool is_in_cache(const CarriedEntry& entry, const Settings& settings) {
@@ -82,7 +82,7 @@ void fill_cache(Selection selection, std::size_t jobs) {
                 "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
   }
   const Build build = build_in_parallel(selection.kernels, settings, jobs);
-  for (CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
+  for (const CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
   // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
   auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
     const std::string identity = encode_identity(kernel.recipe, kernel.target);
@@ -141,7 +141,8 @@ void write_bundle(const PrecompileArguments& arguments, Selection selection, std
                      std::move(build.objects[items.size()])});
   }
   for (CarriedEntry& entry : selection.entries) {
-    items.push_back({entry.name, entry.encode(), std::move(entry.payload), {entry.name}});
+    items.push_back(
+        {entry.name, entry.encode(), std::move(entry.payload), {entry.name, entry.build_time}});
   }
   const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
   if (depfile) write_whole(*depfile, *arguments.depfile, rule);
@@ -160,8 +161,9 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
     if (arguments.targets.empty()) targets.insert(kernel.identity.target);
   }
   for (const BundleContents::Entry& entry : bundle.entries) present.insert(Key::of(entry.encode()));
-  const Selection selection =
+  Selection selection =
       select_kernels(arguments.inputs, arguments.caches, targets, host_target(), {bundle.path});
+  wrap::rebuild_old_recipes(selection);
   const store::Bundle searched(bundle.path);
   const resolve::Inventory inventory({}, {&searched});
   std::vector<std::string> missing;

@@ -58,8 +58,10 @@ std::vector<CarriedEntry> entries_in_cache(const std::string& root) {
       os::warn_once(directory.path(), lookup.fault + "; such entries are left out");
     } else if (lookup.entry) {
       std::string identity(lookup.entry->identity());
+      const auto build_time = lookup.entry->attributes().build_time;
       entries.push_back({{{file.space, std::move(identity)}, file.name, file.path},
-                         std::move(*lookup.entry).take_payload()});
+                         std::move(*lookup.entry).take_payload(),
+                         build_time});
     } else if (lookup.miss != store::Miss::absent) {
       throw unreadable(file);
     }
@@ -75,7 +77,8 @@ std::vector<CarriedEntry> entries_in_bundle(const std::string& path) {
       if (auto identity = store::NamespacedIdentity::decode(bundle.read_identity(row))) {
         store::Entry entry = bundle.read(row);
         resolve::StoredEntry stored = resolve::bundled_entry(std::move(*identity), entry, path);
-        entries.push_back({std::move(stored), std::move(entry).take_payload()});
+        const auto build_time = entry.attributes().build_time;
+        entries.push_back({std::move(stored), std::move(entry).take_payload(), build_time});
       }
     }
   });

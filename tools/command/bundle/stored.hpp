@@ -16,9 +16,11 @@ std::vector<Identity> kernels_in_bundle(const std::string& path);
 /// An entry of the Store. Only its own compiler could make it again, so it is copied as it is.
 struct CarriedEntry : resolve::StoredEntry {
   std::string payload;
+  std::chrono::microseconds build_time{};
 };
 
-/// Those that a lookup would not trust are left out, with a warning.
+/// Those that a lookup would not trust are left out, with a warning: their code is copied to where
+/// it is trusted as given. Kernels need no such check, since they are compiled again.
 std::vector<CarriedEntry> entries_in_cache(const std::string& root);
 std::vector<CarriedEntry> entries_in_bundle(const std::string& path);
 

@@ -16,8 +16,6 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-using Kind = TomlValue::Kind;
-
 constexpr int most_depth = 16;
 constexpr std::string_view bare_word_complaints[] = {"Error while parsing value",
                                                      "Error while parsing boolean",
@@ -95,22 +93,22 @@ TomlValue convert(const toml::node& node, const SharedText& key, const SharedTex
   TomlValue value{.line = node.source().begin.line, .file_name = name, .key_name = key};
   if (depth > most_depth) value.refuse("it nests too deeply");
   if (const auto* const text = node.as_string()) {
-    value.kind = Kind::text;
+    value.kind = TomlValue::Kind::text;
     value.spelling = text->get();
   } else if (const auto* const integer = node.as_integer()) {
-    value.kind = Kind::integer;
+    value.kind = TomlValue::Kind::integer;
     value.spelling = std::to_string(integer->get());
   } else if (const auto* const truth = node.as_boolean()) {
-    value.kind = Kind::truth;
+    value.kind = TomlValue::Kind::truth;
     value.spelling = truth->get() ? "true" : "false";
   } else if (const auto* const list = node.as_array()) {
-    value.kind = Kind::list;
+    value.kind = TomlValue::Kind::list;
     value.children.reserve(list->size());
     for (const toml::node& item : *list) {
       value.children.push_back(convert(item, key, name, depth + 1));
     }
   } else if (const auto* const table = node.as_table()) {
-    value.kind = Kind::table;
+    value.kind = TomlValue::Kind::table;
     for (const auto& [its_key, member] : *table) {
       value.children.push_back(convert(member, shared(its_key.str()), name, depth + 1));
     }
@@ -125,7 +123,7 @@ std::string TomlValue::place() const { return fmt::format("{}:{}", *file_name, l
 void TomlValue::refuse(std::string_view problem) const { refuse_at(place(), problem); }
 
 const std::string& TomlValue::text() const {
-  if (kind != Kind::text) refuse(quote(key()) + " takes a string, in quotes");
+  if (kind != TomlValue::Kind::text) refuse(quote(key()) + " takes a string, in quotes");
   return spelling;
 }
 
@@ -138,11 +136,12 @@ bool TomlValue::truth() const {
 }
 
 std::span<const TomlValue> TomlValue::items() const {
-  return kind == Kind::list ? std::span(children) : std::span(this, 1);
+  return kind == TomlValue::Kind::list ? std::span(children) : std::span(this, 1);
 }
 
 std::span<const TomlValue> TomlValue::members() const {
-  if (kind != Kind::table) refuse(quote(key()) + " takes a table, such as { name = value }");
+  if (kind != TomlValue::Kind::table)
+    refuse(quote(key()) + " takes a table, such as { name = value }");
   return children;
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "command/bundle/bundle_report.hpp"
+#include "command/cache/usage_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
+#include "command/cli/notation.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/cli/table.hpp"
 #include "command/cli/units.hpp"
@@ -14,6 +16,10 @@
 
 namespace kernkeep::inline v1::command {
 namespace {
+
+struct StatsArguments : CacheOrBundles {
+  std::optional<std::string> since;
+};
 
 std::uint64_t entries_in(const store::Survey& found, const store::Space& space) {
   return std::ranges::count(found.entries, space, &store::StoredFile::space);
@@ -96,22 +102,28 @@ std::string stats_text(const Settings& settings, const store::Survey& found) {
   return table_text(rows, "<<") + '\n' + table_text(spaces, "<>><") + churn_text(settings);
 }
 
-void run_stats(const CacheOrBundles& arguments) {
+void run_stats(const StatsArguments& arguments) {
   if (!arguments.bundles.empty()) {
+    if (arguments.since) throw UsageError("--since is for a cache; a bundle keeps no records");
     total_bundles(arguments);
     return;
   }
   const Settings settings = arguments.settings_with_cache();
-  const store::Survey found = store::survey(settings.cache_dir);
-  print(arguments.json ? stats_json(settings, found).line() : stats_text(settings, found));
+  const auto period = parse_duration(arguments.since.value_or("7d"), "--since");
+  store::Survey found = store::survey(settings.cache_dir);
+  const UsageReport usage(store::read_usage(settings.cache_dir, found.faults), period);
+  print(arguments.json ? stats_json(settings, found).with({{"usage", usage.json()}}).line()
+                       : stats_text(settings, found) + '\n' + usage.text());
   fail_on(found.faults);
 }
 
 }  // namespace
 
 void declare_stats(Subcommand& command) {
-  command.runs(run_stats).declare_with_bundles(command);
-  command.footer("The cache keeps no count of hits and misses; KERNKEEP_LOG records each.");
+  StatsArguments& arguments = command.runs(run_stats);
+  command.value("--since", "TIME", arguments.since, "Count the use of this period (default: 7d)");
+  arguments.declare_with_bundles(command);
+  command.footer("A process's hits and compiles are recorded when it exits, and kept for 90 days.");
 }
 
 }  // namespace kernkeep::inline v1::command

@@ -13,6 +13,7 @@ Json::Json(std::string_view text) : value_(std::make_shared<Value>(text)) {}
 Json::Json(bool truth) : value_(std::make_shared<Value>(truth)) {}
 Json::Json(std::int64_t number) : value_(std::make_shared<Value>(number)) {}
 Json::Json(std::uint64_t number) : value_(std::make_shared<Value>(number)) {}
+Json::Json(double number) : value_(std::make_shared<Value>(number)) {}
 
 Json Json::with(Members members) const {
   Json result;

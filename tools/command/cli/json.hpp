@@ -23,6 +23,7 @@ class Json {
   Json(bool truth);
   Json(std::int64_t number);
   Json(std::uint64_t number);
+  explicit Json(double number);
   template <std::integral Integer>
   Json(Integer number)
       : Json(std::conditional_t<std::is_signed_v<Integer>, std::int64_t, std::uint64_t>{number}) {}

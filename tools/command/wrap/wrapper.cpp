@@ -17,6 +17,7 @@
 #include "os/directory.hpp"
 #include "os/host.hpp"
 #include "os/log.hpp"
+#include "store/ledger.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
 namespace {
@@ -158,6 +159,7 @@ void run_wrapper(Role role, Words arguments) {
     const Words command = command_of(role, std::move(arguments), settings);
     if (!os::variable(nested_variable).empty()) become(command);
     const std::optional<int> built = try_build(with_response_files(command), settings);
+    store::Ledger::flush_all();
     if (!built) become(command);
     status = *built;
   });
