@@ -51,7 +51,7 @@ def brian2_job():
     """Its flags once turned this test for NaN off."""
     import brian2
 
-    brian2.prefs.codegen.target = "cython"
+    brian2.prefs.codegen.target = brian2.prefs.codegen.string_expression_target = "cython"
     group = brian2.NeuronGroup(3, "v : 1\nmissing : 1", name="cells")
     group.v = [1, float("nan"), 3]
     group.missing = "int(v != v)"
@@ -80,6 +80,7 @@ def pythran_job():
     Path("squares.py").write_text(
         "# pythran export total(int)\ndef total(n):\n    return sum(i * i for i in range(n))\n"
     )
+    Path.home().joinpath(".pythranrc").write_text("[compiler]\nblas = none\n")
     subprocess.run([sys.executable, "-m", "pythran.run", "squares.py"], check=True)
     Path("squares.py").unlink()
     sys.path.insert(0, "")

@@ -16,6 +16,17 @@ TOOLS = ["cffi", "devito", "cython", "sympy", "brian2", "pytensor", "casadi", "p
 IN_SHORT_FORM = {"cffi", "casadi"}
 # These have a compiler's name built in. The others read CC and CXX.
 ON_PATH = {"pytensor", "casadi", "loopy"}
+# These put the name of a file in their own cache, under HOME, into the code.
+NAMING_HOME = {"cython", "brian2"}
+
+
+def with_a_disk_of_its_own(home):
+    """As on a node: HOME has the same name for each process, and is empty."""
+    home.mkdir()
+    words = ["unshare", "-rm", "sh", "-c", 'mount --bind . "$0" && HOME=$0 exec "$@"', home]
+    if subprocess.run([*words, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this machine allows no private mount namespace")
+    return words
 
 
 def toolchain(folder, kind, tool):
@@ -42,6 +53,8 @@ def with_gcc(gcc, tool, **options):
 
 def check(ours, gcc, tool, **options):
     expected = with_gcc(gcc, tool, **options)
+    if tool in NAMING_HOME:
+        options["under"] = with_a_disk_of_its_own(ours.folder / "home")
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda _: ours.python(JOBS, tool, **options), range(4)):
             assert_agree(result, expected, 1e-6)

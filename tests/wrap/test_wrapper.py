@@ -90,6 +90,7 @@ def test_a_failure_is_the_compilers(wrapped, words):
         ("gcc -c f.c -aux-info prototypes", "changed during the compile"),
         ("gcc -c f.c -fprofile-use -w", "files that we cannot list"),
         ("gcc -c f.c -dM", "what the preprocessor prints"),
+        ("gcc -c f.c -fopt-info-all=report", "changed during the compile"),
         ("gcc -c incbin.c", "assembly reads a file"),
     ],
 )
@@ -121,7 +122,9 @@ def test_a_compile_and_a_one_step_build_share_an_entry(wrapped):
 def test_standard_input_is_cached_and_its_errors_are_reported(wrapped):
     assert [wrapped.answer("-xc", "-", input=SOURCE) for _ in range(2)] == [42, 42]
     assert wrapped.outcomes() == ["compile", "hit"]
-    assert "oops" in wrapped.run(WRAP, "gcc", "-xc", "-c", "-", input="#error oops", status=1).stderr
+    assert (
+        "oops" in wrapped.run(WRAP, "gcc", "-xc", "-c", "-", input="#error oops", status=1).stderr
+    )
 
 
 def test_warnings_name_this_commands_files_and_quote_todays_lines(wrapped):
@@ -195,12 +198,108 @@ def test_a_link_named_as_the_compiler_also_serves_mpicc(wrapped):
     Path("links/gcc").symlink_to(WRAP)
     wrapped.env["PATH"] = f"{Path.cwd()}/links:{wrapped.env['PATH']}"
     wrapped.env["OMPI_CC"] = wrapped.env["MPICH_CC"] = "gcc"
-    write({"v.h": "#include <mpi.h>\n#define V MPI_SUCCESS\n", "g.c": "double answer() {return 1;}"})
+    write(
+        {"v.h": "#include <mpi.h>\n#define V MPI_SUCCESS\n", "g.c": "double answer() {return 1;}"}
+    )
     for compiler, source, value in [("gcc", "g.c", 1), ("mpicc", "f.c", 0)]:
         for wrapped.cc in ([compiler], [WRAP, compiler]):
             assert [wrapped.answer(source), wrapped.answer(source)] == [value, value]
             outcomes = wrapped.outcomes()
             assert (len(outcomes), outcomes[1]) == (2, "hit")
+
+
+@pytest.mark.parametrize("order", [("ours", "ccache"), ("ccache", "ours")])
+def test_links_to_ccache_may_be_on_the_path_too(wrapped, order):
+    for folder, program in [("ours", WRAP), ("ccache", shutil.which("ccache"))]:
+        Path(folder).mkdir()
+        Path(folder, "gcc").symlink_to(program)
+    path = [*(str(Path(folder).absolute()) for folder in order), wrapped.env["PATH"]]
+    wrapped.env |= {"PATH": ":".join(path), "CCACHE_DIR": str(Path("ccache").absolute())}
+    wrapped.cc = ["gcc"]
+    assert wrapped.answer("f.c") == 42
+    assert wrapped.run("gcc", "--version").stdout.startswith("gcc")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "-include <(echo '#define N 2')",
+        "-include /dev/stdin <<<'#define N 2'",
+        "-DREAD <<<'#define N 2'",
+        "@<(echo -DN=2)",
+        "-DN=2 -Wl,--version-script=/dev/stdin <<<'{global: answer; local: *;};'",
+    ],
+)
+def test_a_pipe_reaches_the_compiler(wrapped, words):
+    source = '#ifdef READ\n#include "/dev/stdin"\n#endif\n#ifndef N\n#define N 1\n#endif\n'
+    write({"n.c": source + "double answer(void) { return N; }"})
+    wrapped.run("bash", "-c", f'"$0" "$1" -fPIC -shared n.c -o n.so {words}', WRAP, CLANG)
+    assert wrapped.call("n.so") == 2
+
+
+def test_macros_count_in_a_pragma_that_clang_prints_unexpanded(wrapped):
+    source = '#if __has_include("tight.h")\n#define N 1\n#endif\n#ifndef N\n#define N 8\n#endif\n'
+    source += "#pragma pack(N)\ndouble answer(void) { return sizeof(struct { char c; long l; }); }"
+    write({"p.c": source})
+    wrapped.cc = [WRAP, CLANG]
+    assert wrapped.answer("p.c", "-DN=1", "-UN") == wrapped.answer("p.c") == 16
+    assert wrapped.answer("p.c", "-UN", "-DN=1") == 9
+    write({"tight.h": ""})
+    assert wrapped.answer("p.c") == 9
+
+
+def test_the_preprocessors_warnings_are_todays(wrapped):
+    write({"w.c": '#if !__has_include("fast.h")\n#warning slow\n#endif\nint w;', "fast.h": ""})
+    assert wrapped.run(WRAP, "gcc", "-c", "w.c").stderr == ""
+    assert "not a directory" in wrapped.run(WRAP, "gcc", "-c", "w.c", "-Iv.h").stderr
+    Path("fast.h").unlink()
+    for _ in range(2):
+        assert "slow" in wrapped.run(WRAP, "gcc", "-c", "w.c").stderr
+    assert wrapped.outcomes() == ["compile", "compile", "compile", "hit"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("f.c -fvisibility=hidden", "f.c -fvisibility=default"),
+        ("f.c -g", "f.c -g -fdebug-compilation-dir=/src"),
+        ("f.c -fbasic-block-sections=list=list", "f.c -fbasic-block-sections=list=list"),
+        ("f.c -fsanitize=undefined -fsanitize-ignorelist=ignored", None),
+    ],
+)
+def test_options_that_name_files_and_folders_are_keyed_whole(wrapped, first, second):
+    write({"hidden": "", "default": "", "list": "!other\n", "ignored": "src:f.c\n", "g.c": SOURCE})
+    wrapped.run(WRAP, CLANG, "-c", *first.split())
+    write({"list": "!answer\n"})
+    wrapped.run(WRAP, CLANG, "-c", *(second or first.replace("f.c", "g.c")).split())
+    assert wrapped.outcomes() == ["compile", "compile"]
+
+
+def test_an_assertion_in_a_temporary_folder_hits_and_names_todays_file(wrapped):
+    for folder in ["tmp1", "tmp2", "tmp333"]:
+        write({f"{folder}/a.c": "#include <assert.h>\nvoid check(int x) { assert(x); }"})
+        words = ["gcc", "-c", Path(folder, "a.c").absolute()]
+        assert files_made_by(wrapped, WRAP, *words) == files_made_by(wrapped, *words)
+    assert wrapped.outcomes() == ["compile", "hit", "compile"]
+
+
+def test_explain_shows_a_folder_that_reaches_the_code(wrapped):
+    for folder in ["tmp1", "tmp2"]:
+        write({f"{folder}/a.c": "double answer(void) { return __FILE__[3]; }"})
+        assert wrapped.answer(f"{folder}/a.c") == ord(folder[3])
+    assert "__FILE__ is tmp2/a.c" in wrapped.kernkeep("explain", "answer").stdout
+
+
+def test_a_bad_setting_costs_a_warning_and_the_cache(wrapped):
+    done = wrapped.run(WRAP, "gcc", "-c", "f.c", env={"KERNKEEP_TARGET": "znver3"})
+    assert "znver3" in done.stderr
+    assert Path("f.o").exists()
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names a level of x86-64")
+def test_the_target_holds_for_an_uncached_command_too(wrapped):
+    words = [WRAP, "gcc", "-march=native", "-dM", "-E", "f.c"]
+    assert "__SSE4_2__" not in wrapped.run(*words, env={"KERNKEEP_TARGET": "x86-64"}).stdout
 
 
 def test_a_missing_compiler_is_named(wrapped):
@@ -228,6 +327,14 @@ def test_an_edit_during_the_compile_is_not_stored_under_the_old_key(wrapped):
     assert wrapped.answer("f.c", env={"EDIT": 1}) == 43
     write({"v.h": "#define V 42\n"})
     assert wrapped.answer("f.c") == 42
+
+
+def test_a_header_that_appears_during_the_compile_is_not_stored_under_the_old_key(wrapped):
+    write({"f.c": SOURCE.replace('"v.h"', "<v.h>"), "first/kept": ""})
+    wrapped.cc = [WRAP, during_the_compile('[ -z "$EDIT" ] || echo "#define V 43" >first/v.h')]
+    assert wrapped.answer("f.c", "-Ifirst", "-I.", env={"EDIT": 1}) == 43
+    Path("first/v.h").unlink()
+    assert wrapped.answer("f.c", "-Ifirst", "-I.") == 42
 
 
 def test_a_signal_reaches_the_compiler_and_leaves_nothing_behind(wrapped):

@@ -7,8 +7,8 @@
 namespace kernkeep::inline v1::command::wrap {
 namespace {
 
-Finished run_to_success(const Words& command) {
-  Finished finished = run_child(command);
+Finished run_to_success(const Words& command, const Words& variables = {}) {
+  Finished finished = run_child(command, variables);
   if (finished.status != 0) throw CompilerFailed();
   return finished;
 }
@@ -25,13 +25,15 @@ CachedCompile::CachedCompile(const Words& command, const Unit& unit, const Machi
     : command_(&command), unit_(&unit), machine_(machine), settings_(&settings) {
   if (unit.source == "-") keep_standard_input();
   for (const Words& preprocessor : unit.preprocessors) {
-    preprocessed_.add(outputs_.emplace_back(run_to_success(preprocessor).output));
+    // Its messages are part of the identity, so they must not depend on the user's language.
+    Finished finished = run_to_success(preprocessor, {"LC_ALL=C"});
+    preprocessed_.add(outputs_.emplace_back(std::move(finished.output)), finished.errors);
   }
-  if (unit.dependency_command) run_to_success(*unit.dependency_command);
   identity_ = identify(command, unit, preprocessed_, machine, settings);
 }
 
 Result CachedCompile::get(const Store& store) const {
+  if (unit_->dependency_command) run_to_success(*unit_->dependency_command);
   std::string identity = with_lines(identity_.portable, identity_.debug_names);
   std::optional<Result> first = peek(store, identity);
   // Where nothing may be compiled, an object whose debug information names other places will do.
@@ -43,7 +45,7 @@ Result CachedCompile::get(const Store& store) const {
   const std::string conditions = unmet_conditions(*first);
   Result result = conditions.empty() ? std::move(*first)
                                      : find_or_compile(store, with_lines(identity, conditions));
-  result.diagnostics = result.diagnostics_for(preprocessed_.names());
+  result.rename_files(preprocessed_.names());
   return result;
 }
 
@@ -62,7 +64,12 @@ Result CachedCompile::find_or_compile(const Store& store, const std::string& ide
   auto& claim = std::get<Store::Claim>(found);
   try {
     Result result = compile();
-    claim.put(result.encode());
+    // Only the preprocessor can tell that no other header has appeared on the search path.
+    if (CachedCompile(*command_, *unit_, machine_, *settings_).identity_ == identity_) {
+      claim.put(result.encode());
+    } else {
+      claim.give_up("a file changed during the compile", {});
+    }
     return result;
   } catch (const Uncacheable& why) {
     claim.give_up(why.what(), why.detail);
@@ -85,9 +92,6 @@ Result CachedCompile::compile() const {
   if (!bytes) throw Uncacheable("it makes no object");
   if (os::list_directory(folder.path()).size() > 1 || !finished.output.empty()) {
     throw Uncacheable("the compiler writes more than an object");
-  }
-  if (identify(*command_, *unit_, preprocessed_, machine_, *settings_) != identity_) {
-    throw Uncacheable("a file changed during the compile");
   }
   return Result::of(std::move(*bytes), std::move(finished.errors), preprocessed_);
 }

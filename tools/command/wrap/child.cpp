@@ -51,12 +51,11 @@ void rewind_kept_input() {
 Child::Child(const Words& command, const Words& variables)
     : output_(file_in_memory()), errors_(file_in_memory()) {
   Words environment = variables;
-  const auto add_unless_given = [&](std::string_view entry) {
+  for (char* const* next = environ; *next; ++next) {
+    const std::string_view entry = *next;
     const std::string same_name = std::string(entry.substr(0, entry.find('='))) + "=*";
     if (!has(variables, {same_name})) environment.emplace_back(entry);
-  };
-  add_unless_given(std::string(nested_variable) + "=1");
-  for (char* const* entry = environ; *entry; ++entry) add_unless_given(*entry);
+  }
   rewind_kept_input();
 
   posix_spawn_file_actions_t actions;

@@ -11,9 +11,6 @@
 // just as if the user had started it. For the main thread only.
 namespace kernkeep::inline v1::command::wrap {
 
-/// Set for each child, so that a wrapper which it meets in turn stands aside.
-inline constexpr const char* nested_variable = "KERNKEEP_WRAPPED";
-
 struct Finished {
   /// As from `waitpid`: 0 is success.
   int status = 0;

@@ -27,6 +27,12 @@ bool is_regular_file(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool is_stream(const std::string& path) {
+  struct stat status{};
+  return is_one_of(path, {"/dev/stdin", "/dev/fd/*", "/proc/*"}) ||
+         (::stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
 std::optional<std::string> read_file(const std::string& path) {
   const os::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   return read_file(file.get());
@@ -69,7 +75,10 @@ bool is_generated(const std::string& path) {
   return whole.native().starts_with(root.lexically_normal().native()) ||
          whole.native().starts_with("/dev/shm/") ||
          std::ranges::any_of(whole, [](const std::filesystem::path& part) {
-           return is_one_of(part.native(), {"tmp*", "temp", "temp.*", ".*", "__pycache__"});
+           const std::string& name = part.native();
+           const bool is_pythons = name.starts_with("tmp") && name.size() == 11;
+           return is_pythons ||
+                  is_one_of(name, {"tmp", "tmp.*", "temp", "temp.*", ".*", "__pycache__"});
          });
 }
 

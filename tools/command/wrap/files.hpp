@@ -9,6 +9,9 @@ namespace kernkeep::inline v1::command::wrap {
 
 bool is_regular_file(const std::string& path);
 
+/// Whether the path may give its contents only once, or only to this process.
+bool is_stream(const std::string& path);
+
 /// All of a regular file. Nothing for anything else, or if it cannot be read.
 std::optional<std::string> read_file(const std::string& path);
 

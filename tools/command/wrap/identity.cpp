@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "cachekey/spelling.hpp"
 #include "cachekey/targets.hpp"
@@ -39,30 +40,52 @@ std::string program_line(std::string_view role, const std::string& name) {
   return fmt::format("{} {}\n", role, digest->hex());
 }
 
+/// The digest of the file that `word`, or what follows a '=' in it, may name: a list of functions
+/// for a sanitizer, say. A file that the compiler writes changes here, so no result is stored.
+std::optional<std::string> with_file_contents(const std::string& word) {
+  const bool is_option = word.starts_with('-');
+  for (std::size_t start = is_option ? word.find('=') + 1 : 0; start > 0 || !is_option;) {
+    if (const auto contents = read_file(word.substr(start))) {
+      return fmt::format("{}{} <file {}>", word.substr(0, start), file_name(word.substr(start)),
+                         Key::of(*contents).hex());
+    }
+    if ((start = word.find('=', start) + 1) == 0) break;
+  }
+  return std::nullopt;
+}
+
 std::string option_lines(const Words& job, const Renaming& placeholders) {
   std::string lines;
-  Words macros;
+  // Only the order of those for one name matters.
+  std::multimap<std::string, std::string> macros;
   for (std::size_t i = 1; i < job.size(); ++i) {
     const std::string& word = job[i];
     if (is_one_of(word, {"-D*", "-U*"})) {
       const bool is_split = word.size() == 2 && i + 1 < job.size();
       std::string macro = is_split ? word + job[++i] : word;
       if (macro.starts_with("-D") && macro.find('=') == std::string::npos) macro += "=1";
-      macros.push_back(placeholders.apply(macro));
+      macros.emplace(macro.substr(2, macro.find_first_of("=( ") - 2), placeholders.apply(macro));
       continue;
     }
-    // Such as a list of functions for a sanitizer. A file that the compiler writes changes here,
-    // which keeps its result from being stored.
-    const std::size_t start = word.starts_with('-') ? word.find('=') + 1 : 0;
-    const bool may_be_file = (start > 0 || !word.starts_with('-')) && job[i - 1] != "-x";
-    const auto contents = may_be_file ? read_file(word.substr(start)) : std::nullopt;
-    lines += contents ? fmt::format("option {}<file {}>\n", word.substr(0, start),
-                                    Key::of(*contents).hex())
-                      : fmt::format("option {}\n", placeholders.apply(word));
+    const auto with_contents = job[i - 1] == "-x" ? std::nullopt : with_file_contents(word);
+    lines += fmt::format("option {}\n", with_contents.value_or(placeholders.apply(word)));
   }
-  // Their order shows in the preprocessor's output, if it matters.
-  std::ranges::sort(macros);
-  for (const std::string& macro : macros) lines += fmt::format("option {}\n", macro);
+  for (const auto& [name, macro] : macros) lines += fmt::format("option {}\n", macro);
+  return lines;
+}
+
+/// A hit repeats the compile's warnings, so those of the preprocessor must be the same.
+std::string message_lines(const Preprocessed& preprocessed, const Renaming& placeholders) {
+  if (preprocessed.messages().empty()) return {};
+  Renaming numbers;
+  for (std::size_t i = 0; i < preprocessed.names().size(); ++i) {
+    numbers.add(preprocessed.names()[i], fmt::format("<file {}>", i));
+  }
+  std::string lines;
+  for (const std::string& line :
+       pieces_of(placeholders.apply(numbers.apply(preprocessed.messages())), '\n')) {
+    lines += fmt::format("message {}\n", line);
+  }
   return lines;
 }
 
@@ -71,6 +94,7 @@ std::string header_lines(const Preprocessed& preprocessed, const Renaming& place
   for (const Preprocessed::Header& header : preprocessed.headers()) {
     // Those of the built-in compiler are no files, and count as a part of its program.
     const std::optional<std::string> text = read_file(header.path);
+    if (is_stream(header.path)) throw Uncacheable("it reads a pipe", header.path);
     if (!text) continue;
     const Key digest = Key::of(header.is_system ? *text : placeholders.apply(*text));
     lines += fmt::format("header {} {}\n", file_name(header.path), digest.hex());
@@ -86,20 +110,27 @@ std::string source_lines(const std::string& source, const Renaming& placeholders
                                              : "source\n" + text;
 }
 
-std::string debug_name_lines(const Unit& unit, const Preprocessed& preprocessed,
-                             const Settings& settings) {
-  const bool has_debug_information = std::ranges::any_of(
-      unit.jobs, [](const Words& job) { return has(job, {"-g*", "-debug-info-kind=*"}); });
-  // Relocatable device code tells sources apart by a hash of their paths.
-  const bool is_relocatable_device_code =
-      std::ranges::any_of(unit.jobs, [](const Words& job) { return has(job, {"--device-c"}); });
-  if (!is_relocatable_device_code &&
-      (!has_debug_information || (is_generated(unit.source) && !settings.debug))) {
-    return {};
-  }
+bool has_option(const Unit& unit, std::initializer_list<std::string_view> patterns) {
+  return std::ranges::any_of(unit.jobs, [&](const Words& job) { return has(job, patterns); });
+}
+
+std::string name_lines(const Preprocessed& preprocessed) {
   std::string lines = fmt::format("folder {}\n", os::parent_of(os::absolute_path("x")));
   for (const std::string& name : preprocessed.names()) lines += fmt::format("name {}\n", name);
   return lines;
+}
+
+/// Relocatable device code tells sources apart by a hash of their paths, and a list can pick out
+/// sources by their names.
+bool names_shape_the_code(const Unit& unit) {
+  return has_option(unit, {"--device-c", "-fsanitize-ignorelist=*", "-fxray-attr-list=*",
+                           "-fsanitize-coverage-allowlist=*", "-fsanitize-coverage-ignorelist=*",
+                           "-finstrument-functions-exclude-file-list=*"});
+}
+
+bool is_for_a_debugger(const Unit& unit, const Settings& settings) {
+  return has_option(unit, {"-g*", "-debug-info-kind=*"}) &&
+         (settings.debug || !is_generated(unit.source));
 }
 
 }  // namespace
@@ -127,10 +158,15 @@ CompileIdentity identify(const Words& command, const Unit& unit, const Preproces
   for (const Words& job : unit.jobs) {
     text += program_line("program", job.front()) + option_lines(job, placeholders);
   }
-  text += header_lines(preprocessed, placeholders);
+  text += header_lines(preprocessed, placeholders) + message_lines(preprocessed, placeholders);
+  // The digest covers these too, but `explain` could not show them.
+  for (const std::size_t file : preprocessed.in_other_code()) {
+    text += fmt::format("__FILE__ is {}\n", preprocessed.names()[file]);
+  }
+  if (names_shape_the_code(unit)) text += name_lines(preprocessed);
   text += fmt::format("preprocessed {}\n", preprocessed.digest().hex());
   text += source_lines(unit.source, placeholders);
-  return {std::move(text), debug_name_lines(unit, preprocessed, settings)};
+  return {std::move(text), is_for_a_debugger(unit, settings) ? name_lines(preprocessed) : ""};
 }
 
 }  // namespace kernkeep::inline v1::command::wrap

@@ -11,6 +11,7 @@
 #include "command/wrap/child.hpp"
 #include "command/wrap/files.hpp"
 #include "command/wrap/precompiling.hpp"
+#include "command/wrap/role.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
 namespace {

@@ -1,10 +1,22 @@
 #include "command/wrap/plan.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "cachekey/spelling.hpp"
 #include "command/wrap/files.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
+namespace {
+
+/// Clang's driver tells its front end where it runs, unless the user names another place.
+bool names_working_directory(const std::string& word) {
+  std::error_code ignored;
+  return is_one_of(word, {"-fdebug-compilation-dir=/*", "-fcoverage-compilation-dir=/*"}) &&
+         std::filesystem::equivalent(word.substr(word.find('=') + 1), ".", ignored);
+}
+
+}  // namespace
 
 void require_cacheable_options(const Words& words) {
   for (const std::string& word : words) {
@@ -32,12 +44,23 @@ void require_cacheable_options(const Words& words) {
   }
 }
 
+void require_no_stream(const Words& command) {
+  for (const std::string& word : command) {
+    for (const std::string& part : pieces_of(word, ',')) {
+      const std::string_view path = std::string_view(part).substr(part.find_last_of("@=") + 1);
+      const std::size_t start = path.starts_with('-') ? path.find('/') : 0;
+      if (start != std::string_view::npos && is_stream(std::string(path.substr(start)))) {
+        throw Uncacheable("it reads a pipe", word);
+      }
+    }
+  }
+}
+
 void require_plain_source(const Words& command, const std::string& source) {
   if (std::ranges::count(command, source) != 1) {
     throw Uncacheable("a source is not named exactly once", source);
   }
-  const bool is_stream = is_one_of(source, {"/dev/stdin", "/dev/fd/*", "/proc/*"});
-  if (source != "-" && (is_stream || !is_regular_file(source))) {
+  if (source != "-" && !is_regular_file(source)) {
     throw Uncacheable("a source is not a regular file", source);
   }
 }
@@ -72,9 +95,8 @@ Words without_places(const Words& job, const std::string& input) {
                          "-internal-externc-isystem", "-c-isystem", "-cxx-isystem"});
     if (names_output || finds_headers) {
       ++i;
-    } else if (word != input &&
-               !is_one_of(word, {"-I*", "-MP", "-sys-header-deps", "-fdebug-compilation-dir=*",
-                                 "-fcoverage-compilation-dir=*"})) {
+    } else if (word != input && !is_one_of(word, {"-I*", "-MP", "-sys-header-deps"}) &&
+               !names_working_directory(word)) {
       words.push_back(word);
     }
   }

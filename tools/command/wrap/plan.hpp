@@ -56,6 +56,9 @@ Plan plan_of_nvcc(const Words& command);
 /// Throws Uncacheable if a word makes the compiler read or write more than we know of.
 void require_cacheable_options(const Words& words);
 
+/// Throws Uncacheable if a word names a pipe, which the first of our steps would empty.
+void require_no_stream(const Words& command);
+
 /// Throws Uncacheable unless `source` is one word of the command, and can be read twice.
 void require_plain_source(const Words& command, const std::string& source);
 

@@ -103,7 +103,8 @@ Unit unit_of(std::span<const Words> jobs, const std::string& source, Words comma
   const Words dependencies = dependency_options(front_end, command);
   unit.has_dependency_file = !dependencies.empty();
   unit.compile = joined(command, {"-c"});
-  if (!is_clang(front_end)) command.emplace_back("-fpch-preprocess");
+  // Clang prints a #pragma with its macros unexpanded, so we must see which are defined.
+  command.emplace_back(is_clang(front_end) ? "-dD" : "-fpch-preprocess");
   unit.preprocessors = {joined(joined(std::move(command), dependencies), {"-E", "-o", "-"})};
   return unit;
 }

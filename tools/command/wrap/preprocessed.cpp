@@ -1,8 +1,11 @@
 #include "command/wrap/preprocessed.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "command/wrap/files.hpp"
 #include "command/wrap/plan.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
@@ -37,22 +40,31 @@ std::string unescaped(std::string_view spelled) {
   return name;
 }
 
-/// The function that an unindented line declares, if it is not static.
+/// The function that an unindented line begins to define, if it is not static.
 std::string_view function_in(std::string_view line) {
-  if (line.empty() || !is_of_identifier(line.front()) || is_one_of(line, {"static*", "typedef*"})) {
+  if (line.empty() || !is_of_identifier(line.front()) || line.back() == ';' ||
+      is_one_of(line, {"static*", "typedef*"})) {
     return {};
   }
-  const std::size_t end = line.find_first_of("(=");
-  if (end == npos || line[end] != '(') return {};
-  std::size_t start = end;
-  while (start > 0 && is_of_identifier(line[start - 1])) --start;
-  const std::string_view name = line.substr(start, end - start);
-  return name.starts_with("__") ? std::string_view() : name;
+  line = line.substr(0, line.find_first_of("={"));
+  for (std::size_t end = line.find('('); end != npos; end = line.find('(', end + 1)) {
+    std::size_t start = end;
+    while (start > 0 && is_of_identifier(line[start - 1])) --start;
+    const std::string_view name = line.substr(start, end - start);
+    if (!is_one_of(name, {"", "__*", "for", "if", "while", "switch"})) return name;
+  }
+  return {};
+}
+
+/// Whether `rest` is what follows the name of the file in the expansion of glibc's `assert`.
+bool ends_assertion(std::string_view rest) {
+  const std::size_t after_line = std::min(rest.find_first_not_of("0123456789, "), rest.size());
+  return rest.substr(after_line).starts_with("__extension__ __PRETTY_FUNCTION__");
 }
 
 }  // namespace
 
-void Preprocessed::add(std::string_view output) {
+void Preprocessed::add(std::string_view output, std::string_view messages) {
   if (!output.starts_with("# ")) throw Uncacheable("the preprocessor printed no line markers");
   if (mentions(output, "#pragma GCC pch_preprocess")) {
     throw Uncacheable("it uses a precompiled header");
@@ -62,18 +74,41 @@ void Preprocessed::add(std::string_view output) {
   std::string text;
   text.reserve(output.size());
   std::size_t file = 0;
+  bool may_be_in_raw_string = false;
   while (!output.empty()) {
     const std::string_view line = output.substr(0, output.find('\n'));
     output.remove_prefix(std::min(line.size() + 1, output.size()));
     if (const auto marked = add_marker(line, text)) {
       file = *marked;
+    } else if (!may_be_in_raw_string && is_one_of(line, {"#define *", "#undef *"})) {
+      // Its place tells which one is in force. Its words are in the identity with their file.
+      text += '#';
     } else {
-      text += line;
+      may_be_in_raw_string = may_be_in_raw_string || mentions(line, "R\"");
+      add_line(line, file, text);
       if (file == 0 && label_.empty()) label_ = function_in(line);
     }
     text += '\n';
   }
   digests_ += Key::of(text).hex();
+  messages_ += messages;
+  ++passes_;
+}
+
+void Preprocessed::add_line(std::string_view line, std::size_t file, std::string& text) {
+  if (file < names_.size() && line.find('"') != npos) {
+    const std::string& name = names_[file];
+    const std::string literal = '"' + name + '"';
+    for (std::size_t at = 0; (at = line.find(literal)) != npos;) {
+      text += line.substr(0, at);
+      line.remove_prefix(at + literal.size());
+      const bool is_replaceable =
+          ends_assertion(line) && name.starts_with('/') && is_generated(name);
+      text += is_replaceable ? fmt::format("<name of {} bytes>", name.size()) : literal;
+      (is_replaceable ? in_assertions_ : in_other_code_).insert(file);
+    }
+  }
+  text += line;
 }
 
 std::optional<std::size_t> Preprocessed::add_marker(std::string_view line, std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,7 +22,11 @@ class Preprocessed {
   };
 
   /// Adds the output of one pass. Throws Uncacheable if it does not show all that will be read.
-  void add(std::string_view output);
+  void add(std::string_view output, std::string_view messages);
+
+  std::size_t passes() const noexcept { return passes_; }
+  /// The preprocessor's own warnings.
+  const std::string& messages() const noexcept { return messages_; }
 
   /// Of the text, with a number in the place of each name.
   Key digest() const { return Key::of(digests_); }
@@ -31,14 +36,24 @@ class Preprocessed {
   const std::vector<Header>& headers() const noexcept { return headers_; }
   /// Whether the code may compute with a file's name, and so hide it from a search of the object.
   bool asks_for_names() const noexcept { return asks_for_names_; }
+  /// The numbers of the generated files whose names `assert` has quoted. Only the lengths of those
+  /// names are in the digest, since such a name is merely passed on, and can be replaced.
+  const std::set<std::size_t>& in_assertions() const noexcept { return in_assertions_; }
+  /// The numbers of the files whose names `__FILE__` has put elsewhere in the code.
+  const std::set<std::size_t>& in_other_code() const noexcept { return in_other_code_; }
   /// A name for people, which does not depend on the file's: that of the first function.
   std::string label() const { return label_.empty() ? "source" : label_; }
 
  private:
   /// Gives the line's file by its number, or nothing if it is no line marker.
   std::optional<std::size_t> add_marker(std::string_view line, std::string& text);
+  void add_line(std::string_view line, std::size_t file, std::string& text);
 
+  std::size_t passes_ = 0;
   std::string digests_;
+  std::string messages_;
+  std::set<std::size_t> in_assertions_;
+  std::set<std::size_t> in_other_code_;
   Words names_;
   std::unordered_map<std::string, std::size_t> numbers_;
   std::vector<bool> is_included_;

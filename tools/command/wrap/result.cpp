@@ -37,6 +37,10 @@ Result Result::of(std::string object, std::string diagnostics, const Preprocesse
     const bool is_working_directory = name.ends_with("//");
     result.reach += data || is_working_directory ? reach_of(name, data ? *data : "") : whole;
   }
+  // A second pass is for a device, whose code may be compressed.
+  for (const std::size_t file : preprocessed.in_assertions()) {
+    result.reach[file] = data && preprocessed.passes() == 1 ? replaceable : whole;
+  }
   return result;
 }
 
@@ -66,7 +70,7 @@ std::optional<Result> Result::decode(std::string_view payload) {
 std::string Result::name_conditions(const Words& file_names) const {
   std::string lines;
   for (std::size_t i = 0; i < reach.size() && i < file_names.size(); ++i) {
-    if (reach[i] == nothing) continue;
+    if (reach[i] == nothing || reach[i] == replaceable) continue;
     const std::string_view name = file_names[i];
     lines += fmt::format("name in the code {}\n", reach[i] == whole ? name : file_name(name));
   }
@@ -77,12 +81,19 @@ std::string Result::message_conditions(std::string_view style) const {
   return diagnostics.empty() ? "" : fmt::format("messages{}\n", style);
 }
 
-std::string Result::diagnostics_for(const Words& file_names) const {
+void Result::rename_files(const Words& file_names) {
   Renaming renaming;
   for (std::size_t i = 0; i < names.size() && i < file_names.size(); ++i) {
-    if (!diagnostics.empty() && names[i] != file_names[i]) renaming.add(names[i], file_names[i]);
+    if (names[i] == file_names[i]) continue;
+    if (!diagnostics.empty()) renaming.add(names[i], file_names[i]);
+    if (reach[i] != replaceable) continue;
+    const std::string old_name = names[i] + '\0';
+    for (std::size_t at = object.find(old_name); at != std::string::npos;
+         at = object.find(old_name, at + old_name.size())) {
+      object.replace(at, names[i].size(), file_names[i]);
+    }
   }
-  return renaming.apply(diagnostics);
+  diagnostics = renaming.apply(diagnostics);
 }
 
 bool is_colour_terminal() {

@@ -14,8 +14,9 @@ namespace kernkeep::inline v1::command::wrap {
 /// of messages. Only the result shows whether they did. If so, and they differ for a later compile,
 /// that one has a variant of its own, whose identity also holds its `conditions`.
 struct Result {
-  /// How much of a file's name has reached the object.
-  enum Reach : char { nothing = '0', last_part = '1', whole = '2' };
+  /// How much of a file's name has reached the object. One that is `replaceable` lies there as it
+  /// is, and nothing was computed from it.
+  enum Reach : char { nothing = '0', last_part = '1', whole = '2', replaceable = '3' };
 
   std::string object;
   std::string diagnostics;
@@ -33,8 +34,8 @@ struct Result {
   std::string name_conditions(const Words& file_names) const;
   /// A line with `style`, if there are diagnostics.
   std::string message_conditions(std::string_view style) const;
-  /// The diagnostics, about files with these names.
-  std::string diagnostics_for(const Words& file_names) const;
+  /// Makes the diagnostics and the object's assertions speak of files with these names.
+  void rename_files(const Words& file_names);
 };
 
 /// Whether the compiler would colour its diagnostics, if it wrote to our standard error.

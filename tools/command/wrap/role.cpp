@@ -3,11 +3,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cachekey/spelling.hpp"
 #include "command/wrap/files.hpp"
-#include "command/wrap/words.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
@@ -59,14 +59,16 @@ Role role_of(const std::string& name) {
   return is_link ? Role::link : role;
 }
 
-std::optional<std::string> find_compiler(const std::string& name) {
+std::optional<std::string> find_compiler(const std::string& name, const Words& tried) {
   if (name.find('/') != std::string::npos && !is_wrapper(name)) return name;
   const std::string search_path = os::variable("PATH");
   for (const std::string& folder :
        pieces_of(search_path.empty() ? "/usr/bin:/bin" : search_path + ':', ':')) {
     const std::string path = fs::path(folder.empty() ? "." : folder) / file_name(name);
-    if (::access(path.c_str(), X_OK) == 0 && is_regular_file(path) && !is_wrapper(path))
+    if (::access(path.c_str(), X_OK) == 0 && is_regular_file(path) && !is_wrapper(path) &&
+        std::ranges::count(tried, path) == 0) {
       return path;
+    }
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cachekey/spelling.hpp"
 #include "cachekey/targets.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
@@ -43,7 +44,8 @@ Words command_of(Role role, Words arguments, const Settings& settings) {
     return joined({jit::find_worker(settings)}, arguments);
   }
   if (role == Role::wrapper) arguments.erase(arguments.begin());
-  const std::optional<std::string> compiler = find_compiler(arguments.front());
+  const std::optional<std::string> compiler =
+      find_compiler(arguments.front(), pieces_of(os::variable(nested_variable), ':'));
   if (!compiler) {
     os::notify(fmt::format("there is no {} on PATH to wrap", shown(file_name(arguments.front()))));
     end_like(W_EXITCODE(127, 0));
@@ -53,16 +55,29 @@ Words command_of(Role role, Words arguments, const Settings& settings) {
 }
 
 /// KERNKEEP_TARGET stands for this machine, so that one trial run can serve several kinds of node.
-Machine take_machine(Words& command, const Settings& settings) {
+Words for_target(Words command, const Settings& settings) {
+  if (!settings.target || std::ranges::none_of(command, is_native_option)) return command;
+  const std::string_view name =
+      settings.target == Target::aarch64 ? "armv8-a" : name_of(*settings.target);
+  std::ranges::replace_if(command, is_native_option, fmt::format("-march={}", name));
+  std::ranges::replace(command, std::string("-mtune=native"), std::string("-mtune=generic"));
+  return command;
+}
+
+Machine machine_of(const Words& command, const Settings& settings) {
   const Target level = settings.target.value_or(host_target());
-  const Target lowest = runs_on(Target::x86_64, level) ? Target::x86_64 : level;
-  if (std::ranges::none_of(command, is_native_option)) return {lowest};
-  if (settings.target) {
-    const std::string_view name = level == Target::aarch64 ? "armv8-a" : name_of(level);
-    std::ranges::replace_if(command, is_native_option, fmt::format("-march={}", name));
-    std::ranges::replace(command, std::string("-mtune=native"), std::string("-mtune=generic"));
+  if (std::ranges::any_of(command, is_native_option)) return {level, true};
+  return {runs_on(Target::x86_64, level) ? Target::x86_64 : level};
+}
+
+/// A mistake in them must not stop a build.
+std::optional<Settings> read_settings() {
+  try {
+    return Settings::from_environment();
+  } catch (const Error& error) {
+    os::notify(fmt::format("compiling with no cache: {}", error.what()));
+    return std::nullopt;
   }
-  return {level, true};
 }
 
 void write_errors(std::string_view text) {
@@ -122,17 +137,19 @@ std::optional<int> build(const Words& command, const Machine& machine, const Set
 }
 
 /// Nothing if the command must run as it is.
-std::optional<int> try_build(Words command, Settings settings) {
+std::optional<int> try_build(const Words& command, std::string_view name, Settings settings) {
   if (has(command, {"-###", "--dryrun", "-dryrun", "--version", "--help*", "-dump*"})) return {};
-  const Machine machine = take_machine(command, settings);
   defer_signals();
   settings.interrupted = is_interrupted;
   const Store store(settings);
   const auto note = [&](std::string_view reason, std::string_view detail) {
-    store.note_uncached(compiler_namespace, file_name(command.front()), reason, detail);
+    store.note_uncached(compiler_namespace, name, reason, detail);
   };
   try {
-    return build(command, machine, settings, store);
+    require_no_stream(command);
+    const Words words = with_response_files(command);
+    require_no_stream(words);
+    return build(for_target(words, settings), machine_of(words, settings), settings, store);
   } catch (const Uncacheable& why) {
     note(why.what(), why.detail);
   } catch (const CompilerFailed&) {  // NOLINT(bugprone-empty-catch): the compiler will say why.
@@ -155,12 +172,15 @@ void run_wrapper(Role role, Words arguments) {
   }
   int status = failed;
   report_failure("kernkeep: ", [&] {
-    const Settings settings = Settings::from_environment();
-    const Words command = command_of(role, std::move(arguments), settings);
-    if (!os::variable(nested_variable).empty()) become(command);
-    const std::optional<int> built = try_build(with_response_files(command), settings);
-    store::Ledger::flush_all();
-    if (!built) become(command);
+    const std::string name(file_name(arguments[role == Role::wrapper ? 1 : 0]));
+    const std::string started = os::variable(nested_variable);
+    const std::optional<Settings> settings = read_settings();
+    const Words command = command_of(role, std::move(arguments), settings.value_or(Settings{}));
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+    ::setenv(nested_variable, (command.front() + ':' + started).c_str(), 1);
+    if (!settings || !started.empty()) become(command);
+    const std::optional<int> built = try_build(command, name, *settings);
+    if (!built) become(for_target(command, *settings));
     status = *built;
   });
   end_like(status);
