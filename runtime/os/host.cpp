@@ -53,6 +53,8 @@ std::string batch_job() {
   return "";
 }
 
+pid_t thread_id() noexcept { return static_cast<pid_t>(::syscall(SYS_gettid)); }
+
 bool has_ended(pid_t pid) noexcept {
   if (pid <= 0) return false;
   if (::kill(pid, 0) != 0 && errno == ESRCH) return true;

@@ -17,6 +17,9 @@ std::string pid_namespace();
 /// The batch scheduler's id for the job that we are part of.
 std::string batch_job();
 
+/// Unique among the living threads of our pid namespace.
+pid_t thread_id() noexcept;
+
 /// Whether a process of our pid namespace is certain to have ended, reaped or not.
 bool has_ended(pid_t pid) noexcept;
 

@@ -26,17 +26,6 @@ void check(int error, const char* what) {
   if (error != 0) throw std::system_error(error, std::generic_category(), what);
 }
 
-/// Our end and the child's. A socket, because a write to one can be kept from raising SIGPIPE.
-std::pair<Descriptor, Descriptor> socket_pair() {
-  std::array<int, 2> ends{};
-  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno,
-        "socketpair");
-  std::pair pair{Descriptor::above_standard_streams(ends[0]),
-                 Descriptor::above_standard_streams(ends[1])};
-  check(pair.first && pair.second ? 0 : errno, "socketpair");
-  return pair;
-}
-
 std::vector<char*> c_array(std::vector<std::string>& texts) {
   std::vector<char*> pointers;
   pointers.reserve(texts.size() + 1);
@@ -79,6 +68,16 @@ Process::Progress progress_of(ssize_t count) noexcept {
 }
 
 }  // namespace
+
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno,
+        "socketpair");
+  std::pair pair{Descriptor::above_standard_streams(ends[0]),
+                 Descriptor::above_standard_streams(ends[1])};
+  check(pair.first && pair.second ? 0 : errno, "socketpair");
+  return pair;
+}
 
 Process::Process(std::vector<std::string> arguments, std::vector<std::string> environment) {
   auto [socket, childs_socket] = socket_pair();
@@ -151,6 +150,11 @@ void Process::stop() noexcept {
   // Only a process that is still our child is signalled: the number of any other may be reused.
   if (!reap(WNOHANG)) ::kill(pid_, SIGKILL);
   reap(0);
+}
+
+Descriptor Process::detach() {
+  reap(0);
+  return status_.value_or(0) == 0 ? std::move(socket_) : Descriptor();
 }
 
 std::string Process::describe_end() {

@@ -9,11 +9,16 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "os/descriptor.hpp"
 
 namespace kernkeep::inline v1::os {
+
+/// Our end and a child's. A socket, because a write to one can be kept from raising SIGPIPE. Throws
+/// std::system_error.
+std::pair<Descriptor, Descriptor> socket_pair();
 
 /// A child process whose standard input and output are a socket to us. It inherits no signal
 /// handling and no environment, and is in a process group of its own, so that a Ctrl-C which the
@@ -37,6 +42,10 @@ class Process {
   /// Waits up to `patience` for one of `processes` to have output, or to end.
   static void wait_for_any(std::span<const Process* const> processes,
                            std::chrono::milliseconds patience);
+
+  /// For a child that forks and ends at once: waits for that, and gives up the socket, which then
+  /// leads to a process that is no child of ours. Empty if the child has failed.
+  Descriptor detach();
 
   /// Stops the child, and says how it ended and what it wrote to its standard error.
   std::string describe_end();

@@ -171,6 +171,13 @@ Settings Settings::from_environment() {
       bound("KERNKEEP_MAX_COMPILE_MEMORY", settings.max_compile_memory, os::parse_size);
   settings.max_wait_seconds =
       bound("KERNKEEP_MAX_WAIT_SECONDS", settings.max_wait_seconds, os::parse_count);
+  if (std::string remote = value_of("KERNKEEP_REMOTE"); !means_off(remote)) {
+    settings.remote = std::move(remote);
+  }
+  settings.signing_key = value_of("KERNKEEP_SIGNING_KEY");
+  settings.trusted_keys = value_of("KERNKEEP_TRUSTED_KEYS");
+  settings.remote_timeout_seconds =
+      bound("KERNKEEP_REMOTE_TIMEOUT_SECONDS", settings.remote_timeout_seconds, os::parse_count);
   if (const std::string worker = value_of("KERNKEEP_WORKER"); !worker.empty()) {
     settings.worker = full_path(worker, "KERNKEEP_WORKER");
   }

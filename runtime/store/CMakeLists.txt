@@ -7,6 +7,7 @@ kernkeep_layer(store
     compression.cpp ledger.cpp usage.cpp
     cache.cpp claim.cpp claim_record.cpp claim_watcher.cpp directory.cpp entry.cpp evictions.cpp
     heartbeat.cpp job.cpp names.cpp outcome.cpp probe.cpp prune.cpp reader.cpp survey.cpp
+    job_remote.cpp remote.cpp remote_address.cpp remote_helper.cpp remote_protocol.cpp
     thread_claims.cpp trust.cpp upkeep.cpp verify.cpp
   BELOW os cachekey
   USES Threads::Threads "${KERNKEEP_ZSTD_LIBRARY}")

@@ -24,13 +24,14 @@ constexpr auto interrupt_interval = 50ms;
 
 /// The requests of one call. It holds a claim only for a build that is under way, and none while it
 /// waits for another's, so batches cannot deadlock whatever their order; and processes that want
-/// the same entries share the work.
+/// the same entries share the work. A build on another machine counts as under way.
 class Cache::Batch {
  public:
   Batch(const Cache& cache, std::span<const Wanted> requests) : cache_(&cache) {
+    RemoteSession* const remote = cache.tiers_->remote.is_set() ? &remote_ : nullptr;
     jobs_.reserve(requests.size());
     for (const Wanted& request : requests) {
-      Job& job = jobs_.emplace_back(cache, request, outages_);
+      Job& job = jobs_.emplace_back(cache, request, outages_, remote);
       if (!job.find()) pending_.push_back(jobs_.size() - 1);
     }
   }
@@ -54,8 +55,33 @@ class Cache::Batch {
     if (pending_.empty()) return;
     for (const Directory& directory : cache_->read_only_) directory.refresh();
     if (jobs_[pending_.front()].uses_directory()) cache_->writable_->refresh();
-    for (const std::size_t index : std::exchange(pending_, {})) jobs_[index].find_in_directories();
+    std::erase_if(pending_, [&](std::size_t index) { return jobs_[index].find_in_directories(); });
+    find_in_remotes();
+    pending_.clear();
   }
+
+  /// Fetches side by side what would otherwise cost a round trip for each request. Of the processes
+  /// that come with the same batch, one does so, and the others go on as usual.
+  void fetch_ahead() {
+    if (pending_.size() < 2 || !cache_->tiers_->remote.is_set()) return;
+    std::string keys;
+    for (const Job& job : jobs_) keys += job.outcome().key.hex();
+    std::unique_ptr<Claim> claim;
+    const auto try_claim = [&] {
+      claim = ClaimWatcher(*cache_->writable_, entry_file("fetch", Key::of(keys)),
+                           cache_->tiers_->timing)
+                  .try_acquire();
+    };
+    if (jobs_[pending_.front()].uses_directory() && os::best_effort(try_claim) && !claim) return;
+    find_in_remotes();
+  }
+
+  /// A producer may ask for any entry, so none is kept from it.
+  void leave_directory_claims() noexcept {
+    for (const std::size_t index : pending_) jobs_[index].leave_directory_claim();
+  }
+
+  void finish_uploads() { Job::finish_uploads(jobs_); }
 
   /// Takes a job's turn, and is false if that has not come.
   using Turn = std::function<bool(Job& job, std::size_t index)>;
@@ -63,6 +89,7 @@ class Cache::Batch {
   void run(const Turn& try_turn) {
     note_evictions();
     if (cache_->settings().no_compile) look_again();
+    fetch_ahead();
     while (!pending_.empty()) {
       if (!advance(try_turn)) pause();
     }
@@ -72,6 +99,7 @@ class Cache::Batch {
   void run(Builders& builders) {
     note_evictions();
     if (cache_->settings().no_compile) look_again();
+    fetch_ahead();
     std::size_t under_way = 0;
     const auto finish_one = [&] {
       const std::size_t index = builders.wait();
@@ -97,6 +125,7 @@ class Cache::Batch {
   Job& front() noexcept { return jobs_.front(); }
 
   std::vector<Outcome> take_outcomes() {
+    finish_uploads();
     std::vector<Outcome> outcomes;
     outcomes.reserve(jobs_.size());
     for (Job& job : jobs_) outcomes.push_back(job.take_outcome());
@@ -104,6 +133,15 @@ class Cache::Batch {
   }
 
  private:
+  void find_in_remotes() {
+    std::vector<Job*> jobs;
+    for (const std::size_t index : pending_) jobs.push_back(&jobs_[index]);
+    Job::find_in_remotes(jobs);
+    std::erase_if(pending_, [&](std::size_t index) {
+      return jobs_[index].outcome().kind == Outcome::Kind::hit;
+    });
+  }
+
   /// Finishes each pending request that needs no waiting, and returns whether there was one.
   bool advance(const Turn& try_turn) {
     std::vector<std::size_t> still_pending;
@@ -169,6 +207,7 @@ class Cache::Batch {
 
   const Cache* cache_;
   Outages outages_;
+  RemoteSession remote_{cache_->tiers_->remote};
   std::vector<Job> jobs_;
   std::vector<std::size_t> pending_;
   os::Clock::duration next_notice_ = cache_->tiers_->timing.notice;
@@ -202,8 +241,12 @@ std::vector<Outcome> Cache::find_all(std::span<const Wanted> requests) const {
 std::vector<Outcome> Cache::get_or_create(std::span<const Wanted> requests,
                                           const Producer& produce) const {
   Batch batch(*this, requests);
-  batch.run(
-      [&](Job& job, std::size_t index) { return job.try_build([&] { return produce(index); }); });
+  batch.run([&](Job& job, std::size_t index) {
+    return job.try_build([&] {
+      batch.leave_directory_claims();
+      return produce(index);
+    });
+  });
   return batch.take_outcomes();
 }
 
@@ -294,6 +337,7 @@ std::optional<std::string> Cache::Reservation::publish(
     std::string_view payload, std::optional<os::Clock::duration> build_time) {
   std::optional<std::string> first = batch_->front().publish(payload, build_time);
   batch_->front().maintain_cache();
+  batch_->finish_uploads();
   return first;
 }
 

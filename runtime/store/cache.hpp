@@ -60,7 +60,7 @@ class Builders {
 };
 
 /// One Space in every tier. All kernels and entries are looked up by this one path: bundles, the
-/// directories of `Settings::path`, the cache directory, and then the caller's builder.
+/// directories of `Settings::path`, the cache directory, the remotes, and the caller's builder.
 /// Constructing it touches nothing. Thread-safe, free of locks, and usable in the child of a fork.
 ///
 /// A fault of the cache never fails a call. It is logged as a `fault` event and warned of once, and
@@ -73,7 +73,7 @@ class Cache {
   /// With tiers of its own.
   Cache(Settings settings, const Space& space, const std::optional<Timing>& timing = {});
 
-  /// A hit or a miss. Creates nothing and waits for no one.
+  /// A hit or a miss. Waits for no one, and creates nothing but a copy of a remote's entry.
   Outcome find(const Wanted& request) const;
   std::vector<Outcome> find_all(std::span<const Wanted> requests) const;
 

@@ -40,8 +40,8 @@ class RunningProducer {
 
 }  // namespace
 
-Cache::Job::Job(const Cache& cache, const Wanted& request, Outages& outages)
-    : cache_(&cache), request_(request), outages_(&outages) {
+Cache::Job::Job(const Cache& cache, const Wanted& request, Outages& outages, RemoteSession* remote)
+    : cache_(&cache), request_(request), outages_(&outages), remote_(remote) {
   outcome_.key = Key::of(request.identity);
   file_ = entry_file(request.name, outcome_.key);
 }
@@ -101,7 +101,9 @@ bool Cache::Job::find_in_directories() {
 }
 
 bool Cache::Job::find_again() {
-  return uses_directory() && look_in(*cache_->writable_, Tier::cache);
+  if (!uses_directory() || !look_in(*cache_->writable_, Tier::cache)) return false;
+  claim_.reset();
+  return true;
 }
 
 bool Cache::Job::look_in(const Directory& directory, Tier tier) {
@@ -159,7 +161,7 @@ bool Cache::Job::try_build(const std::function<Product()>& produce) {
 }
 
 bool Cache::Job::try_reserve() {
-  if (!try_claim()) return false;
+  if ((!remote_wait_ && !try_claim()) || !try_remote_claim()) return false;
   if (claim_) thread_claims::add(claim_);
   turn_ = os::Clock::now();
   return true;
@@ -192,15 +194,9 @@ bool Cache::Job::try_claim() {
 
   // The previous holder may have published.
   if (!outage_) outcome_.waited ? directory.refresh_by_listing() : directory.refresh();
-  if (find_again()) {
-    claim_.reset();
-  } else if (held) {
+  if (!find_again() && held) {
     outcome_.miss = in_cycle ? Miss::cycle : Miss::timed_out;
-    if (watcher_->is_past_deadline()) {
-      os::warn_once("deadline", fmt::format("no longer {}, and building it here too; see "
-                                            "KERNKEEP_MAX_WAIT_SECONDS",
-                                            describe_wait()));
-    }
+    if (watcher_->is_past_deadline()) warn_of_deadline();
   }
   return true;
 }
@@ -215,6 +211,7 @@ void Cache::Job::build(const std::function<Product()>& produce) {
     outcome_.kind = Outcome::Kind::failed;
     outcome_.error = error;
     claim_.reset();
+    end_remote_claim(std::nullopt);
     return;
   }
   outcome_.kind = Outcome::Kind::produced;
@@ -222,6 +219,7 @@ void Cache::Job::build(const std::function<Product()>& produce) {
   std::optional<std::string> first = product.publish ? publish(product.payload) : std::nullopt;
   outcome_.payload = std::move(first ? *first : product.payload);
   claim_.reset();
+  if (!product.publish) end_remote_claim(std::nullopt);
 }
 
 std::optional<std::string> Cache::Job::publish(std::string_view payload,
@@ -231,14 +229,18 @@ std::optional<std::string> Cache::Job::publish(std::string_view payload,
   std::optional<std::string> first;
   if (uses_directory()) recording_faults([&] { first = write_entry(payload); });
   claim_.reset();
+  end_remote_claim(first ? std::string_view(*first) : payload);
   return first;
+}
+
+Attributes Cache::Job::attributes() const {
+  return {cache_->space_.holds_kernels() ? "" : safe_name(request_.name),
+          std::chrono::ceil<std::chrono::microseconds>(outcome_.build_time)};
 }
 
 std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
   const Directory& directory = *cache_->writable_;
-  const EntryFrame entry(request_.identity, payload,
-                         {cache_->space_.holds_kernels() ? "" : safe_name(request_.name),
-                          std::chrono::ceil<std::chrono::microseconds>(outcome_.build_time)});
+  const EntryFrame entry(request_.identity, payload, attributes());
   const std::uint64_t size = entry.size();
   if (const auto most = std::min(Bounds::of(cache_->settings()).size, largest_entry); size > most) {
     record_fault(directory, fmt::format("{} is not stored: {} is over the limit of {}{}", file_,
@@ -300,18 +302,32 @@ void Cache::Job::record_fault(std::string_view place, const std::string& fault,
 
 void Cache::Job::record_wait() {
   if (std::exchange(outcome_.waited, true)) return;
-  cache_->tiers_->log.record("wait", request_.name, outcome_.key, {{"holder", watcher_->holder()}});
+  cache_->tiers_->log.record("wait", request_.name, outcome_.key, {{"holder", describe_holder()}});
 }
 
-os::Clock::duration Cache::Job::waited() const { return watcher_->waited(); }
+void Cache::Job::warn_of_deadline() const {
+  os::warn_once("deadline",
+                fmt::format("no longer {}, and building it here too; see KERNKEEP_MAX_WAIT_SECONDS",
+                            describe_wait()));
+}
+
+os::Clock::duration Cache::Job::waited() const {
+  if (remote_wait_) return os::Clock::now() - remote_wait_->start;
+  return watcher_ ? watcher_->waited() : os::Clock::duration::zero();
+}
+
+std::string Cache::Job::describe_holder() const {
+  return remote_wait_ ? remote_wait_->holder.holder() : watcher_->holder();
+}
 
 const ClaimRecord* Cache::Job::holder() const {
+  if (remote_wait_) return &remote_wait_->holder;
   return watcher_->record() ? &*watcher_->record() : nullptr;
 }
 
 std::string Cache::Job::describe_wait() const {
-  return fmt::format("waiting for {} to build {} in {}", watcher_->holder(), quote(request_.name),
-                     cache_->settings().cache_dir);
+  return fmt::format("waiting for {} to build {} in {}", describe_holder(), quote(request_.name),
+                     remote_wait_ ? remote_wait_->place : cache_->settings().cache_dir);
 }
 
 }  // namespace kernkeep::inline v1::store

@@ -12,18 +12,20 @@
 
 namespace kernkeep::inline v1::store {
 
-/// The protocol for one request, as steps that never wait. For one thread.
+/// The protocol for one request, as steps that never wait for another builder. For one thread.
 class Cache::Job {
  public:
-  /// The jobs of one call share `outages`.
-  Job(const Cache& cache, const Wanted& request, Outages& outages);
+  /// The jobs of one call share `outages` and `remote`, which is null if there is none.
+  Job(const Cache& cache, const Wanted& request, Outages& outages, RemoteSession* remote);
 
-  /// Looks in every tier, and is true on a hit.
+  /// Looks in every tier but the remotes, and is true on a hit.
   bool find();
   /// The same but for the bundles.
   bool find_in_directories();
   /// Looks again in the cache directory, and is true on a hit.
   bool find_again();
+  /// Asks for all these at once. A hit fills the cache directory.
+  static void find_in_remotes(std::span<Job* const> jobs);
   /// False if there is no cache directory, or after an outage.
   bool uses_directory() const noexcept {
     return cache_->writable_ && !outage_ && !outages_->is_down(*cache_->writable_);
@@ -43,6 +45,10 @@ class Cache::Job {
   void build(const std::function<Product()>& produce);
   /// Keeps the cache within its bounds, if the job has added to it.
   void maintain_cache();
+  /// Waits until what these have built is in the remote, or cannot be.
+  static void finish_uploads(std::span<Job> jobs);
+  /// A job that waits for another machine keeps its claim in the directory, until this.
+  void leave_directory_claim() noexcept;
 
   /// For a miss, says so if the entry is among these.
   void note_eviction(std::span<const Eviction> evictions);
@@ -57,6 +63,13 @@ class Cache::Job {
   Outcome take_outcome();
 
  private:
+  struct RemoteWait {
+    ClaimRecord holder;
+    std::string place;
+    os::Clock::time_point start;
+    os::Clock::time_point next_look;
+  };
+
   /// Runs steps on the cache directory, whose failure is a fault. Returns whether they succeeded.
   bool recording_faults(const std::function<void()>& steps);
   bool find_in_bundles();
@@ -67,17 +80,37 @@ class Cache::Job {
   void record_fault(const Directory& directory, const std::string& fault);
   void record_fault(std::string_view place, const std::string& fault, std::string_view advice);
   void record_wait();
+  void warn_of_deadline() const;
+  std::string describe_holder() const;
+  Attributes attributes() const;
   std::string entry_name() const;
   bool try_claim();
   std::optional<std::string> write_entry(std::string_view payload);
 
+  // In job_remote.cpp.
+  std::string remote_name() const;
+  void record_remote_fault(const std::string& fault);
+  /// No Answers if the helper fails, which is a fault.
+  std::vector<Answer> ask_remote(Verb verb, std::span<const std::string_view> texts);
+  /// True if it makes a hit.
+  bool take_answer(Answer answer);
+  /// As `try_claim`, after it.
+  bool try_remote_claim();
+  bool waits_for_remote(const ClaimRecord& other, const std::string& place);
+  /// Starts the upload of the payload, if there is one.
+  void end_remote_claim(std::optional<std::string_view> payload);
+
   const Cache* cache_;
   Wanted request_;
   Outages* outages_;
+  RemoteSession* remote_;
   Outcome outcome_;
   std::string file_;
   std::optional<ClaimWatcher> watcher_;
   std::shared_ptr<const Claim> claim_;
+  std::optional<RemoteWait> remote_wait_;
+  /// The remote has an entry that we cannot use.
+  bool replaces_remote_ = false;
   /// When its turn to build came.
   std::optional<os::Clock::time_point> turn_;
   /// Why there is no hit, if the cache directory has nothing to say but that the entry is absent.

@@ -18,6 +18,8 @@ inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::string_view tag_name = "CACHEDIR.TAG";
 inline constexpr std::string_view evictions_name = "v1-evictions";
 inline constexpr std::string_view usage_prefix = "v1-usage-";
+/// With the key of a remote's address, an empty file whose time stamp is that of its last outage.
+inline constexpr std::string_view outage_prefix = "v1-outage-";
 
 /// A subdirectory of a cache, within which a key means one thing.
 class Space {

@@ -5,7 +5,7 @@
 namespace kernkeep::inline v1::store {
 
 std::string_view name_of(Tier tier) noexcept {
-  constexpr std::array names = {"bundle", "path", "cache", "mpi"};
+  constexpr std::array names = {"bundle", "path", "cache", "remote", "mpi"};
   static_assert(names.size() == static_cast<std::size_t>(Tier::mpi) + 1);
   return names[static_cast<std::size_t>(tier)];
 }

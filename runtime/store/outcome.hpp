@@ -12,9 +12,9 @@
 
 namespace kernkeep::inline v1::store {
 
-/// Where a hit came from: a bundle, a directory of `Settings::path`, `Settings::cache_dir`, or
-/// another rank.
-enum class Tier : std::uint8_t { bundle, path, cache, mpi };
+/// Where a hit came from: a bundle, a directory of `Settings::path`, `Settings::cache_dir`, a
+/// remote, or another rank.
+enum class Tier : std::uint8_t { bundle, path, cache, remote, mpi };
 
 /// Why there was no hit.
 enum class Miss : std::uint8_t {

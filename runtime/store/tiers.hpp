@@ -10,6 +10,7 @@
 #include "store/bundles.hpp"
 #include "store/counters.hpp"
 #include "store/ledger.hpp"
+#include "store/remote.hpp"
 #include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -23,6 +24,7 @@ struct Tiers {
   Timing timing = Timing::of(settings);
   os::EventLog log{settings};
   Bundles bundles{settings.path};
+  Remote remote{settings};
   Counters counters;
   Ledger* ledger = &Ledger::of(settings);
   /// The entries that their tool could not load, by `Cache::discard`.

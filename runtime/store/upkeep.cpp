@@ -39,7 +39,7 @@ bool is_picked_for_survey(const Bounds& bounds, const Key& key, std::uint64_t si
 bool holds_only_ours(const std::string& root) {
   return std::ranges::all_of(os::list_directory(root), [](const std::string& name) {
     return name == tag_name || name == evictions_name || name.starts_with(usage_prefix) ||
-           name == "lost+found" || Space::from_directory(name);
+           name.starts_with(outage_prefix) || name == "lost+found" || Space::from_directory(name);
   });
 }
 

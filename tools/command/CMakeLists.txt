@@ -21,7 +21,9 @@ add_executable(kernkeep_command
   bundle/old_includes.cpp bundle/parallel_build.cpp bundle/precompile.cpp bundle/print_manifest.cpp bundle/selection.cpp
   bundle/stored.cpp bundle/toml.cpp
   cache/cache_report.cpp cache/diagnosis.cpp cache/doctor.cpp cache/explain.cpp cache/ls.cpp
-  cache/prune.cpp cache/stats.cpp cache/usage_report.cpp cache/verify.cpp)
+  cache/prune.cpp cache/stats.cpp cache/usage_report.cpp cache/verify.cpp
+  remote/copying.cpp remote/keygen.cpp remote/pull.cpp remote/push.cpp remote/remote_report.cpp
+  remote/remotes.cpp remote/sign.cpp)
 kernkeep_host_code(kernkeep_command)
 kernkeep_precompile(kernkeep_command)
 set_target_properties(kernkeep_command PROPERTIES OUTPUT_NAME kernkeep)

@@ -20,6 +20,10 @@ std::vector<SubcommandDefinition> subcommands() {
       {"verify", "Check every entry, and with --repair remove the bad ones", declare_verify},
       {"prune", "Remove the least recently used entries", declare_prune},
       {"doctor", "Check that the cache and the compiler work here", declare_doctor},
+      {"keygen", "Make a pair of keys, for a remote or for bundles", declare_keygen},
+      {"push", "Copy the cache, or bundles, to the remote", declare_push},
+      {"pull", "Copy the remotes to the cache, or to a bundle", declare_pull},
+      {"sign", "Sign bundles", declare_sign},
   };
 }
 

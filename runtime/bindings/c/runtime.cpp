@@ -44,10 +44,14 @@ Settings to_settings(const kk_settings& given) {
   if (given.target) settings.target = parse_target(given.target);
   if (given.log) settings.log = given.log;
   if (given.worker) settings.worker = given.worker;
+  if (given.remote) settings.remote = given.remote;
+  if (given.signing_key) settings.signing_key = given.signing_key;
+  if (given.trusted_keys) settings.trusted_keys = given.trusted_keys;
   override_bound(settings.max_size, given.max_size);
   override_bound(settings.max_files, given.max_files);
   override_bound(settings.max_compile_seconds, given.max_compile_seconds);
   override_bound(settings.max_compile_memory, given.max_compile_memory);
+  override_bound(settings.remote_timeout_seconds, given.remote_timeout_seconds);
   if (given.interrupted) {
     settings.interrupted = [poll = given.interrupted, context = given.interrupted_context] {
       return poll(context) != 0;

@@ -10,7 +10,9 @@ type, bind(c) :: c_settings
   type(c_ptr) :: cache_dir = c_null_ptr, path = c_null_ptr
   integer(c_size_t) :: path_count = 0
   type(c_ptr) :: target = c_null_ptr, log = c_null_ptr, worker = c_null_ptr
+  type(c_ptr) :: remote = c_null_ptr, signing_key = c_null_ptr, trusted_keys = c_null_ptr
   integer(c_int64_t) :: max_size = 0, max_files = 0, max_compile_seconds = 0, max_compile_memory = 0
+  integer(c_int64_t) :: remote_timeout_seconds = 0
   type(c_funptr) :: interrupted = c_null_funptr
   type(c_ptr) :: interrupted_context = c_null_ptr
   integer(c_int) :: threads = 0, shared = 0, no_compile = 0, debug = 0, ignore_environment = 0

@@ -43,6 +43,7 @@ void bind_settings(nb::module_& module) {
       .def_rw("debug", &Settings::debug)
       .def_rw("max_compile_seconds", &Settings::max_compile_seconds)
       .def_rw("max_wait_seconds", &Settings::max_wait_seconds)
+      .def_rw("remote_timeout_seconds", &Settings::remote_timeout_seconds)
       .def_rw("max_compile_memory", &Settings::max_compile_memory);
   // Python only writes these, so they have no getter.
   const auto write_only = [&](const char* name, auto set) {
@@ -51,6 +52,11 @@ void bind_settings(nb::module_& module) {
   write_only("cache_dir",
              [](Settings& self, const nb::bytes& name) { self.cache_dir = path_of(name); });
   write_only("log", [](Settings& self, const nb::bytes& name) { self.log = path_of(name); });
+  write_only("remote", [](Settings& self, const nb::bytes& text) { self.remote = path_of(text); });
+  write_only("signing_key",
+             [](Settings& self, const nb::bytes& text) { self.signing_key = path_of(text); });
+  write_only("trusted_keys",
+             [](Settings& self, const nb::bytes& text) { self.trusted_keys = path_of(text); });
   write_only("path", [](Settings& self, const std::vector<nb::bytes>& names) {
     self.path = paths_of(names);
   });

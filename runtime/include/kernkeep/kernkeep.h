@@ -62,10 +62,14 @@ typedef struct kk_settings {
   const char* target; /**< Such as "x86-64-v2". */
   const char* log;
   const char* worker;
-  uint64_t max_size; /**< For this and the next three, UINT64_MAX is no bound. */
+  const char* remote; /**< "" for none. */
+  const char* signing_key;
+  const char* trusted_keys;
+  uint64_t max_size; /**< For this and the following numbers, UINT64_MAX is no bound. */
   uint64_t max_files;
   uint64_t max_compile_seconds;
   uint64_t max_compile_memory;
+  uint64_t remote_timeout_seconds;
   /** Polled by a thread that waits for a compile. Not zero ends its call with KK_INTERRUPTED. */
   int (*interrupted)(void* context);
   void* interrupted_context;

@@ -214,6 +214,7 @@ class Reader {
     Settings settings = Settings::from_environment();
     settings.path.insert(settings.path.begin(), bundles_->begin(), bundles_->end());
     settings.no_compile = true;  // Reading a manifest writes no record to the cache.
+    settings.remote.clear();     // So asking would cost a round trip for each kernel, in vain.
     return resolve::add_includes(recipe, directories, std::make_shared<store::Tiers>(settings),
                                  &manifest_.include_records);
   }

@@ -76,12 +76,13 @@ bool is_in_cache(const CarriedEntry& entry, const Settings& settings) {
 }
 
 void fill_cache(Selection selection, std::size_t jobs) {
-  const Settings settings = compiling_settings(selection);
+  Settings settings = compiling_settings(selection);
   if (settings.cache_dir.empty()) {
     throw Error(ErrorCode::invalid_argument,
                 "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
   }
   const Build build = build_in_parallel(selection.kernels, settings, jobs);
+  settings.remote.clear();  // What is only copied is not ours to sign.
   for (const CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
   // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
   auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {

@@ -9,6 +9,7 @@
 #include "cachekey/identity.hpp"
 #include "command/bundle/bundle_report.hpp"
 #include "command/cli/units.hpp"
+#include "command/remote/remote_report.hpp"
 #include "jit/compiler.hpp"
 #include "jit/toolchain.hpp"
 #include "kernkeep/error.hpp"
@@ -163,6 +164,7 @@ Finding try_compiling(Settings settings) {
   try {
     settings.cache_dir.clear();
     settings.path.clear();
+    settings.remote.clear();
     settings.no_compile = false;
     const Runtime runtime(std::move(settings));
     const int answer = runtime.compile(trial_recipe()).function<int(int)>("twice")(21);
@@ -219,6 +221,7 @@ std::vector<Finding> diagnose(const std::function<Settings()>& read_settings) {
        settings.no_compile ? "valid; KERNKEEP_NO_COMPILE makes a miss an error" : "valid"}};
   examine_cache(settings, findings);
   for (const std::string& path : settings.path) findings.push_back(examine_path(path));
+  std::ranges::move(examine_remotes(settings), std::back_inserter(findings));
   examine_compiler(settings, findings);
   return findings;
 }

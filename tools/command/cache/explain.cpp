@@ -9,6 +9,7 @@
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/cli/units.hpp"
+#include "command/remote/remotes.hpp"
 #include "os/directory.hpp"
 #include "resolve/explanation.hpp"
 #include "store/bundles.hpp"
@@ -68,7 +69,8 @@ using enum Explanation::State;
 class Explainer {
  public:
   explicit Explainer(const Settings& settings)
-      : bundles_(settings.path),
+      : remotes_(settings),
+        bundles_(settings.path),
         inventory_(settings, bundles_.all()),
         neighbours_(settings, bundles_.all(), most_neighbours) {
     std::vector<std::string> roots = settings.path;
@@ -131,6 +133,14 @@ class Explainer {
         if (matches("", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
       }
     }
+    if (found.size() == before && remotes_.is_set()) {
+      for (const RemoteFile& file : remotes_.list(faults).entries) {
+        if (matches(file.name, file.key) || store::safe_name(word) == file.name ||
+            is_namespace(file.space)) {
+          found.push_back({stored, file.name, file.key, file.path});
+        }
+      }
+    }
     if (found.size() > before) return;
     throw Error(
         ErrorCode::invalid_argument,
@@ -150,7 +160,9 @@ class Explainer {
       result.place = file.path;
       if (result.state == stored) return;
     }
-    if (result.state != missing || was_evicted(result, resolve::own_space(kernel.recipe))) return;
+    const store::Space space = resolve::own_space(kernel.recipe);
+    if (result.state != missing || is_in_remote(result, space) || was_evicted(result, space))
+      return;
     result.compared = true;
     result.nearest =
         resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
@@ -163,7 +175,7 @@ class Explainer {
       result.place = *place;
       return;
     }
-    if (was_evicted(result, entry.space)) return;
+    if (is_in_remote(result, entry.space) || was_evicted(result, entry.space)) return;
     result.compared = true;
     result.nearest = neighbours_.nearest(entry.space, entry.name, entry.identity);
   }
@@ -208,6 +220,14 @@ class Explainer {
     return std::nullopt;
   }
 
+  bool is_in_remote(Explanation& result, const store::Space& space) {
+    const auto place = remotes_.place_of(space, store::entry_file(result.name, result.key), faults);
+    if (!place) return false;
+    result.state = stored;
+    result.place = *place;
+    return true;
+  }
+
   bool was_evicted(Explanation& result, const store::Space& space) const {
     const store::Eviction* const eviction = store::find_eviction(evictions_, space, result.key);
     if (eviction) result.eviction = *eviction;
@@ -249,6 +269,7 @@ class Explainer {
     result.nearest = resolve::find_nearest(identity, earlier, file.space);
   }
 
+  Remotes remotes_;
   store::Bundles bundles_;
   resolve::Inventory inventory_;
   resolve::Neighbours neighbours_;

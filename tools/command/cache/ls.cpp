@@ -7,6 +7,7 @@
 #include "command/cli/subcommands.hpp"
 #include "command/cli/table.hpp"
 #include "command/cli/units.hpp"
+#include "command/remote/remote_report.hpp"
 #include "os/quantity.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -56,7 +57,11 @@ std::string claims_text(const std::vector<store::StoredClaim>& claims) {
   return fmt::format("Claims:\n{}\n", table_text(rows, "<<><<"));
 }
 
-void run_ls(const CacheOrBundles& arguments) {
+void run_ls(const AnyTier& arguments) {
+  if (arguments.names_remote()) {
+    list_remotes(arguments);
+    return;
+  }
   if (!arguments.bundles.empty()) {
     list_bundles(arguments);
     return;
@@ -80,7 +85,7 @@ void run_ls(const CacheOrBundles& arguments) {
 }  // namespace
 
 void declare_ls(Subcommand& command) {
-  command.runs(run_ls).declare_with_bundles(command);
+  command.runs(run_ls).declare_with_remote(command);
   command.footer("USED is right to within a day, since most hits write nothing.");
 }
 

@@ -10,6 +10,7 @@
 #include "command/cli/subcommands.hpp"
 #include "command/cli/table.hpp"
 #include "command/cli/units.hpp"
+#include "command/remote/remote_report.hpp"
 #include "os/quantity.hpp"
 #include "resolve/explanation.hpp"
 #include "store/prune.hpp"
@@ -17,7 +18,7 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-struct StatsArguments : CacheOrBundles {
+struct StatsArguments : AnyTier {
   std::optional<std::string> since;
 };
 
@@ -103,6 +104,11 @@ std::string stats_text(const Settings& settings, const store::Survey& found) {
 }
 
 void run_stats(const StatsArguments& arguments) {
+  if (arguments.names_remote()) {
+    if (arguments.since) throw UsageError("--since is for a cache; a remote keeps no records");
+    total_remotes(arguments);
+    return;
+  }
   if (!arguments.bundles.empty()) {
     if (arguments.since) throw UsageError("--since is for a cache; a bundle keeps no records");
     total_bundles(arguments);
@@ -122,7 +128,7 @@ void run_stats(const StatsArguments& arguments) {
 void declare_stats(Subcommand& command) {
   StatsArguments& arguments = command.runs(run_stats);
   command.value("--since", "TIME", arguments.since, "Count the use of this period (default: 7d)");
-  arguments.declare_with_bundles(command);
+  arguments.declare_with_remote(command);
   command.footer("A process's hits and compiles are recorded when it exits, and kept for 90 days.");
 }
 

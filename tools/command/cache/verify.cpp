@@ -9,6 +9,7 @@
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/cli/units.hpp"
+#include "command/remote/sign.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 struct VerifyArguments : CacheOrBundles {
   bool repair = false;
   bool read_only = false;
+  bool is_signed = false;
 };
 
 Json finding_json(const store::Finding& finding) {
@@ -48,8 +50,10 @@ void run_verify(const VerifyArguments& arguments) {
   if (arguments.repair && arguments.read_only) {
     throw UsageError("--repair and --read-only do not go together");
   }
+  if (arguments.is_signed && arguments.bundles.empty()) throw UsageError("--signed needs a bundle");
   if (!arguments.bundles.empty()) {
     if (arguments.repair) throw UsageError("a bundle cannot be repaired; copy or build it again");
+    if (arguments.is_signed) check_signatures(arguments.bundles, !arguments.json);
     verify_bundles(arguments);
     return;
   }
@@ -87,6 +91,8 @@ void declare_verify(Subcommand& command) {
   command.flag("--repair", arguments.repair, "Remove damaged and untrusted entries, and leftovers");
   command.flag("--read-only", arguments.read_only,
                "Trust any owner, as for a directory in KERNKEEP_PATH");
+  command.flag("--signed", arguments.is_signed,
+               "Require that a trusted key has signed each bundle");
   arguments.declare_with_bundles(command);
   command.footer("The exit status is 1 if a bad entry remains.");
 }

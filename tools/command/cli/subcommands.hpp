@@ -15,5 +15,9 @@ void declare_stats(Subcommand& command);
 void declare_verify(Subcommand& command);
 void declare_prune(Subcommand& command);
 void declare_doctor(Subcommand& command);
+void declare_keygen(Subcommand& command);
+void declare_push(Subcommand& command);
+void declare_pull(Subcommand& command);
+void declare_sign(Subcommand& command);
 
 }  // namespace kernkeep::inline v1::command

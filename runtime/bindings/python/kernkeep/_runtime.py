@@ -44,6 +44,12 @@ def _checked_destination(value: Any, _: str) -> bytes:
     return b"" if isinstance(value, str) and value.lower() == "off" else encode_paths([value])[0]
 
 
+def _checked_list(value: Any, _: str) -> bytes:
+    """Addresses or keys, separated by commas as in a variable."""
+    text = b",".join(encode_paths(value))
+    return b"" if text.lower() == b"off" else text
+
+
 def _checked_switch(value: Any, name: str) -> bool:
     if isinstance(value, str | bytes):  # "0" and "off" are true.
         raise TypeError(f"{name} must be True or False, not {value!r}")
@@ -106,6 +112,14 @@ class Runtime:
         The most bytes of memory that one compile may take.
     max_wait_seconds : int, optional
         The longest wait for a compile in another process, before doing the same.
+    remote : str or list of str, optional
+        Such as "s3://bucket/prefix", or "off"; see docs/remote.md.
+    signing_key : path or str, optional
+        The file or the text of the key that signs what is written there. A pickle holds it too.
+    trusted_keys : path, str or list of them, optional
+        The keys whose entries are used.
+    remote_timeout_seconds : int, optional
+        How long a remote may be silent before it counts as down.
     """
 
     __module__ = "kernkeep"
@@ -126,6 +140,10 @@ class Runtime:
         max_compile_seconds: int | None = None,
         max_compile_memory: int | None = None,
         max_wait_seconds: int | None = None,
+        remote: str | Iterable[str] | None = None,
+        signing_key: Path | None = None,
+        trusted_keys: Path | Iterable[Path] | None = None,
+        remote_timeout_seconds: int | None = None,
     ) -> None:
         self._keywords: dict[str, Any] = {}
         settings = _core.Settings.from_environment()
@@ -140,6 +158,7 @@ class Runtime:
         choose(lambda value, _: tuple(encode_paths(value)), path=path)
         choose(lambda value, name: checked_text(str(value), name), target=target)
         choose(_checked_switch, no_compile=no_compile, shared=shared, debug=debug)
+        choose(_checked_list, remote=remote, signing_key=signing_key, trusted_keys=trusted_keys)
         choose(checked_count, threads=threads)
         choose(
             lambda value, name: checked_count(value, name, bits=63),
@@ -148,6 +167,7 @@ class Runtime:
             max_compile_seconds=max_compile_seconds,
             max_compile_memory=max_compile_memory,
             max_wait_seconds=max_wait_seconds,
+            remote_timeout_seconds=remote_timeout_seconds,
         )
         self._native = _core.make_runtime(settings)
 
@@ -164,7 +184,8 @@ class Runtime:
         return _restore, (tuple(self._keywords.items()),)
 
     def __repr__(self) -> str:
-        return f"kernkeep.Runtime({', '.join(f'{k}={v!r}' for k, v in self._keywords.items())})"
+        shown = {k: "..." if k == "signing_key" else repr(v) for k, v in self._keywords.items()}
+        return f"kernkeep.Runtime({', '.join(f'{k}={v}' for k, v in shown.items())})"
 
 
 _restored: dict[object, Runtime] = {}

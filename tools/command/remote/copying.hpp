@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What `push` and `pull` have in common.
+namespace kernkeep::inline v1::command {
+
+/// Entries are copied side by side, in groups of at most this many, and about this size.
+inline constexpr std::size_t group_entries = 64;
+inline constexpr std::uint64_t group_bytes = std::uint64_t{64} << 20;
+
+/// What has become of the entries of a copy, with a progress bar if standard error is a terminal.
+class Copying {
+ public:
+  enum class Fate : std::uint8_t { copied, present, failed };
+
+  explicit Copying(std::size_t entries);
+  Copying(const Copying&) = delete;
+  Copying& operator=(const Copying&) = delete;
+  ~Copying() { erase_bar(); }
+
+  void count(Fate fate);
+  /// Prints the totals, and then throws Error if there are faults or an entry has failed.
+  void report(std::string_view destination, bool json);
+
+  std::vector<std::string> faults;
+
+ private:
+  void draw_bar() const;
+  void erase_bar() noexcept;
+
+  std::size_t entries_;
+  std::size_t copied_ = 0;
+  std::size_t present_ = 0;
+  std::size_t failed_ = 0;
+  bool has_bar_;
+};
+
+}  // namespace kernkeep::inline v1::command
