@@ -18,7 +18,7 @@ from conftest import FULL, ROOT
 
 BUILD = Path(os.environ.get("KERNKEEP_TEST_BUILD", ROOT / "build/plain"))
 OLDEST_NUMPY = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy==1.26.*"
-PACKAGES = {"kernkeep", "_kernkeep_programs"}
+PACKAGES = {"kernkeep", "_kernkeep_programs", "_kernkeep_serve.py", "kernkeep.pth"}
 RUN_TIMES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso)")
 UNOPTIMISED = "--config-settings=cmake.build-type=None"
 full_only = pytest.mark.skipif(not FULL, reason="pip builds are left to the full form")
@@ -57,6 +57,9 @@ class Environment:
         assert self.run(self.python, "-c", program) == f"1999999.5 1 {package}/__init__.py\n"
         assert float(self.run(self.folder / "bin/kernkeep", "reduce", "mean", "a.npy")) == 1.5
         assert (package / "py.typed").is_file()
+        hooked = [self.python, "-c", "import sys; print('_kernkeep_serve' in sys.modules)"]
+        for jits, expected in [("", "False\n"), ("numba", "True\n")]:
+            assert run(*hooked, env={"KERNKEEP_SERVE": jits}) == expected
         (self.folder / "f.c").write_text("int f(void) { return sizeof 'a'; }")
         for compiler, symbol, size in [("cc", "f", "4"), ("c++", "_Z1fv", "1")]:
             self.run(self.folder / f"bin/kernkeep-{compiler}", "-shared", "f.c", "-o", "f.so")
