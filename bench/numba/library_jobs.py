@@ -1,6 +1,6 @@
-"""Small jobs of libraries that use Numba, none of which knows of kernkeep: `jobs.py NAME`.
+"""Small jobs of libraries that use Numba, none of which knows of kernkeep.
 
-Each prints a digest of its results.
+It runs the one that its argument names, and prints a digest of the results.
 """
 
 import hashlib
