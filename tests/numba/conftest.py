@@ -1,5 +1,6 @@
 """Runs programs that use Numba, with and without kernkeep, on a cache of their own."""
 
+import compileall
 import gc
 import importlib.util
 import json
@@ -21,6 +22,7 @@ for variable in list(os.environ):
     if variable.startswith(("KERNKEEP_", "NUMBA_")) and not variable.startswith("KERNKEEP_TEST_"):
         del os.environ[variable]
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+compileall.compile_dir(PACKAGE, quiet=2)  # Or else each of several hundred processes would.
 
 PRELUDE = """\
 import ctypes, enum, collections, operator, os, sys

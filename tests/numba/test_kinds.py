@@ -86,7 +86,8 @@ def test_every_kind_of_function_hits_in_a_new_interpreter_and_a_new_place(projec
 def test_a_function_that_calls_a_kernel_of_ours_is_cached(project):
     project.write("""
         import kernkeep as kk
-        kernel = kk.compile(f"double f(double x) {{ return x * {sys.argv[1]}; }}", "f", language="c")
+        source = f"double f(double x) {{ return x * {sys.argv[1]}; }}"
+        kernel = kk.compile(source, "f", language="c")
         f = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(kernel.address)
         @njit
         def twice(x): return f(f(x))
@@ -165,7 +166,10 @@ def test_a_caller_of_code_with_an_outdated_global_is_neither_stored_nor_loaded(p
     """)
     assert project.run(2) == "2 3.0"
     event = project.uncached()["caller"]
-    assert (event["reason"], event["detail"]) == ("changed after it was compiled", "callee: global K")
+    assert (event["reason"], event["detail"]) == (
+        "changed after it was compiled",
+        "callee: global K",
+    )
     assert project.run(3) == "3 3.0"
     assert project.run(2) == "2 3.0"
 

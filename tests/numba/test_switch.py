@@ -1,6 +1,7 @@
 """KERNKEEP_SERVE and kernkeep.serve."""
 
 import os
+import shutil
 import sys
 
 import kernkeep as kk
@@ -94,7 +95,7 @@ def test_code_from_before_serving_or_from_numbas_cache_is_not_stored_in_a_caller
     )
     assert project.run(KERNKEEP_SERVE="") == "1 7"
     assert list(project.uncached()) == ["caller"]
-    project.command("clear")
+    shutil.rmtree(project.cache)
     assert project.run(KERNKEEP_SERVE="") == "1 7"
     reasons = {event["reason"] for event in project.uncached().values()}
     assert reasons == {"uses code that kernkeep did not see compiled"}

@@ -86,7 +86,7 @@ def test_processes_that_enter_a_recursion_at_opposite_ends_both_finish(project):
         def even(n): return True if n == 0 else odd(n - 1)
         @njit
         def odd(n): return False if n == 0 else even(n - 1)
-        class Meet(numba.core.event.Listener):  # Each holds its own claim, and then wants the other.
+        class Meet(numba.core.event.Listener):  # Each holds its claim, and then wants the other.
             def on_start(self, event):
                 open(sys.argv[1], "w").close()
                 while not (os.path.exists("even") and os.path.exists("odd")): time.sleep(0.02)
@@ -110,7 +110,8 @@ def test_dask_workers_compile_each_function_once(project):
         def of_main(x): return 0 * x  # It reaches the workers as a pickle.
         if __name__ == "__main__":
             from distributed import Client
-            with Client(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as client:
+            local = {"host": "127.0.0.1", "dashboard_address": None}
+            with Client(n_workers=2, threads_per_worker=2, **local) as client:
                 print(list(client.run(work, 1).values()), client.gather(client.map(work, range(4))))
         """,
         lib=LIBRARY,

@@ -26,7 +26,9 @@ class Patches:
     def __init__(self) -> None:
         self._wrappers: list[tuple[Any, str, Callable[..., Any]]] = []
 
-    def wrap(self, owner: Any, name: str, parameters: str) -> Callable[[_Replacement], _Replacement]:
+    def wrap(
+        self, owner: Any, name: str, parameters: str
+    ) -> Callable[[_Replacement], _Replacement]:
         """A decorator for a function that gets the original, and then the original's arguments.
 
         `parameters` are the names of the original's. A last one of `...` stands for any others.

@@ -12,7 +12,7 @@ import functools
 import os
 from typing import TYPE_CHECKING, Any
 
-from numba.core import ccallback, codegen, compiler, dispatcher, sigutils, targetconfig
+from numba.core import ccallback, codegen, compiler, dispatcher, generators, sigutils, targetconfig
 from numba.core.bytecode import FunctionIdentity
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -137,11 +137,20 @@ def _compile_kernel(original: Any, self: Any, sig: Any, flags: Any, locals: Any)
     args, return_type = sigutils.normalize_signature(sig)
     compile_now = functools.partial(original, self, sig, flags, locals)
     with global_compiler_lock:
-        result = _get(Request(self.py_func, tuple(args), return_type, flags, locals, compile_now), False)
+        result = _get(
+            Request(self.py_func, tuple(args), return_type, flags, locals, compile_now), False
+        )
     if result.signature not in self.overloads:
         self.overloads[result.signature] = result
     result.library.kernkeep_usage.loops.add((history_of(self).number, result.signature))
     return _pass_on(result)
+
+
+@_patches.wrap(generators.BaseGeneratorLower, "__init__", "self lower")
+def _number_generator(original: Any, self: Any, lower: Any) -> None:
+    """Numba tells two generators' steps apart only by an address, which processes may share."""
+    original(self, lower)
+    self.gendesc.mangled_name += f"_{self.fndesc.uid}"
 
 
 def _get_loop(kind: str, kernel: Any, build: Callable[[], Any]) -> Any:

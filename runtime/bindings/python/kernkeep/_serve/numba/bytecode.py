@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import hashlib
+import itertools
 import types
 import weakref
 from typing import Any, Literal, NamedTuple
@@ -80,7 +81,7 @@ def _is_only_returned(steps: list[dis.Instruction], position: int) -> bool:
         return use.opname == "RETURN_VALUE"
     return all(
         after.opname == "RETURN_VALUE" and step.argval == use.argval
-        for step, after in zip(steps, steps[1:], strict=False)
+        for step, after in itertools.pairwise(steps)
         if "LOAD_FAST" in step.opname
         and use.argval in (step.argval if isinstance(step.argval, tuple) else [step.argval])
     )

@@ -69,6 +69,7 @@ class Description:
         self._questions = frozenset(questions) if base else None
         self._queue: collections.deque[tuple[Any, Role]] = collections.deque()
         self._lines: dict[str, None] = {}
+        self._frozen: dict[Any, dict[str, str]] = collections.defaultdict(dict)
         self._room = _MOST_OBJECTS
         self._root: Any = None
         self._root_uses = 0
@@ -103,6 +104,14 @@ class Description:
             for fact in self._of_extensions(extensions.answers[question], question):
                 self.add(f"{question}: {fact.name}", fact.value, fact.role)
 
+    def what_has_changed(self) -> str | None:
+        """What compiled code reads, and another thread has changed since it was described."""
+        for function, texts in self._frozen.items():
+            for fact in facts_of(function, Role.COMPILED):
+                if self._guarded(fact.name, fact.value, fact.role) != texts.get(fact.name):
+                    return f"{plain_name(function)}: {fact.name}"
+        return None
+
     def _visit(self, thing: Any, role: Role) -> None:
         history = history_of(thing)
         label = self._labels[history.number]
@@ -111,6 +120,8 @@ class Description:
                 name = f"{label}: {fact.name}"
                 text = self._guarded(name, fact.value, fact.role)
                 self._write(name, text)
+                if role is Role.COMPILED:
+                    self._frozen[thing][fact.name] = text
                 # No code can have come from a name that was undefined.
                 if fact.is_fixed and fact.value is not UNDEFINED:
                     kept = text if len(text) <= _LONGEST_VALUE else digest(_utf8(text))

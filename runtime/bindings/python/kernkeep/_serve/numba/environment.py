@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import importlib.util
 import re
 import sys
 
@@ -52,6 +53,8 @@ def platform() -> str:
         "Python's hash": sys.hash_info.algorithm,
         "Numba": numba.__version__,
         "NumPy": np.__version__,
+        # Without it `np.convolve` compiles to other code, and a call of BLAS ends the process.
+        "SciPy": "installed" if importlib.util.find_spec("scipy") else "absent",
         "llvmlite": llvmlite.__version__,
         "LLVM": ".".join(map(str, llvmlite.binding.llvm_version_info)),
         "system": triple,

@@ -61,7 +61,8 @@ def _holds_foreign_code(thing: Any, depth: int = 3) -> bool:
     if cls is python_types.FunctionType:
         if not is_standard_function(thing):
             return True
-        if not depth or not thing.__closure__:
+        # The template of an overloaded attribute adds such a lowering, whenever it is first loaded.
+        if not depth or not thing.__closure__ or "._init_once." in thing.__qualname__:
             return False
         try:
             parts = [cell.cell_contents for cell in thing.__closure__]

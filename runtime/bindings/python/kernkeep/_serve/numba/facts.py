@@ -1,5 +1,6 @@
 """The facts about each kind of object that has an identity: functions, classes, types and so on."""
 
+# ruff: noqa: SIM905
 from __future__ import annotations
 
 import ctypes
@@ -115,8 +116,10 @@ def _of_function(function: Any, role: Role) -> Iterator[Fact]:
     summary = summarise(function.__code__)
     yield Fact("code", Text(summary.digest))
     inner = Role.NAMED if role is Role.COMPILED else Role.RUN
-    if function.__defaults__ or function.__kwdefaults__:
-        yield Fact("defaults", (function.__defaults__, function.__kwdefaults__), inner)
+    parameters = function.__code__.co_varnames[: function.__code__.co_argcount]
+    defaults = zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False)
+    for name, value in (*defaults, *(function.__kwdefaults__ or {}).items()):
+        yield Fact(f"default {name}", value, inner)
     if role is Role.RUN:
         yield from (Fact(f"attribute {name}", value) for name, value in vars(function).items())
     is_standard_code = is_standard_function(function)
@@ -130,8 +133,10 @@ def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Itera
     yield Fact("function", function, Role.COMPILED)
     if role is Role.RUN:
         yield Fact("function", function)
+    yield Fact("options given", Text(" ".join(sorted(options))))
     for name, value in sorted(options.items()):
-        yield Fact(f"option {name}", value, is_fixed=False)
+        # Numba empties a dictionary that is given for `parallel`.
+        yield Fact(f"option {name}", value, is_fixed=not isinstance(value, dict))
     if local_types:
         yield Fact("locals", dict(local_types))
 

@@ -175,6 +175,8 @@ class Lookup:
         refusals = [answered.refusal] if answered.refusal else []
         if used.settings != {environment.settings()}:
             refusals.append(Refusal(Reason.CHANGED, "numba.config"))
+        if changed := self._description.what_has_changed():
+            refusals.append(Refusal(Reason.CHANGED, changed))
         refusals += sorted(used.refusals)
         if refusals:
             raise RefusedError(*min(refusals, key=lambda refusal: refusal.is_lasting))
@@ -187,7 +189,7 @@ class Lookup:
         return StoredResult.of(result, answered.objects, starters)
 
     def _put_refusal(self, variants: Variants, refusal: Refusal, questions: frozenset[str]) -> None:
-        """An entry that says so keeps others from waiting for a compile that is of no use to them."""
+        """An entry that says so keeps others from waiting for a compile that they cannot use."""
         other = self._answered(questions).refusal
         if refusal.is_lasting and (other is None or other.is_lasting):
             variants.put(pickle.dumps(refusal, protocol=4), questions)

@@ -1,8 +1,9 @@
-"""What a name is enough for: Python, NumPy, llvmlite and Numba, whose versions are in each identity.
+"""What a name is enough for: Python, NumPy, llvmlite and Numba, whose versions are in each key.
 
 Those are *standard* here. Everything else is *foreign*, and is described by what it contains.
 """
 
+# ruff: noqa: SIM905
 from __future__ import annotations
 
 import functools

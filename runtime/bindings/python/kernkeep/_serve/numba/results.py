@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numba.core import serialize, types
 from numba.core.compiler import CompileResult
-from numba.core.environment import Environment, lookup_environment
 from numba.core.dispatcher import Dispatcher
+from numba.core.environment import Environment, lookup_environment
 from numba.core.registry import cpu_target
 from numba.np.ufunc.dufunc import DUFunc
 from numba.np.ufunc.gufunc import GUFunc
@@ -139,10 +139,6 @@ class StoredResult(NamedTuple):
             raise UnloadableError from error
         descriptor, steps = details["descriptor"], details["generator"]
         context = cpu_target.target_context
-        # The symbols of a generator's steps have no number, so they may be another's.
-        is_defined = context.codegen()._engine.is_symbol_defined
-        if steps and is_defined(steps.mangled_name) and not is_defined(descriptor.mangled_name):
-            return None
         for start in details["starters"]:
             start()
         if not try_bind(self.links, objects) or not self.machine_code.can_link():
