@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -114,33 +113,27 @@ std::string find_library(const Recipe& recipe, const std::string& name) {
                               "name its directory with the option -L, or in LD_LIBRARY_PATH"});
 }
 
-std::optional<std::string> own_openmp() {
-  return search(os::program_directories(), std::string(openmp_library));
-}
-
 /// A second of LLVM's or Intel's libraries would abort the process. GCC's is no use, and no harm.
 std::string openmp_for_this_process(const Recipe& recipe) {
   for (const std::string& library : os::loaded_libraries()) {
     if (library.find("omp", library.rfind('/') + 1) == std::string::npos) continue;
     if (std::string path = os::definer_of("__kmpc_fork_call", library); !path.empty()) return path;
   }
-  if (auto path = own_openmp()) return *path;
+  if (auto path = search(os::program_directories(), std::string(openmp_library))) return *path;
   return find_library(recipe, std::string(openmp_library));
 }
 
-std::string with_paths(const Recipe& recipe, std::string object,
-                       const std::function<std::string()>& openmp, Paths& libraries) {
+}  // namespace
+
+std::string bind_for_this_process(const Recipe& recipe, std::string object) {
+  Paths libraries;
   const std::string room = room_for_path();
   for (std::size_t at = object.find(room); at != std::string::npos; at = object.find(room, at)) {
-    std::size_t start = object.rfind('\0', at) + 1;
-    const std::string name = object.substr(start, at - start);
-    std::string path;
-    if (name.ends_with(openmp_directory)) {
-      start = at - openmp_directory.size();
-      const auto own = own_openmp();
-      path = own ? os::parent_of(*own) : std::string(openmp_directory);
-    } else {
-      path = name == openmp_library ? openmp() : find_library(recipe, name);
+    const std::size_t start = object.rfind('\0', at) + 1;
+    std::string path = object.substr(start, at - start);
+    // Objects of release 0.2 also have room in their run path, which stays as it is.
+    if (!path.ends_with("/kernkeep-openmp")) {
+      path = path == openmp_library ? openmp_for_this_process(recipe) : find_library(recipe, path);
       libraries.push_back(path);
     }
     const std::size_t size = at + room.size() - start;
@@ -148,23 +141,8 @@ std::string with_paths(const Recipe& recipe, std::string object,
     path.resize(size, '\0');
     object.replace(start, size, path);
   }
-  return object;
-}
-
-}  // namespace
-
-std::string bind_for_this_process(const Recipe& recipe, std::string object) {
-  Paths libraries;
-  object = with_paths(
-      recipe, std::move(object), [&] { return openmp_for_this_process(recipe); }, libraries);
   bind_imports(object, libraries);
   return object;
-}
-
-std::string bind_for_any_process(const Recipe& recipe, std::string object) {
-  Paths libraries;
-  return with_paths(
-      recipe, std::move(object), [] { return std::string(openmp_library); }, libraries);
 }
 
 }  // namespace kernkeep::inline v1::jit

@@ -79,9 +79,8 @@ inline void set_source_directory(std::string& object, std::string directory) {
 /// Every object has this as its package note, but for those of releases up to 0.2.
 inline constexpr std::string_view object_note = R"({"type":"kernkeep","revision":1})";
 
-/// Stand for the OpenMP library, and for the directory of kernkeep's copy of it.
+/// Stands for the OpenMP library.
 inline constexpr std::string_view openmp_library = "libomp.so.5";
-inline constexpr std::string_view openmp_directory = "/kernkeep-openmp";
 
 /// Follows the name of a library in an object, which is the same on every host. The loader
 /// overwrites both with the path that the library has on its own.

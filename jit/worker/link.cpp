@@ -82,11 +82,10 @@ Sources sources_of(const Symbols& symbols, const Identity& kernel) {
                            "imports (-fimport=SYMBOL)");
 }
 
-std::string run_path(const Recipe& recipe, bool uses_openmp) {
-  std::vector<std::string> directories = jit::values_of(recipe, jit::run_path_option);
-  if (uses_openmp) directories.push_back(jit::with_room(jit::openmp_directory));
+std::string run_path(const Recipe& recipe) {
   std::string path;
-  for (const std::string& directory : directories) (path += path.empty() ? "" : ":") += directory;
+  for (const std::string& directory : jit::values_of(recipe, jit::run_path_option))
+    (path += path.empty() ? "" : ":") += directory;
   return path;
 }
 
@@ -117,7 +116,7 @@ bool link(const Identity& kernel, const std::string& object) {
   // Exit handlers and idle threads would outlive a `dlclose` by another tool.
   if (uses_openmp || !sources.archives.empty() || symbols.undefined.contains("__cxa_atexit"))
     arguments.emplace_back("-znodelete");
-  if (const std::string path = run_path(recipe, uses_openmp); !path.empty()) {
+  if (const std::string path = run_path(recipe); !path.empty()) {
     arguments.push_back("--rpath=" + path);
   }
 
