@@ -11,6 +11,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/xxhash.h>
@@ -165,7 +166,8 @@ class Precompile : public clang::GeneratePCHAction {
   std::set<std::string>* identifiers_;
 };
 
-/// Writes down what the preprocessor does in all but the embedded files.
+/// Writes down what the preprocessor does in all but the embedded files, and which of those it
+/// enters from there.
 class Tracer : public clang::PPCallbacks {
  public:
   Tracer(clang::Preprocessor& preprocessor, Reading& reading)
@@ -175,7 +177,13 @@ class Tracer : public clang::PPCallbacks {
                         clang::SrcMgr::CharacteristicKind, clang::FileID left,
                         clang::SourceLocation) override {
     if (reason == LexedFileChangeReason::EnterFile) {
-      if (own_file(entered)) note(sources().getBufferData(entered));
+      if (own_file(entered)) {
+        note(sources().getBufferData(entered));
+      } else if (const auto file = sources().getFileEntryRefForID(entered);
+                 file && own_file(left)) {
+        // Without its folder, which differs by Target.
+        note(llvm::sys::path::filename(file->getName()));
+      }
     } else if (const auto file = own_file(left)) {
       if (!preprocessor_->getHeaderSearchInfo().getFileInfo(*file).isPragmaOnce) return;
       reading_->once_only.insert(file->getName().str());

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 
 #include "kernkeep/runtime.hpp"
-#include "support/child.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/host.hpp"
 #include "support/kernels.hpp"
 #include "support/scratch.hpp"
 
@@ -209,7 +209,9 @@ TEST_F(Includes, TheSystemsDirectoryGivesOtherLibrariesAndNoStandardHeader) {
       })",
                 .entries = {"f"}};
   runtime.add_includes(recipe, {"/usr/include"});
-  EXPECT_THAT(recipe.headers, testing::Each(Key(testing::StartsWith("boost/"))));
+  // libstdc++ asks whether there is a <tbb/tbb.h>.
+  for (const auto& [name, text] : recipe.headers)
+    EXPECT_THAT(name, testing::AnyOf(testing::StartsWith("boost/"), "tbb/tbb.h"));
   EXPECT_EQ(value_of(recipe), 162);
 }
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -17,7 +18,7 @@ def gdb(*commands):
 
 def test_gdb_runs_a_host_through_compiles_and_loads(host):
     output = host.run(*host.numbered(3), under=[*gdb("run"), "--args"])
-    assert "0\n1\n2\n" in output
+    assert re.findall(r"(?m)^\d$", output) == ["0", "1", "2"]  # Between gdb's own lines.
     assert "exited normally" in output
 
 

@@ -33,9 +33,12 @@ def test_its_faulty_kernels_do_not(host):
         call(host, "destructor.cpp", OLD / "old.kkb", KERNKEEP_NO_COMPILE="1")
 
 
-def test_once_it_is_rebuilt_the_same_calls_hit_and_start_no_compiler(host):
+def test_once_it_is_rebuilt_the_same_calls_hit(host):
     new = host.folder / "new.kkb"
     command = [os.environ["KERNKEEP_TEST_COMMAND"], "precompile", OLD / "old.kkb", "-o", new]
     subprocess.run(command, env=host.environment, check=True)
     for name, output in (SOUND | CHANGED).items():
+        assert call(host, name, new, KERNKEEP_NO_COMPILE="1") == output
+    # The bundle also says which headers these read, so not even the preprocessor runs.
+    for name, output in {"included.c": "5\n", "switched_off.c": "6\n"}.items():
         assert call(host, name, new, KERNKEEP_WORKER="/no/worker") == output
