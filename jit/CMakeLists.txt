@@ -9,16 +9,12 @@ endif()
 
 set(stamp_dir "${CMAKE_CURRENT_BINARY_DIR}")
 set(worker_dir "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep")
+set(identities "${stamp_dir}/toolchain.cpp")
 if(NOT KERNKEEP_JIT)
-  string(APPEND stamp_dir /none)
-  file(CONFIGURE OUTPUT "${stamp_dir}/toolchain.cpp" CONTENT [[
-#include "jit/toolchain.hpp"
-std::string_view kernkeep::jit::compiler_identity() noexcept { return "none"; }
-std::string_view kernkeep::jit::toolchain_identity() noexcept { return "none"; }
-]])
+  set(identities added_compiler.cpp)
 elseif(KERNKEEP_WORKER)
   add_custom_target(kernkeep-jit ALL
-    COMMAND "${CMAKE_COMMAND}" "-DWORKER=${KERNKEEP_WORKER}" -DEXPECTED=toolchain.txt
+    COMMAND "${CMAKE_COMMAND}" "-DWORKER=${KERNKEEP_WORKER}" -DEXPECTED=kernkeep-jit.txt
             "-DDESTINATION=${worker_dir}/kernkeep-jit" -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/Borrow.cmake"
     VERBATIM)
   add_dependencies(kernkeep-jit kernkeep_stamp)
@@ -35,9 +31,10 @@ endif()
 kernkeep_layer(jit
   SOURCES
     check.cpp compiler.cpp find_worker.cpp imports.cpp include_record.cpp libraries.cpp module.cpp
-    old_objects.cpp options.cpp variables.cpp
-    "${stamp_dir}/toolchain.cpp"
+    old_objects.cpp options.cpp variables.cpp "${identities}"
   BELOW os cachekey)
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()
+set_property(SOURCE added_compiler.cpp find_worker.cpp PROPERTY
+  COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")

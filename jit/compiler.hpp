@@ -15,8 +15,11 @@
 
 namespace kernkeep::inline v1::jit {
 
-/// False in a build with KERNKEEP_JIT off.
+/// False in a build with KERNKEEP_JIT off, unless a worker has been added to it.
 bool has_compiler() noexcept;
+
+/// What an error says where that is false.
+std::string_view missing_compiler() noexcept;
 
 /// The worker that `settings` name, or else the one installed with this library. Throws Error with
 /// the places tried.

@@ -13,6 +13,11 @@ namespace kernkeep::inline v1::jit {
 
 bool has_compiler() noexcept { return toolchain_identity() != "none"; }
 
+std::string_view missing_compiler() noexcept {
+  return "this kernkeep has no compiler (the Python package kernkeep==" KERNKEEP_VERSION
+         " adds one to kernkeep-runtime)";
+}
+
 std::string find_worker(const Settings& settings) {
   if (!settings.worker.empty()) return settings.worker;
 

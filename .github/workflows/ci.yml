@@ -36,7 +36,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: tools/wheel
-      - run: tools/wheel --no-compiler
       - uses: actions/upload-artifact@v4
         with:
           name: wheels

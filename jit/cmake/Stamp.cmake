@@ -1,6 +1,6 @@
-# Run at build time. Writes toolchain.cpp and toolchain.txt, which hold the toolchain's identities,
+# Run at build time. Writes toolchain.cpp and kernkeep-jit.txt, which hold the toolchain's identities,
 # and profile_files.cpp, which puts the profiles' headers into the worker. INPUTS names a file that
-# sets llvm_version, llvm_digest, sources, profiles_source and profile_files.
+# sets release, llvm_version, llvm_digest, sources, profiles_source and profile_files.
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
 include("${INPUTS}")
 
@@ -20,7 +20,7 @@ identify(compiler "${llvm_digest};${system_digest}" ${sources})
 kernkeep_write_embedding(profile_files profile_files)
 identify(whole "${compiler};${digest}" "${profiles_source}")
 
-file(WRITE toolchain.txt "${whole}\n")
+file(WRITE kernkeep-jit.txt "${release}\n${compiler}\n${whole}\n")
 file(WRITE toolchain.cpp "#include \"jit/toolchain.hpp\"
 std::string_view kernkeep::jit::compiler_identity() noexcept { return \"${compiler}\"; }
 std::string_view kernkeep::jit::toolchain_identity() noexcept { return \"${whole}\"; }

@@ -43,15 +43,16 @@ foreach(name include_record.cpp include_record.hpp options.cpp options.hpp proto
 endforeach()
 
 file(CONFIGURE OUTPUT inputs.cmake @ONLY CONTENT [=[
+set(release @PROJECT_VERSION@)
 set(llvm_version @llvm_version@)
 set(llvm_digest @llvm_digest@)
 set(sources [[@sources@]])
 set(profiles_source [[@profiles_source@]])
 set(profile_files [[@profile_files@]])
 ]=])
-add_custom_command(OUTPUT toolchain.cpp toolchain.txt profile_files.cpp
+add_custom_command(OUTPUT toolchain.cpp kernkeep-jit.txt profile_files.cpp
   COMMAND "${CMAKE_COMMAND}" -DINPUTS=inputs.cmake -P "${scripts}/Stamp.cmake"
   DEPENDS "${scripts}/Stamp.cmake" "${CMAKE_CURRENT_BINARY_DIR}/inputs.cmake" system_files.txt
           ${sources} "${profiles_source}" ${profile_paths}
   COMMENT "Stamping the toolchain" VERBATIM)
-add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp toolchain.txt profile_files.cpp)
+add_custom_target(kernkeep_stamp DEPENDS toolchain.cpp kernkeep-jit.txt profile_files.cpp)

@@ -187,9 +187,8 @@ class Includes {
     if (!jit::has_compiler()) {
       throw Error(
           ErrorCode::not_cached,
-          fmt::format("no bundle says which headers the kernel {} includes, and this kernkeep was "
-                      "built without a compiler",
-                      quote(recipe_.name)),
+          fmt::format("no bundle says which headers the kernel {} includes, and {}",
+                      quote(recipe_.name), jit::missing_compiler()),
           {"precompile it with as many include directories, and with the same headers in them"});
     }
     std::vector<std::string> absolute;

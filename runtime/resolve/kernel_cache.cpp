@@ -37,8 +37,7 @@ Error not_cached(const Order& order, const store::Outcome& outcome) {
   return {ErrorCode::not_cached,
           fmt::format("the kernel {} for {} (key {}) is in no cache, and {}",
                       quote(order.recipe->name), name_of(order.target), order.key.hex(),
-                      jit::has_compiler() ? "compiling is switched off"
-                                          : "this kernkeep was built without a compiler"),
+                      jit::has_compiler() ? "compiling is switched off" : jit::missing_compiler()),
           causes};
 }
 

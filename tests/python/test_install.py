@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from conftest import FULL, ROOT
 BUILD = Path(os.environ.get("KERNKEEP_TEST_BUILD", ROOT / "build/plain"))
 OLDEST_NUMPY = "numpy==1.24.*" if sys.version_info < (3, 12) else "numpy==1.26.*"
 PACKAGES = {"kernkeep", "_kernkeep_programs", "_kernkeep_serve.py", "kernkeep.pth"}
+DISTRIBUTIONS = ["kernkeep-runtime", "kernkeep"]
 RUN_TIMES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso)")
 UNOPTIMISED = "--config-settings=cmake.build-type=None"
 full_only = pytest.mark.skipif(not FULL, reason="pip builds are left to the full form")
@@ -98,7 +100,7 @@ def staged(tmp_path_factory):
     shutil.rmtree(folder / "kernkeep")
 
     environment = Environment(tmp_path_factory.mktemp("an environment"))
-    needs = [OLDEST_NUMPY, "pytest", "hypothesis"]
+    needs = [OLDEST_NUMPY, "pytest", "hypothesis", "setuptools"]
     environment.pip("install", "--no-compile", "--only-binary=:all:", wheel, *needs)
     return environment
 
@@ -159,6 +161,37 @@ def test_it_works_with_the_oldest_numpy(staged):
     run(staged.python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", tests)
 
 
+def test_the_manuals_setup_py_puts_a_bundle_into_a_platform_wheel(staged, tmp_path):
+    example = ROOT / "docs/examples/bundled_library"
+    shutil.copytree(example / "anomalies", tmp_path / "anomalies")
+    shutil.copy(example / "kernels.toml", tmp_path)
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "anomalies"\nversion = "1.0"\n')
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text())
+    (script,) = (block for block in blocks if "setuptools" in block)
+    (tmp_path / "setup.py").write_text(script)
+    staged.pip("wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, tmp_path)
+    staged.pip("install", tmp_path / "anomalies-1.0-py3-none-linux_x86_64.whl")
+    program = "import anomalies as a; print(a.standardise([1, 3]), a.kk.stats().compiles)"
+    assert staged.run(staged.python, "-c", program) == "[-1.  1.] 0\n"
+
+
+def make_sdist(name, folder):
+    program = "import sys, scikit_build_core.build as b; print(b.build_sdist(sys.argv[1]))"
+    printed = run(sys.executable, "-c", program, folder, cwd=ROOT / "tools/packaging" / name)
+    return folder / printed.split()[-1]
+
+
+def test_the_sdists_the_conda_recipe_and_the_example_name_this_release(staged, tmp_path):
+    release = staged.run(staged.folder / "bin/kernkeep", "--version").split()[1]
+    with tarfile.open(make_sdist("kernkeep", tmp_path)) as sdist:
+        metadata = sdist.extractfile(f"kernkeep-{release}/PKG-INFO").read().decode()
+    assert f"Requires-Dist: kernkeep-runtime=={release}\n" in metadata
+    assert f"version: {release}\n" in (ROOT / "tools/packaging/conda/recipe.yaml").read_text()
+    for page in ("docs/libraries.md", "docs/examples/bundled_library/pyproject.toml"):
+        pins = re.findall(r"kernkeep[-a-z]*==([\d.]+)\.\*", (ROOT / page).read_text())
+        assert set(pins) == {release.rpartition(".")[0]}
+
+
 def check_pip_install(folder, requirement, *options):
     environment = Environment(folder / "environment")
     environment.pip("install", "--no-cache-dir", *options, requirement)
@@ -171,12 +204,14 @@ def test_pip_installs_the_wheel(tmp_path):
 
 
 @full_only
-def test_pip_installs_the_sdist(tmp_path):
-    builder = Environment(tmp_path / "builder")
-    builder.pip("install", "build")
-    run(builder.python, "-m", "build", "--sdist", "-o", tmp_path, ROOT, cwd=tmp_path)
-    (sdist,) = tmp_path.glob("*.tar.gz")
-    check_pip_install(tmp_path, sdist, UNOPTIMISED)
+def test_pip_installs_the_sdists_and_the_runtime_needs_no_llvm(tmp_path):
+    runtime, compiler = (make_sdist(name, tmp_path) for name in DISTRIBUTIONS)
+    environment = Environment(tmp_path / "environment")
+    no_llvm = "--config-settings=cmake.define.KERNKEEP_LLVM_CONFIG=/no/llvm-config"
+    environment.pip("install", "--no-cache-dir", UNOPTIMISED, no_llvm, runtime)
+    assert not (environment.packages / "kernkeep/kernkeep-jit").exists()
+    environment.pip("install", "--no-cache-dir", compiler)
+    environment.check()
 
 
 @full_only

@@ -31,7 +31,8 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${sources}"
   "${sources}/*.py" "${sources}/*.pyi" "${sources}/py.typed")
 set(programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernkeep")
 if(KERNKEEP_JIT)
-  list(APPEND programs "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit")
+  list(APPEND programs "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-jit"
+    "${PROJECT_BINARY_DIR}/jit/kernkeep-jit.txt")
 endif()
 if(KERNKEEP_REMOTE)
   list(APPEND programs "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep/kernkeep-remote")
@@ -76,6 +77,7 @@ if(zstd MATCHES "^.*\\.so\\.[0-9]+") # Its SONAME.
   list(APPEND libraries "${CMAKE_MATCH_0}")
 endif()
 
+option(KERNKEEP_PYTHON_COPY_LIBRARIES "Put copies of those libraries into the Python package" ON)
 get_filename_component(python_programs "${Python_EXECUTABLE}" DIRECTORY)
 install(CODE "
   set(sources [[${sources}]])
@@ -83,6 +85,7 @@ install(CODE "
   set(programs [[${programs}]])
   set(extension [[$<TARGET_FILE:kernkeep_python>]])
   set(libraries [[${libraries}]])
+  set(copies_libraries ${KERNKEEP_PYTHON_COPY_LIBRARIES})
   set(python_programs [[${python_programs}]])
   include([[${CMAKE_CURRENT_SOURCE_DIR}/Install.cmake]])"
   COMPONENT python EXCLUDE_FROM_ALL)

@@ -2,7 +2,6 @@
 #
 # Each library gets a name of our own. The loader shares libraries by name, so otherwise the process
 # would have one oneTBB, ours or another package's, whichever was imported first.
-find_program(patchelf patchelf HINTS "${python_programs}" REQUIRED)
 set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/kernkeep")
 
 function(copy_as file name)
@@ -24,6 +23,10 @@ foreach(file IN LISTS programs extension)
   copy_as("${file}" "${name}")
 endforeach()
 
+if(NOT copies_libraries)
+  return()
+endif()
+find_program(patchelf patchelf HINTS "${python_programs}" REQUIRED)
 get_filename_component(extension "${extension}" NAME)
 foreach(library IN LISTS libraries)
   get_filename_component(theirs "${library}" NAME)

@@ -44,7 +44,7 @@ std::size_t jobs_of(const PrecompileArguments& arguments) {
 
 Settings compiling_settings(const Selection& selection) {
   if (!selection.kernels.empty() && !jit::has_compiler()) {
-    throw Error(ErrorCode::compile_failed, "this kernkeep was built without a compiler");
+    throw Error(ErrorCode::compile_failed, std::string(jit::missing_compiler()));
   }
   // What is made must come from this toolchain, wherever the job is told to run kernels from.
   Settings settings = Settings::from_environment();
