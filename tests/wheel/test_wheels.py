@@ -243,6 +243,14 @@ def test_the_remotes_program_finds_its_libraries_in_the_wheel(whole):
     listing = whole.start("--list", whole.package / "kernkeep-remote")
     assert "kernkeep_runtime.libs/libcurl" in listing
     assert str(TOP / "toolchain") not in listing
+    run(whole.folder / "bin/kernkeep", "keygen", "ci", cwd=whole.folder)
+    assert (whole.folder / "ci.pub").is_file()
+
+
+def test_the_variable_alone_serves_a_program(whole):
+    program = "import sys; print('_kernkeep_serve' in sys.modules)"
+    assert whole.run_cached(program, KERNKEEP_SERVE="numba") == "True\n"
+    assert whole.run_cached(program) == "False\n"
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,7 @@ def wrap() -> None:
 
 
 def cc() -> None:
+    if sys.argv[1:2] == ["--driver-mode=g++"]:  # From the script kernkeep-c++.
+        del sys.argv[1]
+        _become("kernkeep-c++")
     _become("kernkeep-cc")
-
-
-def cxx() -> None:
-    _become("kernkeep-c++")
