@@ -14,6 +14,7 @@ add_executable(kernkeep_command
   wrap/identity.cpp wrap/plan.cpp wrap/plan_gcc.cpp wrap/plan_nvcc.cpp wrap/preprocessed.cpp
   wrap/program_digest.cpp wrap/renaming.cpp wrap/result.cpp wrap/role.cpp wrap/words.cpp
   wrap/wrapper.cpp wrap/other_targets.cpp wrap/old_recipes.cpp
+  run/compilers.cpp run/jits.cpp run/relay.cpp run/run.cpp
   npy/descr.cpp npy/npy.cpp npy/npy_header.cpp
   reduce/array_text.cpp reduce/operands.cpp reduce/operation_list.cpp reduce/reduce.cpp
   reduce/reduce_arguments.cpp reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp

@@ -9,6 +9,7 @@ namespace {
 
 std::vector<SubcommandDefinition> subcommands() {
   return {
+      {"run", "Run a command, and cache what its JITs and compilers build", declare_run},
       {"reduce", "Reduce an array in a .npy file", declare_reduce},
       {"precompile", "Build the kernels of a manifest, as a bundle or into the cache",
        declare_precompile},

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The module after whose import each adapter of `kernkeep._serve` is installed.
-_TRIGGERS = {"numba": "numba"}
+_TRIGGERS = {"numba": "numba", "jax": "jax", "torch": "torch", "triton": "triton"}
 
 _waiting: dict[str, list[Callable[[], None]]] = {}
 
@@ -53,7 +53,7 @@ class _Finder:
         return None
 
 
-def _after_import(module: str, action: Callable[[], None]) -> None:
+def after_import(module: str, action: Callable[[], None]) -> None:
     if sys.modules.get(module) is not None:
         action()
         return
@@ -77,7 +77,7 @@ def serve(jit: str, packages: list[str] | None = None) -> None:
     def install() -> None:
         __import__("kernkeep._serve", fromlist=["install"]).install(jit, packages)
 
-    _after_import(_TRIGGERS[jit], install)
+    after_import(_TRIGGERS[jit], install)
 
 
 def named_in_environment() -> list[str]:
@@ -96,7 +96,7 @@ def serve_from_environment() -> None:
             named_in_environment()
 
         for module in _TRIGGERS.values():
-            _after_import(module, refuse)
+            after_import(module, refuse)
         return
     for jit in jits:
         serve(jit)

@@ -9,6 +9,7 @@
 #include "command/cli/subcommands.hpp"
 #include "command/cli/table.hpp"
 #include "command/cli/units.hpp"
+#include "command/run/jits.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -38,7 +39,7 @@ std::string findings_text(const std::vector<Finding>& findings) {
 }
 
 void run_doctor(const CacheArguments& arguments) {
-  const std::vector<Finding> findings = diagnose([&] { return arguments.settings(); });
+  const std::vector<Finding> findings = with_jits(diagnose([&] { return arguments.settings(); }));
   const auto problems = std::ranges::count(findings, Finding::Status::problem, &Finding::status);
   if (arguments.json) {
     print(Json::object({{"problems", problems}, {"checks", Json::array(findings, finding_json)}})

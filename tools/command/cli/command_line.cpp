@@ -48,6 +48,19 @@ void Subcommand::operands(const char* name, std::vector<std::string>& texts, int
   app_->add_option("MORE", append_to(texts))->expected(1, -1)->allow_extra_args()->group("");
 }
 
+void Subcommand::rest(const char* name, std::vector<std::string>& words, const char* help) {
+  app_->add_option(name, append_to(words), help);
+  rest_ = &words;
+}
+
+int Subcommand::take_rest(int argc, char** argv) const {
+  if (!rest_ || argc < 3 || !app_->check_name(argv[1])) return argc;
+  const bool has_mark = std::string_view(argv[2]) == "--";
+  if (!has_mark && argv[2][0] == '-') return argc;
+  rest_->assign(argv + (has_mark ? 3 : 2), argv + argc);
+  return 2;
+}
+
 void Subcommand::flag(const char* names, bool& given, const char* help) {
   app_->add_flag_callback(names, [&given] { given = true; }, help)->group(heading_);
 }
@@ -78,6 +91,7 @@ void run_command_line(const std::vector<SubcommandDefinition>& subcommands, int 
   for (const auto& [name, summary, declare] : subcommands) {
     Subcommand subcommand(*app.add_subcommand(name, summary)->ignore_case());
     declare(subcommand);
+    argc = subcommand.take_rest(argc, argv);
   }
   app.footer(R"(`kernkeep SUBCOMMAND --help` describes each subcommand.
 The cache is $KERNKEEP_CACHE_DIR, else $XDG_CACHE_HOME/kernkeep, else ~/.cache/kernkeep.

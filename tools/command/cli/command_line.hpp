@@ -31,6 +31,8 @@ class Subcommand {
   /// Positional arguments: exactly one, or at least `least`.
   void operand(const char* name, std::string& text, const char* help);
   void operands(const char* name, std::vector<std::string>& texts, int least, const char* help);
+  /// Another program's command line, as typed: all from the first operand, or from after `--`.
+  void rest(const char* name, std::vector<std::string>& words, const char* help);
 
   /// Starts a section of the help, for the options that follow.
   void heading(const char* text) noexcept { heading_ = text; }
@@ -43,11 +45,15 @@ class Subcommand {
 
   void footer(const std::string& text);
 
+  /// Hands what follows the subcommand's name to `rest`. Gives how many words are left to parse.
+  int take_rest(int argc, char** argv) const;
+
  private:
   void set_action(std::function<void()> action);
 
   CLI::App* app_;
   const char* heading_ = "Options";
+  std::vector<std::string>* rest_ = nullptr;
 };
 
 struct SubcommandDefinition {

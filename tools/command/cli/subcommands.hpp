@@ -5,6 +5,7 @@
 // Each subcommand is a file that declares its arguments, and a row of the table in main.cpp.
 namespace kernkeep::inline v1::command {
 
+void declare_run(Subcommand& command);
 void declare_reduce(Subcommand& command);
 void declare_precompile(Subcommand& command);
 void declare_manifest(Subcommand& command);

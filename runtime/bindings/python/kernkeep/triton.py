@@ -1,30 +1,37 @@
 """Triton's cache, kept by kernkeep: `TRITON_CACHE_MANAGER=kernkeep.triton:CacheManager`.
 
-See docs/store.md. No other module of the package imports Triton.
+`KERNKEEP_SERVE=triton` chooses it too. See docs/jits.md.
 """
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import sys
+import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from triton.runtime import cache
 
+from ._serve.host import is_triton_overridden
+from ._store import node_files
 from ._store.call_claim import CallClaim
-from ._errors import NotCachedError
-from ._store.private_files import write_files
-from ._store import find, get_or_claim
+from ._store.entries import Entries
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from types import FrameType
 
 __all__ = ["CacheManager"]
 
 # The number is the version of the identities and of `_pack`, which docs/formats.md specifies.
-_NAMESPACE = "triton-1"
+_ENTRIES = Entries("triton-1", "")
+_OVERRIDDEN = "compiled under an override"
 
-# Triton passes the paths of single files on as plain text, so those stay until the process ends.
-_single_files: dict[tuple[int, str], str] = {}
+# What this process has written of single files, by path. Many kernels ask for one launcher.
+_single_files: dict[str, bytes] = {}
 
 
 def _pack(files: dict[str, bytes]) -> bytes:
@@ -42,6 +49,82 @@ def _unpack(entry: bytes) -> dict[str, memoryview]:
     return files
 
 
+def _checked(name: str) -> str:
+    if "/" in name or "\0" in name or name in ("", ".", ".."):
+        raise ValueError(f"{name!r} is not the name of a file")
+    return name
+
+
+def _has_ir_override(metadata: bytes | memoryview) -> bool:
+    """Triton's key holds the name of that file, but not its contents."""
+    return b'"ir_override": "' in bytes(metadata)
+
+
+def _must_compile() -> bool:
+    settings = sys.modules.get("torch._inductor.config")
+    return is_triton_overridden() or bool(getattr(settings, "force_disable_caches", False))
+
+
+def _caller() -> FrameType:
+    """The function that has asked the manager, past a subclass's methods too."""
+    frame = sys._getframe(1)
+    while frame.f_back and (
+        frame.f_globals is globals() or frame.f_code.co_name in ("get_group", "get_file")
+    ):
+        frame = frame.f_back
+    return frame
+
+
+class _Folder:
+    """Where one kernel's files lie, as Triton's own cache would have them.
+
+    The index is written last, and only for files that may be served.
+    """
+
+    def __init__(self, key: str, group: str, is_overridden: bool) -> None:
+        node = node_files.directory()
+        # Inductor says where it will look for the files, to bundle and launch them.
+        inductors = "torch._inductor" in sys.modules and os.environ.get("TRITON_CACHE_DIR")
+        if inductors:
+            self.path = os.path.abspath(f"{inductors}/{key}")
+        else:
+            self.path = f"{node}/triton/{key}" + (f"-{os.urandom(8).hex()}" * is_overridden)
+        self._is_ours = self.path.startswith(node + "/")
+        self._may_have_bundled = self._is_ours and bool(inductors)
+        self._index = f"{self.path}/__grp__{group}"
+
+    def has(self, files: Mapping[str, memoryview]) -> bool:
+        """Whether this node has written them before. Only sizes are compared, for speed."""
+        try:
+            os.stat(self._index)
+            for name, data in files.items():
+                if os.stat(f"{self.path}/{name}").st_size != len(data):
+                    return False
+        except OSError:
+            return False
+        return self._is_ours
+
+    def bundled(self) -> dict[str, str] | None:
+        """The files that Inductor has unpacked here, as from `load_cache_artifacts`."""
+        if self._may_have_bundled:
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                names = json.loads(Path(self._index).read_bytes())["child_paths"]
+                paths = {name: f"{self.path}/{name}" for name in names}
+                if all(map(os.path.getsize, paths.values())):
+                    return paths
+        return None
+
+    def write(self, name: str, data: bytes | memoryview) -> str:
+        node_files.write(path := f"{self.path}/{_checked(name)}", data)
+        return path
+
+    def write_index(self, paths: dict[str, str]) -> None:
+        node_files.write(self._index, json.dumps({"child_paths": paths}).encode())
+
+    def remove_index(self) -> None:
+        Path(self._index).unlink(missing_ok=True)
+
+
 class CacheManager(cache.CacheManager):  # type: ignore[misc]
     """The files of one of Triton's keys. A kernel's group is one entry, which one process compiles.
 
@@ -54,72 +137,113 @@ class CacheManager(cache.CacheManager):  # type: ignore[misc]
         return super().__new__(cls)
 
     def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
-        self.key = key
+        self.key = _checked(key)
         self._claims: dict[str, CallClaim] = {}
+        self._served: dict[str, bytes] = {}
+        self._missed_at: float | None = None
         # Once a group has been asked for, the files that are put are its members.
-        self._members: dict[str, str] | None = None
+        self._folder: _Folder | None = None
+        self._members: dict[str, str] = {}
 
     def get_group(self, filename: str) -> dict[str, str] | None:
+        is_overridden = _must_compile()
+        folder = self._folder = _Folder(self.key, _checked(filename), is_overridden)
         self._members = {}
-        entry = self._get_or_claim(self._identity("group", filename))
-        if entry is None:
+        if is_overridden:
+            folder.remove_index()
             return None
-        self._members.update(write_files(_unpack(entry)))
-        return dict(self._members)
+        identity = self._identity("group", filename)
+        # Twice, since another process may have replaced what this one discards.
+        for _ in range(2):
+            entry = self._get_or_claim(identity)
+            if entry is None:
+                if paths := folder.bundled():
+                    self.put_group(filename, paths)
+                return paths
+            files = _unpack(entry)
+            paths = {name: f"{folder.path}/{name}" for name in files}
+            if folder.has(files) or self._unfold(folder, filename, files):
+                self._members = dict(paths)
+                return paths
+            _ENTRIES.discard(identity, entry)
+        return None
 
     def put_group(self, filename: str, group: dict[str, str]) -> None:
-        if any("/" in name or "\0" in name for name in group):
-            raise ValueError(f"not all of {list(group)} are names of files")
-        files = {name: Path(path).read_bytes() for name, path in group.items()}
-        self._store(self._identity("group", filename), _pack(files))
+        files = {_checked(name): Path(path).read_bytes() for name, path in group.items()}
+        identity = self._identity("group", filename)
+        if _must_compile() or _has_ir_override(files.get(filename, b"")):
+            claim = self._claims.pop(identity, None)
+            if not (claim and claim.try_give_up(_OVERRIDDEN)):
+                _ENTRIES.note_uncached(_OVERRIDDEN, filename)
+            return
+        # The time of a kernel that Inductor has written is part of its graph's.
+        is_inductors = filename.startswith("triton_") and "torch._inductor" in sys.modules
+        self._store(identity, _pack(files), 0 if is_inductors else -1)
+        if self._folder is not None and group == self._members:
+            self._folder.write_index(group)
 
     def get_file(self, filename: str) -> str | None:
-        if self._members and filename in self._members:
+        if filename in self._members:
             return self._members[filename]
-        identity = self._identity("file", filename)
-        known = _single_files.get((os.getpid(), identity))
-        if known and os.path.exists(known):
-            return known
-        # Only a launcher is compiled. Ranks must not wait for another's autotuning, whose kernels
-        # may need them all, nor may it fail where compiling is switched off.
-        is_compiled = filename.endswith(".so")
-        entry = self._get_or_claim(identity) if is_compiled else find(_NAMESPACE, identity)
-        return None if entry is None else self._write_single(identity, filename, entry)
+        identity, path = self._identity("file", filename), self._single_path(filename)
+        content = _single_files.get(path)
+        if content is None or not os.path.exists(path):
+            # Only a launcher is compiled. Ranks must not wait for another's autotuning, whose
+            # kernels may need them all, nor may it fail where compiling is switched off.
+            is_compiled = filename.endswith(".so")
+            content = self._get_or_claim(identity) if is_compiled else _ENTRIES.find(identity)
+            if content is None:
+                self._missed_at = time.monotonic()
+                return None
+            node_files.write(path, content)
+        self._served[identity] = _single_files[path] = content
+        return path
 
     def put(self, data: object, filename: str, binary: bool = True) -> str:
         content = data if isinstance(data, bytes) else str(data).encode()
-        if self._members is not None:
-            self._members.update(write_files({filename: content}))
+        if self._folder is not None:
+            self._members[filename] = self._folder.write(filename, content)
             return self._members[filename]
-        identity = self._identity("file", filename)
-        path = self._write_single(identity, filename, content)
+        identity, path = self._identity("file", filename), self._single_path(filename)
+        node_files.write(path, content)
+        _single_files[path] = content
+        # Triton builds a launcher after a hit only if that did not load.
+        if (served := self._served.pop(identity, content)) != content:
+            _ENTRIES.discard(identity, served)
         self._store(identity, content)
         return path
 
     def _identity(self, kind: str, filename: str) -> str:
         return f"{kind} {filename}\n{self.key}\n"
 
-    @staticmethod
-    def _write_single(identity: str, filename: str, content: bytes) -> str:
-        path = _single_files[os.getpid(), identity] = write_files({filename: content})[filename]
-        return path
+    def _single_path(self, filename: str) -> str:
+        return f"{node_files.directory()}/triton/{self.key}/{_checked(filename)}"
+
+    def _unfold(self, folder: _Folder, filename: str, files: dict[str, memoryview]) -> bool:
+        """Writes a kernel's files, and tells whether they may be served."""
+        if _has_ir_override(files.get(filename, b"")):
+            return False
+        paths = {name: folder.write(name, data) for name, data in files.items()}
+        # `triton.compile` has no answer to files that it cannot load, so they are tried here.
+        if load := _caller().f_globals.get("CompiledKernel"):
+            try:
+                load(None, paths, self.key)
+            except Exception:
+                folder.remove_index()
+                return False
+        folder.write_index(paths)
+        return True
 
     def _get_or_claim(self, identity: str) -> bytes | None:
         self._claims.pop(identity, None)
-        found = get_or_claim(_NAMESPACE, identity)
+        found = _ENTRIES.get_or_claim(identity)
         if isinstance(found, bytes):
             return found
-        caller = sys._getframe(1)
-        while caller.f_code.co_name in ("get_group", "get_file") and caller.f_back:
-            caller = caller.f_back  # Past a subclass's methods too.
-        self._claims[identity] = CallClaim(found, caller)
+        self._claims[identity] = CallClaim(found, _caller())
         return None
 
-    def _store(self, identity: str, content: bytes) -> None:
+    def _store(self, identity: str, content: bytes, seconds: float = -1) -> None:
         claim = self._claims.pop(identity, None)
-        if claim and claim.try_put(content):
-            return
-        with contextlib.suppress(NotCachedError):  # Nothing is stored where compiling is off.
-            found = get_or_claim(_NAMESPACE, identity)
-            if not isinstance(found, bytes):
-                found.put(content)
+        if not (claim and claim.try_put(content, seconds)):
+            seconds = 0 if self._missed_at is None else time.monotonic() - self._missed_at
+            _ENTRIES.offer(identity, content, seconds)

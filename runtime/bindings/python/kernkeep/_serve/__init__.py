@@ -49,12 +49,16 @@ def serve(jit: str | Iterable[str], *, packages: str | Iterable[str] | None = No
         _kernkeep_serve.serve(name, chosen)
 
 
-def install(jit: str, packages: list[str] | None) -> None:
-    """Patches a JIT that has been imported, or warns once that its version cannot be served."""
+def install(adapter: str, packages: list[str] | None) -> None:
+    """Patches a JIT that has been imported, or warns once that its version cannot be served.
+
+    `adapter` is the JIT's name, or names a part of its adapter, as "torch.graphs" does.
+    """
+    jit = adapter.partition(".")[0]
     if jit in _declined:
         return
     try:
-        importlib.import_module(f"{__name__}.{jit}").install(packages)
+        importlib.import_module(f"{__name__}.{adapter}").install(packages)
     except (ImportError, AttributeError) as difference:
         _declined.add(jit)
         version = getattr(importlib.import_module(jit), "__version__", "")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
 
-    from . import Claim
+    from .._core import Claim
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -54,14 +54,24 @@ class CallClaim:
             with contextlib.suppress(RuntimeError):  # No thread can be started.
                 self._watcher.start()
 
-    def try_put(self, data: bytes) -> bool:
-        """Stores `data`, unless the claim has ended."""
+    def try_put(self, data: bytes, seconds: float = -1) -> bool:
+        """Stores `data`, unless the claim has ended. By default a hit saves the claim's time."""
         try:
-            self._claim.put(data)
+            self._claim.put(data, seconds)
         except ValueError:
             return False
         finally:
-            self._end()
-            if self._watcher.is_alive():
-                self._watcher.join()
+            self._stop_watching()
         return True
+
+    def try_give_up(self, reason: str) -> bool:
+        """Counts the compile as one that is not kept, unless the claim has ended."""
+        is_open = self._end.alive
+        self._claim.give_up(reason.encode(), b"")
+        self._stop_watching()
+        return is_open
+
+    def _stop_watching(self) -> None:
+        self._end()
+        if self._watcher.is_alive():
+            self._watcher.join()

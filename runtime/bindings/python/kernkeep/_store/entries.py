@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 
 from .. import _core
+from .._errors import NotCachedError
 
 
 def _utf8(text: str) -> bytes:
@@ -19,12 +21,23 @@ class Entries:
     name: str
     counted: bool = True
     """Whether hits and compiles appear in the log and the statistics."""
+    waits: bool = True
+    """False for a compile that may need the process whose claim it would wait for."""
 
     def find(self, identity: str) -> bytes | None:
         return _core.find_entry(*self._place(), _utf8(identity), _utf8(self.name), self.counted)
 
     def get_or_claim(self, identity: str) -> bytes | _core.Claim:
-        return _core.get_or_claim(*self._place(), _utf8(identity), _utf8(self.name), self.counted)
+        texts = _utf8(identity), _utf8(self.name)
+        return _core.get_or_claim(*self._place(), *texts, self.counted, self.waits)
+
+    def offer(self, identity: str, data: bytes, seconds: float) -> None:
+        """Stores what took `seconds` to make with no claim, unless another was first."""
+        unwaiting = dataclasses.replace(self, waits=False)
+        if dataclasses.replace(self, counted=False).find(identity) is None:
+            with contextlib.suppress(NotCachedError):  # Nothing is stored where compiling is off.
+                if not isinstance(claim := unwaiting.get_or_claim(identity), bytes):
+                    claim.put(data, seconds)
 
     def discard(self, identity: str, data: bytes) -> None:
         """Says that the tool cannot load `data`, so that it is not served again."""

@@ -1,7 +1,7 @@
 """A warm hit of `triton.compile` with kernkeep's cache manager, beside Triton's own.
 
 Run it with a Python that can import kernkeep and triton; it needs no GPU. The caches are made in
-TMPDIR, or in the directory that is given. docs/store.md has the results.
+TMPDIR, or in the directory that is given. docs/performance.md has the results.
 """
 
 import argparse
@@ -9,15 +9,12 @@ import os
 import statistics
 import tempfile
 import time
-from pathlib import Path
 
 import triton
 import triton.language as tl
-from kernkeep.triton import CacheManager
 from triton.backends.compiler import GPUTarget
 from triton.runtime.cache import FileCacheManager
 
-MANAGERS = {"kernkeep": CacheManager, "Triton": FileCacheManager}
 SIZES = (128, 256, 512, 1024)
 ROUNDS = 200
 
@@ -30,38 +27,37 @@ def softmax(x: tl.tensor, N: tl.constexpr) -> None:
     tl.store(x + places, powers / tl.sum(powers, axis=0))
 
 
-def seconds_to_get(manager: type, size: int) -> float:
-    """Until the kernel has been dropped again, which removes any private files."""
-    triton.knobs.cache.manager_class = manager
+def compile_softmax(size: int) -> object:
     source = triton.compiler.ASTSource(softmax, {"x": "*fp32", "N": "constexpr"}, {"N": size})
+    return triton.compile(source, target=GPUTarget("cuda", 90, 32))
+
+
+def seconds_to_get(manager: type, size: int) -> float:
+    triton.knobs.cache.manager_class = manager
     start = time.perf_counter()
-    triton.compile(source, target=GPUTarget("cuda", 90, 32))
+    compile_softmax(size)
     return time.perf_counter() - start
 
 
 def main() -> None:
+    from kernkeep.triton import CacheManager  # Not for job.py, which also runs without kernkeep.
+
+    managers = {"kernkeep": CacheManager, "Triton": FileCacheManager}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", nargs="?", help="where to make the caches")
     with tempfile.TemporaryDirectory(dir=parser.parse_args().directory) as scratch:
         os.environ["KERNKEEP_CACHE_DIR"] = f"{scratch}/kernkeep"
         os.environ["TRITON_CACHE_DIR"] = f"{scratch}/Triton"
-        for manager in MANAGERS.values():
+        for manager in managers.values():
             for size in SIZES:
                 seconds_to_get(manager, size)
-        times: dict[str, list[float]] = {name: [] for name in MANAGERS}
+        times: dict[str, list[float]] = {name: [] for name in managers}
         for turn in range(ROUNDS):
-            for name in sorted(MANAGERS, reverse=turn % 2 == 0):
-                times[name] += [seconds_to_get(MANAGERS[name], size) for size in SIZES]
+            for name in sorted(managers, reverse=turn % 2 == 0):
+                times[name] += [seconds_to_get(managers[name], size) for size in SIZES]
 
-        print("cache     warm hit, ms  files a kernel  directories a kernel  kB a kernel")
         for name, seconds in times.items():
-            files = list(Path(scratch, name).glob("*/*"))
-            folders = len({file.parent for file in files})
-            stored = sum(file.stat().st_size for file in files)
-            print(
-                f"{name:9} {1e3 * statistics.median(seconds):12.3f} {len(files) / len(SIZES):15g}"
-                f" {folders // len(SIZES):21} {stored / len(SIZES) / 1e3:12.0f}"
-            )
+            print(f"{name:9} {1e3 * statistics.median(seconds):.3f} ms")
         ratio = statistics.median(a / b for a, b in zip(*times.values(), strict=True))
         print(f"kernkeep's time over Triton's: {ratio:.2f} (target: at most 1)")
 

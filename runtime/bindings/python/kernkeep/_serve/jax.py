@@ -1,0 +1,149 @@
+"""JAX's executables, under JAX's own keys and in its own format."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import os
+from typing import TYPE_CHECKING, Any
+
+from jax._src import compilation_cache, compiler
+
+from .._store.entries import Entries
+from .._store.variants import UnloadableError, Variants
+from .host import processor
+from .patches import Patches, require
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_NAMESPACE = "jax-1"
+
+
+class _Compile(contextlib.ExitStack):
+    """One call of `compile_or_get_cached`, whose end is that of its claim.
+
+    It stands in for JAX's cache directory, with `get` and `put`.
+    """
+
+    def __init__(self, backend: Any, devices: Any, refusal: str | None) -> None:
+        super().__init__()
+        # JAX's key names a GPU's model, but not what a CPU can run.
+        self._machine = processor() if backend.platform == "cpu" else ""
+        # A compile that spans processes may need them all, to share its autotuning.
+        self._waits = len({device.process_index for device in devices.flat}) == 1
+        self._refusal = refusal
+        self._lookup: Variants | None = None
+        self._loading: bytes | None = None
+        self._serialised: bytes | None = None
+
+    def read(self, name: str, key: str, load: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:
+        def load_from(data: bytes, _: object) -> tuple[Any, Any]:
+            self._loading = data
+            try:
+                return load()
+            except Exception as error:
+                raise UnloadableError from error
+            finally:
+                self._loading = None
+
+        entries = Entries(_NAMESPACE, name, waits=self._waits)
+        if self._refusal:
+            entries.note_uncached(self._refusal)
+            return None, None
+        self._lookup = self.enter_context(Variants(entries, self._identity(key)))
+        return self._lookup.get_or_claim(load_from) or (None, None)
+
+    def write(self, serialise: Callable[[], None]) -> None:
+        if self._lookup is None:
+            return
+        try:
+            serialise()
+        except Exception as error:
+            self._lookup.give_up("XLA cannot serialise it", str(error))
+            return
+        if self._serialised is None:
+            self._lookup.give_up("it is under jax_persistent_cache_min_entry_size_bytes")
+        else:
+            self._lookup.put(self._serialised)
+
+    def get(self, key: str) -> bytes | None:
+        """Outside `read`, JAX only asks whether a profile-guided executable exists."""
+        if self._loading is not None:
+            return self._loading
+        entries = Entries(_NAMESPACE, key.rpartition("-")[0], counted=False)
+        return entries.find(self._identity(key))
+
+    def put(self, _: str, data: bytes) -> None:
+        self._serialised = data
+
+    def _identity(self, key: str) -> str:
+        return f"key = {key}\n{self._machine}"
+
+
+def _refusal(options: Any, host_callbacks: Any) -> str | None:
+    if host_callbacks:
+        return "it calls back into Python"
+    dump = options.executable_build_options.debug_options.xla_dump_to
+    if dump or "--xla_dump_to" in os.environ.get("XLA_FLAGS", ""):
+        return "XLA is asked for a dump"
+    return None
+
+
+_current: contextvars.ContextVar[_Compile | None] = contextvars.ContextVar("compile", default=None)
+_patches = Patches()
+require(compilation_cache, "get_executable_and_time put_executable_and_time")
+
+
+@_patches.wrap(
+    compiler,
+    "compile_or_get_cached",
+    "backend computation devices compile_options host_callbacks ...",
+)
+def _compile_or_get_cached(
+    original: Callable[..., Any],
+    backend: Any,
+    computation: Any,
+    devices: Any,
+    compile_options: Any,
+    host_callbacks: Any,
+    *more: Any,
+    **keywords: Any,
+) -> Any:
+    with _Compile(backend, devices, _refusal(compile_options, host_callbacks)) as request:
+        request.callback(_current.reset, _current.set(request))
+        given = (backend, computation, devices, compile_options, host_callbacks, *more)
+        return original(*given, **keywords)
+
+
+@_patches.wrap(compilation_cache, "_get_cache", "backend")
+def _get_cache(original: Callable[..., Any], backend: Any) -> Any:
+    return _current.get() or original(backend)
+
+
+@_patches.wrap(compiler, "_cache_read", "module_name cache_key compile_options backend ...")
+def _cache_read(original: Callable[..., Any], name: str, key: str, *more: Any) -> Any:
+    request = _current.get()
+    if request is None:
+        return original(name, key, *more)
+    return request.read(name, key, lambda: compilation_cache.get_executable_and_time(key, *more))
+
+
+@_patches.wrap(
+    compiler,
+    "_cache_write",
+    "cache_key compile_time_secs module_name backend executable host_callbacks",
+)
+def _cache_write(original: Callable[..., Any], *given: Any) -> None:
+    """JAX's own passes over short compiles, and all processes but the first."""
+    request = _current.get()
+    if request is None:
+        original(*given)
+        return
+    key, seconds, name, backend, executable, _ = given
+    put = compilation_cache.put_executable_and_time
+    request.write(lambda: put(key, name, executable, backend, int(seconds)))
+
+
+def install(_: list[str] | None) -> None:
+    _patches.apply()
