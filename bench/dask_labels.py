@@ -35,8 +35,8 @@ def made_up_field(gigabytes: float, steps: int) -> xr.DataArray:
     values = da.random.default_rng(0).random(shape, np.float32, chunks=(30 * steps, -1))
     labels = {
         "month": times.month,
-        "day": times.dayofyear,
-        "hour": times.dayofyear * 24 + times.hour,
+        "day": times.day_of_year,
+        "hour": times.day_of_year * 24 + times.hour,
         "period": times.year * 12 + times.month,
     }
     coords = {name: ("time", np.asarray(each)) for name, each in labels.items()}
@@ -61,27 +61,30 @@ def measure(side: str, workload: str, gigabytes: float, folder: Path) -> None:
     steps, by, op = WORKLOADS[workload]
     field = made_up_field(gigabytes, steps)
     reduced(side, field[: 365 * steps, :512], by, op).compute()  # Imports and compiles.
-    start = time.perf_counter()
+    start, busy_start = time.perf_counter(), time.process_time()
     result = reduced(side, field, by, op).compute()
-    seconds = time.perf_counter() - start
-    print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
+    seconds, busy = time.perf_counter() - start, time.process_time() - busy_start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    print(json.dumps([seconds, busy, peak]))
     np.save(folder / side, result.transpose(by, "cell").values[:, :100])
 
 
 def compare(gigabytes: float, folder: Path) -> None:
-    print(f"{gigabytes} GB{'':21}  kernkeep, s  flox, s  ratio  kernkeep, MB  flox, MB  ratio")
+    print(f"{gigabytes} GB. Each cell has kernkeep's figure, flox's, and their ratio.")
+    print(f"{'':26}{'Time, s':>24}{'Processor time, s':>24}{'Peak memory, MB':>24}")
     for workload in WORKLOADS:
         command = [sys.executable, __file__, "--gigabytes", str(gigabytes), "--measure"]
-        (own, own_peak), (peer, peer_peak) = (
+        ours, theirs = (
             json.loads(subprocess.check_output([*command, side, workload, str(folder)]))
             for side in ("kernkeep", "flox")
         )
         results = (np.load(folder / f"{side}.npy") for side in ("kernkeep", "flox"))
         np.testing.assert_allclose(next(results), next(results), rtol=1e-4)
-        print(
-            f"{workload:26} {own:13.2f} {peer:8.2f} {own / peer:6.2f}"
-            f" {own_peak:13.0f} {peer_peak:9.0f} {own_peak / peer_peak:6.2f}"
+        cells = (
+            f"{own:10.{digits}f}{peer:8.{digits}f}{own / peer:6.2f}"
+            for own, peer, digits in zip(ours, theirs, (2, 2, 0), strict=True)
         )
+        print(f"{workload:26}{''.join(cells)}")
 
 
 def on_small_workers(folder: Path) -> None:

@@ -7,7 +7,7 @@ import kernkeep as kk
 import numpy as np
 import pytest
 from checks import assert_same
-from conftest import FULL, ROOT
+from conftest import FULL, ROOT, full_only
 from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -194,10 +194,17 @@ def test_dask_holds_few_chunks_for_labels_that_lie_in_few(da, labels, op):
     with Callback(posttask=count_chunks):
         assert_same(result.compute(scheduler="synchronous"), groups.reduce(a, op, 0), rtol=1e-14)
     assert max(result.chunks[0]) < 30
-    assert 0 < max(held) <= 16  # Of 49.
+    assert 0 < max(held) <= 12  # Of 49: three for each year.
 
 
-def test_dask_masks_the_groups_of_a_range_that_has_no_rows(da):
+def test_dask_makes_no_task_for_labels_that_do_not_occur(da):
+    labels = np.arange(40) // 2 * 1000
+    lazy = kk.Groups.from_labels(labels).sum(da.ones(40, chunks=4))
+    assert lazy.numblocks == (10,)
+    assert_same(lazy.compute(), np.bincount(labels).astype(float))
+
+
+def test_dask_masks_the_groups_of_a_range_that_have_no_rows(da):
     values = np.ma.array(np.arange(12), mask=np.arange(12) == 5)
     groups = kk.Groups.from_labels([0, 0, 1, 1, -1, 2, 7, 7, 8, 8, 9, 9], 12)
     for op in ("argmax", "sum"):
@@ -206,6 +213,7 @@ def test_dask_masks_the_groups_of_a_range_that_has_no_rows(da):
         assert lazy.compute().tolist() == groups.reduce(values, op).tolist()
 
 
+@full_only
 def test_dasks_query_planning_may_be_on(host, da):
     host.env["KERNKEEP_CACHE_DIR"] = host.env["KERNKEEP_TEST_KERNELS"]
     host.env["DASK_ARRAY__QUERY_PLANNING"] = "True"

@@ -138,6 +138,10 @@ def from_tasks(
     return da.Array(graph, name, tuple(chunks), meta=np.empty((0,) * len(chunks), object))
 
 
+def with_item(index: tuple[int, ...], axis: int, item: int) -> tuple[int, ...]:
+    return *index[:axis], item, *index[axis + 1 :]
+
+
 def block_key(array: Any, index: tuple[int, ...]) -> tuple[Any, ...]:
     """Along an axis that it is broadcast over, an array has one block for all."""
     return array.name, *(i if n > 1 else 0 for i, n in zip(index, array.numblocks, strict=True))

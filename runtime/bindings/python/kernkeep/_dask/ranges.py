@@ -7,6 +7,7 @@ any. That needs no states, which for so many labels would outweigh the data, and
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 
 from .._groups import Groups
 from .._operations import is_list, operation
-from .chunks import block_key, corner_shapes, from_tasks
+from .chunks import block_key, corner_shapes, from_tasks, over_blocks, with_item
 
 if TYPE_CHECKING:
     from .._inputs.arrays import Array
@@ -28,13 +29,13 @@ VALUES_PER_LABEL_IN_A_TREE = 16
 
 class LabelRange(NamedTuple):
     first: int
-    count: int
+    width: int
     rows: Array
     """The ascending indices along the axis whose labels are in the range."""
     labels: Array
     """Theirs, counted from the range's first."""
     blocks: Array
-    """The numbers of the blocks that have those rows. Without any rows, one block."""
+    """The numbers of the blocks that have those rows."""
 
 
 def label_ranges(task: Task, sizes: Chunks, mergeable: bool) -> list[LabelRange]:
@@ -50,21 +51,15 @@ def label_ranges(task: Task, sizes: Chunks, mergeable: bool) -> list[LabelRange]
 
     # A range is about as wide as a block's labels, so that a block serves about two. But it takes
     # no more rows than a few blocks have, which bounds what its task copies.
-    pairs = np.unique(blocks * len(groups) + labels)
-    per_block = len(pairs) / len(np.unique(blocks))
-    width = max(1, int(min(per_block, 4 * max(sizes) * len(groups) / len(rows))))
-    order = np.argsort(labels // width, kind="stable")
-    firsts = range(0, len(groups), width)
-    parts = np.split(order, np.searchsorted(labels[order] // width, range(1, len(firsts))))
+    present, ranks = np.unique(labels, return_inverse=True)
+    per_block = len(np.unique(blocks * len(present) + ranks)) / len(np.unique(blocks))
+    width = max(1, int(min(per_block, 4 * max(sizes) * len(present) / len(rows))))
+    order = np.argsort(ranks // width, kind="stable")
+    bounds = [0, *present[width::width].tolist(), len(groups)]
+    parts = np.split(order, np.searchsorted(ranks[order] // width, range(1, len(bounds) - 1)))
     ranges = [
-        LabelRange(
-            first,
-            min(width, len(groups) - first),
-            rows[part],
-            labels[part] - first,
-            np.unique(blocks[part]) if part.size else blocks[:1],
-        )
-        for first, part in zip(firsts, parts, strict=True)
+        LabelRange(first, end - first, rows[part], labels[part] - first, np.unique(blocks[part]))
+        for (first, end), part in zip(itertools.pairwise(bounds), parts, strict=True)
     ]
     held = max(np.take(sizes, each.blocks).sum() for each in ranges)
     fits = 2 * held <= sum(sizes) and not (
@@ -79,7 +74,7 @@ def by_ranges(task: Task, lazy: list[Any], chunks: list[Chunks], ranges: list[La
     ends = np.cumsum(chunks[axis])
     plain = replace(task, keywords=task.keywords | {"groups": None})
     longest = max(ranges, key=lambda each: len(each.rows))
-    groups = Groups.from_labels(longest.labels, longest.count)
+    groups = Groups.from_labels(longest.labels, longest.width)
     for shapes in corner_shapes(lazy, {}):
         gathered = tuple(
             (*shape[:axis], 1 if array.shape[axis] == 1 else len(longest.rows), *shape[axis + 1 :])
@@ -87,14 +82,36 @@ def by_ranges(task: Task, lazy: list[Any], chunks: list[Chunks], ranges: list[La
         )
         plain.on_likely_block(gathered, groups=groups).prepare()
 
+    def places(index: tuple[int, ...]) -> list[tuple[int, ...]]:
+        return [with_item(index, axis, block) for block in ranges[index[axis]].blocks.tolist()]
+
+    def turn_at(name: str, index: tuple[int, ...]) -> tuple[Any, ...]:
+        previous = [(name, *with_item(index, axis, index[axis] - 1))] if index[axis] else []
+        return _nothing, *previous, *(block_key(loaded, place) for place in places(index))
+
     def task_at(_: str, index: tuple[int, ...]) -> tuple[Any, ...]:
         own = ranges[index[axis]]
-        places = [(*index[:axis], block, *index[axis + 1 :]) for block in own.blocks.tolist()]
         reduce = partial(_reduce, plain, own, ends[own.blocks], [a.shape[axis] != 1 for a in lazy])
-        return reduce, [[block_key(array, place) for array in lazy] for place in places]
+        blocks = [[block_key(array, place) for array in lazy] for place in places(index)]
+        return reduce, blocks, *(block_key(each, index) for each in turns)
 
-    counts = tuple(each.count for each in ranges)
-    return from_tasks(task, lazy, [*chunks[:axis], counts, *chunks[axis + 1 :]], task_at)
+    of_ranges = [*chunks[:axis], tuple(each.width for each in ranges), *chunks[axis + 1 :]]
+    turns = []
+    if _share_scattered_blocks(ranges):
+        # Left alone, Dask takes such ranges in an order that holds most of the array. So each waits
+        # its turn, which comes once the blocks of the ranges before it are loaded.
+        loaded = over_blocks(_nothing, (), lazy, chunks, {})
+        turns.append(from_tasks(task, [loaded], of_ranges, turn_at))
+    return from_tasks(task, [*lazy, *turns], of_ranges, task_at)
+
+
+def _share_scattered_blocks(ranges: list[LabelRange]) -> bool:
+    uses = np.bincount(np.concatenate([each.blocks for each in ranges]))
+    return bool(uses.max() > 1) and any((np.diff(each.blocks) > 1).any() for each in ranges)
+
+
+def _nothing(*_: Any) -> None:
+    pass
 
 
 def _gives_indices(task: Task) -> list[bool]:
@@ -104,7 +121,7 @@ def _gives_indices(task: Task) -> list[bool]:
 
 
 def _reduce(
-    task: Task, own: LabelRange, ends: Array, spans_axis: list[bool], blocks: list[list[Any]]
+    task: Task, own: LabelRange, ends: Array, spans_axis: list[bool], blocks: list[Any], *_: None
 ) -> list[Any]:
     (axis,) = task.keywords["axis"]
     rows = np.split(own.rows, np.searchsorted(own.rows, ends[:-1]))
@@ -114,12 +131,12 @@ def _reduce(
         for i, spans in enumerate(spans_axis)
     ]
     try:
-        results = task.on(arrays, groups=Groups.from_labels(own.labels, own.count)).run()
+        results = task.on(arrays, groups=Groups.from_labels(own.labels, own.width)).run()
     except ValueError as error:  # It names a group by its number in the range.
         raise ValueError(f"counting from group {own.first}, {error}") from None
     results = list(results) if isinstance(results, tuple) else [results]
     for result, gives_indices in zip(results, _gives_indices(task), strict=True):
-        if gives_indices and own.rows.size:
+        if gives_indices:
             indices = np.ma.getdata(result)
             indices[...] = own.rows[indices]
     return results
@@ -129,7 +146,7 @@ def _joined(blocks: list[Array], rows: list[Array], ends: Array, axis: int) -> A
     parts = []
     for block, wanted, end in zip(blocks, rows, ends, strict=True):
         own = wanted - (end - block.shape[axis])
-        is_run = own.size > 0 and own[-1] - own[0] + 1 == own.size  # Then a view will do.
+        is_run = own[-1] - own[0] + 1 == own.size  # Then a view will do.
         parts.append(
             block[(slice(None),) * axis + (slice(own[0], own[-1] + 1) if is_run else own,)]
         )

@@ -14,7 +14,15 @@ from typing import TYPE_CHECKING, Any
 import dask.array as da
 import numpy as np
 
-from .chunks import aligned, corner_shapes, from_tasks, is_known, over_blocks, takes_tasks
+from .chunks import (
+    aligned,
+    corner_shapes,
+    from_tasks,
+    is_known,
+    over_blocks,
+    takes_tasks,
+    with_item,
+)
 
 if TYPE_CHECKING:
     from .._inputs.arrays import Array
@@ -89,7 +97,7 @@ def _by_scan(
     merge = partial(_merge, plain, like)
 
     def state_before(name: str, index: tuple[int, ...]) -> Any:
-        previous = (*index[:axis], index[axis] - 1, *index[axis + 1 :])
+        previous = with_item(index, axis, index[axis] - 1)
         if index[axis] <= 1:
             return (states.name, *previous) if index[axis] else None
         return merge, (name, *previous), (states.name, *previous)
