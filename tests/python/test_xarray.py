@@ -22,7 +22,7 @@ from xarray.groupers import BinGrouper, TimeResampler, UniqueGrouper
 OPERATIONS = ["mean", "std", "max", "quantile"]
 if FULL:
     OPERATIONS += ["sum", "prod", "var", "min", "median", "count"]
-SEEDS = range(90 if FULL else 15)
+SEEDS = range(90 if FULL else 10)
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +116,7 @@ def test_a_reduction_equals_xarrays(seed):
 def test_a_grouped_reduction_equals_xarrays(seed):
     rng = np.random.default_rng([2, seed])
     obj, (name, keywords) = draw_object(rng), draw_call(rng)
-    choices = ["time.month", "time.season", "kind", obj.kind == "wet", ["kind", "time.quarter"]]
+    choices = ["time.month", "time.season", "kind", obj.kind == "wet", ["kind", "time.month"]]
     choices += [{"time": TimeResampler("10D")}]
     if "y" in obj.dims:
         choices += ["zone", "zone", {"y": BinGrouper([-1, 5, 6, 25])}]
@@ -152,6 +152,7 @@ def test_weights_and_masks_are_aligned_by_name_and_label(seed):
     rng = np.random.default_rng([4, seed])
     obj = draw_object(rng)
     obj = obj["a"] if isinstance(obj, xr.Dataset) else obj
+    obj = obj.drop_vars("zone", errors="ignore")  # Xarray's `where` may transpose it.
 
     def companion():
         dims = some_of(rng, obj.dims)
@@ -188,8 +189,11 @@ def weighted(obj, rng):
     if "time" in dims and rng.random() < 0.5:
         weights = weights.isel(time=slice(1, None))
     name = pick(rng, ["mean", "std", "sum", "var"] if FULL else ["mean"])
-    dim = pick(rng, [None, "time", some_of(rng, obj.dims)])
-    return lambda x: getattr(x.weighted(weights), name)(dim)
+    # Xarray refuses a dimension that neither some variable nor the weights have.
+    shared = dict.fromkeys([*(obj["b"] if isinstance(obj, xr.Dataset) else obj).dims, *dims])
+    dim = pick(rng, [None, some_of(rng, shared), some_of(rng, shared)])
+    # Xarray may transpose this coordinate.
+    return lambda x: getattr(x.weighted(weights), name)(dim).drop_vars("zone", errors="ignore")
 
 
 def groupby_bins(obj, rng):
@@ -268,7 +272,7 @@ SPELLINGS = [resample, weighted, groupby_bins, anomalies, cumsum, cumulative, co
 SPELLINGS += [idxmax, keywords]
 
 
-@pytest.mark.parametrize("seed", SEEDS if FULL else SEEDS[:6])
+@pytest.mark.parametrize("seed", SEEDS if FULL else SEEDS[:4])
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_xarrays_own_spelling_gives_its_result(spelling, seed):
     rng = np.random.default_rng([5, SPELLINGS.index(spelling), seed])
@@ -323,6 +327,9 @@ def test_a_subclass_is_kept(call):
         (lambda kk: kk.mean(axis=0), TypeError),
         (lambda kk: kk.groupby("time.month").mean() - kk.groupby("time.month"), TypeError),
         (lambda kk: kk.rolling(time=2, x=2), ValueError),
+        (lambda kk: kk.groupby("time.month").mean([]), ValueError),
+        (lambda kk: kk.groupby("time.month", restore_coord_dims=True), ValueError),
+        (lambda _: (COUNTS + 1j).kk.mean(), TypeError),
     ],
 )
 def test_what_is_missing_points_to_xarray(call, error):
@@ -343,13 +350,28 @@ def test_integers_become_floats_only_where_a_result_may_be_missing():
     assert np.isnan(COUNTS.kk.max(where=COUNTS > 9))
 
 
+def test_a_min_count_that_is_sure_to_be_met_leaves_integers_whole_on_dask():
+    lazy = COUNTS.chunk(3)
+    assert_alike(lazy.kk.sum(min_count=4), COUNTS.sum(min_count=4), lazy=True)
+    by_month = lazy.kk.resample(time="MS").sum(min_count=1)
+    assert_alike(by_month, COUNTS.resample(time="MS").sum(min_count=1), lazy=True)
+    assert lazy.kk.sum(min_count=5).isnull()
+    assert lazy.kk.resample(time="MS").sum(min_count=3).isnull().all()
+
+
+def test_groups_can_be_counted_and_picked():
+    months = COUNTS.kk.groupby("time.month")
+    assert len(months) == 2
+    xr.testing.assert_identical(months[2], COUNTS[2:])
+
+
 def test_a_dataset_drops_text_and_averages_times_as_xarray_does():
     both = xr.Dataset({"n": COUNTS, "note": ("time", list("abcd")), "site": ("s", ["here"])})
     both["seen"] = ("time", DAYS.where(COUNTS.values > 1).as_unit("ns"))
     xr.testing.assert_identical(both.kk.mean("time"), both.mean("time"))
 
 
-@pytest.mark.parametrize("name", ["sum", "mean"])
+@pytest.mark.parametrize("name", ["mean", *["sum"] * FULL])
 def test_weights_and_masks_reach_the_variables_that_lack_their_dimensions(name):
     both = xr.Dataset({"n": COUNTS * 1.0, "depth": ("y", [1.0, 2]), "level": 5.0})
     weights, mask = COUNTS + 0.5, COUNTS > 3
@@ -375,7 +397,7 @@ TEXTS = xr.Dataset(
 )
 
 
-@pytest.mark.parametrize("name", ["max", "count", "all"])
+@pytest.mark.parametrize("name", ["max", "count", *["all"] * FULL])
 def test_a_dataset_orders_and_counts_text_as_xarray_does(name):
     for of_ours, of_theirs, dim in [
         (TEXTS.kk, TEXTS, None),
@@ -513,7 +535,7 @@ def test_a_mask_leaves_large_integers_whole_or_says_that_it_cannot():
 
 
 @LAZY_OR_NOT
-@pytest.mark.parametrize("calendar", ["noleap", "360_day"])
+@pytest.mark.parametrize("calendar", ["360_day", *["noleap"] * FULL])
 def test_a_dataset_averages_the_dates_of_cftime(kind, calendar):
     dates = xr.date_range("2001-02-27", periods=4, calendar=calendar, use_cftime=True)
     both = xr.Dataset({"n": COUNTS * 1.0, "seen": ("time", dates.values)})
@@ -570,4 +592,4 @@ def test_a_dimension_that_is_grouped_by_itself_keeps_its_other_coordinates():
     named = COUNTS.assign_coords(name=("time", list("abcd"), {"long_name": "Name"}))
     assert_alike(named.kk.groupby("time").mean(), named.groupby("time").mean())
     # Xarray would leave these in their old order.
-    assert named[::-1].kk.groupby("time").mean()["name"].values.tolist() == list("abcd")
+    assert named[[2, 0, 3, 1]].kk.groupby("time").mean()["name"].values.tolist() == list("abcd")

@@ -18,8 +18,8 @@ from .._runtime import checked_count
 from .._windows import Windows
 from ._groupby import GroupBy
 from ._labels import Labels
-from ._methods import INSTEAD, Reductions
-from ._named import NamedCall
+from ._methods import Reductions
+from ._named import INSTEAD, NamedCall, spread_over
 from ._windows import Coarsen, Rolling
 
 _PERIOD_OPTIONS = ("closed", "label", "offset", "origin")
@@ -56,7 +56,7 @@ class Accessor(Reductions):
             It has each operation as a method.
         """
         if (group is None) == (not groupers):
-            raise ValueError("give either a group or groupers by name")
+            raise ValueError(f"give either a group or groupers by name. {INSTEAD}")
         if group is None or isinstance(group, Mapping):
             pairs = list((group or groupers).items())
         else:
@@ -95,6 +95,7 @@ class Accessor(Reductions):
         """
         theirs = partial(self._obj.resample, indexer, **keywords)
         options = {name: keywords.pop(name) for name in _PERIOD_OPTIONS if name in keywords}
+        keywords.pop("skipna", None)  # Xarray takes it here, and ignores it.
         name, period = _only_dimension("resample", "time='MS'", indexer, keywords)
         grouper = period if isinstance(period, Resampler) else TimeResampler(period, **options)
         return GroupBy(self._obj, Labels(self._obj, [(name, grouper)]), theirs)
@@ -111,7 +112,10 @@ class Accessor(Reductions):
             raise TypeError(f"weights must be a DataArray, not {type(weights).__name__}")
         obj, weights = xr.align(self._obj, weights, join="inner", copy=False)
         own = {dim: size for dim, size in weights.sizes.items() if dim not in obj.dims}
-        obj = obj.expand_dims(own, axis=range(-len(own), 0)) if own else obj
+        if own and isinstance(obj, xr.Dataset):
+            obj = obj.assign({name: spread_over(obj[name].variable, weights.sizes) for name in obj})
+        elif own:
+            obj = obj.expand_dims(own, axis=range(-len(own), 0))
         coords = weights.coords.to_dataset().drop_vars(obj.coords, errors="ignore").coords
         return Weighted(obj.assign_coords(coords), weights)
 

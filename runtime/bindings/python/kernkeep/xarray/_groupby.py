@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from ._methods import INSTEAD, Reductions, like
-from ._named import spread_over
+from ._methods import Reductions, like
+from ._named import INSTEAD, spread_over
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
@@ -35,11 +35,19 @@ class GroupBy(Reductions):
     def __iter__(self) -> Any:
         return iter(self._theirs())
 
+    def __len__(self) -> int:
+        return len(self._theirs())
+
+    def __getitem__(self, label: Any) -> Any:
+        return self._theirs()[label]
+
     def _apply(self, call: NamedCall, dim: Any) -> Any:
         labels = self._labels
         dims = list(labels.codes.dims) if dim is None else self._dims(dim)
         if not set(labels.codes.dims) <= set(dims):
-            raise ValueError(f"dim must include the labels' dimensions, {list(labels.codes.dims)}")
+            raise ValueError(
+                f"dim must include the labels' dimensions, {list(labels.codes.dims)}. {INSTEAD}"
+            )
         if taken := [name for name in labels.sizes if name in self._obj.dims and name not in dims]:
             raise ValueError(f"the labels are named like a dimension that remains: {taken}")
         coords = self._coords_without(call, dims).assign(labels.coords)

@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import xarray as xr
 
 from .._operations import Operation, built_in_operations
-from ._named import NamedCall
+from ._named import INSTEAD, NamedCall
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-INSTEAD = "For what .kk lacks, leave it out to use xarray's own method"
 
 # Each parameter's default, type and meaning.
 _PARAMETERS: dict[str, tuple[Any, str, str]] = {
@@ -135,7 +133,8 @@ class Reductions:
             for name, array in obj.data_vars.items()
             if name not in coords and not (call.drops(array) and set(dims) & set(array.dims))
         }
-        return like(obj, xr.Dataset(variables, coords, call.attrs_of(obj)))
+        # A variable that gained a dimension has other chunks along it than the rest.
+        return like(obj, xr.Dataset(variables, coords, call.attrs_of(obj)).unify_chunks())
 
     def _coords_without(self, call: NamedCall, dims: Iterable[Hashable]) -> Any:
         coords = self._obj.coords.to_dataset().drop_dims(dims, errors="ignore")

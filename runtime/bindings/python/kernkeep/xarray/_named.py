@@ -20,6 +20,8 @@ from .._reduce import reduce_marked
 if TYPE_CHECKING:
     from collections.abc import Collection, Hashable, Mapping, Sequence
 
+INSTEAD = "For what .kk lacks, leave it out to use xarray's own method"
+
 _SKIPPING = {row.plain: row.name for row in built_in_operations() if row.skips_nan}
 
 
@@ -178,8 +180,11 @@ class NamedCall:
         """The array of results. `has_gaps` says that the domain leaves some without values."""
         if not domain:
             self._refuse_empty(variable, dims)
-        keywords = self.keywords | domain | {"min_count": self.min_count}
+        keywords = self.keywords | domain
         keywords["axis"] = tuple(axis for axis, dim in enumerate(variable.dims) if dim in dims)
+        count = math.prod(variable.shape[axis] for axis in keywords["axis"])
+        if not self._has_enough(variable, int(not has_gaps) if domain else count):
+            keywords["min_count"] = self.min_count
         given = {name: _data_along(each, variable.dims) for name, each in self.companions.items()}
         keywords |= {name: units.magnitude(data) for name, data in given.items()}
         if (weights := keywords.get("weights")) is not None and weights.dtype.kind == "f":
@@ -193,22 +198,31 @@ class NamedCall:
         elif text.is_text(variable) and text.suits_text(self.row):
             data, restore = text.convert(variable, self.row)
         numbers = units.magnitude(data)
+        if numbers.dtype.kind == "c":
+            raise TypeError(f"kernkeep takes no complex numbers. {INSTEAD}")
         skips = self.skips_nan(variable.dtype)
         op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
         result = self._reduce(numbers, op, keywords, has_gaps)
         if restore is not None:
             return restore(result)
 
-        count = math.prod(variable.shape[axis] for axis in keywords["axis"])
         if self.row.plain == "prod" and units.is_quantity(data):
             leaves_out = domain or "where" in keywords or (skips and variable.isnull().any())
             return units.with_units(result, self.row, data, None, None if leaves_out else count)
         return units.with_units(result, self.row, data, given.get("weights"), count)
 
+    def _has_enough(self, variable: Any, fewest: int) -> bool:
+        """Whether `min_count` is sure to be met, so that integers can stay integers on Dask."""
+        is_whole = _is_plain_numbers(variable) and variable.dtype.kind != "f"
+        if not is_whole or "where" in self.companions or is_masked(units.magnitude(variable.data)):
+            return False
+        return self.min_count in range(fewest + 1)
+
     def _reduce(self, data: Any, op: str, keywords: dict[str, Any], has_gaps: bool) -> Any:
         """As in xarray, a missing result is NaN."""
         row = self.row
-        wants_nan = self.min_count or ((has_gaps or "where" in keywords) and not row.has_identity)
+        may_be_empty = has_gaps or "where" in keywords
+        wants_nan = keywords.get("min_count") or (may_be_empty and not row.has_identity)
         is_position = row.yields == "index" and not row.has_identity
         has_nan = data.dtype.kind == "f" and row.yields not in ("index", "truth")
         is_duration = data.dtype.kind == "m" and row.plain == "mean"

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import xarray as xr
 
 from ._methods import Reductions, like
@@ -34,10 +33,7 @@ class Rolling(Reductions):
             if self._dim not in variable.dims:
                 return xr.Variable(variable.dims, variable.data, call.attrs_of(variable))
             variable = call.spread(variable)
-            # A window has its own value, so Dask need not make floats of integers for this.
-            is_met = self._min_periods == 1 and "where" not in call.companions
-            is_met &= isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "biu"
-            own = replace(call, min_count=None if is_met else self._min_periods)
+            own = replace(call, min_count=self._min_periods)
             data = own.run(variable, [self._dim], windows=self._windows)
             return xr.Variable((*call.q_dims, *variable.dims), data, call.attrs_of(variable))
 
