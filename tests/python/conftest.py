@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).resolve().parents[2]
 FULL = bool(os.environ.get("KERNKEEP_TEST_FULL"))
+full_only = pytest.mark.skipif(not FULL, reason="left to the full form")
 
 for variable in list(os.environ):
     if variable.startswith("KERNKEEP_") and not variable.startswith("KERNKEEP_TEST_"):

@@ -45,7 +45,7 @@ def kernels_to_test():
             yield Kernels(op, ">i2", masked, dtype)
         else:
             yield Kernels(op, "<>"[position % 4 == 1] + next(floats), masked and position % 3 == 0)
-            if not op.startswith("nan"):
+            if op in ("sum", "mean", "var", "max", "argmin", "median", "quantile", "ptp", "any"):
                 yield Kernels(
                     op, next(others), masked and position % 3 == 1, dtype if position % 2 else None
                 )

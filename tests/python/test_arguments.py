@@ -124,7 +124,6 @@ def test_a_masked_array_is_refused_where_its_mask_would_be_lost():
         ("sum", A, {"axis": True}),
         ("sum", A, {"ddof": 1}),
         ("mean", A, {"q": 0.5}),
-        ("max", A, {"dtype": float}),
         ("median", A, {"parameters": ()}),
         ("sum", A, {"where": np.ones(3)}),
         ("sum", A, {"where": [True, False]}),

@@ -7,7 +7,7 @@ import kernkeep as kk
 import numpy as np
 import pytest
 from checks import assert_same
-from conftest import ROOT
+from conftest import ROOT, full_only
 
 da = pytest.importorskip("dask.array")
 xr = pytest.importorskip("xarray")
@@ -210,6 +210,7 @@ def test_an_added_bundle_travels_with_a_graph_to_the_workers(host):
     assert host.run(CLUSTER + program, ROOT / "tests/bundle/pinned/fixture.kkb") == "49.5"
 
 
+@full_only
 def test_a_worker_does_without_a_bundle_that_it_cannot_reach(host):
     host.env["KERNKEEP_CACHE_DIR"] = host.env["KERNKEEP_TEST_KERNELS"]
     shutil.copy(ROOT / "tests/bundle/pinned/fixture.kkb", host.folder)
@@ -223,7 +224,7 @@ def test_a_worker_does_without_a_bundle_that_it_cannot_reach(host):
     assert host.run("import pickle; print(pickle.load(open('graph', 'rb')).compute())") == "49.5"
 
 
-@pytest.mark.parametrize("scheduler", ["threads", "distributed"])
+@pytest.mark.parametrize("scheduler", ["threads", pytest.param("distributed", marks=full_only)])
 def test_twelve_chunks_compile_each_kernel_once_while_the_graph_is_built(host, scheduler):
     program = """
         import contextlib, os, sys

@@ -20,10 +20,17 @@ OURS = "weights=None, min_count=0, fill=None, threads=0, runtime=None)"
     [
         ("prod", "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True, *"),
         ("nanmean", "a, axis=None, dtype=None, out=None, keepdims=False, *, where=True"),
-        ("nanmax", "a, axis=None, out=None, keepdims=False, initial=None, where=True, *"),
-        ("count", "a, axis=None, out=None, keepdims=False, *, where=True"),
-        ("nanlast", "a, axis=None, out=None, keepdims=False, *, where=True"),
-        ("median", "a, axis=None, out=None, overwrite_input=False, keepdims=False, *, where=True"),
+        (
+            "nanmax",
+            "a, axis=None, out=None, keepdims=False, initial=None, where=True, *, dtype=None",
+        ),
+        ("count", "a, axis=None, out=None, keepdims=False, *, dtype=None, where=True"),
+        ("nanlast", "a, axis=None, out=None, keepdims=False, *, dtype=None, where=True"),
+        (
+            "median",
+            "a, axis=None, out=None, overwrite_input=False, keepdims=False, *, "
+            "dtype=None, where=True",
+        ),
         (
             "std",
             "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, "
@@ -32,7 +39,7 @@ OURS = "weights=None, min_count=0, fill=None, threads=0, runtime=None)"
         (
             "percentile",
             "a, q, axis=None, out=None, overwrite_input=False, method='linear', keepdims=False, "
-            "*, where=True",
+            "*, dtype=None, where=True",
         ),
         (
             "reduce",
@@ -144,7 +151,7 @@ def test_an_argument_may_reduce_and_change_its_list_while_it_is_read():
 
 def test_pieces_outlive_their_arguments_and_merge():
     def piece(rows):
-        return kk._core.Piece(a=rows.tolist(), op=["mean", "var", "argmax"], axis=0)
+        return kk._core.Call(a=rows.tolist(), op=["mean", "var", "argmax"], axis=0)
 
     states = [piece(A[i : i + 1]).partial(i) for i in range(2)]
     like = piece(A)

@@ -4,7 +4,7 @@ import kernkeep as kk
 import numpy as np
 import pytest
 from checks import assert_same
-from conftest import ROOT
+from conftest import FULL, ROOT
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -69,7 +69,7 @@ def test_a_method_gives_numpys_result_for_each_group(op, keywords, lists, axis):
 @pytest.mark.parametrize(
     "domain", [kk, kk.Groups([0, 2]), kk.Windows(2)], ids=["axes", "groups", "windows"]
 )
-@pytest.mark.parametrize("name", ["median", "max"])
+@pytest.mark.parametrize("name", ["median", *["max"] * FULL])
 def test_every_function_takes_the_dtype_that_reduce_does(domain, name):
     a = np.array([0.1, 0.2])
     assert_same(getattr(domain, name)(a, dtype="f4"), domain.reduce(a.astype("f4"), name))

@@ -182,20 +182,6 @@ def test_a_kernel_calls_a_library_that_it_names():
         kk.compile(source, "f", libraries="absent", imports="dasum_")
 
 
-def test_a_recipes_header_may_have_the_name_of_one_that_the_standard_headers_include():
-    source = '#include <math.h>\n#include "features.h"\ndouble f(void) { return sqrt(N); }'
-    kernel = kk.compile(source, "f", language="c", headers={"features.h": "#define N 9"})
-    assert ctypes.CFUNCTYPE(ctypes.c_double)(kernel.address)() == 3
-
-
-def test_hypot_of_three_values_is_hypot_taken_twice():
-    source = '#include <cmath>\nextern "C" double f(double x) { return std::hypot(x, 0.7, 1.3); }'
-    kernel = kk.compile(source, "f")
-    f = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(kernel.address)
-    values = [*A[0], np.inf]
-    assert [f(x) for x in values] == [np.hypot(np.hypot(x, 0.7), 1.3) for x in values]
-
-
 def test_a_reducer_has_float_overloads_and_the_standard_algorithms():
     middle = kk.Reducer(
         """

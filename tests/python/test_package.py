@@ -43,7 +43,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_a_star_import_gives_the_public_names_alone():
     others = {"__version__", "add_bundle", "compile", "expression", "set_num_threads", "stats"}
-    others |= {"Claim", "find", "get_or_claim", "get_or_create", "load", "precompile"}
+    others |= {"Claim", "find", "get_or_claim", "get_or_create", "load", "precompile", "serve"}
     errors = {"CompileError", "Error", "NotCachedError"}
     classes = {"Expression", "Groups", "Kernel", "Reducer", "Runtime", "Statistics", "Windows"}
     classes |= {"Partial"}

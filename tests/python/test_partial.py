@@ -42,7 +42,7 @@ def test_what_cannot_be_done_in_pieces_is_refused():
     part = kk.Partial([1.0], "sum")
     with pytest.raises(TypeError, match="uint8"):
         part.finish([1.0])
-    with pytest.raises(ValueError, match="states of these reducers"):
+    with pytest.raises(ValueError, match="a state of sum of float64"):
         part.merge([part.states, part.states[:-1]])
     with pytest.raises(TypeError, match="Dask"):
         kk.Partial(pytest.importorskip("dask.array").ones(3), "sum")
@@ -70,9 +70,9 @@ def test_weights_that_a_square_piece_would_read_otherwise_are_refused():
 )
 def test_states_of_another_kind_are_refused(one, other):
     mine, theirs = kk.Partial(*one), kk.Partial(*other)
-    with pytest.raises(ValueError, match="states"):
+    with pytest.raises(ValueError, match="expected a state of"):
         mine.merge([mine.states, theirs.states])
-    with pytest.raises(ValueError, match="states"):
+    with pytest.raises(ValueError, match="expected a state of"):
         mine.finish(theirs.states)
 
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import kernkeep as kk
 import numpy as np
 import pytest
-from conftest import FULL, ROOT
+from conftest import ROOT, full_only
 
 X = np.arange(8.0)
 # It takes the compiler about a minute, in little memory.
@@ -72,7 +72,8 @@ def test_import_starts_no_thread_touches_no_cache_and_loads_only_numpy(host):
         import kernkeep
         assert len(os.listdir("/proc/self/task")) == threads
         added = {name.partition(".")[0] for name in set(sys.modules) - modules}
-        assert added <= {"kernkeep", "__future__", *sys.builtin_module_names}, added
+        own = {"kernkeep", "_kernkeep_serve"}
+        assert added <= own | {"__future__", *sys.builtin_module_names}, added
         assert "LLVM" not in open("/proc/self/maps").read()
     """)
     assert not host.cache.exists()
@@ -216,7 +217,8 @@ def test_multiprocessing_compiles_each_kernel_once(host, method):
     assert len(keys) == len(set(keys)) >= 2
 
 
-@pytest.mark.parametrize("order", ["numba, kernkeep", "kernkeep, numba"][: 1 + FULL])
+@pytest.mark.parametrize("order", ["numba, kernkeep", "kernkeep, numba"])
+@full_only
 def test_numba_works_in_the_same_process_and_calls_a_kernel(host, order):
     pytest.importorskip("numba")
     host.run(f"""

@@ -9,7 +9,7 @@ import time
 
 import kernkeep as kk
 import pytest
-from conftest import FULL, ROOT
+from conftest import FULL, ROOT, full_only
 
 
 @pytest.fixture
@@ -129,6 +129,7 @@ def test_ctrl_c_ends_a_wait(runtime, host):
         assert process.communicate()[0] == "interrupted\n"
 
 
+@full_only
 def test_an_entry_of_200_mb_is_in_memory_at_most_twice(host):
     program = """
         import zlib

@@ -229,7 +229,7 @@ def exact_median_of(ticks):
     return exact_mean_of(sorted(ticks)[(len(ticks) - 1) // 2 : len(ticks) // 2 + 1])
 
 
-@pytest.mark.parametrize("kind", ["M8[ns]", "m8[ns]"])
+@pytest.mark.parametrize("kind", ["M8[ns]", *["m8[ns]"] * FULL])
 @given(
     ticks=st.lists(st.integers(1 - 2**63, 2**63 - 1), min_size=1, max_size=9),
     seed=st.integers(0, 99),
@@ -281,7 +281,7 @@ def test_dates_on_dask_take_memory_for_a_few_chunks(name):
         held.append(sum(getattr(value, "nbytes", 0) == 800 for value in state["cache"].values()))
 
     with Callback(posttask=count_chunks):
-        result = kk.reduce(dates, name).compute(scheduler="synchronous", optimize_graph=False)
+        result = kk.reduce(dates, name).compute(scheduler="synchronous")
     assert result == (np.timedelta64(3695, "ns") if name == "std" else start + 6399)
     assert max(held) <= 8
 
@@ -321,7 +321,7 @@ def test_na_is_skipped_or_else_makes_the_result_nan(dtype):
 
 
 @pytest.mark.parametrize("last", [None, 5], ids=["with NA", "without"])
-@pytest.mark.parametrize("dtype", ["Int64", "UInt8", "Float32", "int64[pyarrow]"])
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]", *["UInt8", "Float32"] * FULL])
 def test_na_counts_as_nan(dtype, last):
     column = pd.Series([200, 3, last, 7], dtype=dtype)
     names = ["nansum", "nanmax", "max", "nanmean", "nanargmin", "argmax", "count", "last"]
@@ -363,7 +363,7 @@ def test_na_leaves_integers_whole_unless_a_result_is_missing(column):
         kk.Partial(column, "nanmin")
 
 
-@pytest.mark.parametrize("dtype", ["boolean", "Int8", "Float64"])
+@pytest.mark.parametrize("dtype", ["boolean", "Float64", *["Int8"] * FULL])
 def test_any_and_all_skip_na_as_in_pandas(dtype):
     for first in (False, True):
         column = pd.Series([first, None], dtype="boolean").astype(dtype)

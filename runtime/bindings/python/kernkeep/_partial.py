@@ -29,7 +29,7 @@ def read_piece(a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Ca
     if column and column[0].dtype.kind != "f" and column[1].any():  # NumPy would make them floats.
         raise TypeError("a piece of integers cannot hold NA; pass .fillna(0), and where=.notna()")
     piece = _core.Call(a=a, op=op, axis=axis, **keywords)
-    shape, weights = np.shape(a), np.shape(keywords.get("weights"))
+    shape, weights = np.shape(a), np.shape(keywords.get("weights", 1))
     # Such weights would mean one thing for a square piece, and another for its neighbours.
     if weights == shape[-len(weights) :] and piece.align_weights(shape, weights):
         raise ValueError("these weights fit the piece in two ways; give them all of its axes")

@@ -27,7 +27,7 @@ class Statistics(NamedTuple):
     """Cache faults that it worked around."""
     compile_seconds: float
     load_seconds: float
-    uncached: int
+    uncached: int = 0
     """Compiles of other tools that could not be kept."""
 
 

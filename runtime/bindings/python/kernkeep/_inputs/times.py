@@ -106,7 +106,7 @@ def _as_ticks(value: Any, dtype: np.dtype[Any], name: str) -> int:
 
 def _one_of(ticks: Any, where: Any) -> Any:
     """One that takes part, or 0. On Dask it is the first block's, so that no other waits for it."""
-    chosen = ticks if where is None else np.where(where, ticks, _NAT)
+    chosen: Any = ticks if where is None else np.where(where, ticks, _NAT)
     if not is_lazy(chosen):
         return _latest(chosen)
     first = chosen.blocks[(0,) * chosen.ndim] if hasattr(chosen, "blocks") else chosen
