@@ -1,5 +1,5 @@
 ! Heat spreads through an ocean that is split over ranks in two dimensions. It prints the same on any
-! number of them. docs/clusters.md walks through it.
+! number of them.
 !
 !     mpifort -ffpe-trap=invalid,zero,overflow $(pkg-config --variable=fortran_source kernkeep-mpi) \
 !       ocean.f90 $(pkg-config --libs kernkeep-mpi) -o ocean

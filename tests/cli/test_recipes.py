@@ -35,15 +35,15 @@ def shell(kk, script, **variables):
 
 def test_a_small_case_covers_a_large_one_of_other_loop_shapes(kk):
     program("bin/srun", 'while [ "${1#-}" != "$1" ]; do shift 2; done; exec "$@"')
-    program("bin/sbcast", 'cp "$@"')
+    program("bin/sbcast", '[ "$1" = --force ] || [ ! -e "$2" ] && cp "$@"')
     program("model", 'kernkeep reduce sum "${1%.nml}.npy" --axis 0 -o out.npy')
     np.save("small-case.npy", BYTES)
     np.save("large-case.npy", np.ones((100, 5000), "i1"))
     places = {name: str(Path(name).absolute()) for name in ("SCRATCH", "TMPDIR")}
     for place in places.values():
         os.mkdir(place)
-    _, job, by_manifest, on_each_node = blocks("clusters.md", "Slurm recipes")
-    for script in (job, by_manifest + on_each_node):
+    _, _, job, by_manifest, on_each_node = blocks("clusters.md", "Slurm recipes")
+    for script in (job, by_manifest + on_each_node, on_each_node):
         shell(kk, script, **places)
         assert np.load("out.npy").tolist() == [100] * 5000
         os.remove("out.npy")
