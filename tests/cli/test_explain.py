@@ -47,7 +47,7 @@ def test_it_says_why_the_kernels_of_a_manifest_would_miss(cold, build):
     assert verdict("--target", "x86-64") == "stored"
     assert verdict("--target", "x86-64-v2") == "target"
     assert verdict("--target", "x86-64-v2", KERNKEEP_PATH="app.kkb") == "stored"
-    (entry,) = cold.entries()
+    (entry,) = cold.cache.glob("v1-kernels-*/*")
     whole = entry.read_bytes()
     entry.write_bytes(whole[:-1])
     assert verdict("--target", "x86-64") == "damaged"

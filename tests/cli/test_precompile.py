@@ -40,7 +40,8 @@ def test_bundles_are_the_same_bytes_from_any_directory_order_and_number_of_jobs(
         write(f"{place}/kernels.toml", *order)
         env = {"KERNKEEP_CACHE_DIR": "off"}
         cold.run("precompile", f"{place}/kernels.toml", "-j", jobs, "-o", f"{jobs}.kkb", env=env)
-    assert len(cold.events("compile")) == 2 * len(listed(cold, "1.kkb"))
+    kernels = [name for name, target in listed(cold, "1.kkb") if target]
+    assert len(cold.events("compile")) == 2 * len(kernels)
     assert Path("1.kkb").read_bytes() == Path("3.kkb").read_bytes()
 
 
@@ -54,7 +55,13 @@ def test_the_file_is_laid_out_as_the_format_says(kk):
     for low, high, _, size in struct.iter_unpack("<4Q", data[80 : offset - 16]):
         keys.append(f"{high:016x}{low:016x}")
         (entry,) = kk.cache.glob(f"*/*-{keys[-1]}")
-        assert data[offset : offset + size] == entry.read_bytes()
+        bundled, cached = data[offset : offset + size], entry.read_bytes()
+        *start, identity, payload = struct.unpack_from("<8sIQQ", bundled)
+        assert start == [b"KKENTRY\n", 1]
+        assert size == 28 + identity + payload + 16
+        # In the cache, the time of the build lies between the two.
+        assert bundled[28 : 28 + identity] == cached[28 : 28 + identity]
+        assert bundled[28 + identity : -16] == cached[28 + identity + 17 : -16]
         offset += size
     assert offset == len(data)
     assert keys == sorted(keys)
@@ -98,19 +105,6 @@ def test_the_kernels_of_a_test_run_or_a_bundle_are_rebuilt_for_other_targets(col
     assert listed(cold, "app.kkb") == [(name, "x86-64-v2") for name in names]
 
 
-def test_a_bundle_of_another_kernel_abi_is_named_in_the_miss_and_rebuilt(kk):
-    kk.run("reduce", "sum", BYTES)
-    name = kk.events("hit")[0]["kernel"] if kk.events("hit") else kk.events("compile")[0]["kernel"]
-    old = f"defines.KERNKEEP_KERNEL_ABI = 0\nheaders.'entry.toml' = '''{SUM}'''\n"
-    kk.run("precompile", write("old.toml", kernel(name), old), "-o", "app.kkb")
-    env = OFFLINE | {"KERNKEEP_PATH": "app.kkb"}
-    message = kk.run("reduce", "sum", BYTES, env=env, status=1).stderr.decode()
-    assert "kernel ABI: '0' -> " in message
-    assert "kernkeep precompile OLD.kkb" in message
-    kk.run("precompile", "app.kkb", "-o", "app.kkb")
-    assert kk.text("reduce", "sum", BYTES, env=env) == "6\n"
-
-
 def test_check_says_what_a_bundle_lacks_and_compiles_nothing(kk):
     write("k.toml", kernel("a"))
     kk.run("precompile", "k.toml", "--target", "x86-64,aarch64", "-o", "app.kkb")
@@ -126,11 +120,13 @@ def test_check_says_what_a_bundle_lacks_and_compiles_nothing(kk):
     assert not kk.log.exists()
 
 
-def test_progress_is_shown_only_on_a_terminal(kk):
+def test_progress_is_shown_only_on_a_terminal(cold):
     write("k.toml", kernel("a"), kernel("b"))
-    assert kk.run("precompile", "k.toml").stderr == b""
+    assert cold.run("precompile", write("c.toml", kernel("c"))).stderr == b""
     screen, terminal = pty.openpty()
-    subprocess.run([kk.program, "precompile", "k.toml"], env=kk.env, stderr=terminal, check=True)
+    subprocess.run(
+        [cold.program, "precompile", "k.toml"], env=cold.env, stderr=terminal, check=True
+    )
     os.close(terminal)
     assert b"\r2 of 2 kernels" in os.read(screen, 4096)
     os.close(screen)

@@ -129,14 +129,15 @@ def test_an_old_reduction_runs_rightly_or_draws_a_warning(made, cache, expect_as
 
 
 @pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
-@pytest.mark.parametrize("op", ["nanmedian", "sum"])
-def test_a_miss_in_the_old_bundle_says_once_to_rebuild_it(made, op):
-    header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1,)}".ljust(117) + "\n"
-    (array := made / "one.npy").write_bytes(b"\x93NUMPY\1\0v\0" + header.encode() + bytes(4))
+@pytest.mark.parametrize(("op", "namesake"), [("mean,var,min,argmax", True), ("sum", False)])
+def test_a_miss_in_the_old_bundle_says_once_to_rebuild_it(made, op, namesake):
+    header = "{'descr': '<f8', 'fortran_order': False, 'shape': (1,)}".ljust(117) + "\n"
+    (array := made / "one.npy").write_bytes(b"\x93NUMPY\1\0v\0" + header.encode() + bytes(8))
 
     def advice(**settings):
         miss = attempt(COMMAND, "reduce", op, array, no_compile=1, **settings).stderr
         assert "is in no cache" in miss
+        assert ("kernel ABI: '1' -> " in miss) == (namesake and "path" in settings)
         return miss.count("kernkeep precompile OLD.kkb -o NEW.kkb")
 
     assert advice(path=made / "app.kkb") == 1

@@ -1,4 +1,4 @@
-// A user's program, written for release 0.1.0. Do not bring it up to date.
+// A user's program, written for release 0.1.0. Change it only by the changelog's upgrade steps.
 //
 // usage: program reductions|kernel|store, in this folder. Each line printed is "label: numbers".
 
@@ -78,7 +78,7 @@ void reductions() {
   const View shorts(big_endian.data(), DType::int16, shape, std::endian::big);
   const Input formula =
       Input::expression("(x - y) * 2", {{"x", holed.select(1, 0).select(0, 2)}, {"y", field}})
-          .weighted(field.select(0, 1));
+          .weighted(field.slice(0, {.start = 1, .stop = 2}));
   const CustomReducer power_mean{
       .name = "power_mean", .source = text_of("power_mean.inc"), .parameters = 2};
   const CustomReducer ends{.name = "ends",

@@ -12,6 +12,7 @@
 #include "command/remote/remotes.hpp"
 #include "os/directory.hpp"
 #include "resolve/explanation.hpp"
+#include "resolve/includes.hpp"
 #include "store/bundles.hpp"
 #include "store/evictions.hpp"
 
@@ -65,6 +66,9 @@ struct Explanation {
 
 using enum Explanation::State;
 
+/// A record of includes only leads to a kernel, so it is explained only if it is named.
+bool is_compiled(const store::Space& space) { return space != resolve::include_record_space(); }
+
 /// All that the settings let a lookup see, under any toolchain.
 class Explainer {
  public:
@@ -94,8 +98,8 @@ class Explainer {
   }
 
   void add_latest() {
-    for (const auto& file : std::span(files_).first(std::min(files_.size(), latest_shown))) {
-      add_file(file);
+    for (const store::StoredFile& file : files_) {
+      if (found.size() < latest_shown && is_compiled(file.space)) add_file(file);
     }
   }
 
@@ -356,7 +360,9 @@ void run_explain(const ExplainArguments& arguments) {
     }
     const Selection selection = select_kernels({word}, {}, targets, target_of(settings));
     for (const WantedKernel& kernel : selection.kernels) explainer.add_wanted(kernel);
-    for (const CarriedEntry& entry : selection.entries) explainer.add_wanted(entry);
+    for (const CarriedEntry& entry : selection.entries) {
+      if (is_compiled(entry.space)) explainer.add_wanted(entry);
+    }
   }
 
   if (arguments.json) {
