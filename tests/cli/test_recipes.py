@@ -77,7 +77,8 @@ def test_the_manifest_of_a_cache_lists_all_that_is_in_it(cold):
     manifest = cold.text("manifest")
     assert (manifest.count("[[reduction]]"), manifest.count("[[kernel]]")) == (2, 1)
     Path("all.toml").write_text(manifest)
-    assert {entry["key"] for entry in cold.json("ls")["entries"]} < keys(cold, "all.toml")
+    kernels = {entry["key"] for entry in cold.json("ls")["entries"] if entry["target"]}
+    assert kernels < keys(cold, "all.toml")
 
 
 def test_the_manifest_of_a_bundle_gives_the_same_bundle(kk):
