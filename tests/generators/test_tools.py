@@ -36,8 +36,8 @@ def toolchain(folder, kind, tool):
     else:
         cc, cxx = PROGRAMS / "kernkeep-cc", PROGRAMS / "kernkeep-c++"
         made = Toolchain(folder, cc, cxx)
-    # Devito takes CC for a single word.
-    if tool in ON_PATH or (tool, kind) == ("devito", "wrapped"):
+    # These take the variable for a single word.
+    if tool in ON_PATH or (tool in ("devito", "pythran") and kind == "wrapped"):
         (folder / "links").mkdir()
         (folder / "links/gcc").symlink_to(cc)
         (folder / "links/g++").symlink_to(cxx)

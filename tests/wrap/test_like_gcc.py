@@ -191,6 +191,12 @@ def test_an_archive_comes_before_the_systems_library_and_is_read_anew(expect, gc
         expect(value, "f.c", "-Lown", "-lz")
 
 
+def test_a_library_folder_may_hold_condas_script_for_libgcc(expect):
+    write({"f.c": "double answer(void) { return 1; }"})
+    write({"conda/libgcc_s.so": "GROUP ( libgcc_s.so.1 -lgcc )"})
+    expect(1, "f.c", "-Lconda")
+
+
 PYTHON_FLAGS = {
     "conda-forge": "-fno-strict-overflow -Wsign-compare -DNDEBUG -O2 -Wall -fPIC -isystem ."
     " -march=nocona -mtune=haswell -ftree-vectorize -fstack-protector-strong -fno-plt"

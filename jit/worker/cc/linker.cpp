@@ -61,7 +61,8 @@ class Command {
   bool add_library(const std::string& name) {
     // Clang's code calls LLVM's library, and GCC's would answer for threads that it does not know.
     if (name == "omp" || name == "gomp") return add_openmp();
-    if (is_in_own_directory(name)) return false;
+    // A libgcc_s.so, such as conda's, is a script that wants GCC's own folder on the search path.
+    if (name != "gcc_s" && is_in_own_directory(name)) return false;
     if (name == "stdc++fs") return true;  // It is a part of libstdc++ now.
     if (is_static_) return add_embedded(folder_ + "lib" + name + ".a");
     if (const std::string_view soname = soname_of_gcc_library(name); !soname.empty()) {
