@@ -67,5 +67,79 @@ TEST_F(CPieces, StatesMergeToTheResultsOfTheWhole) {
             KK_INVALID_ARGUMENT, "later is NULL"));
 }
 
+/// Pieces of any reduction, with no placement.
+class CStates : public CApi {
+ protected:
+  ~CStates() override {
+    for (kk_reduction* made : reductions_) kk_reduction_free(made);
+  }
+
+  kk_reduction* create(const char* operations, const kk_options* options = nullptr) {
+    EXPECT_TRUE(
+        ok(kk_reduction_create(runtime, operations, options, &reductions_.emplace_back(), &error)));
+    return reductions_.back();
+  }
+
+  std::string states_of(const kk_reduction* reduction, const kk_input& piece) {
+    kk_bytes* bytes = nullptr;
+    EXPECT_TRUE(ok(kk_reduction_partial(reduction, &piece, nullptr, &bytes, &error)));
+    if (!bytes) return {};
+    std::string states(static_cast<const char*>(kk_bytes_data(bytes)), kk_bytes_size(bytes));
+    kk_bytes_free(bytes);
+    return states;
+  }
+
+  /// Of the rows of a matrix.
+  kk_reduction* sum_by(const std::array<std::int32_t, 2>& labels, std::int64_t count) {
+    kk_groups* groups = nullptr;
+    EXPECT_TRUE(
+        ok(kk_groups_from_labels(view(labels.data(), KK_INT32, {2}), count, 0, &groups, &error)));
+    const std::int64_t axis = 0;
+    const kk_options options{
+        .size = sizeof options, .axes = &axis, .axis_count = 1, .groups = groups};
+    kk_reduction* const reduction = create("sum", &options);
+    kk_groups_free(groups);
+    return reduction;
+  }
+
+ private:
+  std::vector<kk_reduction*> reductions_;
+};
+
+TEST_F(CStates, OfAnotherTypeOrOperationAreRefused) {
+  const double real = 1;
+  const std::int64_t whole = 2;
+  const kk_input reals{sizeof reals, view(&real, KK_FLOAT64, {1})};
+  const kk_input wholes{sizeof wholes, view(&whole, KK_INT64, {1})};
+  const kk_reduction* const most = create("max");
+  const std::string own = states_of(most, reals);
+  for (const auto& [later, name] : {std::pair(states_of(most, wholes), "max of int64"),
+                                    std::pair(states_of(create("min"), reals), "min of float64")}) {
+    std::string states = own;
+    ASSERT_EQ(later.size(), states.size());
+    EXPECT_TRUE(
+        fails(kk_reduction_merge(most, &reals, states.data(), later.data(), later.size(), &error),
+              KK_INVALID_ARGUMENT, name));
+    EXPECT_EQ(states, own);
+  }
+}
+
+TEST_F(CStates, OfAPieceWithNoLabelOrNoGroupsMerge) {
+  const std::vector<double> ones(512, 1);
+  const kk_input piece{sizeof piece, view(ones.data(), KK_FLOAT64, {2, 256})};
+  for (const int count : {0, 1}) {
+    const kk_reduction* const first = sum_by({count - 1, count - 1}, count);
+    std::string states = states_of(first, piece);
+    const std::string later = states_of(sum_by({-1, -1}, count), piece);
+    ASSERT_TRUE(
+        ok(kk_reduction_merge(first, &piece, states.data(), later.data(), later.size(), &error)));
+    std::vector<double> sums(256, -1);
+    const kk_view* const output = view(sums.data(), KK_FLOAT64, {count, 256});
+    ASSERT_TRUE(
+        ok(kk_reduction_finish(first, &piece, states.data(), states.size(), &output, 1, &error)));
+    EXPECT_THAT(sums, testing::Each(count == 0 ? -1 : 2));
+  }
+}
+
 }  // namespace
 }  // namespace kernkeep::test

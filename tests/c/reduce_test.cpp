@@ -79,6 +79,40 @@ TEST_F(CReduce, TakesAnExpressionAMaskAndWeights) {
   EXPECT_THAT(result, ElementsAre(10, 127));
 }
 
+TEST_F(CReduce, WeightsThatFitInTwoWaysOrWouldCancelAreRefused) {
+  const std::vector<double> numbers(12, 1);
+  const std::int64_t first_axis = 0;
+  options.axes = &first_axis;
+  input.values = view(numbers.data(), KK_FLOAT64, {3, 3});
+  input.weights = view(numbers.data(), KK_FLOAT64, {3});
+  EXPECT_TRUE(fails(reduce("sum", {3}), KK_INVALID_ARGUMENT, "two ways"));
+  input.values = view(numbers.data(), KK_FLOAT64, {3, 4});
+  input.weights = view(numbers.data(), KK_FLOAT64, {4});
+  EXPECT_TRUE(fails(reduce("mean", {4}), KK_INVALID_ARGUMENT, "would cancel out of mean"));
+}
+
+TEST_F(CReduce, AMovingMeanHasTheSameBitsBesideAStandardDeviation) {
+  const std::vector<std::int64_t> shape{3000, 20};
+  std::vector<double> numbers(60'000);
+  for (double angle = 0; double& number : numbers) number = std::sin(++angle);
+  const std::int64_t first_axis = 0;
+  const std::int64_t year = 365;
+  input.values = view(numbers.data(), KK_FLOAT64, shape);
+  options.axes = &first_axis;
+  options.window = &year;
+  ASSERT_TRUE(ok(reduce("mean", shape)));
+
+  std::vector<double> means(numbers.size());
+  std::vector<double> spreads(numbers.size());
+  const kk_view* outputs[] = {view(means.data(), KK_FLOAT64, shape),
+                              view(spreads.data(), KK_FLOAT64, shape)};
+  kk_reduction* both = nullptr;
+  ASSERT_TRUE(ok(kk_reduction_create(runtime, "mean,std", &options, &both, &error)));
+  EXPECT_TRUE(ok(kk_reduction_run(both, &input, outputs, 2, &error)));
+  kk_reduction_free(both);
+  EXPECT_TRUE(means == result);
+}
+
 TEST_F(CReduce, AListOfQuantilesAddsAnAxis) {
   const double q[] = {100, 25};
   options.q = q;

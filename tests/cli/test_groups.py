@@ -18,6 +18,11 @@ def test_a_region_mask_groups_the_last_axes(kk, field):
     )
 
 
+def test_labels_may_name_no_group(kk):
+    result = kk.reduce("sum", np.ones((2, 256)), "--labels", np.array([-1, -1]), "--axis", 0)
+    assert result.shape == (0, 256)
+
+
 def test_entry_weights_that_do_not_fit_are_refused(kk):
     np.save("w.npy", np.ones(2))
     arguments = ["reduce", "sum", VALUES, "--entry-weights", "w.npy"]

@@ -73,3 +73,8 @@ def test_a_wrong_domain_is_named(kk, tmp_path, line, complaint):
     message = kk.refusal("precompile", "k.toml", "-o", "k.kkb")
     assert "k.toml:4" in message
     assert complaint in message
+
+
+def test_a_moving_mean_has_the_same_bits_beside_a_standard_deviation(kk):
+    typed = [np.random.default_rng(0).random((3000, 20)), "--axis", 0, "--window", 365]
+    assert (kk.reduce("mean,std", *typed)[0] == kk.reduce("mean", *typed)).all()

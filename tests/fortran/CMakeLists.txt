@@ -56,7 +56,8 @@ foreach(name
     sections_give_what_the_intrinsics_give sections_are_read_where_they_lie
     components_and_expressions_are_read_right every_type_is_read_and_assigned
     positions_and_neighbour_lists_count_from_one keywords_reach_the_engine
-    windows_move_along_a_dimension
+    windows_move_along_a_dimension a_moving_mean_is_the_same_in_a_list
+    states_merge_only_with_their_own_kind a_piece_may_have_no_label_or_no_groups
     each_reducer_may_have_its_own_options first_and_last_go_by_array_element_order
     own_kernels_are_compiled_once failures_set_stat_and_change_nothing)
   fortran_test(${name} "^passed")

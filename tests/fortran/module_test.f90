@@ -27,6 +27,9 @@ program module_test
   case ("each_reducer_may_have_its_own_options"); call own_options
   case ("first_and_last_go_by_array_element_order"); call ends
   case ("windows_move_along_a_dimension"); call windows
+  case ("a_moving_mean_is_the_same_in_a_list"); call fused_windows
+  case ("states_merge_only_with_their_own_kind"); call kinds_of_states
+  case ("a_piece_may_have_no_label_or_no_groups"); call unlabelled_pieces
   case ("own_kernels_are_compiled_once"); call own_kernels
   case ("failures_set_stat_and_change_nothing"); call failures
   case ("a_failure_without_stat_stops"); one = kk_reduce("maen", field)
@@ -176,6 +179,54 @@ contains
     call expect(long == huge(long), "int64")
     found = kk_reduce("any", field > 6, dim=1)
     call expect(all(found .eqv. [.false., .true.]), "logical")
+  end subroutine
+
+  subroutine fused_windows
+    type(kk_result) :: both
+    real(real64), allocatable :: days(:, :), alone(:, :), listed(:, :)
+
+    allocate (days(20, 3000), alone(20, 3000), listed(20, 3000))
+    call random_init(repeatable=.true., image_distinct=.false.)
+    call random_number(days)
+    alone = kk_reduce("mean", days, dim=2, window=365)
+    both = kk_reduce("mean,std", days, dim=2, window=365)
+    listed = both%part(1)
+    call expect(all(alone == listed), "the same bits")
+  end subroutine
+
+  subroutine kinds_of_states
+    integer(int8), allocatable :: own(:), pair(:, :)
+
+    own = kk_states(kk_reduce("max", [1d0], partial=.true.))
+    pair = spread(own, 2, 2)
+    pair(:, 2) = kk_states(kk_reduce("max", [2_int64], partial=.true.))
+    one = kk_reduce("max", [1d0], states=pair, stat=stat, errmsg=message)
+    call failed(kk_invalid_argument, "max of int64")
+    pair(:, 2) = kk_states(kk_reduce("min", [2d0], partial=.true.))
+    one = kk_reduce("max", [1d0], states=pair, stat=stat, errmsg=message)
+    call failed(kk_invalid_argument, "min of float64")
+  end subroutine
+
+  subroutine unlabelled_pieces
+    real(real64) :: ones(256, 2)
+    real(real64), allocatable :: sums(:, :)
+    integer(int8), allocatable :: first(:), later(:)
+    type(kk_groups) :: some, none
+    integer :: n
+
+    ones = 1
+    do n = 0, 1
+      some = kk_groups_from_labels([n, n], count=n)
+      none = kk_groups_from_labels([0, 0], count=n)
+      first = kk_states(kk_reduce("sum", ones, dim=2, groups=some, partial=.true.))
+      later = kk_states(kk_reduce("sum", ones, dim=2, groups=none, partial=.true.))
+      allocate (sums(256, n))
+      sums = kk_reduce("sum", ones, dim=2, groups=some, states=reshape([first, later], [size(first), 2]))
+      call expect(all(sums == 2), "the sums of the labelled piece")
+      deallocate (sums)
+      call some%free()
+      call none%free()
+    end do
   end subroutine
 
   subroutine one_based
@@ -350,6 +401,10 @@ contains
     call failed(kk_invalid_argument, "need an expression")
     two = kk_reduce("sum", field, weights=two, stat=stat, errmsg=message)
     call failed(kk_invalid_argument, "broadcast")
+    two = kk_reduce("sum", field(:2, :), dim=2, weights=[1d0, 2d0], stat=stat, errmsg=message)
+    call failed(kk_invalid_argument, "two ways")
+    three = kk_reduce("mean", field, dim=2, weights=[1d0, 2d0, 5d0], stat=stat, errmsg=message)
+    call failed(kk_invalid_argument, "would cancel out of mean")
     groups = kk_groups_from_offsets([1, 3], [1, 0], stat=stat, errmsg=message)
     call failed(kk_invalid_argument, "indices")
     two = kk_reduce("sum", field, groups=groups, stat=stat, errmsg=message)

@@ -124,6 +124,17 @@ TEST_F(Placed, LabelsOfEachPieceMergeToThoseOfTheWhole) {
   }
 }
 
+TEST_F(Placed, RanksMayHaveNoLabelAndTheWholeNoGroups) {
+  const std::vector<double> ones(512, 1);
+  for (const int count : {0, 1}) {
+    const Groups groups = Groups::from_labels(std::vector(2, rank == 3 ? count - 1 : -1), count);
+    const Array sums =
+        world.reduce(Op::sum, View(ones.data(), {2, 256}), {.axes = Dims{0}, .groups = groups});
+    EXPECT_EQ(sums.shape(), (Dims{count, 256}));
+    EXPECT_THAT(sums.values<double>(), testing::Each(2));
+  }
+}
+
 TEST_F(Placed, RanksWithOtherCountsOfLabelsAreRefused) {
   const auto call = [&] {
     const Groups groups = Groups::from_labels(std::vector{rank == 4 ? 2 : 1});

@@ -200,6 +200,15 @@ TEST_F(Reduce, RanksThatDisagreeAreShownWhatEachAskedFor) {
   EXPECT_THAT(refusal(Op::sum, odd ? Input(piece).weighted(piece) : piece), HasSubstr("weighted"));
 }
 
+TEST_F(Reduce, WeightsThatFitInTwoWaysOrWouldCancelAreRefused) {
+  const std::vector<double> ones(12, 1);
+  const auto weighted = [&](std::int64_t columns) {
+    return Input(View(ones.data(), {3, columns})).weighted(View(ones.data(), {columns}));
+  };
+  EXPECT_THAT(refusal(Op::sum, weighted(3), {.axes = Dims{0}}), HasSubstr("two ways"));
+  EXPECT_THAT(refusal(Op::mean, weighted(4), {.axes = Dims{0}}), HasSubstr("would cancel"));
+}
+
 TEST_F(Reduce, RanksThatComputeOtherValuesAreRefused) {
   const bool odd = rank == 5;
   const std::vector values{2.5, 3.5};
