@@ -148,8 +148,8 @@ class Along {
       if constexpr (shape == LoopShape::along_listed) {
         return Source::read(Listed<streams>{first, spacing.strides, members + i});
       } else if constexpr (shape == LoopShape::along) {
-        return Source::read(
-            Contiguous<streams>{first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
+        return Source::read(Contiguous<streams, Does::both, Cache::first>{
+            first, i, spacing.strides, Cursor<streams>::all(bytes_ahead)});
       } else {
         const Index later = i + vectors_ahead * lanes;
         spacing.prefetch((later < length ? first : past_end).moved(spacing.strides, later),
@@ -170,7 +170,8 @@ class Along {
         if (prefetches && later == 0) {
 #pragma unroll
           for (Index k = 0; k < 4; ++k) {
-            Source::read(Contiguous<streams, Does::prefetch>{first, (i + k) * lanes, {}, ahead});
+            Source::read(Contiguous<streams, Does::prefetch, Cache::first>{
+                first, (i + k) * lanes, {}, ahead});
           }
         }
         return Source::read(

@@ -13,7 +13,7 @@ enum class Does : unsigned char { prefetch, load, both };
 
 /// Lane `l` is `skipped + l` strides on, and those are the sizes of the elements. No load can move
 /// past a prefetch, so a loop that would run out of registers does all of its prefetches first.
-template <int streams, Does does = Does::both>
+template <int streams, Does does = Does::both, Cache cache = Cache::second>
 struct Contiguous {
   Cursor<streams> first;
   Index skipped;
@@ -24,8 +24,8 @@ struct Contiguous {
   Vec<T> read(int stream) const {
     const Index address = first.at[stream] + skipped * Index{sizeof(T)};
     if constexpr (does != Does::load) {
-      prefetch(address + ahead.at[stream]);
-      if (sizeof(Vec<T>) > cache_line) prefetch(address + ahead.at[stream] + cache_line);
+      prefetch<cache>(address + ahead.at[stream]);
+      if (sizeof(Vec<T>) > cache_line) prefetch<cache>(address + ahead.at[stream] + cache_line);
     }
     return does == Does::prefetch ? Vec<T>{} : load<Vec<T>>(address);
   }
@@ -58,10 +58,11 @@ struct Spacing {
   }
 
   /// Prefetches one vector of each of the first `count` streams.
+  template <Cache cache = Cache::second>
   void prefetch(const Cursor<streams>& first, int count) const {
     for (int s = 0; s < count; ++s) {
       for (Index i = 0; i < lines.at[s]; ++i)
-        kernels::prefetch(first.at[s] + i * line_strides.at[s]);
+        kernels::prefetch<cache>(first.at[s] + i * line_strides.at[s]);
     }
   }
 };

@@ -167,8 +167,16 @@ void store(Index address, T value) {
   __builtin_memcpy(reinterpret_cast<char*>(address), &value, sizeof value);
 }
 
+/// How near a prefetch brings its line. The second level can wait for many more lines at once, so
+/// it suits a loop that asks for several at a time, or from several rows. The first suits one that
+/// reads on and on, and has no time to wait for the second.
+enum class Cache : unsigned char { first, second };
+
 /// Any address will do.
-inline void prefetch(Index address) { __builtin_prefetch(reinterpret_cast<const char*>(address)); }
+template <Cache cache = Cache::second>
+void prefetch(Index address) {
+  __builtin_prefetch(reinterpret_cast<const char*>(address), 0, cache == Cache::first ? 3 : 2);
+}
 // NOLINTEND(performance-no-int-to-ptr)
 
 template <class T>
