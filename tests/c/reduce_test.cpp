@@ -313,8 +313,8 @@ TEST_F(CReducer, MistakesAreNamed) {
                     "a reducer's q is NULL"));
   EXPECT_TRUE(fails(reduce_by({.operation = "sum", .initial = input.values}), KK_INVALID_ARGUMENT,
                     "a reducer's initial must be one"));
-  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .dtype = KK_FLOAT64 + 1}),
-                    KK_UNSUPPORTED_TYPE, "a reducer's dtype"));
+  EXPECT_TRUE(fails(reduce_by({.operation = "sum", .dtype = KK_FLOAT64 + 1}), KK_UNSUPPORTED_TYPE,
+                    "a reducer's dtype"));
 }
 
 TEST_F(CReduce, TheHostsSchedulerRunsTheBlocks) {

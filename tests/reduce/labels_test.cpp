@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "reduce/checks.hpp"
@@ -184,6 +186,60 @@ TEST(Labels, OfSeveralChunksAreAccurateAndGiveTheSameBitsOnAnyThreads) {
     }
     EXPECT_EQ(prints.size(), 1U);
   }
+}
+
+TEST(Labels, OfWhichThreadsShareOutTheGroupsGiveTheSameBitsAndTheSameRefusal) {
+  constexpr Index count = 100'003;
+  constexpr Index length = 600'000;
+  Random random(seed_for(6));
+  Indices labels(length);
+  std::vector<double> values(length);
+  for (Index i = 0; i < length; ++i) {
+    // Every group, and then a few that are flushed and merged often, some of the time in runs.
+    const Index often = (i < length / 2 ? i / 100 : random.between(0, 30)) % 31 * 3333;
+    labels[i] = i < count ? i : often;
+    values[i] = random.uniform(-1, 3);
+  }
+  Options options{.groups = Groups::from_labels(labels)};
+  std::set<std::uint64_t> prints;
+  for (const int threads : {1, 2, 5}) {
+    options.execution = on_plain_threads(threads);
+    prints.insert(fingerprint(reduction_of(common_ops, options).run(values)));
+  }
+  EXPECT_EQ(prints.size(), 1U);
+
+  labels[40'001] = labels[90'001] = -1;
+  options.groups = Groups::from_labels(labels);
+  EXPECT_REFUSED(invalid_argument, "group 40001 has no values",
+                 results_of(common_ops, values, options));
+}
+
+// The two take different values, so their records fill up at different times.
+TEST(Labels, GiveTheSameBitsAloneAndBesideAnOperationThatKeepsNan) {
+  constexpr Index length = 50'000;
+  Random random(seed_for(7));
+  Indices labels(length);
+  std::vector<double> values(length);
+  for (Index i = 0; i < length; ++i) {
+    labels[i] = random.between(-1, 4);
+    values[i] = labels[i] == 0 && random.chance(0.3) ? std::nan("") : random.uniform(-1, 3);
+  }
+  const Options options{.groups = Groups::from_labels(labels)};
+  const std::vector ops{Op::nanvar, Op::mean};
+  const std::vector<Array> fused = reduction_of(ops, options).run(values);
+  for (std::size_t i = 0; i < ops.size(); ++i)
+    EXPECT_EQ(fingerprint(reduction_of({ops[i]}, options).run(values)), fingerprint({fused[i]}));
+}
+
+TEST(Labels, KeepSmallValuesThatEachRoundAwayBesideALargeOne) {
+  constexpr Index length = 4000;
+  Indices labels(length);
+  for (Index i = 0; i < length; ++i) labels[i] = i % 2;
+  std::vector<double> values(length, 0x1p-54);
+  values[0] = 1;
+  values[1] = std::numeric_limits<double>::infinity();
+  const Numbers sums = results_of(common_ops, values, {.groups = Groups::from_labels(labels)})[0];
+  EXPECT_EQ(sums, (Numbers{1 + 1999 * 0x1p-54, values[1]}));
 }
 
 TEST(Labels, WidenAsHigherOnesComeAndOutliveTheCallersCopy) {

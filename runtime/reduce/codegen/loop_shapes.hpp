@@ -38,7 +38,7 @@ inline constexpr auto loop_shapes = std::to_array<LoopShapeInfo>({
     {LoopShape::windows_sorted, "windows_sorted", true},
     {LoopShape::windows_gathered, "windows_gathered", true},
     {LoopShape::windows_ranked, "windows_ranked", true},
-    {LoopShape::labels, "labels", false},
+    {LoopShape::labels, "labels", false, 2},
     {LoopShape::labels_stack, "labels_stack", true},
 });
 

@@ -1,4 +1,5 @@
-// Runs the kernel of a reduction that streams labels. Threads share out layers and chunks.
+// Runs the kernel of a reduction that streams labels. Threads share out layers, and chunks or
+// groups.
 
 #include <algorithm>
 #include <bit>
@@ -21,6 +22,8 @@ using kernels::lanes;
 constexpr Index tasks_for_a_thread = 4;
 /// The least values that make a task worth handing out.
 constexpr Index task_values = 32768;
+/// From so many groups, a step waits for its state far longer than it takes to read its value.
+constexpr Index least_shared_groups = 32768;
 
 struct LabelJob {
   void run(Team& team) const;
@@ -53,14 +56,16 @@ Index tiles_in_row(const LabelJob& job) {
 }
 
 /// Neighbouring layers, whose states are made together. Each *part* of them, one layer or a pack of
-/// layers, has a table of states: as many packs as the labels need.
+/// layers, has a table of states: as many packs as its `groups` need. Those begin at a whole pack,
+/// and the others' values are passed over, which changes no bit.
 class LayerTile {
  public:
-  LayerTile(const LabelJob& job, Index number)
+  LayerTile(const LabelJob& job, Index number, Span groups)
       : job_(job),
         layout_(job.layout),
         stacked_(job.schedule.shape == LoopShape::labels_stack),
-        table_packs_(stacked_ ? job.labels.count() : divide_up(job.labels.count(), lanes)) {
+        groups_(groups),
+        table_packs_(stacked_ ? groups.size : divide_up(groups.size, lanes)) {
     const Axis& axis = layout_.kept.inner();
     const Index first = number % tiles_in_row(job) * job.schedule.tile_layers;
     layers_ = std::min(job.schedule.tile_layers, axis.length - first);
@@ -90,7 +95,7 @@ class LayerTile {
     for (Index part = 0; part < parts_; ++part) {
       const Addresses origin = origin_of(part, origin_);
       for (Index p = 0; p < table_packs_; ++p, states += job_.table.pack_size) {
-        const Index group = stacked_ ? p : p * lanes;
+        const Index group = groups_.begin + (stacked_ ? p : p * lanes);
         const Index outputs =
             stacked_ ? layers_of(part) : std::min<Index>(lanes, job_.labels.count() - group);
         if (finish_pack(states, origin, group, outputs) || group >= worker.first_refused) continue;
@@ -130,7 +135,7 @@ class LayerTile {
   void reduce_chunk(Index chunk, char* states, Worker& worker) const {
     const Axis& run = layout_.reduced.inner();
     const bool rising = !layout_.has_positions() || run.strides[layout_.inputs() - 1] == 1;
-    Labelling labelling{.count = job_.labels.count(), .adjacent = layout_.packed(run) && rising};
+    Labelling labelling{.count = groups_.size, .adjacent = layout_.packed(run) && rising};
     const Index room = job_.schedule.piece + kernels::label_lookahead;
     auto* const labels = static_cast<Member*>(worker.offsets.reserve(room * Index{sizeof(Member)}));
     kernels::Block block{.arguments = &job_.arguments,
@@ -162,10 +167,17 @@ class LayerTile {
       advance(at.data(), layout_.streams(), layout_.reduced.all(), next);
       job_.labels.read(at[label_stream()], run.strides[label_stream()],
                        std::span(labels, block.length));
+      if (groups_.size != job_.labels.count()) keep_own(std::span(labels, block.length));
       std::fill_n(labels + block.length, kernels::label_lookahead, kernels::no_label);
       call(Labelling::Step::take, at);
     }
     call(Labelling::Step::close, origin_);
+  }
+
+  void keep_own(std::span<Member> labels) const {
+    const auto first = static_cast<Member>(groups_.begin);
+    const auto count = static_cast<Member>(groups_.size);
+    for (Member& label : labels) label = label - first < count ? label - first : kernels::no_label;
   }
 
   Addresses results_of(const Addresses& origin, Index group) const {
@@ -218,6 +230,7 @@ class LayerTile {
   const LabelJob& job_;
   const Layout& layout_;
   bool stacked_;
+  Span groups_;
   Index table_packs_;
   Index layers_;
   Index parts_;
@@ -228,8 +241,21 @@ void LabelJob::run(Team& team) const {
   const Index tiles = tiles_in_row(*this) * element_count(layout.kept.outer());
   const Index wanted = team.size() * tasks_for_a_thread;
   const ChunkTree tree{*this};
+  const Span all{0, labels.count()};
+  // Very many groups make few chunks. Each thread then reads all the values, for some of the
+  // groups.
+  const Index shares = std::min<Index>(team.size() / tiles, all.size / least_shared_groups);
+  if (shares > tree.whole().size) {
+    const Index share = divide_up(all.size, shares * lanes) * lanes;
+    team.for_each(tiles * divide_up(all.size, share), [&](Index task, Worker& worker) {
+      const Index first = task / tiles * share;
+      const LayerTile tile(*this, task % tiles, {first, std::min(share, all.size - first)});
+      tile.finish(tile.reduce_subtree(tree.whole(), worker), worker);
+    });
+    return;
+  }
   if (team.size() > 1 && tiles < wanted && !ChunkTree::is_leaf(tree.whole())) {
-    const auto tile_at = [&](Index number) { return LayerTile(*this, number); };
+    const auto tile_at = [&](Index number) { return LayerTile(*this, number, all); };
     Subtrees(tree, tiles, wanted).run(team, tile_at(0).states_size(), tile_at);
     return;
   }
@@ -237,7 +263,7 @@ void LabelJob::run(Team& team) const {
   team.for_each(divide_up(tiles, together), [&](Index task, Worker& worker) {
     for (Index number = task * together; number < std::min(tiles, (task + 1) * together);
          ++number) {
-      const LayerTile tile(*this, number);
+      const LayerTile tile(*this, number, all);
       tile.finish(tile.reduce_subtree(tree.whole(), worker), worker);
     }
   });

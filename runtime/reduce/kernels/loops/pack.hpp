@@ -19,6 +19,13 @@ struct Pack {
     }
   }
 
+  /// Every function is inlined, and where merges are rare one copy of them is enough.
+  void merge_by_call(const Pack& later, const Arguments& arguments) {
+    auto* function = &merge;
+    asm("" : "+r"(function));
+    function(this, &later, 1, arguments);
+  }
+
   static bool is_decided(const void* states, Index packs, const Arguments& arguments) {
     if constexpr (Reducer::decides) {
       for (Index p = 0; p < packs; ++p) {

@@ -45,6 +45,8 @@ class Custom : public State {
   static_assert(alignof(Own) <= alignment, "State must not be aligned to more than 128 bytes");
 
  public:
+  static constexpr bool is_built_in = false;
+
   void start(const ResultOptions& options) {
     const Own empty = call<init>(options);
     for (Own& state : states_.lane) state = empty;

@@ -23,12 +23,13 @@ class Statistic {
   friend class Statistic;
 
  public:
+  using StateType = Kind;
   using Snapshot = Statistic<slot, Source, typename SnapshotOf<Kind>::Type, Result, nan, Index>;
 
   static constexpr bool flushes = Kind::flushes;
   static constexpr bool primes = Kind::primes;
   static constexpr bool decides = Kind::decides;
-  static constexpr bool skips_nan = nan == Nan::skip;
+  static constexpr Nan nan_policy = nan;
   static constexpr bool is_light = Kind::is_light && !filters<Source, nan>;
 
   void start(const Arguments& arguments) {
@@ -90,12 +91,12 @@ class Statistic {
     deliver<Source, Result>(place, slot, cast<Result>(values(place, count)), count);
   }
 
-  /// For a loop that filters the values itself, and so must count them: `visit(state, nan,
-  /// options)` steps the state, and `taken(nan)` says how many values each lane has had that way.
-  void visit_state(auto visit, const Arguments& arguments) {
-    visit(state_, nan, arguments.results[slot]);
+  /// For a loop that filters the values and steps the state itself, and so must count them.
+  Kind& state() { return state_; }
+  static const ResultOptions& options_in(const Arguments& arguments) {
+    return arguments.results[slot];
   }
-  void add_counts(auto taken) { filter_.add(taken(nan)); }
+  void add_counts(Vec<u32> taken) { filter_.add(taken); }
 
   bool keeps_positions_in(const void* member) const {
     if constexpr (requires { state_.keeps_positions_in(member); })
@@ -133,7 +134,6 @@ struct Fused : Statistics... {
   static constexpr bool flushes = (Statistics::flushes || ...);
   static constexpr bool primes = (Statistics::primes || ...);
   static constexpr bool decides = (Statistics::decides && ...);
-  static constexpr bool skips_nan = (Statistics::skips_nan || ...);
   static constexpr bool is_light = (Statistics::is_light && ...);
 
   static Index workspace_size(Index /*steps*/, const Arguments&) {
@@ -173,10 +173,8 @@ struct Fused : Statistics... {
     (Statistics::finish(place, offered), ...);
   }
 
-  void visit_states(auto visit, const Arguments& arguments) {
-    (Statistics::visit_state(visit, arguments), ...);
-  }
-  void add_counts(auto taken) { (Statistics::add_counts(taken), ...); }
+  /// Calls `visit` with a null pointer to each Statistic.
+  static void for_each(auto visit) { (visit(static_cast<Statistics*>(nullptr)), ...); }
 
   bool keeps_positions_in(const void* member) const {
     return (Statistics::keeps_positions_in(member) || ...);

@@ -18,8 +18,8 @@ inline Vec<f64> sum_of_four(auto term) {
 }
 
 /// The base of a mergeable reducer's state, which is `lanes` independent states side by side. A new
-/// one stands for no values, and all of its steps come before its first merge. It has these, each
-/// of the first three with a last argument `const ResultOptions&`:
+/// one stands for no values, and unless it has over 1 KiB its steps come before its first merge. It
+/// has these, each of the first three with a last argument `const ResultOptions&`:
 ///
 ///     void step(const Row& row, Mask keep);  // Lanes that are not kept do not change.
 ///     void merge(const State& later);
@@ -34,6 +34,8 @@ inline Vec<f64> sum_of_four(auto term) {
 /// the first `wanted` lanes matter:
 ///
 ///     template <class Result> Vec<any number> finish_as(Vec<Index> count, Index wanted) const;
+///
+/// For labels, one that flushes may have a step that needs none: `void step_unflushed(row, keep)`.
 ///
 /// Windows copy, merge and finish a state at every step. It may give them a cheaper one, that has
 /// only `merge` and `finish` and is merged at most twice: `Any snapshot() const`.
@@ -51,6 +53,8 @@ struct State {
   static constexpr bool decides = false;
   /// Whether a step is so little work that the processor's own prefetcher keeps up with it.
   static constexpr bool is_light = false;
+  /// Whether a step is harmless for any value, even one that the user has left out.
+  static constexpr bool is_built_in = true;
 };
 
 enum class Nan : unsigned char { keep, skip };
@@ -91,7 +95,11 @@ class CountingFilter {
 
   /// Counts values that were taken without asking.
   void add(Vec<u32> taken) {
-    if constexpr (counts) recent_ += convert<Recent>(taken);
+    if constexpr (narrow) {
+      merged_ += convert<Index>(taken);
+    } else if constexpr (counts) {
+      recent_ += convert<Recent>(taken);
+    }
   }
 
   void merge(const CountingFilter& later) {

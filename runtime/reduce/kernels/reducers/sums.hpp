@@ -9,6 +9,7 @@ template <class T>
 class PlainTotal {
  public:
   void add(Vec<T> values) { total_ += values; }
+  void add_unflushed(Vec<T> values) { add(values); }
   void merge(const PlainTotal& later) { total_ += later.total_; }
   Vec<T> value() const { return total_; }
   Vec<T> rough_value() const { return total_; }
@@ -22,6 +23,14 @@ class PlainTotal {
 class CompensatedTotal {
  public:
   void add(Vec<f64> values) { recent_ += values; }
+
+  /// Dekker's fast two-sum. It is exact unless a value is larger than the total, and then loses at
+  /// most one rounding of that value, so the error still does not grow.
+  void add_unflushed(Vec<f64> values) {
+    const Vec<f64> sum = total_ + values;
+    error_ += values - (sum - total_);
+    total_ = sum;
+  }
 
   /// Knuth's two-sum: `error_` gains exactly what the rounding of `total_` lost.
   void flush() {
@@ -84,6 +93,9 @@ class SumAs : public State {
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     total_.add(terms(row, keep));
   }
+  void step_unflushed(const typename Source::Row& row, Mask keep) {
+    total_.add_unflushed(terms(row, keep));
+  }
   template <Lanes>
     requires is_float<Number> || (sizeof(Value) <= 2)
   void step4(const typename Source::Row (&rows)[4], const Mask (&keep)[4], const ResultOptions&) {
@@ -134,6 +146,11 @@ class WeightedMean : public State {
   void step(const typename Source::Row& row, Mask keep, const ResultOptions&) {
     terms_.add(select(keep, convert<f64>(row.value) * row.weight, {}));
     weights_.add(select(keep, row.weight, {}));
+  }
+
+  void step_unflushed(const typename Source::Row& row, Mask keep) {
+    terms_.add_unflushed(select(keep, convert<f64>(row.value) * row.weight, {}));
+    weights_.add_unflushed(select(keep, row.weight, {}));
   }
 
   void flush(Index /*steps*/) {
