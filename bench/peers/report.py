@@ -55,25 +55,24 @@ def figure(value: float) -> str:
 
 def print_summary(runs: list[Races]) -> None:
     sums = [name for name in SYNTHETIC if not name.startswith(("median", "percentile"))]
-    measures: list[tuple[str, Callable[[list[float]], float], list[str], str, str]] = [
-        ("Over the fastest peer, geometric mean", geometric_mean, SYNTHETIC, "", "2"),
-        ("The same without order statistics", geometric_mean, sums, "", "1.6"),
-        ("Over the fastest peer, worst", min, SYNTHETIC, "", "0.95"),
-        ("Over the fastest library, geometric mean", geometric_mean, SYNTHETIC, HAND_TUNED, "4"),
-        ("Awkward shapes, geometric mean", geometric_mean, SHAPES, "", "1.3"),
-        ("Awkward shapes, worst", min, SHAPES, "", "0.5"),
-        ("Ocean, geometric mean", geometric_mean, OCEAN, "", "2"),
+    measures: list[tuple[str, Callable[[list[float]], float], list[str], str]] = [
+        ("Over the fastest peer, geometric mean", geometric_mean, SYNTHETIC, ""),
+        ("The same without order statistics", geometric_mean, sums, ""),
+        ("Over the fastest peer, worst", min, SYNTHETIC, ""),
+        ("Over the fastest library, geometric mean", geometric_mean, SYNTHETIC, HAND_TUNED),
+        ("Awkward shapes, geometric mean", geometric_mean, SHAPES, ""),
+        ("Awkward shapes, worst", min, SHAPES, ""),
+        ("Ocean, geometric mean", geometric_mean, OCEAN, ""),
     ]
     rows = (
         [
             title,
             *(figure(combine([races[name].speed(without) for name in names])) for races in runs),
-            target,
         ]
-        for title, combine, listed, without, target in measures
+        for title, combine, listed, without in measures
         if (names := [name for name in listed if name in runs[0]])
     )
-    print_table(["Speed", "One thread", "Two threads", "Target"], rows)
+    print_table(["Speed", "One thread", "Two threads"], rows)
 
 
 def print_workloads(runs: list[Races]) -> None:
@@ -130,7 +129,7 @@ def draw(runs: list[Races], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds throughput-*.json and startup.json")
+    parser.add_argument("folder", type=Path, help="holds throughput-*.json and any startup.json")
     folder = parser.parse_args().folder
     for path in sorted(folder.glob("throughput-*.json")):
         report = json.loads(path.read_text())
@@ -139,9 +138,10 @@ def main() -> None:
         print_summary(runs)
         print_workloads(runs)
         if means := report.get("groups in means"):
-            print(f"Building the ocean's Groups takes {means:.1f} means (target 5).\n")
+            print(f"Building the ocean's Groups takes {means:.1f} means.\n")
         draw(runs, folder / f"performance-{report['target']}.svg")
-    print_startup(json.loads((folder / "startup.json").read_text()))
+    if (startup := folder / "startup.json").exists():
+        print_startup(json.loads(startup.read_text()))
 
 
 if __name__ == "__main__":
