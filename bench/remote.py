@@ -137,14 +137,15 @@ def main() -> None:
             del os.environ[name]
 
     with tempfile.TemporaryDirectory() as scratch, servers.seaweedfs(Path(scratch)) as s3:
+        s3.wait_until_writable()
         os.chdir(scratch)
         server = DistantServer(s3.port)
         os.environ |= servers.WRITER | {
             "HOME": scratch,
             "AWS_ENDPOINT_URL": server.endpoint,
-            "KERNKEEP_REMOTE": "s3://private/bench",
+            "KERNKEEP_REMOTE": "s3://tests/private/bench",
             "KERNKEEP_SIGNING_KEY": "bench.key",
-            "CCACHE_REMOTE_STORAGE": f"{server.endpoint}/open|connect-timeout=3000",
+            "CCACHE_REMOTE_STORAGE": f"{server.endpoint}/tests/open|connect-timeout=3000",
         }
         for i in range(BATCH):
             Path(f"k{i}.c").write_text(f"int k{i}(int x) {{ return x + {i}; }}\n")

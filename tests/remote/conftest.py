@@ -97,13 +97,19 @@ class Machine:
 
 
 @pytest.fixture(scope="session")
-def s3(tmp_path_factory):
+def starting_s3(tmp_path_factory):
     if not shutil.which("micromamba"):
         pytest.skip("micromamba is not installed")
     folder = tmp_path_factory.mktemp("seaweedfs")
     with servers.seaweedfs(folder) as server:
         yield server
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def s3(starting_s3):
+    starting_s3.wait_until_writable()
+    return starting_s3
 
 
 @pytest.fixture(scope="session")
@@ -118,7 +124,7 @@ def keys(tmp_path_factory):
 @pytest.fixture
 def folder():
     """The bucket and prefix of this test."""
-    return f"private/{uuid.uuid4().hex}"
+    return f"tests/private/{uuid.uuid4().hex}"
 
 
 @pytest.fixture

@@ -80,6 +80,17 @@ class S3:
     def put(self, path, data=b""):
         self.request("PUT", path, data)
 
+    def wait_until_writable(self):
+        """SeaweedFS 4.18 takes one write, and then stalls the rest until it is 15 seconds old."""
+
+        def takes_two_writes():
+            with contextlib.suppress(OSError):
+                for _ in range(2):
+                    self.put("tests/ready", b"ready")
+                return True
+
+        wait_until(takes_two_writes)
+
     def paths(self, folder):
         bucket, prefix = folder.split("/", 1)
         xml = self.request(
@@ -89,10 +100,10 @@ class S3:
 
 
 @contextlib.contextmanager
-def running(words, folder):
+def running(words, folder, **env):
     with open(folder / "server.log", "wb") as log:
         process = subprocess.Popen(
-            words, cwd=folder, env={"HOME": str(folder)}, stdout=log, stderr=log
+            words, cwd=folder, env={"HOME": str(folder)} | env, stdout=log, stderr=log
         )
     try:
         yield process
@@ -103,7 +114,7 @@ def running(words, folder):
 
 @contextlib.contextmanager
 def seaweedfs(folder):
-    """With three buckets: `private`; `public`, which anyone may read; and `open` to all."""
+    """With one bucket, `tests`. Anyone may read below `public`, and also write below `open`."""
 
     def identity(keys, *actions):
         name, secret = keys.values()
@@ -113,7 +124,7 @@ def seaweedfs(folder):
     identities = [
         identity(WRITER, "Admin", "Read", "List", "Write"),
         identity(READER, "Read", "List"),
-        {"name": "anonymous", "actions": ["Read:public", "List:public", "Read:open", "Write:open"]},
+        {"name": "anonymous", "actions": ["Read:tests/public/*", "Read:tests/open/*", "Write:tests/open/*"]},
     ]
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     parts = ("s3", "master", "volume", "filer")
@@ -126,8 +137,7 @@ def seaweedfs(folder):
         f"-ip.bind={LOOPBACK}",
         "-master.telemetry=false",
         "-dir=.",
-        "-master.volumeSizeLimitMB=256",
-        "-volume.max=64",
+        "-master.volumeSizeLimitMB=1024",
         "-volume.minFreeSpace=100MiB",
         "-filer.localSocket=filer.sock",
         "-s3",
@@ -138,16 +148,20 @@ def seaweedfs(folder):
     ]
     s3 = S3(ports[0])
 
-    def can_put(path):
+    def has_made_bucket():
         assert process.poll() is None, (folder / "server.log").read_text()
         with contextlib.suppress(OSError):
-            s3.put(path, b"ready" if "/" in path else b"")
+            s3.put("tests")
             return True
 
-    with running(words, folder) as process:
-        for path in ("private", "public", "open", "private/ready"):
-            wait_until(lambda path=path: can_put(path))
-        yield s3
+    try:
+        with running(words, folder, WEED_MASTER_VOLUME_GROWTH_COPY_1="1") as process:
+            wait_until(has_made_bucket)
+            yield s3
+    finally:
+        for port in ports:
+            for left_behind in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                left_behind.unlink()
 
 
 def make_certificate(folder, name, host=f"IP:{LOOPBACK}"):

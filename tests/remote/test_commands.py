@@ -123,7 +123,7 @@ def test_ls_stats_and_explain_see_the_remote(machine, manifest, s3, folder):
 
 def test_a_list_is_read_page_by_page_and_must_end(machine, proxy, keys, folder):
     signer = (keys / "ci.pub").read_text().rsplit("-", 1)[1][:32]
-    key = f"{folder.split('/')[1]}/{signer}/v1-kernels-x/k-{'0' * 32}"
+    key = f"{folder.split('/', 1)[1]}/{signer}/v1-kernels-x/k-{'0' * 32}"
     page = (
         f"<ListBucketResult><Contents><Key>{key}</Key><Size>1</Size></Contents>"
         "<IsTruncated>true</IsTruncated><NextContinuationToken>a/b&amp;c</NextContinuationToken>"

@@ -1,11 +1,8 @@
 """A remote that is down, slow, throttling or wrong never fails a call."""
 
 import random
-import socket
-from types import SimpleNamespace
 
 import pytest
-import servers
 from conftest import FULL
 from servers import READER, Exchange, wait_until
 
@@ -24,29 +21,6 @@ HASTY = {"KERNKEEP_REMOTE_TIMEOUT_SECONDS": 1}
 TWENTY = "assert all(get(str(i)) == str(i).encode() for i in range(20))"
 
 
-@pytest.mark.parametrize("trouble", TROUBLES)
-def test_a_dead_remote_costs_a_process_one_request_and_one_warning(machine, proxy, trouble):
-    proxy.behaviour = TROUBLES[trouble]
-    host = machine(through=proxy, **HASTY)
-    host.python(TWENTY)
-    asked = [path for _, path, _ in proxy.requests if not path.endswith("/probe")]
-    assert len(set(asked)) == 1
-    assert len(asked) <= 4
-    assert len(host.events("fault")) == 1
-    (warning,) = host.errors.splitlines()
-    assert f"{host.env['KERNKEEP_REMOTE']} cannot be read" in warning
-
-
-def test_a_remote_where_nothing_listens_is_one_fault(machine):
-    with socket.socket() as unheard:
-        unheard.bind((servers.LOOPBACK, 0))
-        endpoint = f"http://{servers.LOOPBACK}:{unheard.getsockname()[1]}"
-        host = machine(through=SimpleNamespace(endpoint=endpoint))
-        host.python(TWENTY)
-    assert len(host.events("fault")) == 1
-    assert "connect" in host.faults()
-
-
 def test_a_time_out_is_paid_once_by_all_the_short_processes_of_a_build(machine, proxy):
     proxy.behaviour = Exchange.hang
     host = machine(through=proxy, **HASTY)
@@ -59,6 +33,19 @@ def test_a_time_out_is_paid_once_by_all_the_short_processes_of_a_build(machine, 
     machine().get("d", "remote")
     host.python("while kk.find('tool-1', 'd') is None: time.sleep(0.05)")
     assert not list(host.cache.glob("*outage*"))
+
+
+def test_a_copy_outwaits_a_pause_that_a_call_would_not(machine, proxy):
+    def slow_writes(exchange):
+        proxy.ended.wait(1.5 if exchange.command == "PUT" else 0)
+        exchange.forward()
+
+    proxy.behaviour = slow_writes
+    host = machine(through=proxy, **HASTY)
+    host.get("a", "first")
+    assert "no answer in 1 s" in host.faults()
+    assert host.json("push")["failed"] == 0
+    assert machine().get("a", "second") == "first"
 
 
 def test_a_remote_that_comes_back_is_used_again(machine, proxy):

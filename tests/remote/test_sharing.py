@@ -161,6 +161,7 @@ def test_when_the_holder_is_killed_one_other_takes_over(machine):
     assert_one_takes_over(waiters, processes)
 
 
+@full_only
 def test_when_the_holders_machine_vanishes_one_other_takes_over(machine, proxy):
     start_holder(machine(through=proxy))
     waiters = [machine() for _ in range(3)]

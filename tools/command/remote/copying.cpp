@@ -14,6 +14,12 @@
 
 namespace kernkeep::inline v1::command {
 
+Settings with_patience(Settings settings) {
+  settings.remote_timeout_seconds =
+      10 * std::min<std::uint64_t>(settings.remote_timeout_seconds, UINT32_MAX);
+  return settings;
+}
+
 Copying::Copying(std::size_t entries) : entries_(entries), has_bar_(::isatty(STDERR_FILENO) != 0) {
   draw_bar();
 }

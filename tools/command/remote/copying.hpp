@@ -6,12 +6,17 @@
 #include <string_view>
 #include <vector>
 
+#include "kernkeep/settings.hpp"
+
 // What `push` and `pull` have in common.
 namespace kernkeep::inline v1::command {
 
 /// Entries are copied side by side, in groups of at most this many, and about this size.
 inline constexpr std::size_t group_entries = 64;
 inline constexpr std::uint64_t group_bytes = std::uint64_t{64} << 20;
+
+/// A copy has no compile to fall back on, so it waits ten times as long for a silent remote.
+Settings with_patience(Settings settings);
 
 /// What has become of the entries of a copy, with a progress bar if standard error is a terminal.
 class Copying {

@@ -141,7 +141,7 @@ void run_pull(const PullArguments& arguments) {
     throw Error(ErrorCode::invalid_argument,
                 "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
   }
-  Remotes remotes(settings);
+  Remotes remotes(with_patience(settings));
   std::vector<std::string> faults;
   std::vector<RemoteFile> files =
       useful_entries(remotes, arguments.output && !jit::has_compiler(), faults);

@@ -104,7 +104,7 @@ void run_push(const CacheOrBundles& arguments) {
   }
   const Settings settings =
       arguments.bundles.empty() ? arguments.settings_with_cache() : arguments.settings();
-  Remotes remotes(settings);
+  Remotes remotes(with_patience(settings));
   require_writing(remotes);
 
   store::Survey cache =
