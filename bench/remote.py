@@ -103,7 +103,7 @@ class Benchmark:
     def kernels(self) -> None:
         table = '[[kernel]]\nlanguage = "c"\nsource = "void k{0}() {{}}"\nentries = ["k{0}"]\n'
         Path("kernels.toml").write_text("".join(map(table.format, range(BATCH))))
-        words = [self._programs / "kernkeep", "precompile", "kernels.toml"]
+        words: list[str | Path] = [self._programs / "kernkeep", "precompile", "kernels.toml"]
         warm = self.empty_cache()
         self.run(words, warm)
         tool = "`kernkeep precompile`"

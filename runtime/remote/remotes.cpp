@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_parallel_requests = 32;
+constexpr std::size_t most_parallel_requests = 64;
 /// A tool that looks and then claims, as the compiler wrapper does, need not ask twice.
 constexpr auto miss_lifetime = 1s;
 constexpr std::size_t most_recent_misses = 1024;

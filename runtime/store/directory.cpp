@@ -214,14 +214,15 @@ bool Directory::remove(std::string_view file) const {
   return false;
 }
 
-bool Directory::publish(const std::string& file, const Key& token, const EntryFrame& entry) const {
+bool Directory::publish(const std::string& file, const Key& token, const EntryFrame& entry,
+                        bool is_copy) const {
   const std::string name = temporary_file(file, token);
   const std::string temporary = path_of(name);
   const ScopedRemoval removal(temporary);
   std::optional<os::File> written = create(name);
   if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
   for (const std::string_view piece : entry.pieces()) written->write(piece);
-  written->sync();  // NFS reports a full disk only from here on.
+  if (!is_copy) written->sync();  // NFS reports a full disk only from here on.
   written->close();
   return link_or_rename(temporary, path_of(file));
 }

@@ -65,8 +65,10 @@ class Directory {
   bool remove(std::string_view file) const;
 
   /// Makes `file` an entry, whole or not at all; false if another writer was first.
-  /// The temporary file is named after `token`. Throws as `create` does.
-  bool publish(const std::string& file, const Key& token, const EntryFrame& entry) const;
+  /// The temporary file is named after `token`. Throws as `create` does. A copy of a remote's entry
+  /// is not synced, which could take longer than its download; after a crash it is fetched again.
+  bool publish(const std::string& file, const Key& token, const EntryFrame& entry,
+               bool is_copy = false) const;
 
  private:
   std::optional<Trust> check_trust() const;

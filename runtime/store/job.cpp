@@ -249,12 +249,13 @@ std::optional<std::string> Cache::Job::write_entry(std::string_view payload) {
     return std::nullopt;
   }
   const bool claimed = claim_ && claim_->is_ours();
+  const bool is_copy = outcome_.kind == Outcome::Kind::hit;
   // Check again: if we were slow, another process may have taken over and published a sound entry.
-  if (claimed && outcome_.miss == Miss::damaged &&
+  if ((claimed || is_copy) && outcome_.miss == Miss::damaged &&
       directory.inspect(file_, outcome_.key).miss == Miss::damaged) {
     directory.remove(file_);
   }
-  if (directory.publish(file_, claimed ? claim_->token() : new_token(), entry)) {
+  if (directory.publish(file_, claimed ? claim_->token() : new_token(), entry, is_copy)) {
     published_size_ = size;
     return std::nullopt;
   }

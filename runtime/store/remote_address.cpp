@@ -32,15 +32,15 @@ std::string_view after_scheme(std::string_view url) {
 }
 
 RemoteAddress bucket_address(std::string_view url) {
+  if (url.find('?') != std::string_view::npos) {
+    throw bad_address(remote_variable, "takes no query; set AWS_ENDPOINT_URL and AWS_REGION");
+  }
   const std::vector<std::string> parts = pieces_of(after_scheme(url), '/');
   constexpr std::string_view allowed =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
   if (parts.empty() || parts[0].empty() || parts[0].starts_with('.') ||
       parts[0].find_first_not_of(allowed) != std::string::npos) {
     throw bad_address(remote_variable, "has no bucket's name after s3://");
-  }
-  if (url.find('?') != std::string_view::npos) {
-    throw bad_address(remote_variable, "takes no query; set AWS_ENDPOINT_URL and AWS_REGION");
   }
   RemoteAddress address{"s3://" + parts[0], parts[0]};
   for (std::size_t i = 1; i < parts.size(); ++i) {

@@ -124,7 +124,10 @@ def seaweedfs(folder):
     identities = [
         identity(WRITER, "Admin", "Read", "List", "Write"),
         identity(READER, "Read", "List"),
-        {"name": "anonymous", "actions": ["Read:tests/public/*", "Read:tests/open/*", "Write:tests/open/*"]},
+        {
+            "name": "anonymous",
+            "actions": ["Read:tests/public/*", "Read:tests/open/*", "Write:tests/open/*"],
+        },
     ]
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     parts = ("s3", "master", "volume", "filer")

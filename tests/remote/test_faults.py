@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from conftest import FULL
+from conftest import FULL, full_only
 from servers import READER, Exchange, wait_until
 
 TROUBLES = {
@@ -35,6 +35,7 @@ def test_a_time_out_is_paid_once_by_all_the_short_processes_of_a_build(machine, 
     assert not list(host.cache.glob("*outage*"))
 
 
+@full_only
 def test_a_copy_outwaits_a_pause_that_a_call_would_not(machine, proxy):
     def slow_writes(exchange):
         proxy.ended.wait(1.5 if exchange.command == "PUT" else 0)

@@ -71,6 +71,7 @@ for variables in json.load(sys.stdin):
         os.write(1, b"%d\\n" % compiled(100))
         os._exit(0)
 os.close(opener)
+sys.exit(any(os.wait()[1] for _ in range(16)))
 """
 
 
@@ -105,6 +106,21 @@ def test_a_hit_is_one_request_and_fills_the_cache_directory(machine, proxy):
     assert [reader.get("a", "second"), reader.get("a", "third")] == ["first", "first"]
     assert proxy.methods() == ["GET"]
     assert [hit["tier"] for hit in reader.events("hit")] == ["remote", "cache"]
+
+
+@pytest.mark.parametrize("in_a_batch", [False, True])
+def test_a_copy_that_a_crash_has_emptied_is_fetched_again_and_mended(machine, manifest, in_a_batch):
+    kernels = manifest(2 if in_a_batch else 1)
+    machine().kk("precompile", kernels)
+    reader = machine(writes=False)
+    reader.kk("precompile", kernels)
+    copies = {path: path.read_bytes() for path in reader.cache.glob("*/k+*")}
+    for path in copies:
+        path.unlink()
+        path.touch(0o600)
+    reader.kk("precompile", kernels)
+    assert not reader.events("compile")
+    assert {path: path.read_bytes() for path in copies} == copies != {}
 
 
 def test_looking_before_claiming_costs_no_further_request(machine, proxy):

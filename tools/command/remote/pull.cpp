@@ -102,7 +102,7 @@ void pull_to_cache(Remotes& remotes, std::vector<RemoteFile> files, const Settin
   });
   fetch_in_groups(remotes, files, copying, [&](const RemoteFile& file, const store::Entry& entry) {
     const store::EntryFrame frame(entry.identity(), entry.payload(), entry.attributes());
-    directory_of(file).publish(file.file, store::new_token(), frame);
+    directory_of(file).publish(file.file, store::new_token(), frame, /*is_copy=*/true);
     add_new(copying.faults, store::maintain(settings, file.key, frame.size()));
   });
 }
