@@ -48,10 +48,10 @@ def torch_job() -> Callable[[], object]:
 
 
 def triton_job() -> Callable[[], object]:
-    from triton.runtime.cache import triton_key
+    from triton.runtime import cache
     from triton_hits import SIZES, compile_softmax
 
-    triton_key()  # Every process hashes Triton's library, whatever its cache.
+    cache.triton_key()  # Hashing Triton's library is part of the process, but of no compile.
     return lambda: [compile_softmax(size) for size in SIZES]
 
 

@@ -1,5 +1,6 @@
 """`kernkeep run`. tests/jits has it with the JITs."""
 
+import contextlib
 import os
 import pty
 import re
@@ -33,12 +34,12 @@ def start(command, on_terminal, script):
     os.close(writer)
 
     def errors():
-        try:
-            return os.read(reader, 10_000).decode()
-        except OSError:  # A terminal has no end of file.
-            return ""
-        finally:
-            os.close(reader)
+        text = b""
+        with contextlib.suppress(OSError):  # A terminal has no end of file.
+            while piece := os.read(reader, 10_000):
+                text += piece
+        os.close(reader)
+        return text.decode()
 
     return process, errors
 
@@ -127,6 +128,18 @@ def test_only_the_compilers_that_are_installed_are_wrapped(cold, tmp_path):
 def test_what_the_user_has_set_stays(cold):
     env = {"KERNKEEP_SERVE": "jax", "CC": "/usr/bin/gcc", "PYTORCH_NVCC": "mine"}
     assert cold.text("run", "printenv", *env, env=env).split() == list(env.values())
+
+
+def test_a_relative_cache_holds_in_the_folders_where_tools_compile(cold):
+    cold.run("run", "sh", "-c", f"mkdir a; cd a; {COMPILE}", env={"KERNKEEP_CACHE_DIR": "trial"})
+    assert list(Path("trial").glob("*/*"))
+    assert not Path("a/trial").exists()
+
+
+def test_links_that_another_user_could_replace_are_not_used(cold, tmp_path):
+    (tmp_path / "home/kernkeep-run").mkdir(parents=True)
+    (tmp_path / "home/kernkeep-run").chmod(0o777)
+    assert cold.text("run", "printenv", "PATH").startswith(f"{tmp_path}/kernkeep-run-")
 
 
 def test_it_nests_and_needs_no_home(cold):

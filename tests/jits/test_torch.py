@@ -26,8 +26,8 @@ count(cpp_builder.CppBuilder, "build", "libraries")
 
 def train(rows=8):
     torch.manual_seed(0)
-    model = torch.nn.Sequential(torch.nn.Linear(4, 20), torch.nn.GELU(), torch.nn.Linear(20, 1))
-    torch.compile(lambda x: model(x).square().mean())(torch.randn(rows, 4)).backward()
+    model = torch.nn.Sequential(torch.nn.Linear(4, 20, bias=False), torch.nn.GELU())
+    torch.compile(lambda x: model(x).sum())(torch.randn(rows, 4)).backward()
     return model[0].weight.grad.tolist()
 
 def infer(size=8):
@@ -45,6 +45,7 @@ def with_guard(module, inputs, *given, **more):
     return codegen(module, inputs, *given, **more)
 compile_fx.fx_codegen_and_compile = with_guard
 """
+WITHOUT_HEADER = "torch._inductor.config.cpp_cache_precompile_headers = False\n"
 NOTHING = {"graphs": 0, "libraries": 0}
 
 
@@ -65,9 +66,11 @@ def _trials(cluster, environment, tmp_path_factory):
 
 def test_four_nodes_compile_a_model_once_and_a_fifth_compiles_nothing(cluster):
     ((eight, alone, nine),) = cluster.run(
-        MODEL + "answer(train(), dict(work), train(9))", nodes="z", KERNKEEP_SERVE=None
+        MODEL + WITHOUT_HEADER + "answer(train(), dict(work), train(9))",
+        nodes="z",
+        KERNKEEP_SERVE=None,
     )
-    run = {"launcher": [PROGRAM, "run", "--"], "KERNKEEP_PATH": None}
+    run = {"launcher": [PROGRAM, "run", "--"]}
     ranks = cluster.run(MODEL + "meet(); answer(train(), work)", nodes="abcd", **run)
     assert [result for result, _ in ranks] == [eight] * 4
     assert sum(work["graphs"] for _, work in ranks) == alone["graphs"] == 2
@@ -75,7 +78,7 @@ def test_four_nodes_compile_a_model_once_and_a_fifth_compiles_nothing(cluster):
     assert len(keys) == len(set(keys))
     assert cluster.names("compile").count("graph") == 2
     assert cluster.names("compile").count("kernel") >= 2
-    assert not cluster.events("compile", "compiler")
+    assert not cluster.events("compile", "compiler") + cluster.events("uncached")
 
     assert cluster.run(MODEL + "answer(train(), work)", nodes="e", **run) == [[eight, NOTHING]]
     assert not cluster.errors
@@ -86,7 +89,8 @@ def test_four_nodes_compile_a_model_once_and_a_fifth_compiles_nothing(cluster):
     assert cluster.names("compile").count("graph") == 2
 
     cluster.command("precompile", "--from-cache", cluster.cache, "-o", "job.kkb")
-    frozen = {"KERNKEEP_PATH": "job.kkb", "KERNKEEP_CACHE_DIR": "off", "KERNKEEP_NO_COMPILE": 1}
+    places = f"job.kkb:{cluster.env['KERNKEEP_PATH']}"
+    frozen = {"KERNKEEP_PATH": places, "KERNKEEP_CACHE_DIR": "off", "KERNKEEP_NO_COMPILE": 1}
     assert cluster.run(both, nodes="f", **frozen) == [[eight, nine, NOTHING]]
     with pytest.raises(AssertionError, match="NotCachedError"):
         cluster.run(MODEL + "infer()", nodes="f", **frozen)
@@ -242,6 +246,17 @@ answer(*sorted(artifact.filename for artifact in bundled.artifacts))
     for node, event in [("a", "compile"), ("b", "hit")]:
         assert cluster.run(program, nodes=node, KERNKEEP_SERVE="torch") == [own]
         assert len(cluster.events(event, "triton")) == 1
+
+
+def test_the_header_is_precompiled_once_that_pays(cluster):
+    program = """
+from kernkeep._serve.torch import kernels
+kernels._KERNELS_WITHOUT_HEADER = 1
+def headers():
+    return len(list(Path(os.environ["TMPDIR"]).glob("kernkeep-*/**/*.gch")))
+answer(len(infer()), headers(), len(infer(9)), headers())
+"""
+    assert cluster.run(MODEL + program) == [[8, 0, 9, 1]]
 
 
 def test_the_directory_may_vanish_between_compiles(cluster):

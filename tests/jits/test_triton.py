@@ -199,6 +199,20 @@ def test_a_kernel_that_was_compiled_under_an_override_is_not_stored(triton, clus
     assert [e["reason"] for e in cluster.events("uncached")] == ["compiled under an override"] * 3
 
 
+def test_a_node_hashes_an_installation_once_until_a_file_of_it_changes(cluster):
+    (cluster.folder / "package").mkdir()
+    (cluster.folder / "package/a.py").write_text("one")
+    assert cluster.run("""
+        from kernkeep._store import memo
+        digest = lambda made: memo.remembered("package", lambda: made)
+        unsettled = digest("too new")
+        memo._SETTLING_SECONDS = -1
+        first, again = digest("first"), digest("not asked for")
+        Path("package/a.py").write_text("other")
+        answer(unsettled, first, again, digest("second"))
+    """) == [["too new", "first", "first", "second"]]
+
+
 def test_a_manager_that_the_user_chose_stays(cluster):
     program = """
         from kernkeep.triton import CacheManager

@@ -15,6 +15,7 @@ import re
 import shlex
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,7 @@ _KERNELS = Entries(NAMESPACE, "kernel")
 _TRIALS = Entries(NAMESPACE, "trial")
 # A precompiled header takes over 100 MB, and about as long to build as it saves this many kernels.
 _KERNELS_WITHOUT_HEADER = 4
+_SECONDS_OF_A_HUNG_LOAD = 60  # When Inductor gives up.
 _REFUSED = re.compile(r"error: (unrecognized|unknown|unsupported|bad value)|:\d+:\d+: error: ")
 _INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)', re.MULTILINE)
 
@@ -72,7 +74,8 @@ def _users_header(builders: Sequence[Any]) -> str | None:
     folders = [word[2:] for word in words if word.startswith("-I")]
     for variable in ("CPATH", "CPLUS_INCLUDE_PATH"):
         folders += filter(None, os.environ.get(variable, "").split(":"))
-    installed = tuple(f"{path}/" for path in (sys.prefix, sys.base_prefix, *torch.__path__))
+    prefixes = (sys.prefix, sys.base_prefix, *torch.__path__)
+    installed = tuple(f"{form(p)}/" for p in prefixes for form in (str, os.path.realpath))
     sources = "".join(Path(word).read_text() for word in words if word.endswith(".cpp"))
     paths = (os.path.join(f, name) for name in _INCLUDE.findall(sources) for f in folders)
     return next((p for p in paths if not p.startswith(installed) and os.path.exists(p)), None)
@@ -176,26 +179,37 @@ def _run_compiler(original: Callable[..., None], cmd_line: str, cwd: str) -> Non
         raise
 
 
+def _verdict(trial: Callable[[], bool]) -> tuple[bool, bool]:
+    """Whether a trial passes, and whether that will last. A lack of memory or of room may not."""
+    _last_failure.text = ""
+    if trial():
+        return True, True
+    if _last_failure.text:
+        return False, bool(_REFUSED.search(_last_failure.text))
+    start = time.monotonic()
+    works = trial()  # It has compiled, so this only loads it again.
+    return works, works or time.monotonic() - start < _SECONDS_OF_A_HUNG_LOAD
+
+
 @_patches.wrap(cpu_vec_isa.VecISA, "check_build", "self code")
 def _try_instructions(original: Callable[[Any, str], bool], isa: Any, code: str) -> bool:
-    """Each trial compiles, and imports PyTorch in a new process to load the result."""
+    """Each trial compiles, and then loads the result in a new process."""
     trial = functools.partial(original, isa, code)
     options = " ".join([isa.build_arch_flags(), *isa.build_macro()])
+    loader = [os.environ.get(name, "") for name in ("LD_LIBRARY_PATH", "LD_PRELOAD")]
     with without_wrapper():
         try:
-            found = _TRIALS.get_or_claim(f"options = {options}\n{_toolchain()}{code}")
+            found = _TRIALS.get_or_claim(f"{options}\nloader = {loader}\n{_toolchain()}{code}")
         except NotCachedError:
             return trial()
         if isinstance(found, bytes):
             return found == b"works"
         try:
-            _last_failure.text = ""
-            works = trial()
-            # Any other failure may pass, as a lack of memory or of room does.
-            if works or _REFUSED.search(_last_failure.text):
+            works, lasts = _verdict(trial)
+            if lasts:
                 _put(found, b"works" if works else b"fails")
             else:
-                found.give_up(b"a trial of vector instructions failed", b"")
+                found.give_up(b"a trial of vector instructions was cut short", b"")
             return works
         finally:
             found.release()
