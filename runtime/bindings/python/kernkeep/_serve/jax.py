@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import inspect
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ class _Compile(contextlib.ExitStack):
         # JAX's key names a GPU's model, but not what a CPU can run.
         self._machine = processor() if backend.platform == "cpu" else ""
         # A compile that spans processes may need them all, to share its autotuning.
-        self._waits = len({device.process_index for device in devices.flat}) == 1
+        self._waits = len({device.process_index for device in devices}) == 1
         self._refusal = refusal
         self._lookup: Variants | None = None
         self._loading: bytes | None = None
@@ -90,29 +91,30 @@ def _refusal(options: Any, host_callbacks: Any) -> str | None:
     return None
 
 
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
+
+
 _current: contextvars.ContextVar[_Compile | None] = contextvars.ContextVar("compile", default=None)
 _patches = Patches()
-require(compilation_cache, "get_executable_and_time put_executable_and_time")
+
+# The order of these, and what else there is, changes from one version to the next.
+_NAMES = _parameters(compiler.compile_or_get_cached)
+_DEVICES = "executable_devices" if "executable_devices" in _NAMES else "devices"
+if not {_DEVICES, "compile_options", "host_callbacks"} <= set(_NAMES):
+    raise AttributeError(f"compile_or_get_cached takes {_NAMES}")
+if _parameters(compiler._cache_read)[1:] != _parameters(compilation_cache.get_executable_and_time):
+    raise AttributeError("_cache_read and get_executable_and_time take different arguments")
+require(compilation_cache, "put_executable_and_time")
 
 
-@_patches.wrap(
-    compiler,
-    "compile_or_get_cached",
-    "backend computation devices compile_options host_callbacks ...",
-)
-def _compile_or_get_cached(
-    original: Callable[..., Any],
-    backend: Any,
-    computation: Any,
-    devices: Any,
-    compile_options: Any,
-    host_callbacks: Any,
-    *more: Any,
-    **keywords: Any,
-) -> Any:
-    with _Compile(backend, devices, _refusal(compile_options, host_callbacks)) as request:
+@_patches.wrap(compiler, "compile_or_get_cached", "backend computation ...")
+def _compile_or_get_cached(original: Callable[..., Any], *given: Any, **keywords: Any) -> Any:
+    named = dict(zip(_NAMES, given, strict=False), **keywords)
+    refusal = _refusal(named["compile_options"], named["host_callbacks"])
+    devices = getattr(named[_DEVICES], "flat", named[_DEVICES])
+    with _Compile(named["backend"], devices, refusal) as request:
         request.callback(_current.reset, _current.set(request))
-        given = (backend, computation, devices, compile_options, host_callbacks, *more)
         return original(*given, **keywords)
 
 
@@ -132,7 +134,7 @@ def _cache_read(original: Callable[..., Any], name: str, key: str, *more: Any) -
 @_patches.wrap(
     compiler,
     "_cache_write",
-    "cache_key compile_time_secs module_name backend executable host_callbacks",
+    "cache_key compile_time_secs module_name backend executable ...",
 )
 def _cache_write(original: Callable[..., Any], *given: Any) -> None:
     """JAX's own passes over short compiles, and all processes but the first."""
@@ -140,7 +142,7 @@ def _cache_write(original: Callable[..., Any], *given: Any) -> None:
     if request is None:
         original(*given)
         return
-    key, seconds, name, backend, executable, _ = given
+    key, seconds, name, backend, executable, *_ = given
     put = compilation_cache.put_executable_and_time
     request.write(lambda: put(key, name, executable, backend, int(seconds)))
 
