@@ -190,13 +190,14 @@ TEST(ExactSum, HoldsTheLargestValueTwoToTheSixtyTimes) {
 }
 
 TEST(ExactSum, StaysInsideAStateOfArbitraryBytes) {
+  constexpr Index tag_size = 8;  // These bytes say what it is a state of, and are checked.
   Random random(seed_for(21));
   const std::vector values{1.0};
   const Reduction reduction = reduction_of(exact_ops);
   for (int trial = 0; trial < 200; ++trial) {
     Array state = reduction.partial(values);
     auto* const bytes = static_cast<std::uint8_t*>(state.data());
-    for (int i = 0; i < 100; ++i) bytes[random.between(0, state.size() - 1)] = random.bits();
+    for (int i = 0; i < 100; ++i) bytes[random.between(tag_size, state.size() - 1)] = random.bits();
     const Array merged = reduction.merge(values, std::vector(2, state.view()));
     EXPECT_EQ(reduction.finish(values, merged.view()).size(), 2U);
   }
