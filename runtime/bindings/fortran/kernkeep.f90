@@ -288,44 +288,51 @@ end module
 ! would do, but gfortran 12 passes it a section such as cells%depth as the wrong bytes.
 
 module kernkeep_real32
-  use kernkeep_base, dtype => real32_type
+  use kernkeep_base
   implicit real(real32) (x-z)
+  integer(c_int), parameter :: dtype = real32_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_real64
-  use kernkeep_base, dtype => real64_type
+  use kernkeep_base
   implicit real(real64) (x-z)
+  integer(c_int), parameter :: dtype = real64_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_int8
-  use kernkeep_base, dtype => int8_type
+  use kernkeep_base
   implicit integer(int8) (x-z)
+  integer(c_int), parameter :: dtype = int8_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_int16
-  use kernkeep_base, dtype => int16_type
+  use kernkeep_base
   implicit integer(int16) (x-z)
+  integer(c_int), parameter :: dtype = int16_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_int32
-  use kernkeep_base, dtype => int32_type
+  use kernkeep_base
   implicit integer(int32) (x-z)
+  integer(c_int), parameter :: dtype = int32_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_int64
-  use kernkeep_base, dtype => int64_type
+  use kernkeep_base
   implicit integer(int64) (x-z)
+  integer(c_int), parameter :: dtype = int64_type
   include "kernkeep_reduce.inc"
 end module
 
 module kernkeep_logical
-  use kernkeep_base, dtype => bool_type
+  use kernkeep_base
   implicit logical (x-z)
+  integer(c_int), parameter :: dtype = bool_type
   include "kernkeep_reduce.inc"
 end module
 
