@@ -75,6 +75,7 @@ class Http::Transfer {
     if (request.body) {
       set(CURLOPT_CUSTOMREQUEST, "PUT");
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is set above.
       set(CURLOPT_POSTFIELDS, request.body->data());
       add_header("Content-Type: application/octet-stream");
     }
