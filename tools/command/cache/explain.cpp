@@ -69,6 +69,20 @@ using enum Explanation::State;
 /// A record of includes only leads to a kernel, so it is explained only if it is named.
 bool is_compiled(const store::Space& space) { return space != resolve::include_record_space(); }
 
+bool word_picks(const std::string& word, std::string_view name, const Key& key) {
+  return name == word || name.starts_with(word + '-') ||
+         (word.size() >= shortest_key && key.hex().starts_with(word));
+}
+
+/// The same, or by the name as a file has it, or by its namespace.
+bool word_picks(const std::string& word, std::string_view name, const Key& key,
+                const store::Space& space) {
+  if (word_picks(word, name, key) || store::safe_name(word) == name) return true;
+  if (space.holds_kernels()) return false;
+  const std::string name_space = space.short_name();
+  return name_space == store::safe_name(word) || name_space.starts_with(word + '-');
+}
+
 /// All that the settings let a lookup see, under any toolchain.
 class Explainer {
  public:
@@ -104,47 +118,25 @@ class Explainer {
   }
 
   void add_matching(const std::string& word) {
-    const auto matches = [&](std::string_view name, const Key& key) {
-      return name == word || name.starts_with(word + '-') ||
-             (word.size() >= shortest_key && key.hex().starts_with(word));
-    };
-    const auto is_namespace = [&](const store::Space& space) {
-      if (space.holds_kernels()) return false;
-      const std::string name = space.short_name();
-      return name == store::safe_name(word) || name.starts_with(word + '-');
-    };
     const std::size_t before = found.size();
     for (const store::StoredFile& file : files_) {
-      if (matches(file.name, file.key) || store::safe_name(word) == file.name ||
-          is_namespace(file.space)) {
-        add_file(file);
-      }
+      if (word_picks(word, file.name, file.key, file.space)) add_file(file);
     }
     for (const BundleContents& bundle : bundled_) {
       for (const StoredKernel& kernel : bundle.kernels) {
         const std::string& name = kernel.identity.recipe.name;
-        if (matches(name, kernel.key)) {
+        if (word_picks(word, name, kernel.key)) {
           found.push_back({stored, name, kernel.key, bundle.path, kernel.identity});
         }
       }
       for (const resolve::StoredEntry& entry : bundle.entries) {
-        if (matches(entry.name, entry.key()) || store::safe_name(word) == entry.name ||
-            is_namespace(entry.space)) {
-          add_entry(entry, stored);
-        }
+        if (word_picks(word, entry.name, entry.key(), entry.space)) add_entry(entry, stored);
       }
       for (const auto& entry : bundle.damaged) {
-        if (matches("", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
+        if (word_picks(word, "", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
       }
     }
-    if (found.size() == before && remotes_.is_set()) {
-      for (const RemoteFile& file : remotes_.list(faults).entries) {
-        if (matches(file.name, file.key) || store::safe_name(word) == file.name ||
-            is_namespace(file.space)) {
-          found.push_back({stored, file.name, file.key, file.path});
-        }
-      }
-    }
+    if (found.size() == before) add_from_remotes(word);
     if (found.size() > before) return;
     throw Error(
         ErrorCode::invalid_argument,
@@ -222,6 +214,15 @@ class Explainer {
       if (file.key == key && file.space == wanted.space && store::peek(file)) return file.path;
     }
     return std::nullopt;
+  }
+
+  void add_from_remotes(const std::string& word) {
+    if (!remotes_.is_set()) return;
+    for (const RemoteFile& file : remotes_.list(faults).entries) {
+      if (word_picks(word, file.name, file.key, file.space)) {
+        found.push_back({stored, file.name, file.key, file.path});
+      }
+    }
   }
 
   bool is_in_remote(Explanation& result, const store::Space& space) {
