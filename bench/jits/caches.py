@@ -108,7 +108,9 @@ def main() -> None:
         print("| --- " * 10 + "|")
         for row, count in zip(rows, requests, strict=True):
             print("|", " | ".join([*row, count]), "|")
-    print("\nTargets: a warm process is no slower, and four cold ones compile at most 1.4 times one.")
+    print(
+        "\nTargets: a warm process is no slower, and four cold ones compile at most 1.4 times one."
+    )
 
 
 if __name__ == "__main__":

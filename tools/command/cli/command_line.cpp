@@ -54,7 +54,7 @@ void Subcommand::rest(const char* name, std::vector<std::string>& words, const c
 }
 
 int Subcommand::take_rest(int argc, char** argv) const {
-  if (!rest_ || argc < 3 || !app_->check_name(argv[1])) return argc;
+  if (rest_ == nullptr || argc < 3 || !app_->check_name(argv[1])) return argc;
   const bool has_mark = std::string_view(argv[2]) == "--";
   if (!has_mark && argv[2][0] == '-') return argc;
   rest_->assign(argv + (has_mark ? 3 : 2), argv + argc);

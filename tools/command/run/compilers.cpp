@@ -85,7 +85,9 @@ std::string folder_of_links(const std::set<std::string>& names) {
         causes.push_back(root + " is not yours alone");
       } else {
         make_link(program, folder + '/' + wrapper_name);
-        for (const std::string& name : names) make_link(wrapper_name, folder + '/' + name);
+        for (const std::string& name : names) {
+          make_link(wrapper_name, fmt::format("{}/{}", folder, name));
+        }
         return folder;
       }
     } catch (const os::Failure& failure) {
