@@ -84,7 +84,7 @@ class Runner:
         return ", ".join(f"{count} {name}" for name, count in collections.Counter(names).items())
 
 
-def compare(job: str, folder: Path, is_quick: bool) -> None:
+def compare(job: str, folder: Path, is_quick: bool, is_together: bool) -> None:
     digests: set[bytes] = set()
 
     def runners() -> tuple[Runner, Runner]:
@@ -104,10 +104,12 @@ def compare(job: str, folder: Path, is_quick: bool) -> None:
     ours = statistics.median(served.start().seconds() for _ in turns)
     report("second process", theirs, ours, served.events())
 
-    alone, served = runners()
-    what = f"{TOGETHER} cold processes" + (f" (alone: {TOGETHER} times the first)" * is_quick)
-    theirs = TOGETHER * first if is_quick else alone.start(TOGETHER).seconds()
-    report(what, theirs, served.start(TOGETHER).seconds(), served.events())
+    if is_together:
+        alone, served = runners()
+        note = f" (alone: {TOGETHER} times the first)" if is_quick else ""
+        theirs = TOGETHER * first if is_quick else alone.start(TOGETHER).seconds()
+        ours = served.start(TOGETHER).seconds()
+        report(f"{TOGETHER} cold processes{note}", theirs, ours, served.events())
     if len(digests) != 1:
         sys.exit(f"the results of {job} differ")
 
@@ -126,6 +128,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS), help=f"any of {', '.join(JOBS)}")
     parser.add_argument("--quick", action="store_true", help="run Numba alone only twice")
+    parser.add_argument("--no-together", action="store_true", help="leave out the cold processes")
     options = parser.parse_args()
     if unknown := set(options.jobs) - JOBS.keys():
         parser.error(f"there is no job {min(unknown)}")
@@ -134,7 +137,7 @@ def main() -> None:
     print("| Job | Run | Numba alone, s | Served, s | Ratio | Events |\n" + "| --- " * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for job in options.jobs:
-            compare(job, Path(folder), options.quick)
+            compare(job, Path(folder), options.quick, not options.no_together)
 
 
 if __name__ == "__main__":
