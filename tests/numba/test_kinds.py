@@ -116,6 +116,19 @@ def test_a_loaded_generator_can_be_used_by_new_code(project):
     assert project.compiled() == ["squares", "total"]
 
 
+def test_generators_that_had_one_address_in_two_processes_keep_their_own_steps(project):
+    project.write("""
+        def make(k):
+            def count(): yield k
+            return njit(count)
+        print(*[next(make(int(k))()) for k in sys.argv[1:]])
+    """)
+    assert [project.run(1), project.run(2)] == ["1", "2"]
+    project.events()
+    assert project.run(1, 2) == "1 2"
+    assert project.compiled() == []
+
+
 def test_a_loaded_function_can_be_inspected(project):
     project.write("""
         @njit
@@ -174,6 +187,35 @@ def test_a_caller_of_code_with_an_outdated_global_is_neither_stored_nor_loaded(p
     assert project.run(2) == "2 3.0"
 
 
+def test_a_caller_of_code_with_outdated_options_is_not_stored(project):
+    project.write("""
+        callee = njit(lambda x: 1 / x)
+        if sys.argv[1:]: callee(1.0)
+        callee.targetoptions["error_model"] = "numpy"
+        try:
+            print(njit(lambda: callee(0.0))())
+        except ZeroDivisionError:
+            print("raised")
+    """)
+    assert [project.run("early"), project.run(), project.run("early")] == [
+        "raised",
+        "inf",
+        "raised",
+    ]
+
+
+def test_a_global_that_changes_during_the_compile_spoils_no_entry(project):
+    project.write("""
+        K = 1
+        class AnotherThread(numba.core.event.Listener):
+            def on_start(self, event): globals().update(K=int(sys.argv[1]))
+            def on_end(self, event): pass
+        numba.core.event.register("numba:run_pass", AnotherThread())
+        print(njit(lambda: K)())
+    """)
+    assert [project.run(2), project.run(1)] == ["2", "1"]
+
+
 def test_a_notebook_that_defines_its_functions_again_is_served(project):
     project.write("""
         cell = "@njit\\ndef g(): return {}\\n@njit\\ndef f(): return g()\\nprint(f())"
@@ -190,6 +232,11 @@ UNKEEPABLE = {
     "strided array": ("A = np.ones(8)[::2]\nvalue = njit(lambda: int(A[0]))", "address"),
     "environment": (OVERLOAD.format("int(os.environ.get('ONE', 1))"), "cannot be described"),
     "file": (OVERLOAD.format("len(open('main.py').read(1))"), "cannot be described"),
+    "file, through a local import": (
+        OVERLOAD.format("0; import numpy; k = len(numpy.fromfile('main.py', 'u1', 1))"),
+        "cannot be described",
+    ),
+    "side effect": ("SEEN = []\n" + OVERLOAD.format("SEEN.append(0) or 1"), "changes the program"),
     "eval": (OVERLOAD.format("eval('1')"), "cannot be described"),
     "objmode": (
         "@njit\ndef value():\n    with numba.objmode(x='i8'): x = 1\n    return x",

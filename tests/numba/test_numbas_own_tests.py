@@ -15,7 +15,7 @@ SUITES = {
     "test_extending": 10,
     "npyufunc.test_gufunc": 20,
     "npyufunc.test_ufuncbuilding": 12,
-    "npyufunc.test_vectorize_decor": 20,
+    "npyufunc.test_vectorize_decor": 19,
     "npyufunc.test_dufunc": 40,
     "test_parfors": 150,
 }

@@ -45,7 +45,7 @@ def test_losing_a_part_costs_one_compile(project, lost):
 
 def test_a_merged_bundle_serves_each_variant_and_each_cpu_with_compiling_off(project):
     project.write(PROGRAM)
-    generic = {"NUMBA_CPU_NAME": "generic"}
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     assert [project.run(1, "matmul"), project.fresh("1", **generic)] == ["2 4", "2"]
     project.command("precompile", "--from-cache", project.cache, "-o", "a.kkb")
     shutil.rmtree(project.cache)
@@ -59,6 +59,21 @@ def test_a_merged_bundle_serves_each_variant_and_each_cpu_with_compiling_off(pro
     assert project.fresh("1", **generic) == "2"
     with pytest.raises(AssertionError, match=r"(?s)NotCachedError.*global K = 3"):
         project.run(3, "matmul")
+
+
+def test_an_environment_without_scipy_gets_no_code_that_may_call_its_blas(project):
+    project.write("""
+        import importlib.machinery, types
+        scipy = types.ModuleType("scipy")
+        scipy.__spec__ = importlib.machinery.ModuleSpec("scipy", None)
+        sys.modules["scipy"] = scipy if sys.argv[1:] else None
+        @njit
+        def f(): return 1
+        f()
+    """)
+    project.run("with")
+    project.run()
+    assert "'SciPy = installed' -> 'SciPy = absent'" in project.command("explain", "f")
 
 
 def test_an_entry_that_does_not_load_is_replaced(project):
@@ -92,3 +107,30 @@ def test_verify_compiles_again_and_reports_only_a_real_difference(project):
     report = project.run(99, KERNKEEP_VERIFY="1")
     assert report.startswith("100 KERNKEEP_VERIFY: the stored code of f was discarded")
     assert project.run(99) == "100"
+
+
+def test_verify_finds_no_difference_in_functions_that_have_not_changed(project):
+    project.write("""
+        import warnings
+        warnings.filterwarnings("error", "KERNKEEP_VERIFY")
+        TABLE = np.arange(3.0)
+        @njit
+        def pairs(n):
+            for i in range(n): yield i, "a text"
+        @njit
+        def weight(i):
+            if i > 2: raise IndexError("beyond", i)
+            return TABLE[i]
+        @njit(parallel=True)
+        def total(n):
+            t = 0.0
+            for i in prange(n): t += weight(np.int64(i))
+            return t
+        half = vectorize(["f8(f8)"])(lambda x: x / 2)
+        if sys.argv[1:]:
+            print(total(3), next(pairs(1))[1], half(1.0))
+        else:
+            weight(0)
+    """)
+    project.run()  # So `total` is first built from a loaded callee, and then from a fresh one.
+    assert project.run(1) == project.fresh("1", KERNKEEP_VERIFY="1") == "3.0 a text 0.5"

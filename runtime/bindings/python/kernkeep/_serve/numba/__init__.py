@@ -21,6 +21,7 @@ from numba.np.ufunc import parallel, ufuncbuilder
 from ..._store.entries import Entries
 from ..patches import Patches, require
 from . import extensions, links, usage
+from .facts import orders_of
 from .history import history_of
 from .lookup import NAMESPACE, Lookup, Request, inherited_from
 from .loops import get_loop
@@ -127,6 +128,7 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
         is_overload = self.targetoptions.get("no_cpython_wrapper", False)
         result = _get(request, is_overload or is_standard_function(function))
     history.compiled[arguments] = options
+    result.library.kernkeep_orders = orders_of(self)
     if not is_overload:
         result.library.kernkeep_usage.callees.add((history.number, arguments, options))
     return _pass_on(result)

@@ -73,6 +73,11 @@ def _digest(code: types.CodeType, steps: list[dis.Instruction]) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
+def _locals_of(step: dis.Instruction) -> tuple[str, ...]:
+    """From Python 3.13 on, one instruction may name two."""
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
+
+
 def _is_only_returned(steps: list[dis.Instruction], position: int) -> bool:
     """Whether the function made from the code at `position` is never called here."""
     making = ("LOAD_CONST", "MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE")
@@ -82,8 +87,7 @@ def _is_only_returned(steps: list[dis.Instruction], position: int) -> bool:
     return all(
         after.opname == "RETURN_VALUE" and step.argval == use.argval
         for step, after in itertools.pairwise(steps)
-        if "LOAD_FAST" in step.opname
-        and use.argval in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+        if "LOAD_FAST" in step.opname and use.argval in _locals_of(step)
     )
 
 
@@ -92,6 +96,14 @@ def _attributes_after(steps: list[dis.Instruction], position: int) -> tuple[str,
     while steps[end].opname in ("LOAD_ATTR", "LOAD_METHOD"):
         end += 1
     return tuple(step.argval for step in steps[position + 1 : end])
+
+
+def _attributes_of_local(steps: list[dis.Instruction], name: str) -> list[tuple[str, ...]]:
+    return [
+        _attributes_after(steps, position)
+        for position, step in enumerate(steps)
+        if "LOAD_FAST" in step.opname and _locals_of(step)[-1] == name
+    ]
 
 
 def summarise(code: types.CodeType) -> Summary:
@@ -108,7 +120,11 @@ def summarise(code: types.CodeType) -> Summary:
             module = "." * level + step.argval
             reads += [Read("import", module, (name,)) for name in names or ()]
             if not names:  # `import a.b` gives the code both.
-                reads += [Read("import", module, ()), Read("import", module.partition(".")[0], ())]
+                package = module.partition(".")[0]
+                reads += [Read("import", module, ()), Read("import", package, ())]
+                if steps[position + 1].opname.startswith("STORE_FAST"):
+                    taken = _attributes_of_local(steps, _locals_of(steps[position + 1])[0])
+                    reads += [Read("import", package, attributes) for attributes in taken]
         elif isinstance(step.argval, types.CodeType):
             inner = summarise(step.argval)
             in_result = _is_only_returned(steps, position)

@@ -69,7 +69,7 @@ class Description:
         self._questions = frozenset(questions) if base else None
         self._queue: collections.deque[tuple[Any, Role]] = collections.deque()
         self._lines: dict[str, None] = {}
-        self._frozen: dict[Any, dict[str, str]] = collections.defaultdict(dict)
+        self._visited: list[tuple[Any, Role, dict[str, set[str]]]] = []
         self._room = _MOST_OBJECTS
         self._root: Any = None
         self._root_uses = 0
@@ -104,24 +104,26 @@ class Description:
             for fact in self._of_extensions(extensions.answers[question], question):
                 self.add(f"{question}: {fact.name}", fact.value, fact.role)
 
-    def what_has_changed(self) -> str | None:
-        """What compiled code reads, and another thread has changed since it was described."""
-        for function, texts in self._frozen.items():
-            for fact in facts_of(function, Role.COMPILED):
-                if self._guarded(fact.name, fact.value, fact.role) != texts.get(fact.name):
-                    return f"{plain_name(function)}: {fact.name}"
-        return None
+    def changes(self) -> Iterator[Refusal]:
+        """What an overload or another thread has changed since it was described."""
+        for thing, role, texts in self._visited:
+            reason = Reason.CHANGED if role is Role.COMPILED else Reason.SIDE_EFFECT
+            for name, value, inner, _ in facts_of(thing, role):
+                if name in texts and self._guarded(name, value, inner) not in texts[name]:
+                    yield Refusal(reason, f"{_name_of(thing)}: {name}")
 
     def _visit(self, thing: Any, role: Role) -> None:
         history = history_of(thing)
         label = self._labels[history.number]
+        texts: dict[str, set[str]] = {}
+        self._visited.append((thing, role, texts))
         try:
             for fact in (*facts_of(thing, role), *self._other_facts(thing, role)):
                 name = f"{label}: {fact.name}"
                 text = self._guarded(name, fact.value, fact.role)
                 self._write(name, text)
-                if role is Role.COMPILED:
-                    self._frozen[thing][fact.name] = text
+                if fact.is_fixed:
+                    texts.setdefault(fact.name, set()).add(text)
                 # No code can have come from a name that was undefined.
                 if fact.is_fixed and fact.value is not UNDEFINED:
                     kept = text if len(text) <= _LONGEST_VALUE else digest(_utf8(text))

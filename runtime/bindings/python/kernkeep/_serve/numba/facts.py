@@ -3,6 +3,7 @@
 # ruff: noqa: SIM905
 from __future__ import annotations
 
+import copy
 import ctypes
 import enum
 import functools
@@ -84,6 +85,13 @@ def is_jitable(template: Any) -> bool:
     return body.__qualname__.startswith("register_jitable.") and is_standard_function(body)
 
 
+def orders_of(compiler: Any) -> tuple[Any, ...]:
+    """A copy of what a dispatcher was told, which a program may edit after a compile."""
+    # Numba empties a dictionary that is given for `parallel`.
+    options = {n: copy.copy(v) for n, v in compiler.targetoptions.items() if type(v) is not dict}
+    return compiler.py_func, options, dict(compiler.locals or {})
+
+
 def _bound(function: Any, read: Read) -> Any:
     if read.kind == "global":
         builtin = function.__builtins__.get(read.name, UNDEFINED)
@@ -133,10 +141,8 @@ def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Itera
     yield Fact("function", function, Role.COMPILED)
     if role is Role.RUN:
         yield Fact("function", function)
-    yield Fact("options given", Text(" ".join(sorted(options))))
     for name, value in sorted(options.items()):
-        # Numba empties a dictionary that is given for `parallel`.
-        yield Fact(f"option {name}", value, is_fixed=not isinstance(value, dict))
+        yield Fact(f"option {name}", value, is_fixed=False)
     if local_types:
         yield Fact("locals", dict(local_types))
 
@@ -144,6 +150,10 @@ def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Itera
 def _of_dispatcher(dispatcher: Any, role: Role) -> Iterator[Fact]:
     if dispatcher._compiler.pipeline_class is not Compiler:
         raise RefusedError(Reason.PIPELINE)
+    orders = orders_of(dispatcher._compiler)
+    for result in dispatcher.overloads.values():
+        if getattr(result.library, "kernkeep_orders", orders) != orders:
+            raise RefusedError(Reason.CHANGED, "options")
     yield from _of_body(dispatcher.py_func, dispatcher.targetoptions, dispatcher.locals, role)
     yield from _of_signatures(dispatcher, is_frozen=not dispatcher._can_compile)
 

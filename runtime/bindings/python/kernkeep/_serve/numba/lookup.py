@@ -175,8 +175,7 @@ class Lookup:
         refusals = [answered.refusal] if answered.refusal else []
         if used.settings != {environment.settings()}:
             refusals.append(Refusal(Reason.CHANGED, "numba.config"))
-        if changed := self._description.what_has_changed():
-            refusals.append(Refusal(Reason.CHANGED, changed))
+        refusals += self._description.changes()
         refusals += sorted(used.refusals)
         if refusals:
             raise RefusedError(*min(refusals, key=lambda refusal: refusal.is_lasting))

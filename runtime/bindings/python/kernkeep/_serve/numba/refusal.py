@@ -17,6 +17,7 @@ class Reason(str, enum.Enum):
     OBJECT_MODE = "object mode"
     PIPELINE = "a compiler pipeline of its own"
     RECURSION = "compiled inside a recursion"
+    SIDE_EFFECT = "its compile changes the program's objects"
     UNDESCRIBABLE = "depends on something that cannot be described"
 
 
