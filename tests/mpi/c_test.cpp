@@ -67,7 +67,8 @@ TEST_F(CRanks, ABadArgumentOnOneRankFailsAllAndWritesNothing) {
   EXPECT_TRUE(all_fail(reduce("maen", &piece, nullptr, output), KK_INVALID_ARGUMENT, "maen"));
   EXPECT_TRUE(all_fail(reduce("sum", nullptr, nullptr, output), KK_INVALID_ARGUMENT,
                        here("rank 3") + "input is NULL"));
-  EXPECT_TRUE(all_fail(reduce("sum", &piece, &unsized, output), KK_INVALID_ARGUMENT, "size 0"));
+  EXPECT_TRUE(all_fail(reduce("sum", &piece, &unsized, output), KK_INVALID_ARGUMENT,
+                       "placement has the wrong size"));
   EXPECT_TRUE(all_fail(reduce("sum", &piece, nullptr, view(&sum, KK_INT64, {})),
                        KK_UNSUPPORTED_TYPE, "must be float64"));
   EXPECT_TRUE(all_fail(reduce("sum,max", &piece, nullptr, output), KK_INVALID_ARGUMENT, "outputs"));
