@@ -103,7 +103,8 @@ def main() -> None:
         requests = map(str, nfs_requests(filled)) if arguments.nfs else [""] * len(rows)
         print(
             "| Tool | Cache | Warm call, s | Warm process, s | Four cold calls, s | Over one alone"
-            " | The same, less warm calls | Files in the cache | Files on the four nodes | NFS requests, warm |"
+            " | The same, less warm calls | Files in the cache | Files on the four nodes"
+            " | NFS requests, warm |"
         )
         print("| --- " * 10 + "|")
         for row, count in zip(rows, requests, strict=True):
