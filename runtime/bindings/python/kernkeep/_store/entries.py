@@ -44,7 +44,7 @@ class Entries:
         _core.discard_entry(*self._place(), _utf8(identity), data, _utf8(self.name))
 
     def note_uncached(self, reason: str, detail: str = "") -> None:
-        """Counts a compile that is not kept. `reason` is a fixed phrase, by which they are grouped."""
+        """Counts a compile that is not kept. `reason` is a fixed phrase, which groups them."""
         _core.note_uncached(*self._place(), _utf8(self.name), _utf8(reason), _utf8(detail))
 
     def _place(self) -> tuple[_core.Runtime, bytes]:

@@ -74,7 +74,7 @@ _IDLE_TYPE_FIELDS = frozenset(
 
 
 def is_c_function(thing: Any) -> bool:
-    if isinstance(thing, ctypes._CFuncPtr):
+    if isinstance(thing, ctypes._CFuncPtr):  # type: ignore[attr-defined]
         return True
     return type(thing).__name__.endswith("CDataBase") and "(*)(" in repr(thing)  # From cffi.
 

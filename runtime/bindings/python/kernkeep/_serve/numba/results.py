@@ -125,7 +125,7 @@ class StoredResult(NamedTuple):
         return cls(
             machine_code,
             find_links(machine_code.code, variables, objects),
-            [(labels[number], *rest) for number, *rest in used.callees if number in labels],  # type: ignore[misc]
+            [(labels[number], *rest) for number, *rest in used.callees if number in labels],
             file.getvalue(),
         )
 

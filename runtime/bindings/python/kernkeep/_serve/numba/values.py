@@ -51,7 +51,7 @@ def _array(array: np.ndarray[Any, Any], describe: Callable[[Any], str]) -> str:
 
 def _is_named_type(value: Any) -> bool:
     if type(value) is types.Array:
-        return value.aligned and _is_named_type(value.dtype)  # type: ignore[no-any-return]
+        return value.aligned and _is_named_type(value.dtype)
     return type(value) in _NAMED_TYPES or value is types.unicode_type
 
 
