@@ -26,6 +26,13 @@ def numbagg_job() -> list[Any]:
     ]
 
 
+def numbagg_quantile_job() -> list[Any]:
+    """The same, and a function that takes longer to compile than all of those."""
+    import numbagg
+
+    return [*numbagg_job(), numbagg.nanquantile(random.normal(size=(50, 1000)), 0.9, axis=1)]
+
+
 def stumpy_job() -> list[Any]:
     import stumpy
 
@@ -49,7 +56,13 @@ def umap_job() -> list[Any]:
     return [umap.UMAP(n_epochs=20, random_state=0).fit_transform(random.normal(size=(500, 10)))]
 
 
-JOBS = {"numbagg": numbagg_job, "stumpy": stumpy_job, "uxarray": uxarray_job, "umap": umap_job}
+JOBS = {
+    "numbagg": numbagg_job,
+    "numbagg-quantile": numbagg_quantile_job,
+    "stumpy": stumpy_job,
+    "uxarray": uxarray_job,
+    "umap": umap_job,
+}
 
 if __name__ == "__main__":
     print(hashlib.sha256(b"".join(each.tobytes() for each in JOBS[sys.argv[1]]())).hexdigest())
