@@ -31,12 +31,12 @@ outputs:
         - ${{ compiler('cxx') }}
         - ${{ stdlib('c') }}
         - cmake
-        - ninja
+        - make
       host:
         - python
         - pip
         - scikit-build-core >=1.0
-        - nanobind >=3.1,<4
+        - nanobind >=2.12,<4
         - numpy >=2
         - cli11
         - fmt
@@ -75,7 +75,7 @@ outputs:
         - ${{ compiler('cxx') }}
         - ${{ stdlib('c') }}
         - cmake
-        - ninja
+        - make
       host:
         - python
         - pip
