@@ -9,9 +9,14 @@ endif()
 
 set(stamp_dir "${CMAKE_CURRENT_BINARY_DIR}")
 set(worker_dir "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/kernkeep")
-set(identities "${stamp_dir}/toolchain.cpp")
 if(NOT KERNKEEP_JIT)
-  set(identities added_compiler.cpp)
+  string(APPEND stamp_dir /none)
+  file(CONFIGURE OUTPUT "${stamp_dir}/toolchain.cpp" CONTENT [[
+#include "jit/added_compiler.hpp"
+#include "jit/toolchain.hpp"
+std::string_view kernkeep::jit::compiler_identity() noexcept { return added_compiler().compiler; }
+std::string_view kernkeep::jit::toolchain_identity() noexcept { return added_compiler().toolchain; }
+]])
 elseif(KERNKEEP_WORKER)
   add_custom_target(kernkeep-jit ALL
     COMMAND "${CMAKE_COMMAND}" "-DWORKER=${KERNKEEP_WORKER}" -DEXPECTED=kernkeep-jit.txt
@@ -31,7 +36,8 @@ endif()
 kernkeep_layer(jit
   SOURCES
     check.cpp compiler.cpp find_worker.cpp imports.cpp include_record.cpp libraries.cpp module.cpp
-    old_objects.cpp options.cpp variables.cpp "${identities}"
+    old_objects.cpp options.cpp variables.cpp added_compiler.cpp
+    "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)

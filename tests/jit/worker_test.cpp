@@ -5,8 +5,10 @@
 #include <filesystem>
 
 #include "cachekey/identity.hpp"
+#include "jit/added_compiler.hpp"
 #include "jit/compiler.hpp"
 #include "jit/protocol.hpp"
+#include "jit/toolchain.hpp"
 #include "kernkeep/runtime.hpp"
 #include "os/cpus.hpp"
 #include "support/child.hpp"
@@ -187,6 +189,17 @@ TEST_F(Worker, EndsThoughAForkOfTheHostHoldsItsSocket) {
     EXPECT_TRUE(holder);
     EXPECT_EQ(read_file(scratch / "worker.status"), "0\n");
   });
+}
+
+TEST(AddedCompiler, IsKnownByItsStampIfItIsOfThisRelease) {
+  const std::string built = KERNKEEP_BUILD_DIR "/jit";
+  const jit::WorkerIdentities found = jit::read_worker_identities({"/no/such/folder", built});
+  EXPECT_EQ(found.compiler, jit::compiler_identity());
+  EXPECT_EQ(found.toolchain, jit::toolchain_identity());
+
+  const Scratch scratch;
+  write_file(scratch / "kernkeep-jit.txt", "1" + read_file(built + "/kernkeep-jit.txt"));
+  EXPECT_EQ(jit::read_worker_identities({scratch.path()}).toolchain, "none");
 }
 
 }  // namespace
