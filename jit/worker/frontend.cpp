@@ -1,5 +1,6 @@
 #include "jit/worker/frontend.hpp"
 
+#include <clang/AST/ASTContext.h>
 #include <clang/Basic/Version.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -151,6 +152,16 @@ void replace_passes(clang::CodeGenOptions& options, std::string_view text) {
   });
 }
 
+class EmitObject : public clang::EmitObjAction {
+ protected:
+  void ExecuteAction() override {
+    // Made later, while a prelude is being read, `va_list` gets two rival declarations:
+    // https://github.com/llvm/llvm-project/issues/61931
+    getCompilerInstance().getASTContext().getBuiltinVaListDecl();
+    EmitObjAction::ExecuteAction();
+  }
+};
+
 class Precompile : public clang::GeneratePCHAction {
  public:
   explicit Precompile(std::set<std::string>& identifiers) : identifiers_(&identifiers) {}
@@ -276,7 +287,7 @@ std::unique_ptr<clang::CompilerInstance> make_compiler(const SharedFileSystem& f
 
 std::optional<std::string> run_clang(const Files& files, const std::vector<std::string>& arguments,
                                      std::string_view passes) {
-  return run(std::make_unique<clang::EmitObjAction>(), files, arguments, passes);
+  return run(std::make_unique<EmitObject>(), files, arguments, passes);
 }
 
 Reading preprocess(const Files& files, const std::vector<std::string>& arguments) {

@@ -42,6 +42,14 @@ TEST(Preludes, ChangeNeitherTheObjectNorTheWarnings) {
   EXPECT_THAT(precompiled.warnings, testing::HasSubstr("unused variable 'idle'"));
 }
 
+TEST(Preludes, MayBeFollowedByHeadersThatUseVariableArguments) {
+  EXPECT_EQ(value_of({.source = R"(#include <cmath>
+                        #include <cstdio>
+                        #include <string>
+                        extern "C" double f() { return std::stod(std::to_string(std::sqrt(6.25))); })"}),
+            2.5);
+}
+
 TEST(Preludes, GiveWayToAHeaderOfTheRecipeAndToADefineThatTheyRead) {
   EXPECT_EQ(value_of({.source = "#include <cmath>\nextern \"C\" double f() { return j0(); }",
                       .headers = {{"cmath", "inline double j0() { return 7; }"}}}),
