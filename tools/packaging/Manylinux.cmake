@@ -7,6 +7,7 @@ set(kernels "${PROJECT_SOURCE_DIR}/build/wheel/kernels")
 set(CMAKE_PREFIX_PATH "${toolchain}" ${CMAKE_PREFIX_PATH})
 set(KERNKEEP_PRECOMPILE_HEADERS ON)
 set(KERNKEEP_PYTHON_COPY_LIBRARIES OFF) # auditwheel copies them.
+set(CMAKE_BUILD_RPATH "$ORIGIN") # By this the command finds its neighbours even if ld.so starts it.
 
 # The newer C++ library is linked in. libgcc is not, since a process can have only one unwinder.
 set(link "-fuse-ld=lld -s -static-libstdc++ -L${toolchain}/lib")

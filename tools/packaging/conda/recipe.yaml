@@ -25,6 +25,7 @@ outputs:
         - >-
           $PYTHON -m pip install --verbose --no-deps --no-build-isolation tools/packaging/kernkeep-runtime
           -Ccmake.define.KERNKEEP_PYTHON_COPY_LIBRARIES=OFF
+          -Ccmake.define.CMAKE_CXX_STANDARD_LIBRARIES=-liconv
     requirements:
       build:
         - ${{ compiler('c') }}
@@ -41,6 +42,7 @@ outputs:
         - cli11
         - fmt
         - libcurl
+        - libiconv # Other packages bring its header, which hides that of glibc.
         - libsodium
         - nlohmann_json
         - tbb-devel
@@ -66,7 +68,7 @@ outputs:
       script:
         - >-
           $PYTHON -m pip install --verbose --no-deps --no-build-isolation tools/packaging/kernkeep
-          -Ccmake.define.KERNKEEP_LLVM_CONFIG=$PREFIX/bin/llvm-config
+          -Ccmake.define.KERNKEEP_LLVM_CONFIG=$PREFIX/bin/llvm-config -Ccmake.define.KERNKEEP_HAS_STATIC_SYSTEM=OFF
         # Kernels share the environment's OpenMP library, since a second one would abort the process.
         - ln -sfr $PREFIX/lib/libomp.so $SP_DIR/kernkeep/libomp.so.5
     requirements:
@@ -85,7 +87,7 @@ outputs:
         - llvm-openmp
         - llvmdev 19.*
         - zlib
-        - zstd-static
+        - zstd
         - cli11
         - fmt
         - nlohmann_json
