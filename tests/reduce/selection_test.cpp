@@ -80,9 +80,12 @@ class Selection : public testing::Test {
   }
 
  private:
-  Kernel kernel_ = shared_runtime().compile({.name = "counted-selection",
-                                             .source = counting_source,
-                                             .entries = {"select_counting", "spoil_pivots"}});
+  Kernel kernel_ =
+      shared_runtime().compile({.name = "counted-selection",
+                                .source = counting_source,
+                                // Only a reduction's recipe is shown the kernels' headers.
+                                .defines = {{"KERNKEEP_KERNEL_ABI", "3"}},
+                                .entries = {"select_counting", "spoil_pivots"}});
 };
 
 TEST_F(Selection, IsLinearOnKeysThatAreOrderedAgainstItsPivots) {
