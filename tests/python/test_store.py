@@ -158,11 +158,11 @@ def test_an_entry_of_200_mb_is_in_memory_at_most_twice(host):
 def test_the_example_compiles_with_gxx_once(host):
     program = (ROOT / "docs/examples/own_compiler.py").read_text()
     assert host.run(program) == "triangle 5050, compiles 1"
-    assert host.run(program) == "triangle 5050, compiles 0"
+    saving = program + "Path('kernel.so').write_bytes(data)"
+    assert host.run(saving) == "triangle 5050, compiles 0"
 
-    (entry,) = host.cache.glob("*/*")
-    data = entry.read_bytes()
-    data = data[data.index(b"\x7fELF") : -16]
+    library = host.folder / "kernel.so"
+    data = library.read_bytes()
     kernel = kk.load(data, ["triangle"])
     assert ctypes.CFUNCTYPE(ctypes.c_long, ctypes.c_int)(kernel.address)(4) == 10
     assert kk.load(bytearray(data), "triangle").address == kernel.address
@@ -171,7 +171,7 @@ def test_the_example_compiles_with_gxx_once(host):
     with pytest.raises(ValueError, match="exports no 'square'"):
         kk.load(data, "square")
     with pytest.raises(TypeError, match="data must be bytes"):
-        kk.load(os.fspath(entry), "triangle")
+        kk.load(os.fspath(library), "triangle")
 
 
 def test_a_generator_keyed_by_its_signature_runs_once_for_any_hash_seed(host):
