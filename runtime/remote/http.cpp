@@ -20,6 +20,8 @@ namespace {
 using Failure = HttpReply::Failure;
 
 constexpr std::uint64_t first_bound = 16 << 10;
+/// libcurl keeps every header and trailer, and not every release bounds them.
+constexpr std::size_t most_header_bytes = 256 << 10;
 constexpr std::int64_t slowest_bytes_per_second = 16 << 10;
 constexpr long most_idle_connections = 64;
 
@@ -62,6 +64,8 @@ class Http::Transfer {
     set(CURLOPT_URL, request.url.c_str());
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_WRITEFUNCTION, &Transfer::write);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_HEADERFUNCTION, &Transfer::count_header);
     set(CURLOPT_USERAGENT, "kernkeep");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_QUICK_EXIT, 1L);  // Or giving up would wait for a silent name server.
@@ -111,6 +115,7 @@ class Http::Transfer {
     reply_.error = reply_.failure == Failure::timed_out
                        ? fmt::format("no answer in {} s", timeout.count())
                        : ::curl_easy_strerror(code);
+    if (header_bytes_ > most_header_bytes) reply_.error = "its headers are longer than 256 KiB";
     reply_.status = status();
     reply_.etag = header("ETag");
     reply_.bucket_region = header("x-amz-bucket-region");
@@ -161,6 +166,12 @@ class Http::Transfer {
     return kept && !transfer.is_cut_ ? count : 0;
   }
 
+  static std::size_t count_header(char*, std::size_t, std::size_t count, void* self) noexcept {
+    Transfer& transfer = *static_cast<Transfer*>(self);
+    transfer.header_bytes_ += count;
+    return transfer.header_bytes_ <= most_header_bytes ? count : 0;
+  }
+
   void append(std::string_view bytes) {
     reply_.body.append(bytes);
     if (reply_.body.size() <= first_bound) return;
@@ -175,6 +186,7 @@ class Http::Transfer {
   std::promise<HttpReply> promise_;
   std::optional<std::uint64_t> bound_;
   bool is_cut_ = false;
+  std::size_t header_bytes_ = 0;
   std::int64_t moved_ = -1;
   os::Clock::time_point start_;
   os::Clock::time_point last_move_;

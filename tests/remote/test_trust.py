@@ -109,6 +109,16 @@ def test_no_more_of_a_reply_is_read_than_was_signed(machine, planted, proxy, sig
     assert proxy.flooded < 32 << 20  # What the sockets' buffers may take.
 
 
+@pytest.mark.parametrize("before", [b"", b"Transfer-Encoding: chunked\r\n\r\n0\r\n"])
+def test_headers_and_trailers_are_bounded_too(machine, proxy, before):
+    fields = b"X-Padding: %s\r\n" % (b"x" * 1000) * 1000
+    reply = b"HTTP/1.1 200 OK\r\n" + before + fields + b"\r\n"
+    proxy.behaviour = lambda exchange: exchange.wfile.write(reply)
+    reader = machine(writes=False, through=proxy)
+    assert reader.get("a", "its own") == "its own"
+    assert "its headers are longer than 256 KiB" in reader.faults()
+
+
 def test_a_claim_is_dead_at_once_if_the_server_says_that_it_is_old(machine, proxy):
     holder = machine().start_python("claim = kk.get_or_claim('tool-1', 'a'); say(); input()")
     wait_until(holder.stdout.readline)
