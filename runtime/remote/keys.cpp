@@ -88,12 +88,25 @@ bool holds_key_text(std::string_view value) {
          value.find(public_kind.prefix) != std::string_view::npos;
 }
 
+/// Such as the shell's `<(command)`. In this program it would be another file, or none.
+bool names_descriptor(std::string_view path) {
+  return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
 /// What is taken for a path may be a mangled or encoded secret, so it is shown only if it has the
 /// extension of a key's file.
 std::vector<KeyBytes> keys_in(std::string_view value, const KeyKind& kind, const char* variable) {
   const bool is_path =
       value.ends_with(secret_kind.extension) || value.ends_with(public_kind.extension);
-  if (holds_key_text(value) && !is_path) return keys_in_text(value, kind, variable);
+  // A comment after a key may end with the name of its file.
+  if (holds_key_text(value) && (!is_path || value.find('#') != std::string_view::npos)) {
+    return keys_in_text(value, kind, variable);
+  }
+  if (names_descriptor(value)) {
+    throw bad_key(variable,
+                  "names a file descriptor, which kernkeep-remote does not inherit; give the key's "
+                  "text, as in \"$(command)\"");
+  }
   const std::string source = is_path && !holds_key_text(value)
                                  ? fmt::format("the file {} of {}", value, variable)
                                  : fmt::format("the file of {}", variable);

@@ -86,8 +86,9 @@ SecretKey key_of(unsigned char seed) { return SecretKey({seed}); }
 
 TEST_F(RemoteFiles, AKeyIsTheSameAsAFileOrAsTextHoweverItWasSaved) {
   const std::string secret = key_of(1).text();
-  for (const std::string& text : {secret, secret + "\r\n", "\xEF\xBB\xBF" + secret + "\n\n",
-                                  "# for CI\n  " + secret + " \n", '"' + secret + '"'}) {
+  for (const std::string& text :
+       {secret, secret + "\r\n", "\xEF\xBB\xBF" + secret + "\n\n", "# for CI\n  " + secret + " \n",
+        '"' + secret + '"', secret + " # ci.key"}) {
     for (const std::string& given : {text, write("ci.key", text), std::string("~/ci.key")}) {
       EXPECT_EQ(Keyring::read(given, "").signer.value().text(), secret);
     }
@@ -121,6 +122,7 @@ TEST_F(RemoteFiles, AWrongKeyIsRefusedAndNeverShown) {
   EXPECT_THAT(as_signer(secret + '\n' + key_of(2).text()), says("more than one key"));
   EXPECT_THAT(as_signer(key_of(1).public_key().text()), says("give the .key file"));
   EXPECT_THAT(as_signer("~/lost.key"), says("~/lost.key of KERNKEEP_SIGNING_KEY does not exist"));
+  EXPECT_THAT(as_signer("/dev/fd/63"), says("names a file descriptor"));
   EXPECT_THAT(as_signer(write("wide.key", std::string("k\0e\0", 4))), says("UTF-16"));
   EXPECT_THAT(refusal([&] { Keyring::read("", secret); }), says("give the .pub file"));
 }
