@@ -102,7 +102,7 @@ std::vector<const jit::Module*> Resolver::load_missing(std::span<const Order> or
   return modules;
 }
 
-Table::Result Resolver::load(const Order& order, const Delivery& delivery) {
+Table::Result Resolver::load(const Order& order, const Delivery& delivery) const {
   if (const auto* const error = std::get_if<Error>(&delivery)) return *error;
   const auto start = os::Clock::now();
   try {

@@ -58,7 +58,7 @@ class Resolver {
 
   std::vector<const jit::Module*> load_missing(std::span<const Order> orders, const Source& source);
   std::vector<const jit::Module*> load_missing(std::span<const Order> orders);
-  Table::Result load(const Order& order, const Delivery& delivery);
+  Table::Result load(const Order& order, const Delivery& delivery) const;
 
   std::uint64_t serial_ = next_serial();
   Target target_;

@@ -151,8 +151,8 @@ std::optional<std::string> Store::find(std::string_view name_space, std::string_
 
 /// One entry, asked for in one call and supplied in a later one.
 struct Store::Claim::State {
-  State(const Store::State& its_owner, std::string_view name_space, const store::Wanted& wanted)
-      : owner(its_owner),
+  State(Store::State its_owner, std::string_view name_space, const store::Wanted& wanted)
+      : owner(std::move(its_owner)),
         cache(owner.cache(name_space)),
         name(wanted.name),
         identity(wanted.identity),

@@ -135,6 +135,7 @@ class Cache::Batch {
  private:
   void find_in_remotes() {
     std::vector<Job*> jobs;
+    jobs.reserve(pending_.size());
     for (const std::size_t index : pending_) jobs.push_back(&jobs_[index]);
     Job::find_in_remotes(jobs);
     std::erase_if(pending_, [&](std::size_t index) {

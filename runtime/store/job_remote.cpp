@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "os/host.hpp"
 #include "store/job.hpp"
 #include "store/thread_claims.hpp"
 
