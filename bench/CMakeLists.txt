@@ -17,6 +17,7 @@ if(BUILD_SHARED_LIBS) # It hides the guard that floating_point.cpp times.
   target_sources(kernkeep-bench PRIVATE "${PROJECT_SOURCE_DIR}/runtime/os/floating_point.cpp")
 endif()
 kernkeep_host_code(kernkeep-bench)
+set_target_properties(kernkeep-bench PROPERTIES UNITY_BUILD OFF) # Each source has its own `suite`.
 target_include_directories(kernkeep-bench PRIVATE
   "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/tests")
 add_dependencies(kernkeep-bench kernkeep_command)

@@ -42,5 +42,6 @@ kernkeep_layer(jit
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()
+set_property(SOURCE "${identities}" PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # It changes often.
 set_property(SOURCE added_compiler.cpp find_worker.cpp PROPERTY
   COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")

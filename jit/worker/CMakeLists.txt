@@ -37,6 +37,9 @@ ${declarations}std::span<const EmbeddedFiles> all_files() {
 ]])
 add_executable(kernkeep-jit job.cpp main.cpp cc/assembler.cpp cc/driver.cpp cc/linker.cpp cc/options.cpp
   cc/front_end.cpp "${CMAKE_CURRENT_BINARY_DIR}/all_files.cpp" ${stamped})
+# These change with the reductions or are generated, and are quick to compile alone.
+set_property(SOURCE ${stamped} "${stamp_dir}/system_files.cpp" "${CMAKE_CURRENT_BINARY_DIR}/all_files.cpp"
+  "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp" "${profiles_source}" PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")
 
 set_target_properties(kernkeep_make_preludes PROPERTIES

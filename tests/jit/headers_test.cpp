@@ -23,7 +23,7 @@
 namespace kernkeep::test {
 namespace {
 
-Kernel build(const Recipe& recipe) { return Runtime({}).compile(recipe); }
+Kernel build_uncached(const Recipe& recipe) { return Runtime({}).compile(recipe); }
 
 void expect_compiles(const Recipe& recipe, Target target) {
   const Settings settings;
@@ -43,7 +43,7 @@ std::string includes(std::string_view names, std::string_view suffix = "") {
 }
 
 TEST(Headers, IntegerTypesHaveTheHostsSizes) {
-  const Kernel kernel = build(c_kernel(R"(#include <stdint.h>
+  const Kernel kernel = build_uncached(c_kernel(R"(#include <stdint.h>
       long f(const int_fast32_t* x) { return x[0] + x[1] + x[2] + x[3]; })"));
   const std::array<std::int_fast32_t, 4> values{1, 2, 3, 4};
   EXPECT_EQ(kernel.function<long(const std::int_fast32_t*)>("f")(values.data()), 10);
@@ -59,7 +59,7 @@ TEST(Headers, ThoseOfCAndPosixCompileForBothArchitectures) {
                ".h") +
       "int f(void) { return getpid(); }");
   recipe.options = {"-Wall", "-Werror"};
-  EXPECT_EQ(run(build(recipe)), ::getpid());
+  EXPECT_EQ(run(build_uncached(recipe)), ::getpid());
   recipe.defines = {{"_GNU_SOURCE", "1"}, {"_FORTIFY_SOURCE", "2"}, {"T", "double"}};
   expect_compiles(recipe, other_architecture());
 }
@@ -85,7 +85,7 @@ TEST(Headers, ContainersExceptionsTypeInformationAndLocalStaticsWork) {
         try { return values.at(i); } catch (const std::out_of_range&) { return -1; }
       })",
                       .entries = {"f"}};
-  const auto f = build(recipe).function<int(int)>("f");
+  const auto f = build_uncached(recipe).function<int(int)>("f");
   EXPECT_EQ(f(3), 4);
   EXPECT_EQ(f(4), -1);
   EXPECT_THAT([&] { f(-2); }, testing::ThrowsMessage<std::domain_error>("negative: -2"));
@@ -101,13 +101,13 @@ TEST(Headers, DestructorsRunWhenAThreadOrTheProcessEnds) {
       extern "C" int f() { std::thread([] { adder.n = 5; }).join(); file << total; return 0; })",
                       .defines = {{"PATH", '"' + scratch / "written\""}},
                       .entries = {"f"}};
-  EXPECT_EXIT(std::exit(run(build(recipe))), testing::ExitedWithCode(0),
+  EXPECT_EXIT(std::exit(run(build_uncached(recipe))), testing::ExitedWithCode(0),
               "");  // NOLINT(concurrency-*)
   EXPECT_EQ(read_file(scratch / "written"), "5");
 }
 
 TEST(Headers, ThreadsTheLoaderAndTheTestOfTheProcessorLink) {
-  EXPECT_EQ(run(build(c_kernel(includes("dlfcn pthread", ".h") + R"(
+  EXPECT_EQ(run(build_uncached(c_kernel(includes("dlfcn pthread", ".h") + R"(
       static void* open_libm(void* name) { return dlopen(name, RTLD_NOW); }
       int f(void) {
         pthread_t thread;
@@ -127,13 +127,14 @@ TEST(Headers, ExceptionsAndTypeInformationCanBeSwitchedOff) {
                                return __has_feature(cxx_exceptions) + 2 * __has_feature(cxx_rtti); })",
                 .options = {"-fno-exceptions"},
                 .entries = {"f"}};
-  EXPECT_EQ(run(build(recipe)), 2);
+  EXPECT_EQ(run(build_uncached(recipe)), 2);
   recipe.options = {"-fno-rtti"};
-  EXPECT_EQ(run(build(recipe)), 1);
+  EXPECT_EQ(run(build_uncached(recipe)), 1);
 }
 
 TEST(Headers, SymbolsBindToTheVersionsThatTheHostsCompilerWouldChoose) {
-  const Kernel kernel = build(c_kernel(includes("math pthread stdio stdlib string", ".h") + R"(
+  const Kernel kernel =
+      build_uncached(c_kernel(includes("math pthread stdio stdlib string", ".h") + R"(
       static void nothing(void) {}
       __attribute__((constructor)) static void start(void) { atexit(nothing); }
       void* f[] = {expf, &stderr, memcpy};)"));
@@ -147,15 +148,15 @@ TEST(Headers, SymbolsBindToTheVersionsThatTheHostsCompilerWouldChoose) {
 }
 
 TEST(Headers, CmathOrCstdlibAloneGivesGlobalOverloads) {
-  EXPECT_EQ(run(build({.source = R"(#include <cmath>
+  EXPECT_EQ(run(build_uncached({.source = R"(#include <cmath>
       static_assert(sizeof(sqrt(1.0f)) == sizeof(float));
       extern "C" int f() { return abs(-0.5) * 4 + isnan(NAN); })",
-                       .entries = {"f"}})),
+                                .entries = {"f"}})),
             3);
-  EXPECT_EQ(
-      run(build({.source = "#include <cstdlib>\nextern \"C\" int f() { return abs(-0.5) * 4; }",
+  EXPECT_EQ(run(build_uncached(
+                {.source = "#include <cstdlib>\nextern \"C\" int f() { return abs(-0.5) * 4; }",
                  .entries = {"f"}})),
-      2);
+            2);
 }
 
 TEST(Headers, EigenSolvesASystem) {
@@ -167,11 +168,11 @@ TEST(Headers, EigenSolvesASystem) {
       })",
                 .entries = {"f"}};
   Runtime({}).add_includes(recipe, {"/usr/include/eigen3"});
-  EXPECT_EQ(run(build(recipe)), 12);
+  EXPECT_EQ(run(build_uncached(recipe)), 12);
 }
 
 TEST(Headers, LibmAndComplexArithmeticGiveTheHostsResults) {
-  const Kernel kernel = build(c_kernel(R"(
+  const Kernel kernel = build_uncached(c_kernel(R"(
       #include <stdalign.h>
       #include <stdbool.h>
       #include <stdint.h>
@@ -203,12 +204,12 @@ TEST(Headers, TheCompilersHelperRoutinesLinkAtEveryLevel) {
       })");
   const Target lowest = host_target() == Target::aarch64 ? Target::aarch64 : Target::x86_64;
   EXPECT_EQ(run(Runtime({.target = lowest}).compile(recipe)), 9 + 8 + 7 + 1);
-  EXPECT_EQ(run(build(recipe)), 9 + 8 + 7 + 1);
+  EXPECT_EQ(run(build_uncached(recipe)), 9 + 8 + 7 + 1);
   expect_compiles(recipe, Target::aarch64);
 }
 
 TEST(Headers, TheCxxOnesHaveTheStandardTypesAndValues) {
-  EXPECT_EQ(run(build({.source = R"(
+  EXPECT_EQ(run(build_uncached({.source = R"(
       #include <algorithm>
       #include <cassert>
       #include <climits>
@@ -234,7 +235,7 @@ TEST(Headers, TheCxxOnesHaveTheStandardTypesAndValues) {
         assert(std::strlen("ab") == 2);
         return std::lround(std::max(hypot(2, 3.0f, 6), fmin(1, 2.0f)) + std::abs(-0.5) * 2);
       })",
-                       .entries = {"f"}})),
+                                .entries = {"f"}})),
             8);
 }
 
@@ -248,7 +249,7 @@ TEST(Headers, IntrinsicsWorkForBothArchitectures) {
       #include <arm_neon.h>
       int f(void) { return vgetq_lane_f32(vsqrtq_f32(vdupq_n_f32(x)), 0); }
       #endif)");
-  EXPECT_EQ(run(build(recipe)), 4);
+  EXPECT_EQ(run(build_uncached(recipe)), 4);
   expect_compiles(recipe, other_architecture());
 }
 

@@ -28,7 +28,7 @@ Recipe c_kernel_with(const std::string& source, std::vector<std::string> options
   return recipe;
 }
 
-std::string object_of(const Recipe& recipe) {
+std::string linked_object(const Recipe& recipe) {
   const Settings settings;
   return jit::Compiler(settings).compile("f", encode_identity(recipe, host_target())).bytes;
 }
@@ -153,7 +153,7 @@ TEST(VectorFunctions, AreCalledOnlyWhenAskedForAndAreAccurate) {
         for (int i = 0; i < n; ++i) y[i] = exp(x[i]) * sin(x[i]) + pow(log(x[i] + 2), cos(x[i] / 2));
       })";
   const auto has_vectors = [&](std::vector<std::string> options) {
-    const std::string object = object_of(c_kernel_with(source, std::move(options)));
+    const std::string object = linked_object(c_kernel_with(source, std::move(options)));
     return std::ranges::all_of(
         std::array{"v_exp", "v_sin", "v_cos", "v_log", "v_pow"},
         [&](const char* name) { return object.find(name) != std::string::npos; });

@@ -20,7 +20,7 @@ namespace {
 using os::Call;
 using testing::HasSubstr;
 
-std::string object_of(const Recipe& recipe) {
+std::string loadable_object(const Recipe& recipe) {
   const Settings settings;
   return jit::Compiler(settings).compile("f", encode_identity(recipe, host_target())).bytes;
 }
@@ -28,7 +28,7 @@ std::string object_of(const Recipe& recipe) {
 /// Loads different kernels one after another, so that each gets the descriptor of the last.
 void expect_each_kernel_is_its_own(int count) {
   const Recipe recipe = c_kernel("volatile char n[] = \"here\"; int f(void) { return *(int*)n; }");
-  std::string object = object_of(recipe);
+  std::string object = loadable_object(recipe);
   const std::size_t place = object.find("here");
   const auto descriptors = open_descriptors();
   std::vector<const jit::Module*> modules;
@@ -75,7 +75,7 @@ TEST(Loader, UsesATemporaryFileWhereMemfdOrProcIsRefusedAndLeavesNoName) {
 TEST(Loader, AFailureSaysWhatEachWaySaid) {
   EXPECT_THAT([] { jit::Module::load(numbered_kernel(1), std::string(100, 'x')); },
               fails_with(ErrorCode::load_failed, "invalid ELF header"));
-  const std::string object = object_of(numbered_kernel(1));
+  const std::string object = loadable_object(numbered_kernel(1));
   const Interception full(Call::write, ENOSPC);
   const auto load = [&] { jit::Module::load(numbered_kernel(1), object); };
   EXPECT_THAT(load, fails_with(ErrorCode::load_failed, "memfd: No space left"));
@@ -85,14 +85,15 @@ TEST(Loader, AFailureSaysWhatEachWaySaid) {
 TEST(Loader, TheHostsSymbolNeverReplacesTheKernels) {
   Recipe recipe = c_kernel(R"(__attribute__((weak, noinline)) int shared_name(void) { return 1; }
                               int f(void) { return shared_name(); })");
-  EXPECT_EQ(run(jit::Module::load(recipe, object_of(recipe))), 1);
+  EXPECT_EQ(run(jit::Module::load(recipe, loadable_object(recipe))), 1);
   recipe.entries.insert("shared_name");
-  EXPECT_EQ(run(jit::Module::load(recipe, object_of(recipe))), 1);
+  EXPECT_EQ(run(jit::Module::load(recipe, loadable_object(recipe))), 1);
 }
 
 TEST(Loader, AKernelCannotCountOnTheHostsSymbols) {
-  EXPECT_THAT([] { object_of(c_kernel("int shared_name(); int f() { return shared_name(); }")); },
-              fails_with(ErrorCode::compile_failed, "undefined symbol 'shared_name'"));
+  EXPECT_THAT(
+      [] { loadable_object(c_kernel("int shared_name(); int f() { return shared_name(); }")); },
+      fails_with(ErrorCode::compile_failed, "undefined symbol 'shared_name'"));
 }
 
 }  // namespace

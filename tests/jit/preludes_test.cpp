@@ -11,7 +11,7 @@
 namespace kernkeep::test {
 namespace {
 
-jit::Object object_of(const Recipe& recipe) {
+jit::Object compiled_object(const Recipe& recipe) {
   const Settings settings;
   return jit::Compiler(settings).compile("f", encode_identity(recipe, host_target()));
 }
@@ -23,7 +23,7 @@ double value_of(Recipe recipe) {
 
 TEST(Preludes, ChangeNeitherTheObjectNorTheWarnings) {
   const auto after = [](const std::string& first_line) {
-    return object_of({.source = first_line + R"(
+    return compiled_object({.source = first_line + R"(
                         #include <cstdint>
                         #include <cmath>
                         extern "C" void f(double* x, std::int64_t n) {
@@ -31,9 +31,9 @@ TEST(Preludes, ChangeNeitherTheObjectNorTheWarnings) {
                           for (std::int64_t i = 0; i < n; ++i) x[i] = std::hypot(x[i], N, 1.0) * x[i] + M_PI;
                           if (n < 0) throw sqrt(float(n));
                         })",
-                      .defines = {{"N", "3.0"}},
-                      .options = {"-O3", "-Wall"},
-                      .entries = {"f"}});
+                            .defines = {{"N", "3.0"}},
+                            .options = {"-O3", "-Wall"},
+                            .entries = {"f"}});
   };
   const jit::Object precompiled = after("// A comment.");
   const jit::Object parsed = after("#define PARSED");

@@ -11,8 +11,8 @@ using enum DType;
 using testing::ElementsAre;
 using Indices = std::vector<Index>;
 
-constexpr Index most = std::numeric_limits<Index>::max();
-constexpr Index least = std::numeric_limits<Index>::min();
+constexpr Index highest_index = std::numeric_limits<Index>::max();
+constexpr Index lowest_index = std::numeric_limits<Index>::min();
 constexpr double counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
 
 View table() { return {counting, {3, 4}}; }
@@ -47,8 +47,8 @@ TEST(Views, SliceAsPythonDoes) {
       {{3, 0, -1}, {3, 2, 1}},
       {{{}, -1, -1}, {}},
       {{4, 2}, {}},
-      {{least, most, most}, {0}},
-      {{most, least, least}, {4}},
+      {{lowest_index, highest_index, highest_index}, {0}},
+      {{highest_index, lowest_index, lowest_index}, {4}},
   };
   for (const auto& [slice, values] : cases) {
     EXPECT_THAT(values_of(View(counting, {5}).slice(0, slice)), are(values)) << slice.step;
@@ -109,7 +109,7 @@ TEST(Views, HaveUpTo64Dimensions) {
 
 TEST(Views, HaveFewerThanTwoToThe63Elements) {
   const View one(counting, Dims{});
-  EXPECT_EQ(one.broadcast_to({most}).size(), most);
+  EXPECT_EQ(one.broadcast_to({highest_index}).size(), highest_index);
   EXPECT_EQ(one.broadcast_to({1 << 30, 0, 1 << 30}).size(), 0);
   EXPECT_REFUSED(invalid_argument, "", one.broadcast_to({Index{1} << 62, 2}));
   EXPECT_REFUSED(invalid_argument, "", View(counting, {Index{1} << 32, Index{1} << 32}));
@@ -194,7 +194,7 @@ TEST(Groups, NameTheBadArgumentAndItsValue) {
   };
   EXPECT_TRUE(blames("starts", "-4", from_starts({-4}, {1})));
   EXPECT_TRUE(blames("counts", "-4", from_starts({0}, {-4})));
-  EXPECT_TRUE(blames("counts", std::to_string(most), from_starts({1}, {most})));
+  EXPECT_TRUE(blames("counts", std::to_string(highest_index), from_starts({1}, {highest_index})));
   EXPECT_TRUE(blames("counts", "", from_starts({0, 1}, {1})));
   EXPECT_TRUE(blames("labels", "55", [&] { Groups::from_labels(Indices{0, 55}, 55); }));
   EXPECT_TRUE(blames("labels", "18446744073709551615", [&] { Groups::from_labels(huge); }));

@@ -15,11 +15,11 @@ namespace {
 using enum DType;
 using Views = std::vector<std::pair<std::string, View>>;
 
-constexpr double numbers[] = {3, -1, 4, 1, -5, 9};
+constexpr double six_numbers[] = {3, -1, 4, 1, -5, 9};
 
 /// A formula over `x`, `y` and `z`, which are float64 unless another type is given.
 Input over_xyz(const std::string& formula, DType type = float64) {
-  const View all = View(numbers).cast(type);
+  const View all = View(six_numbers).cast(type);
   return Input::expression(
       formula,
       {{"x", all.slice(0, {0, 2})}, {"y", all.slice(0, {2, 4})}, {"z", all.slice(0, {4})}});
@@ -86,7 +86,7 @@ TEST(Expressions, BindAsPythonDoes) {
 }
 
 TEST(Expressions, KeepTheirKernelWhateverTheBlanksAndNames) {
-  const View view(numbers);
+  const View view(six_numbers);
   EXPECT_TRUE(recipes_of(Input::expression("(x-y)*x", {{"x", view}, {"y", view}})) ==
               recipes_of(Input::expression(" ( new\t- int_2 )\r\n* new\n",
                                            {{"new", view}, {"int_2", view}})));
@@ -96,7 +96,7 @@ TEST(Expressions, CallTheMathematicalFunctions) {
   const Numbers values =
       elements_of(over_xyz("exp(x) + 2 * log(y) + 3 * sin(z) + 4 * cos(x) + 5 * tanh(y) + y ** x"));
   for (int i = 0; i < 2; ++i) {
-    const auto [x, y, z] = std::tuple(numbers[i], numbers[2 + i], numbers[4 + i]);
+    const auto [x, y, z] = std::tuple(six_numbers[i], six_numbers[2 + i], six_numbers[4 + i]);
     EXPECT_NEAR(static_cast<double>(values[i]),
                 std::exp(x) + 2 * std::log(y) + 3 * std::sin(z) + 4 * std::cos(x) +
                     5 * std::tanh(y) + std::pow(y, x),
@@ -116,11 +116,11 @@ TEST(Expressions, ReadNumbersAsPythonWritesThem) {
 }
 
 TEST(Expressions, BroadcastAndTakeAMaskAndWeights) {
-  const View all(numbers);
+  const View all(six_numbers);
   const bool keep[] = {true, false, true};
   const Input input = Input::expression(
       "k * (x - y)",
-      {{"x", View(numbers, {2, 1})}, {"y", all.slice(0, {3})}, {"k", all.select(0, 2)}});
+      {{"x", View(six_numbers, {2, 1})}, {"y", all.slice(0, {3})}, {"k", all.select(0, 2)}});
   EXPECT_EQ(input.shape(), (Dims{2, 3}));
   EXPECT_THAT(
       result_of(Op::sum, input.where(keep).weighted(all.slice(0, {0, 3})), {.axes = Dims{1}}),
@@ -140,25 +140,26 @@ TEST(Expressions, ThatAreWrongAreRefusedBeforeAnyCompile) {
   EXPECT_REFUSED(invalid_argument, "300", over_xyz("x + 300", int8));
   EXPECT_REFUSED(unsupported_type, "&", over_xyz("x & y"));
   EXPECT_REFUSED(unsupported_type, "bool", over_xyz("x - y", boolean));
-  const View six(numbers);
+  const View six(six_numbers);
   EXPECT_REFUSED(invalid_argument, "twice",
                  Input::expression("twice", {{"twice", six}, {"twice", six}}));
   EXPECT_REFUSED(invalid_argument, "", Input::expression("1", {}));
   EXPECT_REFUSED(invalid_argument, "(4",
-                 Input::expression("x + y", {{"x", six}, {"y", View(numbers, {4})}}));
+                 Input::expression("x + y", {{"x", six}, {"y", View(six_numbers, {4})}}));
 }
 
 TEST(Expressions, TakeUpTo32Views) {
   Views views;
   std::string formula = "0";
   const auto add_view = [&] {
-    views.emplace_back(fmt::format("v{}", views.size()), View(numbers));
+    views.emplace_back(fmt::format("v{}", views.size()), View(six_numbers));
     formula += " + " + views.back().first;
   };
   while (views.size() < 32) add_view();
   const Input input = Input::expression(formula, views);
-  EXPECT_THAT(result_of(Op::sum, input.where(View(numbers).cast(boolean)).weighted(numbers)),
-              are({32 * 133}));
+  EXPECT_THAT(
+      result_of(Op::sum, input.where(View(six_numbers).cast(boolean)).weighted(six_numbers)),
+      are({32 * 133}));
   add_view();
   EXPECT_REFUSED(invalid_argument, "32", Input::expression(formula, views));
 }
@@ -302,16 +303,16 @@ CustomReducer with_state(const std::string& members) {
 }
 
 TEST(CustomReducers, HaveAStateOfUpTo1024BytesOfPlainData) {
-  EXPECT_THAT(result_of(with_state("int bins[256];"), numbers), are({4}));
-  EXPECT_REFUSED(compile_failed, "1024", result_of(with_state("int bins[257];"), numbers));
+  EXPECT_THAT(result_of(with_state("int bins[256];"), six_numbers), are({4}));
+  EXPECT_REFUSED(compile_failed, "1024", result_of(with_state("int bins[257];"), six_numbers));
   EXPECT_REFUSED(compile_failed, "plain data",
-                 result_of(with_state("int bins[2]; ~State() {}"), numbers));
+                 result_of(with_state("int bins[2]; ~State() {}"), six_numbers));
 }
 
 TEST(CustomReducers, MayUseTheSameNamesAsEachOther) {
   const Reduction both({mean_distance(), with_state("char bins[3];"), by_position()},
                        {.parameters = {1, 6}}, shared_runtime());
-  const std::vector<Array> results = both.run(numbers);
+  const std::vector<Array> results = both.run(six_numbers);
   EXPECT_EQ(results[0].item<double>(), 21);
   EXPECT_EQ(results[1].item<double>(), 4);
   EXPECT_EQ(results[2].item<std::int64_t>(), 47);
@@ -329,7 +330,7 @@ TEST(CustomReducers, SeeFloat16AsFloatAndHaveTheirResultCast) {
                                  "double reduce(T* v, Index) { return v[0] * 30.5; } // End",
                              .kind = CustomReducer::Kind::gathered,
                              .result = int8};
-  const View halves = View(numbers).cast(float16);
+  const View halves = View(six_numbers).cast(float16);
   EXPECT_THAT(result_of(scaled, halves, {.axes = Dims{}}), are({91, -30, 122, 30, -128, 127}));
   EXPECT_REFUSED(invalid_argument, "group 1",
                  result_of(scaled, halves, {.groups = Groups(std::vector{0, 2, 2})}));
@@ -339,29 +340,30 @@ TEST(CustomReducers, WithAMistakeGetClangsMessageAtTheirOwnLine) {
   CustomReducer broken = mean_distance();
   broken.source.replace(broken.source.find("fabs(x"), 6, "fabs(why");
   const Options options{.parameters = {0, 1}};
-  EXPECT_REFUSED(compile_failed, "mean_distance:4:", result_of(broken, numbers, options));
+  EXPECT_REFUSED(compile_failed, "mean_distance:4:", result_of(broken, six_numbers, options));
   EXPECT_REFUSED(compile_failed, "undeclared identifier 'why'",
-                 result_of(broken, numbers, options));
+                 result_of(broken, six_numbers, options));
   const CustomReducer gathered{.name = "second",
                                .source = "double reduce(T* v, Index n) {\n  return v[n - 1]\n}",
                                .kind = CustomReducer::Kind::gathered};
-  EXPECT_REFUSED(compile_failed, "second:2:18: error: expected ';'", result_of(gathered, numbers));
+  EXPECT_REFUSED(compile_failed, "second:2:18: error: expected ';'",
+                 result_of(gathered, six_numbers));
   EXPECT_REFUSED(compile_failed, "init",
-                 result_of(CustomReducer{.source = "struct State {};"}, numbers));
+                 result_of(CustomReducer{.source = "struct State {};"}, six_numbers));
 }
 
 TEST(CustomReducers, AreCheckedBeforeAnyCompile) {
   EXPECT_REFUSED(invalid_argument, "parameters",
-                 result_of(mean_distance(), numbers, {.parameters = {1}}));
+                 result_of(mean_distance(), six_numbers, {.parameters = {1}}));
   EXPECT_REFUSED(invalid_argument, "weights",
-                 result_of(with_state(""), Input(numbers).weighted(numbers)));
+                 result_of(with_state(""), Input(six_numbers).weighted(six_numbers)));
 }
 
 TEST(CustomReducers, MayHaveAnyName) {
   for (const std::string& name : {std::string(), "../a\"\n#error é" + repeat("x", 300)}) {
     CustomReducer reducer = with_state("int bins[2];");
     reducer.name = name;
-    EXPECT_THAT(result_of(reducer, numbers), are({4})) << name;
+    EXPECT_THAT(result_of(reducer, six_numbers), are({4})) << name;
   }
 }
 
@@ -370,15 +372,15 @@ TEST(CustomReducers, ReadNanForAParameterThatTheyDidNotDeclare) {
       .name = "forgetful",
       .source = "double reduce(T*, Index, const double* p) { return p[1]; }",
       .kind = CustomReducer::Kind::gathered};
-  EXPECT_TRUE(std::isnan(result_of(forgetful, numbers).front()));
-  EXPECT_THAT(result_of(forgetful, numbers, {.parameters = {1, 2}}), are({2}));
+  EXPECT_TRUE(std::isnan(result_of(forgetful, six_numbers).front()));
+  EXPECT_THAT(result_of(forgetful, six_numbers, {.parameters = {1, 2}}), are({2}));
 }
 
 TEST(CustomReducers, AreCachedByTheirSourceAndNotTheirParameters) {
   const Scratch scratch;
   const auto run = [&](const CustomReducer& reducer, double first) {
     const Runtime runtime({.cache_dir = scratch.path()});
-    const Array result = reduce(reducer, numbers, {.parameters = {first}}, runtime);
+    const Array result = reduce(reducer, six_numbers, {.parameters = {first}}, runtime);
     return std::pair(result.item<std::int64_t>(), runtime.statistics().compiles);
   };
   CustomReducer reducer = by_position();

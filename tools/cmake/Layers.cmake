@@ -8,8 +8,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR
 function(kernkeep_conventions target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
-    KERNKEEP_CONVENTIONS ON CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # Most of a source's time goes into headers that its neighbours have too, so a batch takes about a
+  # third of the time of its files. The sources of one target must not share a private name.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD "${KERNKEEP_UNITY}" UNITY_BUILD_BATCH_SIZE 16)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
     $<$<BOOL:${KERNKEEP_WERROR}>:-Werror>)

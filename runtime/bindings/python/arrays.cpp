@@ -21,14 +21,14 @@ namespace {
 static_assert(std::is_same_v<npy_intp, Dims::value_type>);
 
 // Set once, on import. The references are never given up.
-std::array<PyArray_Descr*, 256> descriptors{};                // By DType.
-std::array<std::optional<DType>, NPY_NTYPES_LEGACY> types{};  // By NumPy's number.
+std::array<PyArray_Descr*, 256> descriptors{};                          // By DType.
+std::array<std::optional<DType>, NPY_NTYPES_LEGACY> types_by_number{};  // By NumPy's number.
 PyObject* no_value = nullptr;
 
 PyArray_Descr* descriptor_of(DType type) { return descriptors[static_cast<std::size_t>(type)]; }
 
 std::optional<DType> type_of(int number) {
-  return number >= 0 && number < NPY_NTYPES_LEGACY ? types[number] : std::nullopt;
+  return number >= 0 && number < NPY_NTYPES_LEGACY ? types_by_number[number] : std::nullopt;
 }
 
 PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
@@ -67,7 +67,7 @@ void import_numpy() {
     for (const auto& row : engine::dtypes()) {
       if (as_descriptor(dtype)->kind == row.kind &&
           std::cmp_equal(PyDataType_ELSIZE(as_descriptor(dtype)), row.size)) {
-        types[number] = row.type;
+        types_by_number[number] = row.type;
       }
     }
   }

@@ -5,18 +5,17 @@
 #include <fmt/core.h>
 
 #include "reduce/array/geometry.hpp"
+#include "reduce/array/refuse.hpp"
 #include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1 {
 namespace {
 
+using engine::refuse;
+
 using engine::to_string;
 
 constexpr std::size_t max_casts = 64;
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
 
 void check_strides(const Dims& shape, const Dims& strides) {
   if (strides.size() != shape.size()) {

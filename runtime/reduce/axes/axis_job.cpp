@@ -10,7 +10,7 @@ namespace {
 using kernels::lanes;
 
 /// Enough for threads of unequal speed to finish together.
-constexpr Index tasks_for_a_thread = 8;
+constexpr Index axis_tasks_for_a_thread = 8;
 
 /// Neighbouring results, and the kernel calls that reduce them.
 class Tile {
@@ -189,7 +189,7 @@ void AxisJob::run(Team& team) const {
   if (table.is_decided && element_count(tiling.layout().kept.all()) == 1) {
     if (Tile(*this, 0).finish_early(team.leader())) return;
   }
-  const Index wanted = team.size() * tasks_for_a_thread;
+  const Index wanted = team.size() * axis_tasks_for_a_thread;
   if (tiling.tiles() < wanted && !tiling.is_leaf(tiling.whole())) {
     const Index widest = std::min(tiling.width() + lanes, tiling.layout().kept.inner().length);
     Subtrees(tiling, tiling.tiles(), wanted)

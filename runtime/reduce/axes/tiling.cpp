@@ -30,7 +30,7 @@ constexpr Index shared_tile_bytes = 64 << 10;
 /// A thread holds a tile's states once for each level of the tree, so deep trees get narrow tiles.
 constexpr Index most_state_bytes = 1 << 20;
 /// The least values that make a task worth handing out.
-constexpr Index task_values = 32768;
+constexpr Index axis_task_values = 32768;
 
 Index whole_packs(Index outputs) { return divide_up(outputs, lanes) * lanes; }
 
@@ -85,7 +85,7 @@ Index Tiling::dense_lead(Index turn) const {
 }
 
 Index Tiling::preferred_width() const {
-  const Index for_a_task = divide_up(task_values, std::max<Index>(whole_.size, 1));
+  const Index for_a_task = divide_up(axis_task_values, std::max<Index>(whole_.size, 1));
   if (!mergeable()) return across() ? whole_packs(for_a_task) : for_a_task;
   const bool sweeps = across() && whole_.size > sweep_;
   const Index bytes = sweeps ? std::min(swept_tile_bytes, most_state_bytes / levels_) : tile_bytes;
@@ -116,7 +116,8 @@ Tiling Tiling::narrowed_to(Index count) const {
 }
 
 Index Tiling::tiles_in_task() const {
-  return divide_up(task_values, std::min(width_, layout_->kept.inner().length) * (whole_.size + 1));
+  return divide_up(axis_task_values,
+                   std::min(width_, layout_->kept.inner().length) * (whole_.size + 1));
 }
 
 bool Tiling::is_leaf(Span span) const {

@@ -54,13 +54,13 @@ struct ThreadPlans {
   RecentPlans* plans = nullptr;
   bool gone = false;
 };
-constinit thread_local ThreadPlans own;
+constinit thread_local ThreadPlans thread_plans;
 
 struct Owner {
-  Owner() noexcept { own.plans = &plans; }
+  Owner() noexcept { thread_plans.plans = &plans; }
   Owner(const Owner&) = delete;
   Owner& operator=(const Owner&) = delete;
-  ~Owner() { own = {nullptr, true}; }
+  ~Owner() { thread_plans = {nullptr, true}; }
 
   RecentPlans plans;
 };
@@ -70,8 +70,8 @@ struct Owner {
 std::shared_ptr<Plan> plan_for(const CallArguments& call) {
   // The threads are no part of a plan, so a wrong number of them must not find one.
   if (call.options.execution.threads < 0) check_options(call.reducers, call.options);
-  if (RecentPlans* const plans = own.plans) return plans->find_or_make(call);
-  if (own.gone) return RecentPlans().find_or_make(call);
+  if (RecentPlans* const plans = thread_plans.plans) return plans->find_or_make(call);
+  if (thread_plans.gone) return RecentPlans().find_or_make(call);
   thread_local Owner owner;
   return owner.plans.find_or_make(call);
 }

@@ -17,8 +17,6 @@
 namespace kernkeep::inline v1::engine {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
 /// A reducer that reads a parameter which it forgot to declare must not crash the host.
 constexpr std::size_t spare_parameters = 64;
 
@@ -75,7 +73,8 @@ void bind(BoundPass& bound, const Slot& slot, const ReducerOptions& options, Mis
 
   if (slot.reducer.custom()) {
     own.parameters.assign(options.parameters.begin(), options.parameters.end());
-    own.parameters.resize(own.parameters.size() + spare_parameters, nan);
+    own.parameters.resize(own.parameters.size() + spare_parameters,
+                          std::numeric_limits<double>::quiet_NaN());
   } else if (info.q_scale != 0) {
     for (const double q : options.q_values()) own.fractions.push_back(fraction_of(slot.reducer, q));
     own.has_q_axis = options.has_q_list();

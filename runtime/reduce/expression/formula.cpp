@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
+#include "reduce/array/refuse.hpp"
 #include "reduce/expression/terms.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -46,10 +47,6 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_part(char c) {
   const int lower = c | 0x20;
   return (lower >= 'a' && lower <= 'z') || c == '_' || is_digit(c) || (c & 0x80) != 0;
-}
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
 }
 
 /// Writes an expression out again from its operands and operators, which it takes in postfix order.

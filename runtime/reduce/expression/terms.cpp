@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "cachekey/spelling.hpp"
+#include "reduce/array/refuse.hpp"
 #include "reduce/array/types.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -58,10 +59,6 @@ constexpr auto functions = std::to_array<Operation>({
     {"isfinite", "finite_test", Kind::test, 1},
     {"where", "where", Kind::choice, 3},
 });
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
 
 [[noreturn]] void refuse_type(std::string_view symbol, DType type) {
   throw Error(ErrorCode::unsupported_type,

@@ -6,10 +6,13 @@
 #include <fmt/core.h>
 
 #include "reduce/array/integers.hpp"
+#include "reduce/array/refuse.hpp"
 #include "reduce/lists/group_plan.hpp"
 
 namespace kernkeep::inline v1 {
 namespace {
+
+using engine::refuse;
 
 using engine::check_length;
 using engine::GroupLists;
@@ -25,10 +28,6 @@ constexpr Index max_indices = Index{1} << 40;
 
 std::string_view too_low(const Integers& numbers) {
   return numbers.origin() == 0 ? "which is negative" : "which is below 1";
-}
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
 }
 
 /// Copies `values`, and says whether any is negative or reaches `extent`. SSE2 can do all of this.

@@ -7,16 +7,13 @@
 
 #include "cachekey/spelling.hpp"
 #include "reduce/array/integers.hpp"
+#include "reduce/array/refuse.hpp"
 #include "reduce/array/scalar.hpp"
 #include "reduce/lists/group_plan.hpp"
 #include "reduce/ops/operations.hpp"
 
 namespace kernkeep::inline v1::engine {
 namespace {
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
 
 void check_q(const OpInfo& info, const ReducerOptions& options) {
   if (std::holds_alternative<std::monostate>(options.q)) {

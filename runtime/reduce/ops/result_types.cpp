@@ -15,7 +15,7 @@ std::optional<DType> own_dtype(const Reducer& reducer) {
   return details ? details->dtype : std::nullopt;
 }
 
-[[noreturn]] void refuse(const std::string& message) {
+[[noreturn]] void refuse_type(const std::string& message) {
   throw Error(ErrorCode::unsupported_type, message);
 }
 
@@ -30,12 +30,12 @@ InputType values_for(const Reducer& reducer, const InputType& input) {
   const bool loses_nan = is_float(input.dtype()) && info.op != info.plain;
   if (info.takes_ddof || info.exact ||
       (loses_nan && info.dtype_is_result && info.yields == Yields::real)) {
-    refuse(fmt::format("{} needs a floating-point dtype, not {}", info.name, name_of(*type)));
+    refuse_type(fmt::format("{} needs a floating-point dtype, not {}", info.name, name_of(*type)));
   }
   if (!loses_nan) return input.cast(*type);
   if (info.join == Join::add) return input.within("where(isnan({0}), 0, {0})").cast(*type);
   if (info.join == Join::multiply) return input.within("where(isnan({0}), 1, {0})").cast(*type);
-  refuse(fmt::format("NaN cannot be skipped once it is converted to {}", name_of(*type)));
+  refuse_type(fmt::format("NaN cannot be skipped once it is converted to {}", name_of(*type)));
 }
 
 DType kernel_dtype(const Reducer& reducer, const InputType& values) {
@@ -53,7 +53,7 @@ DType kernel_dtype(const Reducer& reducer, const InputType& values) {
   if (reducer.custom()) return reducer.custom()->result;
   if (has_whole_result(reducer)) {
     if (type != DType::int64)
-      refuse(fmt::format("a whole {} needs int64, not {}", info.name, name_of(type)));
+      refuse_type(fmt::format("a whole {} needs int64, not {}", info.name, name_of(type)));
     return type;
   }
   switch (info.yields) {
@@ -67,7 +67,7 @@ DType kernel_dtype(const Reducer& reducer, const InputType& values) {
     case Yields::truth:
       return DType::boolean;
     case Yields::difference:
-      if (type == DType::boolean) refuse(fmt::format("{} does not take bool", info.name));
+      if (type == DType::boolean) refuse_type(fmt::format("{} does not take bool", info.name));
       break;
     case Yields::same:
       break;

@@ -13,7 +13,7 @@ namespace {
 
 using kernels::lanes;
 
-constexpr Index task_values = Index{1} << 17;
+constexpr Index window_task_values = Index{1} << 17;
 constexpr Index most_task_lines = 4096;
 // How far to prefetch.
 constexpr Index rows_ahead = 32;
@@ -85,7 +85,7 @@ class SegmentStates {
   Buffer<char> bytes_;
 };
 
-Index whole_packs(Index count) { return std::max<Index>(count / lanes, 1) * lanes; }
+Index packs_within(Index count) { return std::max<Index>(count / lanes, 1) * lanes; }
 
 bool lines_are_closer(const Layout& layout) {
   return layout.closer(layout.kept.inner(), layout.reduced.inner());
@@ -99,12 +99,12 @@ void for_each_task(const WindowJob& job, const SegmentRun& run, Team& team, cons
   Index side_by_side = 1;
   Index lines = 1;
   Index segments =
-      schedule.shape == LoopShape::windows_ranked ? 1 : whole_packs(task_values / rows);
+      schedule.shape == LoopShape::windows_ranked ? 1 : packs_within(window_task_values / rows);
   if (schedule.lines_in_lanes) {
     side_by_side = job.layout.kept.inner().length;
-    const Index wanted = task_values / (line_by_line ? schedule.length : rows);
-    lines = whole_packs(std::min({wanted, most_task_lines, side_by_side}));
-    segments = std::max<Index>(task_values / lines / rows, 1);
+    const Index wanted = window_task_values / (line_by_line ? schedule.length : rows);
+    lines = packs_within(std::min({wanted, most_task_lines, side_by_side}));
+    segments = std::max<Index>(window_task_values / lines / rows, 1);
   }
   // Leftover lines join the last tile, so that it has a whole pack.
   const Index tiles = std::max<Index>(side_by_side / lines, 1);

@@ -31,11 +31,30 @@ file(CONFIGURE OUTPUT fmt.cpp CONTENT
 add_custom_command(OUTPUT fmt.o DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/fmt.cpp"
   COMMAND "${KERNKEEP_AARCH64_CXX}" ${flags} -DFMT_HEADER_ONLY -c fmt.cpp VERBATIM)
 
+# Sets `batches` to names of lists of the target's sources: one for each source with definitions of its
+# own, and one for the rest.
+macro(sort_into_batches target)
+  set(batches "")
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}")
+    get_property(defines SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_DEFINITIONS)
+    set(stem rest)
+    if(defines)
+      cmake_path(GET source STEM stem)
+    endif()
+    list(APPEND ${target}_${stem} "${source}")
+    list(APPEND batches ${target}_${stem})
+  endforeach()
+  list(REMOVE_DUPLICATES batches)
+endmacro()
+
 set(objects "${CMAKE_CURRENT_BINARY_DIR}/fmt.o")
 foreach(target IN LISTS layers ITEMS kernkeep_oracle print_fingerprints)
-  kernkeep_make_batches(${target} batches)
+  sort_into_batches(${target})
   foreach(batch IN LISTS batches)
-    list(GET ${batch} 0 first) # A source with definitions of its own is alone in its batch.
+    list(GET ${batch} 0 first)
     get_property(defines SOURCE "${first}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_DEFINITIONS)
     list(FILTER defines EXCLUDE REGEX "^\\$<")
     list(TRANSFORM defines PREPEND -D)

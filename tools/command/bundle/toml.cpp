@@ -20,7 +20,7 @@ constexpr int most_depth = 16;
 constexpr std::string_view bare_word_complaints[] = {"Error while parsing value",
                                                      "Error while parsing boolean",
                                                      "Error while parsing floating-point"};
-constexpr std::string_view truths[] = {"false", "true"};
+constexpr std::string_view toml_truths[] = {"false", "true"};
 
 [[noreturn]] void refuse_at(std::string_view place, std::string_view problem) {
   throw Error(ErrorCode::invalid_argument, fmt::format("{}: {}", place, problem));
@@ -127,10 +127,10 @@ const std::string& TomlValue::text() const {
   return spelling;
 }
 
-bool TomlValue::is_truth() const { return find_name(spelling, truths).has_value(); }
+bool TomlValue::is_truth() const { return find_name(spelling, toml_truths).has_value(); }
 
 bool TomlValue::truth() const {
-  const auto found = find_name(spelling, truths);
+  const auto found = find_name(spelling, toml_truths);
   if (!found) refuse(quote(key()) + " takes true or false");
   return *found == 1;
 }

@@ -19,7 +19,7 @@ const char* status_text(Finding::Status status) {
   return names[static_cast<int>(status)];
 }
 
-Json finding_json(const Finding& finding) {
+Json check_json(const Finding& finding) {
   std::string detail = finding.detail;
   for (const std::string& cause : finding.causes) detail += "\n  " + cause;
   return Json::object({{"check", finding.check},
@@ -42,7 +42,7 @@ void run_doctor(const CacheArguments& arguments) {
   const std::vector<Finding> findings = with_jits(diagnose([&] { return arguments.settings(); }));
   const auto problems = std::ranges::count(findings, Finding::Status::problem, &Finding::status);
   if (arguments.json) {
-    print(Json::object({{"problems", problems}, {"checks", Json::array(findings, finding_json)}})
+    print(Json::object({{"problems", problems}, {"checks", Json::array(findings, check_json)}})
               .line());
   } else {
     print(findings_text(findings));

@@ -14,7 +14,7 @@ namespace kernkeep::inline v1::command {
 namespace {
 
 /// Nothing for an entry that is not a kernel, or cannot be read.
-std::optional<std::string_view> target_of(const store::StoredFile& file) {
+std::optional<std::string_view> stored_target(const store::StoredFile& file) {
   if (!file.space.holds_kernels()) return std::nullopt;
   const auto entry = store::peek(file);
   const auto identity = entry ? decode_identity(entry->identity()) : std::nullopt;
@@ -22,7 +22,7 @@ std::optional<std::string_view> target_of(const store::StoredFile& file) {
 }
 
 Json entry_json(const store::StoredFile& entry) {
-  return file_json(entry).with({{"target", target_of(entry)}, {"used", unix_time(entry)}});
+  return file_json(entry).with({{"target", stored_target(entry)}, {"used", unix_time(entry)}});
 }
 
 Json claim_json(const store::StoredClaim& claim) {
@@ -38,7 +38,7 @@ std::string space_text(const store::Survey& found, const store::Space& space) {
   std::vector<Row> rows{{"NAME", "TARGET", "SIZE", "USED", "KEY"}};
   for (const store::StoredFile& entry : found.entries) {
     if (entry.space != space) continue;
-    rows.push_back({entry.name, std::string(target_of(entry).value_or("-")),
+    rows.push_back({entry.name, std::string(stored_target(entry).value_or("-")),
                     os::format_size(entry.info.size), duration_text(idle_seconds(entry)) + " ago",
                     entry.key.hex()});
   }

@@ -15,7 +15,7 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-Error damaged(std::string_view cause) {
+Error damaged_header(std::string_view cause) {
   return {ErrorCode::io, fmt::format("damaged .npy header: {}", cause)};
 }
 
@@ -54,7 +54,7 @@ class Literals {
     accept("u");  // Python 2
     if (rest_.find_first_of("'\"") != 0) throw expected("a string");
     const std::size_t end = rest_.find(rest_.front(), 1);
-    if (end == std::string_view::npos) throw damaged("a string does not end");
+    if (end == std::string_view::npos) throw damaged_header("a string does not end");
     const std::string_view text = rest_.substr(1, end - 1);
     rest_.remove_prefix(end + 1);
     return text;
@@ -102,8 +102,8 @@ class Literals {
   }
 
   Error expected(std::string_view what) const {
-    return damaged(fmt::format("expected {} at {}", what,
-                               rest_.empty() ? "its end" : quote(rest_.substr(0, 24))));
+    return damaged_header(fmt::format("expected {} at {}", what,
+                                      rest_.empty() ? "its end" : quote(rest_.substr(0, 24))));
   }
 
   std::string_view rest_;
@@ -111,7 +111,7 @@ class Literals {
 
 template <class T>
 const T& required(const std::optional<T>& value, std::string_view key) {
-  if (!value) throw damaged(fmt::format("it has no '{}'", key));
+  if (!value) throw damaged_header(fmt::format("it has no '{}'", key));
   return *value;
 }
 
@@ -120,7 +120,7 @@ void check_size(const NpyHeader& header) {
   auto size = static_cast<std::int64_t>(size_of(header.dtype));
   for (const std::int64_t length : header.shape) {
     if (__builtin_mul_overflow(size, std::max<std::int64_t>(length, 1), &size)) {
-      throw damaged(
+      throw damaged_header(
           fmt::format("shape {} is too large for any array", engine::to_string(header.shape)));
     }
   }
@@ -161,7 +161,7 @@ NpyHeader parse_npy_header(std::string_view dictionary) {
     } else if (key == "shape") {
       shape = literals.shape();
     } else {
-      throw damaged("unknown key " + quote(key));
+      throw damaged_header("unknown key " + quote(key));
     }
   });
   literals.expect_end();

@@ -15,7 +15,7 @@ namespace {
 
 using Kind = CustomReducer::Kind;
 
-constexpr const char* entry = "kernkeep_reducer_probe";
+constexpr const char* probe_entry = "kernkeep_reducer_probe";
 constexpr std::size_t longest_label = 48;
 /// The probe has one parameter more, which is kept only if all are: for an index that is not known.
 constexpr int most_parameters = 256;
@@ -96,10 +96,10 @@ Recipe probe_recipe(const CustomReducer& reducer, DType type) {
                       {"KERNKEEP_P(kind,i)", R"(double(("<" kind " " #i ">")[n]))"},
                       {"KERNKEEP_PARAMETERS(kind)", parameter_list()}},
           .options = {"-O2"},
-          .entries = {entry}};
+          .entries = {probe_entry}};
 }
 
-bool is_probe(const Recipe& recipe) { return recipe.entries.contains(entry); }
+bool is_probe(const Recipe& recipe) { return recipe.entries.contains(probe_entry); }
 
 ReducerProbe::ReducerProbe(const CustomReducer& reducer, DType type, const Settings& settings)
     : name_(reducer.name) {

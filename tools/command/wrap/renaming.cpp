@@ -6,8 +6,6 @@
 namespace kernkeep::inline v1::command::wrap {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_of_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 /// A colour's escape sequence, which compilers put just before a name, ends in a letter.
@@ -15,15 +13,16 @@ bool starts_word(std::string_view text, std::size_t at) {
   const std::string_view before = text.substr(0, at);
   if (before.empty() || !is_of_word(before.back()) || text[at] == '/') return true;
   const std::size_t escape = before.find_last_not_of("0123456789;[", at - 2);
-  return at > 2 && escape != npos && before[escape] == '\x1b';
+  return at > 2 && escape != std::string_view::npos && before[escape] == '\x1b';
 }
 
 std::size_t find_word(std::string_view text, std::string_view word, std::size_t from) {
-  for (std::size_t at = text.find(word, from); at != npos; at = text.find(word, at + 1)) {
+  for (std::size_t at = text.find(word, from); at != std::string_view::npos;
+       at = text.find(word, at + 1)) {
     const std::size_t end = at + word.size();
     if (starts_word(text, at) && (end == text.size() || !is_of_word(text[end]))) return at;
   }
-  return npos;
+  return std::string_view::npos;
 }
 
 }  // namespace
@@ -43,7 +42,8 @@ std::string Renaming::apply(std::string_view text) const {
   std::size_t done = 0;
   for (;;) {
     const auto first = std::ranges::min_element(next);
-    if (first == next.end() || *first == npos) return result.append(text.substr(done));
+    if (first == next.end() || *first == std::string_view::npos)
+      return result.append(text.substr(done));
     const auto& [from, to] = pairs_[first - next.begin()];
     result.append(text.substr(done, *first - done)).append(to);
     done = *first + from.size();
