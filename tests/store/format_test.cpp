@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <string>
+#include <vector>
 
 #include "cachekey/bytes.hpp"
 #include "store/claim_record.hpp"
@@ -64,11 +65,13 @@ TEST(EntryFormat, ReadsAPinnedFrameAndRefusesABadOneUnderASoundChecksum) {
   const std::string five_letters = "\x2b\0\0k"s;
   EXPECT_EQ(entry_with(1, magic + "\x20\5" + five_letters).payload(), "kkkkk");
   EXPECT_THROW(entry_with(2, magic + "\x20\5" + five_letters), Damage);
-  for (const std::string& frame :
-       {""s, "text"s, magic + "\x20\5", magic + "\x20\6" + five_letters,
-        magic + "\xa0\xff\xff\xff\xff" + five_letters, magic + "\x20\5" + five_letters + "!"}) {
-    EXPECT_THROW(entry_with(1, frame), Damage);
-  }
+  const std::vector<std::string> bad_frames{""s,
+                                            "text"s,
+                                            magic + "\x20\5",
+                                            magic + "\x20\6" + five_letters,
+                                            magic + "\xa0\xff\xff\xff\xff" + five_letters,
+                                            magic + "\x20\5" + five_letters + "!"};
+  for (const std::string& frame : bad_frames) EXPECT_THROW(entry_with(1, frame), Damage);
 }
 
 TEST(EntryFormat, KeepsAnyBytesIncludingNone) {
