@@ -16,6 +16,7 @@
 #include "kernkeep/error.hpp"
 #include "os/file.hpp"
 #include "os/log.hpp"
+#include "store/ledger.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
 namespace {
@@ -121,6 +122,7 @@ void keep_standard_input() {
 void become(const Words& command) {
   if (is_interrupted()) end_like(0);
   rewind_kept_input();
+  store::Ledger::flush_all();  // An exec runs no exit handlers.
   ::execvp(command.front().c_str(), pointers_to(command).data());
   const int error = errno;
   os::notify(fmt::format("cannot run {}: {}", shown(command.front()), os::error_text(error)));

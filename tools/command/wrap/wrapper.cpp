@@ -18,7 +18,6 @@
 #include "os/directory.hpp"
 #include "os/host.hpp"
 #include "os/log.hpp"
-#include "store/ledger.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
 namespace {
