@@ -129,6 +129,19 @@ def test_generators_that_had_one_address_in_two_processes_keep_their_own_steps(p
     assert project.compiled() == []
 
 
+def test_the_names_that_numba_adds_to_locals_cause_no_miss(project):
+    project.write("""
+        @njit(["f8(i8)", "f8(i4)"], locals={"total": types.float32})
+        def count(n):
+            total = 0
+            for _ in range(n): total += 1
+            return total
+        print(njit(lambda: count(3))())
+    """)
+    assert project.run() == project.run() == "3.0"
+    assert project.compiled() == ["<lambda>", "count", "count"]
+
+
 def test_a_loaded_function_can_be_inspected(project):
     project.write("""
         @njit

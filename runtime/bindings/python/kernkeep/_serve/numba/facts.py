@@ -85,11 +85,16 @@ def is_jitable(template: Any) -> bool:
     return body.__qualname__.startswith("register_jitable.") and is_standard_function(body)
 
 
+def given_locals(local_types: dict[str, Any] | None) -> dict[str, Any]:
+    """Without the names, such as `x.1`, that Numba derives from these and adds as it compiles."""
+    return {name: kind for name, kind in (local_types or {}).items() if name.isidentifier()}
+
+
 def orders_of(compiler: Any) -> tuple[Any, ...]:
     """A copy of what a dispatcher was told, which a program may edit after a compile."""
     # Numba empties a dictionary that is given for `parallel`.
     options = {n: copy.copy(v) for n, v in compiler.targetoptions.items() if type(v) is not dict}
-    return compiler.py_func, options, dict(compiler.locals or {})
+    return compiler.py_func, options, given_locals(compiler.locals)
 
 
 def _bound(function: Any, read: Read) -> Any:
@@ -144,7 +149,7 @@ def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Itera
     for name, value in sorted(options.items()):
         yield Fact(f"option {name}", value, is_fixed=False)
     if local_types:
-        yield Fact("locals", dict(local_types))
+        yield Fact("locals", given_locals(local_types))
 
 
 def _of_dispatcher(dispatcher: Any, role: Role) -> Iterator[Fact]:

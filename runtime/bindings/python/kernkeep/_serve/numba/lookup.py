@@ -17,7 +17,7 @@ from ..._store.variants import UnloadableError, Variants
 from . import environment, usage, verify
 from .description import Description
 from .extensions import extensions
-from .facts import Role, Text
+from .facts import Role, Text, given_locals
 from .history import Inherited, history_of
 from .machine_code import has_plain_address
 from .names import plain_name
@@ -77,7 +77,7 @@ def _describe(request: Request) -> Description:
     for position, argument in enumerate(request.arguments, 1):
         description.add(f"argument {position}", argument)
     description.add("result", request.return_type or Text("inferred"))
-    for name, local_type in sorted(request.local_types.items()):
+    for name, local_type in sorted(given_locals(request.local_types).items()):
         description.add(f"local {name}", local_type)
     for name, value in request.flags.values().items():
         description.add(f"option {name}", value, Role.RUN)
