@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kernkeep VERSION 0.2.0 LANGUAGES C CXX
+project(kernkeep VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "A JIT kernel compile cache with built-in reductions")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -103,7 +103,8 @@ std::optional<Words> dependency_command(const Words& command, const std::string&
 /// Of a command that makes one file from one source.
 Unit unit_of(const Words& command, Script script) {
   // The passes come in another order when dependencies are wanted.
-  Words passes, others;
+  Words passes;
+  Words others;
   std::ranges::partition_copy(script.commands, std::back_inserter(passes),
                               std::back_inserter(others), Script::is_pass);
   std::ranges::sort(passes);

@@ -28,9 +28,12 @@ bool mentions(std::string_view text, std::string_view word) {
 std::string unescaped(std::string_view spelled) {
   std::string name;
   for (std::size_t i = 0; i < spelled.size(); ++i) {
-    if (spelled[i] != '\\' || ++i == spelled.size()) {
-      name += spelled[std::min(i, spelled.size() - 1)];
-    } else if (is_digit(spelled[i])) {
+    if (spelled[i] != '\\' || i + 1 == spelled.size()) {
+      name += spelled[i];
+      continue;
+    }
+    ++i;
+    if (is_digit(spelled[i])) {
       name += static_cast<char>(std::stoi(std::string(spelled.substr(i, 3)), nullptr, 8));
       i += 2;
     } else {

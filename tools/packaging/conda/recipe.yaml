@@ -4,7 +4,7 @@
 #
 # A feedstock replaces `path` with the URL and SHA-256 of a release, and has its own variants.
 context:
-  version: 0.2.0
+  version: 0.3.0
 
 recipe:
   name: kernkeep
