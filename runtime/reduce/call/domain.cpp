@@ -37,9 +37,9 @@ Dims reduced_axes(std::span<const Reducer> reducers, const Options& options, std
     for (Index axis = -static_cast<Index>(last); axis < 0; ++axis) axes.push_back(axis);
   }
   resolve_axes(axes, rank);
-  for (std::size_t i = 0; i < axes.size(); ++i)
-    axes[i] = static_cast<Index>(resolve_axis(axes[i], rank));
-  return axes;
+  Dims resolved;
+  for (const Index axis : axes) resolved.push_back(static_cast<Index>(resolve_axis(axis, rank)));
+  return resolved;
 }
 
 Domain::Domain(std::span<const Reducer> reducers, const Options& options, const Dims& input)

@@ -29,10 +29,10 @@ struct ReducerDetails {
 };
 
 inline bool has_whole_result(const Reducer& reducer) {
-  return reducer.details() && reducer.details()->whole_result;
+  return reducer.details() != nullptr && reducer.details()->whole_result;
 }
 inline bool has_float32_q(const Reducer& reducer) {
-  return reducer.details() && reducer.details()->float32_q;
+  return reducer.details() != nullptr && reducer.details()->float32_q;
 }
 
 inline std::optional<Windows> windows_of(const Reducer& reducer) {

@@ -127,7 +127,7 @@ void check_weights(const Input& input, const Options& options, std::span<const R
 
 std::optional<Dims> align_weights(const Dims& values, const Dims& weights, const Options& options,
                                   std::span<const Reducer> reducers) {
-  const Dims axes = reduced_axes(reducers, options, values.size());
+  Dims axes = reduced_axes(reducers, options, values.size());
   const Weighting weighting{values, weights, axes};
   if (weighting.fit_reduced_axes() &&
       (!weighting.broadcasts() || std::ranges::none_of(reducers, is_sum)))

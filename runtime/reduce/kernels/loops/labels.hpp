@@ -39,17 +39,19 @@ class ByLabel {
   }
 
   static void reduce(const Block& block) {
-    Packed* const states = static_cast<Packed*>(block.states);
+    auto* const states = static_cast<Packed*>(block.states);
     switch (block.labelling->step) {
       case Labelling::Step::open: {
         Packed& nothing = *new (Room{&room(block).nothing}) Packed;
         nothing.reducer.start(*block.arguments, nullptr);
         nothing.offered = 0;
         for (Index p = 0; p < packs(block); ++p) states[p] = nothing;
-        return for_records(block, [](const auto& records) { records.open(); });
+        for_records(block, [](const auto& records) { records.open(); });
+        break;
       }
       case Labelling::Step::take:
-        return take(block);
+        take(block);
+        break;
       case Labelling::Step::close:
         for_records(block, [](const auto& records) { records.close(); });
         // The lanes past the last label repeat it, as `finish` expects.

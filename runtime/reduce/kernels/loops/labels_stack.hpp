@@ -40,11 +40,14 @@ class LayersByLabel {
   static void reduce(const Block& block) {
     switch (block.labelling->step) {
       case Labelling::Step::open:
-        return open(block);
+        open(block);
+        break;
       case Labelling::Step::take:
-        return take(block);
+        take(block);
+        break;
       case Labelling::Step::close:
-        return close(block);
+        close(block);
+        break;
     }
   }
 
