@@ -60,8 +60,11 @@ def triton(cluster):
     return lambda program, **more: cluster.run(KERNELS + textwrap.dedent(program), **more)[0]
 
 
-def test_four_nodes_compile_once_and_a_bundle_then_serves_with_no_cache(triton, cluster):
-    targets = [("cuda", 90, 32), ("hip", "gfx942", 64)]
+def test_four_nodes_compile_once_and_a_bundle_then_serves_with_no_cache(
+    triton, cluster, environment
+):
+    # For AMD, Triton 3.4 needs a recent ld.lld of the system's.
+    targets = [("cuda", 90, 32), ("cuda", 80, 32) if environment else ("hip", "gfx942", 64)]
     ours, rest, own = triton(f"""
         together = multiprocessing.get_context("fork").Barrier(4)
         def compiles():
