@@ -1,5 +1,6 @@
 """Masked arrays, times and nullable columns, beside numpy.ma, NumPy and pandas."""
 
+import datetime
 import pickle
 import sys
 import tracemalloc
@@ -413,3 +414,29 @@ def test_too_few_times_give_the_fill_even_if_one_is_nat():
 def test_a_program_may_block_the_import_of_pandas(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     assert kk.sum([1.0, 2.0]) == 3
+
+
+@pytest.mark.parametrize("name", ["initial", "fill"])
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [
+        ("M8[ns]", np.datetime64("9999-12-31")),
+        ("M8[ns]", "0001-01-01"),
+        ("M8[ns]", datetime.datetime.max),
+        ("M8[D]", pd.Timestamp("2020-01-01T12")),
+        ("m8[s]", np.timedelta64(1500, "ms")),
+        ("m8[us]", datetime.timedelta.max),
+        ("m8[s]", np.uint64(2**64 - 1)),
+    ],
+)
+def test_a_given_time_that_the_unit_would_change_is_refused(name, dtype, value):
+    with pytest.raises(ValueError, match=f"{name} .* does not fit"):
+        kk.min(np.array([1, 2], dtype), **{name: value})
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["1970", np.datetime64(0, "ns"), datetime.date(1970, 1, 1), datetime.datetime(1970, 1, 1), 0],
+)
+def test_a_given_time_may_have_another_unit(value):
+    assert kk.min(np.array([1, 2], "M8[s]"), initial=value) == np.datetime64(0, "s")

@@ -593,3 +593,17 @@ def test_a_dimension_that_is_grouped_by_itself_keeps_its_other_coordinates():
     assert_alike(named.kk.groupby("time").mean(), named.groupby("time").mean())
     # Xarray would leave these in their old order.
     assert named[[2, 0, 3, 1]].kk.groupby("time").mean()["name"].values.tolist() == list("abcd")
+
+
+@LAZY_OR_NOT
+def test_the_label_of_an_extreme_keeps_its_time_zone(kind):
+    days = pd.date_range("2020", periods=3, tz="Asia/Tokyo")
+    field = xr.DataArray([[1.0, 5, 2], [1, 2, 3]], {"y": [0, 1], "time": days})
+    assert list(kind(field).kk.idxmax("time").compute().data) == [days[1], days[2]]
+    assert kind(field[0]).kk.idxmax().compute().item() == days[1]
+
+
+def test_dates_of_cftime_are_found_after_a_chunk_of_none():
+    dates = xr.date_range("2001", periods=3, calendar="noleap")
+    seen = xr.Dataset({"seen": ("time", np.array([np.nan, np.nan, *dates], object))})
+    assert seen.chunk(time=2).kk.mean().compute().seen == dates[1]

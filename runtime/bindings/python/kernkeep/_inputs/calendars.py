@@ -12,7 +12,7 @@ import pandas as pd
 from .arrays import elementwise, is_lazy
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from .._operations import Operation
 
@@ -20,13 +20,21 @@ _DURATIONS = np.empty(0, "m8[us]")
 
 
 def first_date(data: Any) -> Any:
-    """None unless the array holds such dates. Of a Dask array, this computes the first block."""
+    """None unless the array holds such dates. Dask's blocks are computed until one has a value."""
     cftime = sys.modules.get("cftime")
     if cftime is None or data.dtype != object:
         return None
-    first = np.asarray(data[tuple(slice(c[0]) for c in data.chunks)] if is_lazy(data) else data)
-    item = next((item for item in first.flat if not pd.isna(item)), None)
+    items = (item for block in _blocks(data) for item in np.asarray(block).flat)
+    item = next((item for item in items if not pd.isna(item)), None)
     return item if isinstance(item, cftime.datetime) else None
+
+
+def _blocks(data: Any) -> Iterable[Any]:
+    if not is_lazy(data):
+        return [data]
+    from dask.array.core import slices_from_chunks
+
+    return (data[place] for place in slices_from_chunks(data.chunks))
 
 
 def convert(data: Any, origin: Any, row: Operation) -> tuple[Any, Callable[[Any], Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +102,19 @@ def _as_ticks(value: Any, dtype: np.dtype[Any], name: str) -> int:
         return _NAT
     if given.shape != () or given.dtype.kind not in dtype.kind + "iuUO":
         raise TypeError(f"{name} must be one {dtype}, not {value!r}")
-    return int(given.astype(dtype).view(np.int64))
+    if given.dtype.kind in "iu":
+        ticks = int(given)
+        fits = ticks < 2**63
+    else:
+        # NumPy wraps around and truncates in silence, so the way back must give the same time.
+        own = given.astype(f"{dtype.kind}8")
+        ticks = int(own.astype(dtype).view(np.int64))
+        fits = np.isnat(own) or own.astype(dtype).astype(own.dtype) == own
+        if isinstance(value, datetime.timedelta) and given.dtype == object:
+            fits = fits and own.item() == value
+    if not fits:
+        raise ValueError(f"{name} is {value!r}, which does not fit {dtype} exactly")
+    return ticks
 
 
 def _one_of(ticks: Any, where: Any) -> Any:

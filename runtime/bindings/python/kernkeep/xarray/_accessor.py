@@ -309,7 +309,9 @@ class Accessor(Reductions):
             raise ValueError(f"name one of the dimensions {dims}")
         if dims[0] not in self._obj.coords:
             raise KeyError(f"the dimension {dims[0]!r} has no coordinate")
-        labels = self._obj[dims[0]].values
+        coord = self._obj[dims[0]]
+        has_zone = getattr(coord.dtype, "tz", None) is not None  # `values` would give those in UTC.
+        labels = np.asarray(coord.to_index(), object) if has_zone else coord.values
         call = NamedCall.read(self._obj, operation(name), skipna, None, keep_attrs)
 
         def reduce(variable: Any) -> Any:
