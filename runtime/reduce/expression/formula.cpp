@@ -24,14 +24,14 @@ struct Infix {
 };
 
 // Python's, loosest first. A symbol stands before any that it begins with.
-constexpr int comparison = 1;
+constexpr int comparison_precedence = 1;
 constexpr auto infixes = std::to_array<Infix>({
-    {"<=", comparison},
-    {">=", comparison},
-    {"==", comparison},
-    {"!=", comparison},
-    {"<", comparison},
-    {">", comparison},
+    {"<=", comparison_precedence},
+    {">=", comparison_precedence},
+    {"==", comparison_precedence},
+    {"!=", comparison_precedence},
+    {"<", comparison_precedence},
+    {">", comparison_precedence},
     {"|", 2},
     {"^", 3},
     {"&", 4},
@@ -58,7 +58,7 @@ class Speller {
 
   void binary(const Infix& infix) {
     const std::string right = pop(infix.precedence + 1);
-    const std::string left = pop(std::max(infix.precedence, comparison + 1));
+    const std::string left = pop(std::max(infix.precedence, comparison_precedence + 1));
     stack_.push_back({fmt::format("{} {} {}", left, infix.symbol, right), infix.precedence});
   }
 
@@ -78,7 +78,7 @@ class Speller {
   const std::string& cast_operand() const { return stack_.back().cast_operand; }
 
   /// The last operand, in brackets if it binds more loosely than this.
-  std::string pop(int precedence = comparison) {
+  std::string pop(int precedence = comparison_precedence) {
     const Part part = std::move(stack_.back());
     stack_.pop_back();
     return part.precedence < precedence ? "(" + part.text + ")" : part.text;
@@ -209,7 +209,7 @@ class Parser {
         infixes, [&](const Infix& each) { return rest_.starts_with(each.symbol); });
     if (next == infixes.end()) return false;
     while (awaits(infix) && pending_.back().infix->precedence >= next->precedence) {
-      const bool chained = pending_.back().infix->precedence == comparison;
+      const bool chained = pending_.back().infix->precedence == comparison_precedence;
       close();
       if (chained) refuse("comparisons do not chain: write (a < b) & (b < c)");
     }
