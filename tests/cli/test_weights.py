@@ -43,4 +43,6 @@ def test_a_sum_that_reads_both_ways_is_refused(kk, operations):
 def test_weights_that_would_cancel_are_refused(kk):
     values, weights = np.ones((3, 4)), np.arange(4.0)
     assert "cancel" in kk.refusal("reduce", "mean", values, "--axis", 0, "--weights", weights)
-    assert "cancel" in kk.refusal("reduce", "std", values[None], "--window", 2, "--weights", WEIGHTS[:, None])
+    assert "cancel" in kk.refusal(
+        "reduce", "std", values[None], "--window", 2, "--weights", WEIGHTS[:, None]
+    )

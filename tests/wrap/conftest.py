@@ -90,7 +90,9 @@ class Toolchain:
 def host(tmp_path_factory):
     program = tmp_path_factory.mktemp("host") / "host"
     libraries = ["-Wl,--no-as-needed", "-ldl", "-lm"]
-    subprocess.run(["gcc", "-xc", "-", "-o", program, *libraries], input=HOST, text=True, check=True)
+    subprocess.run(
+        ["gcc", "-xc", "-", "-o", program, *libraries], input=HOST, text=True, check=True
+    )
     return program
 
 

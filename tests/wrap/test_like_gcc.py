@@ -203,7 +203,8 @@ PYTHON_FLAGS = {
     " -ffunction-sections -pipe -fno-merge-constants -pthread -B . -Wl,--allow-shlib-undefined"
     " -Wl,-rpath-link,. -Wl,-O2 -Wl,--sort-common -Wl,--as-needed -Wl,--disable-new-dtags",
     "uv": "-fno-strict-overflow -Wunreachable-code -g -O3 -Wl,--exclude-libs,ALL -Wl,-R/opt",
-    "Red Hat": "-fexceptions -fcf-protection -O2 -Wall -grecord-gcc-switches -Werror=format-security"
+    "Red Hat": "-fexceptions -fcf-protection -O2 -Wall -grecord-gcc-switches"
+    " -Werror=format-security"
     " -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=2 -Wp,-D_GLIBCXX_ASSERTIONS -m64 -mtune=generic"
     " -fasynchronous-unwind-tables -fstack-clash-protection -fwrapv -Wl,-z,relro -Wl,-z,now",
 }

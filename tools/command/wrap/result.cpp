@@ -35,7 +35,8 @@ Result Result::of(std::string object, std::string diagnostics, const Preprocesse
   const auto data = preprocessed.asks_for_names() ? std::nullopt : data_of(result.object);
   for (const std::string& name : result.names) {
     const bool is_working_directory = name.ends_with("//");
-    result.reach += data || is_working_directory ? reach_of(name, data ? *data : "") : whole;
+    const Reach reach = data || is_working_directory ? reach_of(name, data ? *data : "") : whole;
+    result.reach.push_back(reach);
   }
   // A second pass is for a device, whose code may be compressed.
   for (const std::size_t file : preprocessed.in_assertions()) {

@@ -64,7 +64,7 @@ std::optional<std::string> find_compiler(const std::string& name, const Words& t
   const std::string search_path = os::variable("PATH");
   for (const std::string& folder :
        pieces_of(search_path.empty() ? "/usr/bin:/bin" : search_path + ':', ':')) {
-    const std::string path = fs::path(folder.empty() ? "." : folder) / file_name(name);
+    std::string path = fs::path(folder.empty() ? "." : folder) / file_name(name);
     if (::access(path.c_str(), X_OK) == 0 && is_regular_file(path) && !is_wrapper(path) &&
         std::ranges::count(tried, path) == 0) {
       return path;
