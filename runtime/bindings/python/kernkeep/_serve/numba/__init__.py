@@ -16,7 +16,7 @@ from numba.core import ccallback, codegen, compiler, dispatcher, generators, sig
 from numba.core.bytecode import FunctionIdentity
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.np.ufunc import parallel, ufuncbuilder
+from numba.np.ufunc import dufunc, gufunc, parallel, ufuncbuilder
 
 from ..._store.entries import Entries
 from ..patches import Patches, require
@@ -27,6 +27,7 @@ from .lookup import NAMESPACE, Lookup, Request, inherited_from
 from .loops import get_loop
 from .names import ADDRESS_IN_NAME, is_standard_function
 from .refusal import Reason, Refusal
+from .results import as_called_with, loaded_callers_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -94,12 +95,6 @@ def _flags_of(function_compiler: Any) -> Any:
     return function_compiler._customize_flags(flags)
 
 
-def _as_called_with(options: Any) -> contextlib.AbstractContextManager[Any]:
-    caller = compiler.Flags()
-    caller.nrt, caller.fastmath, caller.error_model = True, set(options[0]), options[1]
-    return targetconfig.ConfigStack().enter(caller)  # type: ignore[no-any-return]
-
-
 @_patches.wrap(dispatcher._FunctionCompiler, "_compile_core", "self args return_type")
 def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> Any:
     if self.targetdescr.target_context is not cpu_target.target_context:
@@ -115,7 +110,7 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
 
     history, arguments = history_of(self), ADDRESS_IN_NAME.sub("", str(tuple(args)))
     promised = history.promised.pop(arguments, None)
-    with global_compiler_lock, _as_called_with(promised) if promised else contextlib.nullcontext():
+    with global_compiler_lock, as_called_with(promised) if promised else contextlib.nullcontext():
         flags = _flags_of(self)
         options = inherited_from(flags)
 
@@ -125,6 +120,8 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
                 return original(self, args, return_type)
 
         request = Request(function, tuple(args), return_type, flags, self.locals, compile_now)
+        if caller := loaded_callers_of(self).pop(arguments, None):
+            request.earlier = caller.snapshot
         is_overload = self.targetoptions.get("no_cpython_wrapper", False)
         result = _get(request, is_overload or is_standard_function(function))
     history.compiled[arguments] = options
@@ -134,18 +131,53 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
     return _pass_on(result)
 
 
+@_patches.wrap(dispatcher.Dispatcher, "disable_compile", "self val")
+def _freeze(original: Any, self: Any, val: bool = True) -> None:
+    """It must first have the signatures that its loaded callers would have compiled."""
+    if val:
+        for caller in list(loaded_callers_of(self._compiler).values()):
+            caller.compile()
+    original(self, val)
+
+
+@_patches.wrap(dispatcher.Dispatcher, "recompile", "self")
+def _recompile(original: Any, self: Any) -> None:
+    """The signatures that its loaded callers would have compiled also read their globals anew."""
+    loaded_callers_of(self._compiler).clear()
+    history_of(self._compiler).promised.clear()
+    original(self)
+
+
+@_patches.wrap(ufuncbuilder.GUFuncBuilder, "__init__", "self ...")
+def _note_layout(original: Any, self: Any, *given: Any, **keywords: Any) -> None:
+    original(self, *given, **keywords)
+    self.nb_func.kernkeep_layout = f"{self.sin} -> {self.sout}"
+
+
 @_patches.wrap(ufuncbuilder.UFuncDispatcher, "_compile_core", "self sig flags locals")
 def _compile_kernel(original: Any, self: Any, sig: Any, flags: Any, locals: Any) -> Any:
     args, return_type = sigutils.normalize_signature(sig)
     compile_now = functools.partial(original, self, sig, flags, locals)
+    layout = getattr(self, "kernkeep_layout", None)
+    request = Request(self.py_func, tuple(args), return_type, flags, locals, compile_now, layout)
     with global_compiler_lock:
-        result = _get(
-            Request(self.py_func, tuple(args), return_type, flags, locals, compile_now), False
-        )
+        result = _get(request, False)
     if result.signature not in self.overloads:
         self.overloads[result.signature] = result
-    result.library.kernkeep_usage.loops.add((history_of(self).number, result.signature))
+    history, options = history_of(self), inherited_from(flags)
+    history.compiled[str(tuple(args))] = options
+    result.library.kernkeep_usage.loops[history.number, result.signature] = options
     return _pass_on(result)
+
+
+def _record_choice_of_loop(owner: Any) -> None:
+    @_patches.wrap(owner, "find_ewise_function", "self ewise_types")
+    def find(original: Any, self: Any, ewise_types: Any) -> Any:
+        """A loop that exists is recorded when one that did not would have been compiled."""
+        signature, kernel = original(self, ewise_types)
+        if kernel is not None and (caller := usage.current()):
+            caller.include(usage.usage_of(kernel.library))
+        return signature, kernel
 
 
 @_patches.wrap(generators.BaseGeneratorLower, "__init__", "self lower")
@@ -188,6 +220,8 @@ def _replace_cache(owner: Any, function: str) -> None:
 
 _wrap_loops(ufuncbuilder, "serial", "library context fname signature objmode cres")
 _wrap_loops(parallel, "parallel", "library ctx fname signature cres")
+_record_choice_of_loop(dufunc.DUFunc)
+_record_choice_of_loop(gufunc.GUFunc)
 _replace_cache(dispatcher.Dispatcher, "py_func")
 _replace_cache(ufuncbuilder.UFuncDispatcher, "py_func")
 _replace_cache(ccallback.CFunc, "_pyfunc")

@@ -36,6 +36,8 @@ class Summary(NamedTuple):
     reads: tuple[Read, ...]
     functions: frozenset[tuple[str, int]]
     """The name and first line of the code and of all code inside it."""
+    names: frozenset[str]
+    """All that it may take as an attribute, apart from those of a function that it only returns."""
 
 
 _summaries: weakref.WeakKeyDictionary[types.CodeType, Summary] = weakref.WeakKeyDictionary()
@@ -112,6 +114,8 @@ def summarise(code: types.CodeType) -> Summary:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     reads: list[Read] = []
     functions = {(code.co_name, code.co_firstlineno)}
+    constants = (step.argval for step in steps if step.opcode in dis.hasconst)
+    mentioned = {*code.co_names, *(text for text in constants if isinstance(text, str))}
     for position, step in enumerate(steps):
         if kind := _KINDS.get(step.opname):
             reads.append(Read(kind, step.argval, _attributes_after(steps, position)))
@@ -130,7 +134,13 @@ def summarise(code: types.CodeType) -> Summary:
             in_result = _is_only_returned(steps, position)
             reads += [read._replace(in_result=in_result) for read in inner.reads]
             functions |= inner.functions
+            mentioned.update(() if in_result else inner.names)
     outside = (read for read in reads if read.kind != "cell" or read.name in code.co_freevars)
-    summary = Summary(_digest(code, steps), tuple(dict.fromkeys(outside)), frozenset(functions))
+    summary = Summary(
+        _digest(code, steps),
+        tuple(dict.fromkeys(outside)),
+        frozenset(functions),
+        frozenset(mentioned),
+    )
     _summaries[code] = summary
     return summary

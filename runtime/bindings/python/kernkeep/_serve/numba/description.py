@@ -6,6 +6,7 @@ Two processes that get equal text have objects that correspond one to one, by th
 from __future__ import annotations
 
 import collections
+import itertools
 import re
 import types as python_types
 from typing import TYPE_CHECKING, Any
@@ -18,10 +19,20 @@ from numba.np.ufunc.gufunc import GUFunc
 
 from .bytecode import summarise
 from .extensions import extensions
-from .facts import UNDEFINED, Fact, Role, Text, facts_of, is_c_function, is_jitable, suffix_of
+from .facts import (
+    UNDEFINED,
+    Fact,
+    Role,
+    Text,
+    facts_of,
+    is_c_function,
+    is_jitable,
+    mentioned_attributes,
+    suffix_of,
+)
 from .history import history_of
 from .links import address_of_function
-from .names import ADDRESS_IN_NAME, is_pure, plain_name, standard_name
+from .names import ADDRESS_IN_NAME, is_pure, is_standard_function, plain_name, standard_name
 from .refusal import Reason, Refusal, RefusedError
 from .usage import question_for
 from .values import digest, text_of
@@ -30,6 +41,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .extensions import Extension
+
+    # By an object's number and role and a fact's name and role: the text, and the objects in it.
+    Snapshot = dict[tuple[int, Role, str, Role], tuple[str, list[tuple[Any, Role]]]]
 
 # Far above what real functions reach: they stop a walk that has strayed into a whole library.
 _MOST_OBJECTS = 5000
@@ -55,10 +69,19 @@ class Description:
     """Grows by `add`. It never raises for what it cannot describe, but keeps the first `refusal`.
 
     One that extends a `base` describes only what that did not reach. It follows the extensions of
-    a foreign function only if the name of that is among `questions`.
+    a foreign function only if the name of that is among `questions`. One that is given the
+    `earlier` snapshot of another describes the program as it was then, and is only for loading.
     """
 
-    def __init__(self, base: Description | None = None, questions: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        base: Description | None = None,
+        questions: Iterable[str] = (),
+        earlier: Snapshot | None = None,
+    ) -> None:
+        self.snapshot: Snapshot = dict(base.snapshot) if base else {}
+        self._earlier: Snapshot = base._earlier if base else earlier or {}
+        self._referred: list[tuple[Any, Role]] = []
         self.refusal: Refusal | None = None
         self.objects: dict[str, Any] = dict(base.objects) if base else {}
         self.functions: set[tuple[str, int]] = set(base.functions) if base else set()
@@ -66,6 +89,9 @@ class Description:
         self._labels: dict[int, str] = dict(base._labels) if base else {}
         self._seen: set[tuple[int, Role]] = set(base._seen) if base else set()
         self._addresses: dict[int, str] = dict(base._addresses) if base else {}
+        self._names: set[str] = set(base._names) if base else set()
+        self._reached: list[tuple[Any, Role]] = list(base._reached) if base else []
+        self._attributes: set[tuple[int, str]] = set(base._attributes) if base else set()
         self._questions = frozenset(questions) if base else None
         self._queue: collections.deque[tuple[Any, Role]] = collections.deque()
         self._lines: dict[str, None] = {}
@@ -96,13 +122,24 @@ class Description:
                 break
             self._room = room - 1
             self._visit(*self._queue.popleft())
-        if self._root_uses > 1 and (changed := history_of(self._root).changed):
+            if not self._queue and self._names:
+                self._add_mentioned_attributes()
+        if (
+            self._root_uses > 1
+            and not self._earlier
+            and (changed := history_of(self._root).changed)
+        ):
             self._refuse(Reason.CHANGED, f"{plain_name(self._root)}: {changed}")
 
     def add_answers(self) -> None:
         for question in sorted(extensions.answers.keys() & (self._questions or ())):
             for fact in self._of_extensions(extensions.answers[question], question):
                 self.add(f"{question}: {fact.name}", fact.value, fact.role)
+
+    def differs_from(self, earlier: Snapshot) -> bool:
+        return bool(history_of(self._root).changed) or any(
+            key in earlier and earlier[key][0] != text for key, (text, _) in self.snapshot.items()
+        )
 
     def changes(self) -> Iterator[Refusal]:
         """What an overload or another thread has changed since it was described."""
@@ -113,32 +150,75 @@ class Description:
                     yield Refusal(reason, f"{_name_of(thing)}: {name}")
 
     def _visit(self, thing: Any, role: Role) -> None:
-        history = history_of(thing)
-        label = self._labels[history.number]
         texts: dict[str, set[str]] = {}
         self._visited.append((thing, role, texts))
+        self._reached.append((thing, role))
+        facts = itertools.chain(facts_of(thing, role), self._other_facts(thing, role))
+        defined = self._add_facts(thing, role, facts, texts)
+        history = history_of(thing)
+        if defined is not None and not self._earlier:
+            known = history.names.setdefault(role, defined)
+            history.changed = min(known - defined, default=history.changed)
+            known |= defined
+        self._check_history(thing)
+
+    def _add_mentioned_attributes(self) -> None:
+        for thing, role in self._reached:
+            if self._add_facts(thing, role, self._new_attributes(thing, role), {}):
+                self._check_history(thing)
+
+    def _new_attributes(self, thing: Any, role: Role) -> Iterator[Fact]:
+        for fact in mentioned_attributes(thing, role, self._names):
+            if (key := (history_of(thing).number, fact.name)) not in self._attributes:
+                self._attributes.add(key)
+                yield fact
+
+    def _add_facts(
+        self, thing: Any, role: Role, facts: Iterable[Fact], texts: dict[str, set[str]]
+    ) -> set[str] | None:
+        """The names of those that are fixed and defined, unless they could not be listed."""
+        history = history_of(thing)
+        label = self._labels[history.number]
         try:
-            for fact in (*facts_of(thing, role), *self._other_facts(thing, role)):
-                name = f"{label}: {fact.name}"
-                text = self._guarded(name, fact.value, fact.role)
-                self._write(name, text)
-                if fact.is_fixed:
-                    texts.setdefault(fact.name, set()).add(text)
-                # No code can have come from a name that was undefined.
-                if fact.is_fixed and fact.value is not UNDEFINED:
-                    kept = text if len(text) <= _LONGEST_VALUE else digest(_utf8(text))
-                    if history.facts.setdefault(fact.name, kept) != kept:
-                        history.changed = fact.name
+            listed = list(facts)
         except Exception as error:
             self._refuse_for(label, error)
-        if history.changed and thing is not self._root:
-            self._refuse(Reason.CHANGED, f"{label}: {history.changed}")
+            return None
+        defined = set()
+        for fact in listed:
+            name, key = f"{label}: {fact.name}", (history.number, role, fact.name, fact.role)
+            self._referred = []
+            if key in self._earlier:
+                text, referred = self._earlier[key]
+                for each in referred:
+                    self._refer(*each)
+            else:
+                text = self._guarded(name, fact.value, fact.role)
+            self._write(name, text)
+            if not fact.is_fixed:
+                continue
+            self.snapshot[key] = text, self._referred
+            texts.setdefault(fact.name, set()).add(text)
+            if fact.value is not UNDEFINED:  # No code can have come from such a name.
+                defined.add(fact.name)
+                kept = text if len(text) <= _LONGEST_VALUE else digest(_utf8(text))
+                if history.facts.setdefault(fact.name, kept) != kept:
+                    history.changed = fact.name
+        self._referred = []
+        return defined
+
+    def _check_history(self, thing: Any) -> None:
+        history = history_of(thing)
+        if history.changed and thing is not self._root and not self._earlier:
+            self._refuse(Reason.CHANGED, f"{self._labels[history.number]}: {history.changed}")
 
     def _other_facts(self, thing: Any, role: Role) -> Iterator[Fact]:
         if isinstance(thing, python_types.FunctionType) and role is not Role.NAMED:
             self.functions |= summarise(thing.__code__).functions
             self.runs_foreign_code |= role is Role.RUN
-        if is_c_function(thing):
+            if role is not Role.COMPILED and not is_standard_function(thing):
+                self._names |= summarise(thing.__code__).names
+        if is_c_function(thing) or isinstance(thing, ccallback.CFunc):
             label = self._labels[history_of(thing).number]
             first = self._addresses.setdefault(address_of_function(thing), label)
             yield Fact("address", Text(f"that of {first}"), is_fixed=False)
@@ -183,6 +263,7 @@ class Description:
         return f"\0{self._refer(value, role)}\0"
 
     def _refer(self, thing: Any, role: Role) -> int:
+        self._referred.append((thing, role))
         number = history_of(thing).number
         if number not in self._labels:
             label = name = _name_of(thing).replace("\n", " ")

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import copy
 import ctypes
+import dis
 import enum
 import functools
 import importlib
+import inspect
 import types as python_types
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -135,6 +137,9 @@ def _of_function(function: Any, role: Role) -> Iterator[Fact]:
         yield Fact(f"default {name}", value, inner)
     if role is Role.RUN:
         yield from (Fact(f"attribute {name}", value) for name, value in vars(function).items())
+    elif vars(function).keys() & {"__wrapped__", "__signature__"}:  # Numba's calls follow these.
+        declared = inspect.signature(function).parameters.values()
+        yield Fact("parameters", [(p.name, p.kind.name, p.default) for p in declared], inner)
     is_standard_code = is_standard_function(function)
     for read in summary.reads:
         if read.kind == "cell" or not is_standard_code:
@@ -224,7 +229,7 @@ def _of_class(cls: Any, role: Role) -> Iterator[Fact]:
     runs = role is not Role.NAMED or issubclass(cls, types.Type)
     yield Fact("bases", (type(cls), *cls.__bases__), Role.RUN if runs else Role.NAMED)
     if issubclass(cls, enum.Enum):
-        members = {name: member._value_ for name, member in cls.__members__.items()}
+        members = {name: member.value for name, member in cls.__members__.items()}
         yield Fact("members", members, role)
     elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
         yield Fact("fields", (cls._fields, cls.__new__.__defaults__), role)
@@ -306,6 +311,44 @@ def facts_of(thing: Any, role: Role) -> Iterator[Fact]:
         yield from _of_memoised(thing)
     else:
         yield from _of_instance(thing, role)
+
+
+@functools.cache
+def _fields_of_dispatchers() -> frozenset[str]:
+    makers = (vars(base).get("__init__") for base in Dispatcher.__mro__)
+    return frozenset(
+        step.argval
+        for maker in makers
+        if isinstance(maker, python_types.FunctionType)
+        for step in dis.get_instructions(maker)
+        if step.opname == "STORE_ATTR"
+    )
+
+
+def mentioned_attributes(thing: Any, role: Role, names: set[str]) -> Iterator[Fact]:
+    """What `facts_of` leaves out, but Python code that mentions these names may take.
+
+    An overload gets such objects from its argument types, as in `point.instance_class.SCALE`.
+    """
+    members: dict[str, Any] = {}
+    if isinstance(thing, types.Module) and "pymod" in names:
+        yield Fact("attribute pymod", thing.pymod)
+    elif isinstance(thing, Dispatcher):
+        if "py_func" in names:
+            yield Fact("attribute py_func", thing.py_func)
+        members = {name: value for name, value in vars(thing).items() if name[:1] != "_"}
+    elif isinstance(thing, python_types.FunctionType) and role is not Role.RUN:
+        members = vars(thing)
+    elif isinstance(thing, type) and role is Role.NAMED and not isinstance(thing, JitClassType):
+        for base in reversed(thing.__mro__):
+            members.update({} if is_standard(base.__module__) else vars(base))
+        for name in (*getattr(thing, "_fields", ()), *getattr(thing, "__members__", ())):
+            members.pop(name, None)
+    takes_any = not names.isdisjoint(("getattr", "vars", "__dict__"))
+    for name, value in list(members.items()):
+        is_wanted = (name in names and name[:2] != "__") or (takes_any and name[:1] != "_")
+        if is_wanted and not (isinstance(thing, Dispatcher) and name in _fields_of_dispatchers()):
+            yield Fact(f"attribute {name}", value)
 
 
 def suffix_of(name: str) -> str:

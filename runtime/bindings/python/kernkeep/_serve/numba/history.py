@@ -27,12 +27,14 @@ class History:
     """Tells the object from any other of this process, dead ones too."""
     facts: dict[str, str] = dataclasses.field(default_factory=dict)
     """Each as it was first seen."""
+    names: dict[object, set[str]] = dataclasses.field(default_factory=dict)
+    """Of the facts that it has had in each role."""
     changed: str | None = None
     """A fact that has since been seen to differ."""
     extensions: int | None = None
     """How many overloads and the like it had when first seen."""
     compiled: dict[str, Inherited] = dataclasses.field(default_factory=dict)
-    """Of a dispatcher's compiler: the options of each of its signatures."""
+    """Of the compiler of a dispatcher or ufunc: the options of each of its signatures."""
     promised: dict[str, Inherited] = dataclasses.field(default_factory=dict)
     """The same for signatures that a caller would have compiled, had it not been loaded."""
 

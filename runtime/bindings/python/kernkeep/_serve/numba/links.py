@@ -59,6 +59,8 @@ def _bind_address(token: str, address: int) -> None:
 
 
 def address_of_function(function: Any) -> int:
+    if isinstance(function, ccallback.CFunc):
+        return function.address or 0
     return typeof(function).get_pointer(function) or 0
 
 
@@ -66,7 +68,7 @@ def _address(thing: Any, kind: str) -> int:
     if kind == "box":
         return id(_specialize_box(thing))
     if kind == "code":
-        return thing.address if isinstance(thing, ccallback.CFunc) else address_of_function(thing)
+        return address_of_function(thing)
     return id(thing)
 
 

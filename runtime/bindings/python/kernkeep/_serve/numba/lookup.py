@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import pickle
 import warnings
@@ -11,7 +12,10 @@ from numba.core import config, errors
 from numba.core.compiler import Flags
 from numba.core.dispatcher import Dispatcher
 from numba.np.ufunc import parallel
+from numba.np.ufunc.dufunc import DUFunc
+from numba.np.ufunc.gufunc import GUFunc
 
+from ..._errors import NotCachedError
 from ..._store.entries import Entries
 from ..._store.variants import UnloadableError, Variants
 from . import environment, usage, verify
@@ -22,10 +26,12 @@ from .history import Inherited, history_of
 from .machine_code import has_plain_address
 from .names import plain_name
 from .refusal import Reason, Refusal, RefusedError
-from .results import StoredResult
+from .results import StoredResult, compiler_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from .description import Snapshot
 
 # The number is the version of the identities, the payloads and what stored code calls in `links`.
 NAMESPACE = "numba-1"
@@ -50,11 +56,18 @@ class Request:
     flags: Any
     local_types: dict[str, Any]
     compile: Callable[[], Any]
+    layout: str | None = None
+    """Of a gufunc. Its loop is named after its kernel, so two layouts cannot share one."""
+    earlier: Snapshot | None = None
+    """The program when a caller was loaded, whose compile would have compiled this too."""
 
 
 def _describe_inherited_options(description: Description, flags: Any) -> None:
     """A callee keeps the options of its first caller, who may have had others than this one."""
     callees = {label: d for label, d in description.objects.items() if isinstance(d, Dispatcher)}
+    ufuncs = {
+        label: u for label, u in description.objects.items() if isinstance(u, DUFunc | GUFunc)
+    }
     for index, (option, own) in enumerate(inherited_from(flags)._asdict().items()):
         offered = {own}
         for callee in callees.values():
@@ -62,21 +75,25 @@ def _describe_inherited_options(description: Description, flags: Any) -> None:
                 chosen = Flags()
                 setattr(chosen, option, callee.targetoptions[option])
                 offered.add(inherited_from(chosen)[index])
-        for label, callee in callees.items():
-            history = history_of(callee._compiler)
+        # A ufunc always has NumPy's error model.
+        for label, callee in (callees | ufuncs if option == "fastmath" else callees).items():
+            history = history_of(compiler_of(callee))
+            given = getattr(callee, "gufunc_builder", compiler_of(callee)).targetoptions
             for arguments, options in sorted((history.promised | history.compiled).items()):
-                if option not in callee.targetoptions and offered != {options[index]}:
+                if option not in given and offered != {options[index]}:
                     description.add(f"{label}{arguments}: already has {option}", options[index])
 
 
-def _describe(request: Request) -> Description:
+def _describe(request: Request, earlier: Snapshot | None) -> Description:
     config.reload_config()
     extensions.refresh()
-    description = Description()
+    description = Description(earlier=earlier)
     description.add_root(request.function)
     for position, argument in enumerate(request.arguments, 1):
         description.add(f"argument {position}", argument)
     description.add("result", request.return_type or Text("inferred"))
+    if request.layout:
+        description.add("layout", Text(request.layout))
     for name, local_type in sorted(given_locals(request.local_types).items()):
         description.add(f"local {name}", local_type)
     for name, value in request.flags.values().items():
@@ -93,10 +110,10 @@ def _describe(request: Request) -> Description:
 class Lookup:
     """Runs under Numba's compiler lock. The claim that it may take ends before `get` returns."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, earlier: Snapshot | None = None) -> None:
         self._request = request
         self._entries = Entries(NAMESPACE, request.function.__name__)
-        self._description = _describe(request)
+        self._description = _describe(request, earlier)
         self._answers: dict[frozenset[str], Description] = {}
         self._is_verifying = verify.is_wanted()
 
@@ -105,11 +122,13 @@ class Lookup:
             return self.compile_only(Refusal(Reason.DUMPS, setting))
         if self._request.flags.force_pyobject:
             return self.compile_only(Refusal(Reason.OBJECT_MODE))
+        earlier = self._request.earlier
+        is_outdated = earlier and self._description.differs_from(earlier)
+        if is_outdated and (result := Lookup(self._request, earlier)._find()):
+            return result
         if self._description.refusal:
             return self.compile_only(self._description.refusal)
-        identity = self._description.text + environment.settings() + environment.platform()
-        answer = self._answer if extensions.answers else None
-        with Variants(self._entries, identity, answer) as variants:
+        with self._variants() as variants:
             found = variants.get_or_claim(self._load)
             if found is None:
                 return self._compile_and_put(variants)
@@ -125,6 +144,20 @@ class Lookup:
         self._answered(frozenset(used.questions))  # For the histories of what it used.
         return result
 
+    def _variants(self) -> Variants:
+        identity = self._description.text + environment.settings() + environment.platform()
+        return Variants(self._entries, identity, self._answer if extensions.answers else None)
+
+    def _find(self) -> Any | None:
+        """Code for the program as it was, which can no longer be compiled, nor verified."""
+        if self._description.refusal:
+            return None
+        self._is_verifying = False
+        with contextlib.suppress(NotCachedError), self._variants() as variants:
+            found = variants.get_or_claim(self._load)
+            return None if isinstance(found, Refusal) else found
+        return None
+
     def _answered(self, questions: frozenset[str]) -> Description:
         if questions not in self._answers:
             self._answers[questions] = Description(self._description, questions)
@@ -139,8 +172,9 @@ class Lookup:
         stored = unpickled(data)
         if isinstance(stored, Refusal) or self._is_verifying:
             return stored
-        objects = self._answered(questions).objects
-        result = stored.load(self._request.function, objects, self._request.compile)
+        result = stored.load(
+            self._request.function, self._answered(questions), self._request.compile
+        )
         if result is not None:
             result.library.kernkeep_usage.questions |= questions
             result.library.kernkeep_usage.settings.add(environment.settings())

@@ -9,8 +9,8 @@ import io
 import pickle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from numba.core import serialize, types
-from numba.core.compiler import CompileResult
+from numba.core import serialize, targetconfig, types
+from numba.core.compiler import CompileResult, Flags
 from numba.core.dispatcher import Dispatcher
 from numba.core.environment import Environment, lookup_environment
 from numba.core.registry import cpu_target
@@ -25,6 +25,10 @@ from .refusal import Reason, RefusedError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from contextlib import AbstractContextManager
+
+    from .description import Description, Snapshot
+    from .history import Inherited
 
 
 class _Pickler(serialize.NumbaPickler):  # type: ignore[misc]
@@ -90,6 +94,18 @@ def _environment(name: str, constants: list[Any], namespace: dict[str, Any]) -> 
     return environment
 
 
+class LoadedCaller(NamedTuple):
+    snapshot: Snapshot
+    """The program when it was loaded."""
+    compile: Callable[[], Any]
+
+
+def loaded_callers_of(compiler: Any) -> dict[str, LoadedCaller]:
+    """The first for each promised signature. In a history, they would keep the callee alive."""
+    callers: dict[str, LoadedCaller] = vars(compiler).setdefault("kernkeep_callers", {})
+    return callers
+
+
 class StoredResult(NamedTuple):
     machine_code: MachineCode
     links: dict[str, tuple[str, str]]
@@ -112,14 +128,18 @@ class StoredResult(NamedTuple):
             returned.gen_func is thing for thing in list(objects.values())[:1]
         )
         steps = result.target_context.get_generator_desc(returned) if is_generator else None
-        labels = {history_of(_compiler_of(thing)).number: label for label, thing in objects.items()}
+        labels = {history_of(compiler_of(thing)).number: label for label, thing in objects.items()}
         details = {
             "descriptor": _stripped(result.fndesc),
             "signature": result.signature,
             "environments": environments,
             "generator": steps and _stripped(steps),
             "starters": list(dict.fromkeys([*result.reload_init, *starters])),
-            "loops": [(labels[number], loop) for number, loop in used.loops if number in labels],
+            "loops": [
+                (labels[number], loop, options)
+                for (number, loop), options in used.loops.items()
+                if number in labels
+            ],
         }
         _Pickler(file := io.BytesIO(), objects, returned if is_generator else None).dump(details)
         return cls(
@@ -130,9 +150,10 @@ class StoredResult(NamedTuple):
         )
 
     def load(
-        self, function: Any, objects: dict[str, Any], compile_afresh: Callable[[], Any]
+        self, function: Any, description: Description, compile_afresh: Callable[[], Any]
     ) -> Any | None:
         """The result, ready for a dispatcher; or None if this process cannot link it."""
+        objects = description.objects
         try:
             details = _Unpickler(self.details, objects).load()
         except Exception as error:
@@ -162,7 +183,8 @@ class StoredResult(NamedTuple):
         context.insert_user_function(entry_point, descriptor, [library])
         if steps:
             context.insert_generator(details["signature"].return_type, steps, [library])
-        self._do_as_the_compile_did(library.kernkeep_usage, objects, details["loops"])
+        compiled = functools.cache(compile_afresh)
+        self._do_as_the_compile_did(library.kernkeep_usage, description, details["loops"], compiled)
         fields = dict.fromkeys(CompileResult._fields) | {
             "typing_context": context.typing_context,
             "target_context": context,
@@ -173,26 +195,42 @@ class StoredResult(NamedTuple):
             "fndesc": descriptor,
             "library": library,
             "environment": environment,
-            "metadata": _Metadata(functools.cache(compile_afresh)),
+            "metadata": _Metadata(compiled),
             "reload_init": details["starters"],
         }
         return _LoadedResult(**fields)
 
-    def _do_as_the_compile_did(self, used: Any, objects: dict[str, Any], loops: list[Any]) -> None:
+    def _do_as_the_compile_did(
+        self, used: Any, description: Description, loops: list[Any], compiled: Callable[[], Any]
+    ) -> None:
         """A compile leaves its callees compiled, which shows in how they behave later."""
+        objects = description.objects
+        for thing in objects.values():
+            # Such a type gets its size on first use, and LLVM ends the process if it has none.
+            if isinstance(thing, types.DeferredType) and thing._define is not None:
+                cpu_target.target_context.data_model_manager[thing]._define()
         for label, arguments, options in self.callees:
-            history = history_of(objects[label]._compiler)
+            history = history_of(compiler := objects[label]._compiler)
             used.callees.add((history.number, arguments, options))
             if arguments not in history.compiled:
                 history.promised.setdefault(arguments, options)
-        for label, signature in loops:  # A ufunc casts its inputs to a loop that it already has.
+                caller = LoadedCaller(description.snapshot, compiled)
+                loaded_callers_of(compiler).setdefault(arguments, caller)
+        for label, signature, options in loops:  # A ufunc casts its inputs to the first that fits.
             ufunc = objects[label]
-            used.loops.add((history_of(ufunc._dispatcher).number, signature))
-            if signature not in ufunc._dispatcher.overloads:
-                ufunc.add(signature.args)
+            used.loops[history_of(ufunc._dispatcher).number, signature] = options
+            if all(signature.args != known.args for known in ufunc._dispatcher.overloads):
+                with as_called_with(options):
+                    ufunc.add(signature if isinstance(ufunc, GUFunc) else signature.args)
 
 
-def _compiler_of(thing: Any) -> Any:
+def as_called_with(options: Inherited) -> AbstractContextManager[Any]:
+    caller = Flags()
+    caller.nrt, caller.fastmath, caller.error_model = True, set(options[0]), options[1]
+    return targetconfig.ConfigStack().enter(caller)  # type: ignore[no-any-return]
+
+
+def compiler_of(thing: Any) -> Any:
     if isinstance(thing, Dispatcher):
         return thing._compiler
     return thing._dispatcher if isinstance(thing, DUFunc | GUFunc) else thing

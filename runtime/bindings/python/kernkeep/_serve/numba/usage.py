@@ -37,8 +37,8 @@ class Usage:
     """The name and first line of each foreign function that was compiled."""
     callees: set[tuple[int, str, Inherited]] = dataclasses.field(default_factory=set)
     """The number of each dispatcher's compiler, with the argument types and options."""
-    loops: set[tuple[int, Any]] = dataclasses.field(default_factory=set)
-    """The number of each ufunc's compiler, with the signature."""
+    loops: dict[tuple[int, Any], Inherited] = dataclasses.field(default_factory=dict)
+    """The options, by the number of a ufunc's compiler and the signature, in the order of use."""
     refusals: set[Refusal] = dataclasses.field(default_factory=set)
 
     def include(self, other: Usage) -> None:
