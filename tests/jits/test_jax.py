@@ -1,5 +1,6 @@
 """The real JAX, on the CPU."""
 
+import os
 import socket
 import sysconfig
 import time
@@ -143,6 +144,41 @@ answer(*seen)
     assert seen == [[1, 2]]
     assert [e["reason"] for e in cluster.events("uncached")] == ["it calls back into Python"] * 2
     assert cluster.names("compile") == ["jit_step"] * 2
+
+
+def test_loops_that_were_divided_among_other_threads_are_not_served(cluster):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    program = """
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(os.environ["CORES"])])
+        import jax, jax.numpy as jnp
+        x = jax.ShapeDtypeStruct((2048, 2048), "float32")
+        code = jax.jit(lambda x: jnp.sin(x) * jnp.exp(x)).lower(x).compile().as_text()
+        answer("outer_dimension_partitions" in code.replace('outer_dimension_partitions":[]', ""))
+    """
+    for cores in (1, 2):
+        assert cluster.run(program, CORES=cores) == [[cores > 1]]
+        assert len(cluster.events("compile")) == 1
+
+
+def test_an_executable_that_was_served_can_be_serialised(cluster):
+    program = """
+        import jax, jax.numpy as jnp, numpy as np, shutil
+        from jax.experimental.serialize_executable import deserialize_and_load, serialize
+        x = np.zeros(2, "f4")
+        compiled = jax.jit(lambda x: jnp.exp(x) + 2).lower(x).compile()
+        result = np.asarray(deserialize_and_load(*serialize(compiled))(x)).tolist()
+        if os.environ["JOB"] == "2":
+            shutil.rmtree(os.environ["KERNKEEP_CACHE_DIR"])
+            try:
+                serialize(compiled)
+            except RuntimeError as error:
+                result.append("no longer has it" in str(error))
+        answer(*result)
+    """
+    assert cluster.run(program) == [[3, 3]]
+    assert cluster.run(program) == [[3, 3, True]]
+    assert len(cluster.events("hit")) == 1
 
 
 def test_a_version_whose_hooks_differ_works_as_before_with_one_warning(cluster):

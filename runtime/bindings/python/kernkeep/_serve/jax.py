@@ -6,9 +6,10 @@ import contextlib
 import contextvars
 import inspect
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jax._src import compilation_cache, compiler
+from jax.experimental import serialize_executable
 
 from .._store.entries import Entries
 from .._store.variants import UnloadableError, Variants
@@ -21,6 +22,39 @@ if TYPE_CHECKING:
 _NAMESPACE = "jax-1"
 
 
+def _machine() -> str:
+    """JAX's key names a GPU's model, but not what a CPU can run.
+
+    Nor has it the number of threads, among which XLA divides each loop as it compiles.
+    """
+    threads = os.environ.get("PJRT_NPROC") or os.environ.get("NPROC")
+    return f"{processor()}threads = {threads or len(os.sched_getaffinity(0))}\n"
+
+
+class _Origin(NamedTuple):
+    """The entry from which an executable for the CPU was loaded."""
+
+    fingerprint: bytes
+    name: str
+    identity: str
+
+    def serialised(self) -> bytes:
+        entries = Entries(_NAMESPACE, self.name, counted=False, waits=False)
+        with Variants(entries, self.identity) as lookup:
+            data = lookup.get_or_claim(lambda data, _: data)
+        if data is None:
+            raise RuntimeError(
+                f"{self.name} came from kernkeep's cache, which no longer has it, and XLA cannot "
+                "serialise what it has loaded; call jax.clear_caches() and compile it again"
+            )
+        whole = compilation_cache.decompress_executable(data)
+        return bytes(compilation_cache.extract_executable_and_time(whole)[0])
+
+
+# By `id`, since executables take no weak reference. The fingerprint shows one that was reused.
+_origins: dict[int, _Origin] = {}
+
+
 class _Compile(contextlib.ExitStack):
     """One call of `compile_or_get_cached`, whose end is that of its claim.
 
@@ -29,14 +63,14 @@ class _Compile(contextlib.ExitStack):
 
     def __init__(self, backend: Any, devices: Any, refusal: str | None) -> None:
         super().__init__()
-        # JAX's key names a GPU's model, but not what a CPU can run.
-        self._machine = processor() if backend.platform == "cpu" else ""
+        self._machine = _machine() if backend.platform == "cpu" else ""
         # A compile that spans processes may need them all, to share its autotuning.
         self._waits = len({device.process_index for device in devices}) == 1
         self._refusal = refusal
         self._lookup: Variants | None = None
         self._loading: bytes | None = None
         self._serialised: bytes | None = None
+        self.origin: _Origin | None = None
 
     def read(self, name: str, key: str, load: Callable[[], tuple[Any, Any]]) -> tuple[Any, Any]:
         def load_from(data: bytes, _: object) -> tuple[Any, Any]:
@@ -53,7 +87,10 @@ class _Compile(contextlib.ExitStack):
             entries.note_uncached(self._refusal)
             return None, None
         self._lookup = self.enter_context(Variants(entries, self._identity(key)))
-        return self._lookup.get_or_claim(load_from) or (None, None)
+        found = self._lookup.get_or_claim(load_from)
+        if found and self._machine:
+            self.origin = _Origin(found[0].fingerprint, name, self._identity(key))
+        return found or (None, None)
 
     def write(self, serialise: Callable[[], None]) -> None:
         if self._lookup is None:
@@ -106,6 +143,7 @@ if not {_DEVICES, "compile_options", "host_callbacks"} <= set(_NAMES):
 if _parameters(compiler._cache_read)[1:] != _parameters(compilation_cache.get_executable_and_time):
     raise AttributeError("_cache_read and get_executable_and_time take different arguments")
 require(compilation_cache, "put_executable_and_time")
+require(compilation_cache, "decompress_executable extract_executable_and_time")
 
 
 @_patches.wrap(compiler, "compile_or_get_cached", "backend computation ...")
@@ -115,7 +153,21 @@ def _compile_or_get_cached(original: Callable[..., Any], *given: Any, **keywords
     devices = getattr(named[_DEVICES], "flat", named[_DEVICES])
     with _Compile(named["backend"], devices, refusal) as request:
         request.callback(_current.reset, _current.set(request))
-        return original(*given, **keywords)
+        executable = original(*given, **keywords)
+    if request.origin is None:
+        _origins.pop(id(executable), None)
+    else:
+        _origins[id(executable)] = request.origin
+    return executable
+
+
+@_patches.wrap(serialize_executable._JaxPjrtPickler, "persistent_id", "self obj")
+def _persistent_id(original: Callable[[Any, Any], Any], pickler: Any, item: Any) -> Any:
+    """XLA leaves the machine code out when it serialises an executable that it has loaded."""
+    origin = _origins.get(id(item))
+    if origin is not None and origin.fingerprint == getattr(item, "fingerprint", None):
+        return "exec", origin.serialised()
+    return original(pickler, item)
 
 
 @_patches.wrap(compilation_cache, "_get_cache", "backend")
