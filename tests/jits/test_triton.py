@@ -202,6 +202,18 @@ def test_a_kernel_that_was_compiled_under_an_override_is_not_stored(triton, clus
     assert [e["reason"] for e in cluster.events("uncached")] == ["compiled under an override"] * 3
 
 
+def test_autotuning_under_an_override_is_neither_stored_nor_served(triton):
+    assert triton("""
+        def tuned(override, best):
+            triton.knobs.compilation.override = override
+            manager = cache.get_cache_manager("AA")
+            if path := manager.get_file("k.autotune.json"):
+                return Path(path).read_text()
+            return Path(manager.put(best, "k.autotune.json", binary=False)).read_text()
+        answer(tuned(True, "a"), tuned(False, "b"), tuned(True, "c"), tuned(False, "d"))
+    """) == ["a", "b", "c", "b"]
+
+
 def test_a_node_hashes_an_installation_once_until_a_file_of_it_changes(cluster):
     (cluster.folder / "package").mkdir()
     (cluster.folder / "package/a.py").write_text("one")

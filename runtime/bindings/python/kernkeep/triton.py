@@ -65,6 +65,11 @@ def _must_compile() -> bool:
     return is_triton_overridden() or bool(getattr(settings, "force_disable_caches", False))
 
 
+def _depends_on_override(filename: str) -> bool:
+    """Autotuning would have timed other kernels than its key names."""
+    return filename.endswith(".autotune.json") and is_triton_overridden()
+
+
 def _caller() -> FrameType:
     """The function that has asked the manager, past a subclass's methods too."""
     frame = sys._getframe(1)
@@ -185,6 +190,8 @@ class CacheManager(cache.CacheManager):  # type: ignore[misc]
     def get_file(self, filename: str) -> str | None:
         if filename in self._members:
             return self._members[filename]
+        if _depends_on_override(filename):
+            return None
         identity, path = self._identity("file", filename), self._single_path(filename)
         content = _single_files.get(path)
         if content is None or not os.path.exists(path):
@@ -205,6 +212,9 @@ class CacheManager(cache.CacheManager):  # type: ignore[misc]
             self._members[filename] = self._folder.write(filename, content)
             return self._members[filename]
         identity, path = self._identity("file", filename), self._single_path(filename)
+        if _depends_on_override(filename):
+            node_files.write(path := f"{path}.overridden", content)
+            return path
         node_files.write(path, content)
         _single_files[path] = content
         # Triton builds a launcher after a hit only if that did not load.
