@@ -1,5 +1,6 @@
 """The real torch.compile, on the CPU."""
 
+import os
 import sysconfig
 import time
 from pathlib import Path
@@ -191,6 +192,20 @@ except Exception as error:
     assert {event["reason"] for event in cluster.events("compile")} == {"absent"}
 
 
+@pytest.mark.parametrize("environment", ["torch"])
+def test_ranks_that_may_compare_their_graphs_do_not_wait_for_each_other(cluster):
+    program = """
+from kernkeep._serve.torch import graphs
+module = torch.fx.symbolic_trace(lambda x: x + 1)
+def waits(*settings):
+    with torch._inductor.config.patch(dict.fromkeys(settings, True)):
+        return not graphs._may_need_all_ranks(module)
+scheduling = "aten_distributed_optimizations.enable_overlap_scheduling"
+answer(waits(), waits("reorder_for_compute_comm_overlap"), waits(scheduling))
+"""
+    assert cluster.run(MODEL + program) == [[True, False, False]]
+
+
 def test_a_kernel_that_includes_a_file_of_the_users_is_not_stored(cluster):
     program = """
 from torch._inductor.codecache import CppCodeCache
@@ -217,6 +232,55 @@ answer(before and before["num_warps"])
 """
     for node, warps, found in [("a", 4, None), ("b", 8, 4), ("c", 0, 8), ("a", 0, 8)]:
         assert cluster.run(MODEL + program, nodes=node, WARPS=warps) == [[found]]
+
+
+def test_autotuning_never_touches_the_directory_of_the_job_that_compiled_the_graph(cluster):
+    """A graph's entry holds each kernel's file name, and the pickled hook that saves its result."""
+    program = """
+import pickle, shutil, types
+from torch._inductor.runtime.autotune_cache import AutotuneCache
+from torch._inductor.runtime.cache_dir_utils import cache_dir
+def cache(folder):
+    return AutotuneCache.create({}, f"{folder}/kernel.py", "configurations")
+def config(warps):
+    return types.SimpleNamespace(kwargs={"XBLOCK": 64}, num_warps=warps, num_stages=1)
+theirs = f"{cache_dir()}/ab"
+hook = pickle.dumps(cache(theirs).save)
+cache(os.path.abspath("mine")).save(config(2), 1000)
+
+shutil.rmtree(os.environ["TMPDIR"])
+Path(os.environ["TMPDIR"]).touch()  # Nothing can be made there any longer.
+os.mkdir("next-job")
+os.environ["TMPDIR"] = os.path.abspath("next-job")
+from kernkeep._serve.torch import files
+files.refresh()
+before = cache(theirs)._read()
+pickle.loads(hook)(config(4), 1000)
+answer(before, cache(theirs)._read()["num_warps"])
+"""
+    assert cluster.run(program) == [[None, 4]]
+
+
+def test_a_directory_that_was_not_the_users_choice_is_chosen_anew(cluster):
+    program = """
+from torch._inductor.runtime.cache_dir_utils import cache_dir, triton_cache_dir
+from kernkeep._serve.torch import files
+plain = cache_dir(), triton_cache_dir(0)
+os.environ["TRITON_KERNEL_OVERRIDE"] = "1"
+files.refresh()
+overridden = triton_cache_dir(0)
+os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.abspath("chosen")
+files.refresh()
+answer(*plain, overridden, cache_dir())
+"""
+    parents = cluster.node("a") / f"kernkeep-{os.geteuid()}/7/torch"
+    inherited = {"TORCHINDUCTOR_CACHE_DIR": parents, "TRITON_CACHE_DIR": parents / "triton/0"}
+    ((own, kernels, overridden, chosen),) = cluster.run(program, nodes="b", **inherited)
+    assert own.startswith(f"{cluster.node('b')}/")
+    assert kernels == f"{own}/triton/0"
+    assert overridden.startswith(f"{own}-")
+    assert chosen == str(cluster.folder / "chosen")
+    assert not list(cluster.node("a").iterdir())
 
 
 def test_the_bundler_finds_all_the_files_of_a_triton_kernel(cluster):

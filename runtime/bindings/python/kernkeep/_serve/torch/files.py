@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 from typing import TYPE_CHECKING
 
 from ..._store import node_files
@@ -15,12 +16,15 @@ if TYPE_CHECKING:
 
 _VARIABLE = "TORCHINDUCTOR_CACHE_DIR"
 # Inductor launches whatever binary lies under a kernel's key, so overridden ones lie apart.
-_NAME = f"torch-{os.urandom(8).hex()}" if is_triton_overridden() else "torch"
+_APART = f"torch-{os.urandom(8).hex()}"
 
 _places = importlib.import_module("torch._inductor.runtime.cache_dir_utils")
 _patches = Patches()
-# Inductor copies its default into the variable, where it looks like the user's choice.
-_default: str = _places.default_cache_dir()
+# Inductor copies its default into the variables, where it looks like the user's choice. A process
+# may also inherit that of another, even from another node, which it has neither checked nor locked.
+_NOT_CHOSEN = re.compile(
+    rf"({re.escape(_places.default_cache_dir())}|.*/kernkeep-\w+/\d+/torch(-[0-9a-f]{{16}})?)(?=/|$)"
+)
 
 
 @_patches.wrap(_places, "default_cache_dir", "")
@@ -30,13 +34,12 @@ def _default_cache_dir(_: Callable[[], str]) -> str:
 
 def refresh() -> str:
     """Call it before each compile: the node's directory may have vanished, or begun anew."""
-    global _default
-    earlier, _default = _default, f"{node_files.directory()}/{_NAME}"
-    if earlier != _default:
-        for name in (_VARIABLE, "TRITON_CACHE_DIR"):
-            if (value := os.environ.get(name, "") + "/").startswith(earlier + "/"):
-                os.environ[name] = _default + value[len(earlier) : -1]
-    return _default
+    folder = f"{node_files.directory()}/{_APART if is_triton_overridden() else 'torch'}"
+    for name in (_VARIABLE, "TRITON_CACHE_DIR"):
+        value = os.environ.get(name, "")
+        if (earlier := _NOT_CHOSEN.match(value)) and earlier[0] != folder:
+            os.environ[name] = folder + value[earlier.end() :]
+    return folder
 
 
 def install(_: list[str] | None) -> None:

@@ -121,10 +121,19 @@ def _set(variable: contextvars.ContextVar[Any], value: Any) -> Iterator[Any]:
 
 
 def _may_need_all_ranks(module: Any) -> bool:
-    """Inductor can time collectives, and share out autotuning, among the ranks that compile."""
+    """Inductor can time collectives, and share out autotuning, among the ranks that compile.
+
+    To overlap communication, they may compare even a graph that has none.
+    """
     graphs = (part.graph for part in module.modules() if hasattr(part, "graph"))
     has_collective = any("c10d" in str(node.target) for graph in graphs for node in graph.nodes)
-    return has_collective or getattr(config, "distributed_max_autotune_gemm", False)
+    distributed = getattr(config, "aten_distributed_optimizations", None)
+    return (
+        has_collective
+        or getattr(config, "distributed_max_autotune_gemm", False)
+        or getattr(config, "reorder_for_compute_comm_overlap", False)
+        or getattr(distributed, "enable_overlap_scheduling", False)
+    )
 
 
 def _names_node_files(source: str) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._store.entries import Entries
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _ENTRIES = Entries(NAMESPACE, "autotuning")
 
+_places = importlib.import_module("torch._inductor.runtime.cache_dir_utils")
 _AutotuneCache = importlib.import_module("torch._inductor.runtime.autotune_cache").AutotuneCache
 _patches = Patches()
 _served: dict[str, bytes] = {}
@@ -31,8 +34,19 @@ def _identity(cache: Any, is_refined: bool) -> str:
     return f"kernel = {name}\nconfigurations = {cache.configs_hash}\nrefined = {is_refined}\n"
 
 
-def _is_kept(cache: Any) -> bool:
-    return bool(cache.local_cache) and not is_triton_overridden()
+def _adopt(cache: Any) -> bool:
+    """Points it at this process's directory, and tells whether its result is kept.
+
+    A kernel in a graph's entry still has the paths of the node, job and user that compiled it.
+    """
+    if not cache.local_cache:
+        return False
+    files, path = cache.local_cache
+    folder, name = Path(path).parent.name, Path(path).name
+    if not re.fullmatch("[a-z2-7]{2}", folder):  # The user's file, whose name is no hash.
+        return False
+    cache.local_cache = files, os.path.join(_places.cache_dir(), folder, name)
+    return not is_triton_overridden()
 
 
 def _publish(cache: Any, best: Any) -> None:
@@ -44,7 +58,7 @@ def _publish(cache: Any, best: Any) -> None:
 
 @_patches.wrap(_AutotuneCache, "_read", "self")
 def _read(original: Callable[[Any], Any], cache: Any) -> Any:
-    if not _is_kept(cache):
+    if not _adopt(cache):
         return original(cache)
     for identity in (_identity(cache, True), _identity(cache, False)):
         if data := _served.get(identity) or _ENTRIES.find(identity):
@@ -60,8 +74,9 @@ def _read(original: Callable[[Any], Any], cache: Any) -> Any:
 
 @_patches.wrap(_AutotuneCache, "save", "self config time_taken_ns ...")
 def _save(original: Callable[..., None], cache: Any, *given: Any, **keywords: Any) -> None:
+    is_kept = _adopt(cache)
     original(cache, *given, **keywords)
-    if _is_kept(cache):
+    if is_kept:
         files, path = cache.local_cache
         if best := files.get(path):
             _publish(cache, best)
