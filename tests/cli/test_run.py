@@ -50,6 +50,15 @@ def test_the_command_gets_its_arguments_as_they_are(cold):
         assert cold.text("run", *mark, "printf", "%s|", *words) == "|".join(words) + "|"
 
 
+@pytest.mark.parametrize("trap", ["''", "-"])
+def test_the_command_ignores_just_the_signals_that_were_ignored(cold, trap):
+    show = "grep SigIgn /proc/self/status"
+    script = f'trap {trap} XFSZ; {show}; exec "$0" run {show}'
+    done = subprocess.run(["sh", "-c", script, cold.program], env=cold.env, capture_output=True)
+    before, after = done.stdout.splitlines()
+    assert before == after
+
+
 @pytest.mark.parametrize("on_terminal", [False, True])
 def test_streams_and_the_status_pass_through(cold, on_terminal):
     process, errors = start(cold, on_terminal, "cat; echo oops >&2; exit 7")

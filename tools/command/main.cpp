@@ -1,4 +1,5 @@
 #include <csignal>
+#include <string_view>
 
 #include "command/cli/failure.hpp"
 #include "command/cli/subcommands.hpp"
@@ -35,6 +36,7 @@ int main(int argc, char** argv) {
   using namespace kernkeep::command;
   const wrap::Role role = wrap::role_of(argc > 0 ? argv[0] : "kernkeep");
   if (role != wrap::Role::command) wrap::run_wrapper(role, {argv, argv + argc});
-  std::signal(SIGXFSZ, SIG_IGN);  // So that a limit on file size is an error like a full disk.
+  // So that a limit on file size is an error like a full disk. A job keeps its own choice.
+  if (argc < 2 || std::string_view(argv[1]) != "run") std::signal(SIGXFSZ, SIG_IGN);
   return report_failure("kernkeep: ", [&] { run_command_line(subcommands(), argc, argv); });
 }

@@ -107,7 +107,7 @@ void bind_store(nb::module_& module) {
       .def("put", &HeldClaim::put, nb::arg("data"), nb::arg("seconds") = -1.0)
       .def("give_up", &HeldClaim::give_up)
       .def("release", &HeldClaim::release);
-  const auto define_lookup = [&](const char* name, auto lookup, auto... more) {
+  const auto define_lookup = [&](const char* name, auto lookup, const auto&... more) {
     module.def(name, lookup, nb::arg("runtime"), nb::arg("namespace"), nb::arg("identity"),
                nb::arg("name") = nb::bytes(""), nb::arg("counted") = true, more...);
   };

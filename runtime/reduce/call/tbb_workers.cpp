@@ -9,6 +9,7 @@
 #include <mutex>
 #include <shared_mutex>
 #include <thread>
+#include <vector>
 
 #include "os/clock.hpp"
 #include "os/cpus.hpp"
@@ -20,24 +21,40 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Holds each worker until all have come.
+struct RollCall {
+  void accept() {
+    for (--absent; absent > 0 && os::Clock::now() < end;) std::this_thread::yield();
+  }
+
+  std::atomic<std::size_t> absent;
+  os::Clock::time_point end = os::Clock::now() + 100ms;
+};
+
 /// Our share of oneTBB's workers. An arena wakes all of its workers for any task, and cannot grow,
 /// so each rise in demand adds an arena for the difference.
 class Arenas {
  public:
   Arenas() { os::stay_loaded(); }
 
-  /// Gives `task` to up to `count` workers.
-  void enqueue(std::size_t count, const auto& task) {
+  /// Has up to `count` workers call `invitation->accept()`.
+  void invite(std::size_t count, const auto& invitation) {
     // A new worker inherits the signal mask, and must take no signal that is meant for the host.
     const os::BlockedSignals for_new_workers;
     os::unblock_faults();
     const std::scoped_lock lock(mutex_);
     if (count > workers_ && os::Clock::now() >= next_try_) grow(count);
-    share_out(count, task);
+    std::erase_if(queued_, [](const std::weak_ptr<void>& other) { return other.expired(); });
+    if (queued_.size() < most_queued) share_out(count, invitation);
   }
 
  private:
-  void share_out(std::size_t count, const auto& task) {
+  /// Calls pile up while the host keeps every worker busy.
+  static constexpr std::size_t most_queued = 1024;
+
+  void share_out(std::size_t count, const auto& work) {
+    queued_.emplace_back(work);
+    const auto task = [work] { work->accept(); };
     for (tbb::task_arena& arena : arenas_) {
       for (int i = 0; i < arena.max_concurrency() && count > 0; ++i, --count) arena.enqueue(task);
     }
@@ -55,32 +72,23 @@ class Arenas {
     workers_ = possible;
 
     // Workers that wait for each other must all be started now, while there is room for them.
-    const auto absent = std::make_shared<std::atomic<std::size_t>>(workers_);
-    share_out(workers_, [absent, end = os::Clock::now() + 100ms] {
-      for (--*absent; *absent > 0 && os::Clock::now() < end;) std::this_thread::yield();
-    });
+    const auto roll_call = std::make_shared<RollCall>();
+    roll_call->absent = workers_;
+    share_out(workers_, roll_call);
   }
 
   std::mutex mutex_;
   std::list<tbb::task_arena> arenas_;
+  /// What tasks still hold. A leak checker cannot see into oneTBB's memory, but finds it here.
+  std::vector<std::weak_ptr<void>> queued_;
   std::size_t workers_ = 0;
   os::Clock::time_point next_try_;
 };
 
-/// Counts the calls whose tasks are still queued. They pile up while the host keeps every worker
-/// busy.
-std::atomic<int> open_invitations{0};
-constexpr int most_open_invitations = 1024;
-
 /// What a caller shares with the workers, which may come long after it has left. The caller does
 /// not enter an arena itself, since it would have to wait whenever others had filled that.
 struct Invitation {
-  explicit Invitation(const std::function<void(std::size_t)>& work) : member(&work) {
-    ++open_invitations;
-  }
-  Invitation(const Invitation&) = delete;
-  Invitation& operator=(const Invitation&) = delete;
-  ~Invitation() { --open_invitations; }
+  explicit Invitation(const std::function<void(std::size_t)>& work) : member(&work) {}
 
   void accept() {
     const std::shared_lock at_work(gate);
@@ -110,8 +118,7 @@ void run_with_tbb_workers(std::size_t count, const std::function<void(std::size_
   static Arenas& arenas = *new Arenas;
   const auto invitation = std::make_shared<Invitation>(member);
   try {
-    if (open_invitations <= most_open_invitations)
-      arenas.enqueue(count - 1, [invitation] { invitation->accept(); });
+    arenas.invite(count - 1, invitation);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): this thread does the work.
   }
   member(0);

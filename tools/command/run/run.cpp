@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <optional>
 
@@ -90,7 +89,6 @@ void run_job(const RunArguments& arguments) {
     throw UsageError("COMMAND is required (see `kernkeep run --help`)");
   anchor_paths(Settings::from_environment());
   switch_everything_on();
-  std::signal(SIGXFSZ, SIG_DFL);  // `main` ignores it, and the command would inherit that.
   // With no line to print, the command takes our place, and a launcher sees only it.
   const bool is_nested = wrap::is_regular_file(os::variable(tally_variable));
   if (::isatty(STDERR_FILENO) != 0 && !is_nested) {

@@ -49,7 +49,8 @@ std::optional<std::string> with_file_contents(const std::string& word) {
       return fmt::format("{}{} <file {}>", word.substr(0, start), file_name(word.substr(start)),
                          Key::of(*contents).hex());
     }
-    if ((start = word.find('=', start) + 1) == 0) break;
+    start = word.find('=', start) + 1;
+    if (start == 0) break;
   }
   return std::nullopt;
 }
