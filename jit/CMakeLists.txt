@@ -39,6 +39,8 @@ kernkeep_layer(jit
     old_objects.cpp options.cpp variables.cpp added_compiler.cpp
     "${stamp_dir}/toolchain.cpp"
   BELOW os cachekey)
+# It changes with every kernel header, and clang-tidy reads the batches of a tree that lacks it.
+set_source_files_properties("${stamp_dir}/toolchain.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()

@@ -101,8 +101,8 @@ TEST(Headers, DestructorsRunWhenAThreadOrTheProcessEnds) {
       extern "C" int f() { std::thread([] { adder.n = 5; }).join(); file << total; return 0; })",
                       .defines = {{"PATH", '"' + scratch / "written\""}},
                       .entries = {"f"}};
-  EXPECT_EXIT(std::exit(run(build_uncached(recipe))), testing::ExitedWithCode(0),
-              "");  // NOLINT(concurrency-*)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  EXPECT_EXIT(std::exit(run(build_uncached(recipe))), testing::ExitedWithCode(0), "");
   EXPECT_EQ(read_file(scratch / "written"), "5");
 }
 

@@ -35,8 +35,8 @@ std::string linked_object(const Recipe& recipe) {
 
 void link_library(const std::string& path, const std::string& arguments) {
   const std::string command = jit::find_worker({}) + " --cc -shared -o " + path + ' ' + arguments;
-  ASSERT_EQ(std::system(command.c_str()),
-            0);  // NOLINT(concurrency-mt-unsafe, bugprone-command-processor)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe, bugprone-command-processor)
+  ASSERT_EQ(std::system(command.c_str()), 0);
 }
 
 void write_library(const std::string& path, const std::string& source) {
