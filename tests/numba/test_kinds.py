@@ -250,6 +250,7 @@ UNKEEPABLE = {
         "cannot be described",
     ),
     "side effect": ("SEEN = []\n" + OVERLOAD.format("SEEN.append(0) or 1"), "changes the program"),
+    "hash": (OVERLOAD.format("hash('text') and 1"), "cannot be described"),
     "eval": (OVERLOAD.format("eval('1')"), "cannot be described"),
     "objmode": (
         "@njit\ndef value():\n    with numba.objmode(x='i8'): x = 1\n    return x",

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 _Replacement = TypeVar("_Replacement", bound="Callable[..., Any]")
 
 
-def _around(original: Callable[..., Any], replacement: Callable[..., Any]) -> Callable[..., Any]:
+def _around(original: Any, replacement: Callable[..., Any]) -> Any:
+    if isinstance(original, property):
+        return original.getter(_around(original.fget, replacement))
+
     @functools.wraps(original)
     def patched(*arguments: Any, **keywords: Any) -> Any:
         return replacement(original, *arguments, **keywords)
@@ -32,9 +35,12 @@ class Patches:
         """A decorator for a function that gets the original, and then the original's arguments.
 
         `parameters` are the names of the original's. A last one of `...` stands for any others.
+        Of a property, the getter is wrapped.
         """
         expected = parameters.split()
-        found = list(inspect.signature(getattr(owner, name)).parameters)
+        original = getattr(owner, name)
+        function = original.fget if isinstance(original, property) else original
+        found = list(inspect.signature(function).parameters)  # type: ignore[arg-type]
         if expected[-1:] == ["..."]:
             found[len(expected) - 1 :] = ["..."]
         if found != expected:

@@ -25,7 +25,7 @@ from .facts import orders_of
 from .history import history_of
 from .lookup import NAMESPACE, Lookup, Request, inherited_from
 from .loops import get_loop
-from .names import ADDRESS_IN_NAME, is_standard_function
+from .names import is_standard_function, text_of_arguments
 from .refusal import Reason, Refusal
 from .results import as_called_with, loaded_callers_of
 
@@ -108,11 +108,13 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
             library.kernkeep_usage.refusals.add(Refusal(Reason.PIPELINE))
         return result
 
-    history, arguments = history_of(self), ADDRESS_IN_NAME.sub("", str(tuple(args)))
+    history, arguments = history_of(self), text_of_arguments(args)
     promised = history.promised.pop(arguments, None)
     with global_compiler_lock, as_called_with(promised) if promised else contextlib.nullcontext():
         flags = _flags_of(self)
         options = inherited_from(flags)
+        if type(passes := self.targetoptions.get("parallel")) is dict:
+            vars(self).setdefault("kernkeep_first_options", {"parallel": dict(passes)})
 
         def compile_now() -> Any:
             # An inspection calls this long after the caller has gone.
@@ -124,20 +126,39 @@ def _compile_function(original: Any, self: Any, args: Any, return_type: Any) -> 
             request.earlier = caller.snapshot
         is_overload = self.targetoptions.get("no_cpython_wrapper", False)
         result = _get(request, is_overload or is_standard_function(function))
+        if type(passes) is dict:
+            passes.clear()  # As the compile does.
     history.compiled[arguments] = options
     result.library.kernkeep_orders = orders_of(self)
     if not is_overload:
-        result.library.kernkeep_usage.callees.add((history.number, arguments, options))
+        result.library.kernkeep_usage.callees[history.number, arguments, options] = None
     return _pass_on(result)
+
+
+def _keep_promises(callee: Any) -> None:
+    """Gives it the signatures that its loaded callers would have compiled."""
+    for caller in list(loaded_callers_of(callee._compiler).values()):
+        caller.add_signature()
 
 
 @_patches.wrap(dispatcher.Dispatcher, "disable_compile", "self val")
 def _freeze(original: Any, self: Any, val: bool = True) -> None:
-    """It must first have the signatures that its loaded callers would have compiled."""
     if val:
-        for caller in list(loaded_callers_of(self._compiler).values()):
-            caller.compile()
+        _keep_promises(self)
     original(self, val)
+
+
+@_patches.wrap(dispatcher.Dispatcher, "signatures", "self")
+def _list_arguments(original: Any, self: Any) -> Any:
+    _keep_promises(self)
+    return original(self)
+
+
+@_patches.wrap(dispatcher.Dispatcher, "nopython_signatures", "self")
+def _list_signatures(original: Any, self: Any) -> Any:
+    if usage.current() is None:  # Numba reads this to type each call, and needs no other then.
+        _keep_promises(self)
+    return original(self)
 
 
 @_patches.wrap(dispatcher.Dispatcher, "recompile", "self")

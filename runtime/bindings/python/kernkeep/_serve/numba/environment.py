@@ -14,6 +14,8 @@ import numpy as np
 from numba.core import config
 from numba.core.registry import cpu_target
 
+from . import conversions
+
 # Any other setting counts, so that one which a later Numba adds is not overlooked.
 _NO_EFFECT_ON_CODE = re.compile(
     r".*CUDA.*|CACHE_.*|DEBUG_CACHE|THREADING_LAYER.*|NUMBA_(DEFAULT_)?NUM_THREADS|GDB_BINARY"
@@ -57,6 +59,7 @@ def platform() -> str:
         "SciPy": "installed" if importlib.util.find_spec("scipy") else "absent",
         "llvmlite": llvmlite.__version__,
         "LLVM": ".".join(map(str, llvmlite.binding.llvm_version_info)),
+        "conversions of numbers": conversions.of_built_in_types(),  # Later ones are extensions.
         "system": triple,
         "CPU": cpu,
         "CPU features": features and hashlib.sha256(features.encode()).hexdigest()[:32],

@@ -16,12 +16,16 @@ from numba.core.datamodel import default_manager
 from numba.core.extending import _Intrinsic
 from numba.core.registry import cpu_target
 from numba.core.rewrites import rewrite_registry
+from numba.core.typeconv import rules
+from numba.core.typing.asnumbatype import as_numba_type
 from numba.core.typing.typeof import typeof_impl
+from numba.experimental.jitclass.base import JitClassType
 from numba.np.ufunc.dufunc import DUFunc
 from numba.np.ufunc.gufunc import GUFunc
 from numba.stencils.stencil import StencilFunc
 
 from ..patches import require
+from . import conversions
 from .names import is_importable, is_standard, is_standard_function, standard_name
 from .usage import ALWAYS, question_for
 
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 _SELF_DESCRIBING = frozenset(
     [dispatcher._DispatcherBase, _Intrinsic, DUFunc, GUFunc, StencilFunc, types.ClassType]
 )
+_PYTHON_TYPES = type(as_numba_type)().lookup
 _LOWERING_TABLES = {
     "insert_func_defn": ("_defns", "lowering"),
     "_insert_getattr_defn": ("_getattrs", "lowering of attribute"),
@@ -123,6 +128,7 @@ class Extensions:
         self._typeofs: dict[type, Extension] = {}
         self._tables: dict[str, dict[Any, Any]] = collections.defaultdict(dict)
         self._aliases: set[tuple[Any, int]] = set()
+        self._converted: list[tuple[Any, Any]] = []
         self._has_started = False
 
     def of_function(self, function: Any) -> list[Extension]:
@@ -138,6 +144,12 @@ class Extensions:
         if not self._has_started:
             self._watch_typing(cpu_target.typing_context)
             self._watch_lowering(cpu_target.target_context)
+            self._watch_conversions()
+        if self._converted:
+            pairs, self._converted = self._converted, []
+            for source, target, kind in conversions.by_hand(pairs):
+                subject = _foreign_class([source, target]) or ALWAYS
+                self._add_answer(subject, Extension("conversion", (source, target), kind))
         rewrites = {
             (kind, cls): cls for kind, each in rewrite_registry.rewrites.items() for cls in each
         }
@@ -148,6 +160,8 @@ class Extensions:
             ("reflection", pythonapi._reflectors.functions),
             ("typeof", dict(typeof_impl.registry)),
             ("rewrite", rewrites),
+            ("as_numba_type", as_numba_type.lookup),
+            ("as_numba_type function", dict(enumerate(as_numba_type.functions))),
         ):
             if table != (known := self._tables[kind]):
                 for key, code in table.items():
@@ -165,6 +179,13 @@ class Extensions:
         _after(context, "insert_function", lambda template: self._add_template(type(template)))
         _after(context, "insert_attributes", lambda template: self._add_template(type(template)))
         _after(context, "_insert_global", self._add_global)
+
+    def _watch_conversions(self) -> None:
+        def note(fromty: Any, toty: Any, by: Any) -> None:
+            self._converted.append((fromty, toty))
+
+        self._converted = conversions.other_pairs()
+        _after(rules.default_type_manager, "set_compatible", note)
 
     def _watch_lowering(self, context: Any) -> None:
         def watch(method: str, kind: str) -> None:
@@ -232,14 +253,21 @@ class Extensions:
         kind, key, code = extension
         if kind == "typeof" and not is_standard(key.__module__):
             self._typeofs[key] = extension
+        elif kind == "as_numba_type":
+            # Each jitclass registers itself, but `isinstance` knows one by its type.
+            if not isinstance(key, JitClassType) and _PYTHON_TYPES.get(key) != code:
+                self._add_answer(isinstance, extension)
+        elif kind == "as_numba_type function":
+            if _holds_foreign_code(code):
+                self._add_answer(isinstance, extension)
         elif _foreign_class([key]) or _holds_foreign_code(code):
             self._add_answer(_type_class(key) or ALWAYS, extension)
 
 
 def _after(owner: Any, method: str, action: Callable[..., None]) -> None:
-    def extended(*arguments: Any) -> None:
-        original(*arguments)
-        action(*arguments)
+    def extended(*arguments: Any, **keywords: Any) -> None:
+        original(*arguments, **keywords)
+        action(*arguments, **keywords)
 
     original = getattr(owner, method)
     setattr(owner, method, extended)
@@ -254,6 +282,8 @@ def check_hooks() -> None:
     require(pythonapi, "_boxers _unboxers _reflectors")
     require(default_manager, "_handlers")
     require(rewrite_registry, "rewrites")
+    require(as_numba_type, "functions")
+    require(rules.default_type_manager, "_types set_compatible")
 
 
 extensions = Extensions()

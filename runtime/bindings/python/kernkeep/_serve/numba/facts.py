@@ -69,6 +69,9 @@ _IDLE_MEMBERS = frozenset(
     "__orig_bases__ __parameters__ __slotnames__ __static_attributes__ __weakref__ _abc_impl "
     "_compiled_overloads _impl_cache _inline_overloads _overload_cache".split()
 )
+_READ_ANNOTATIONS = frozenset(
+    "__annotations__ annotation get_annotations get_type_hints return_annotation".split()
+)
 _IDLE_TYPE_FIELDS = frozenset(
     "_code _ctor_template_class _depth _impl_keys _key _literal_type_cache class_doc templates "
     "value_key".split()
@@ -144,7 +147,10 @@ def _of_function(function: Any, role: Role) -> Iterator[Fact]:
     for read in summary.reads:
         if read.kind == "cell" or not is_standard_code:
             is_compiled = role is Role.OVERLOAD and read.in_result
-            yield _of_read(function, read, Role.NAMED if is_compiled else inner)
+            fact = _of_read(function, read, Role.NAMED if is_compiled else inner)
+            if fact.value is hash and fact.role is Role.RUN and function.__name__ != "__hash__":
+                raise RefusedError(Reason.UNDESCRIBABLE, "hash, which differs between processes")
+            yield fact
 
 
 def _of_body(function: Any, options: Any, local_types: Any, role: Role) -> Iterator[Fact]:
@@ -164,8 +170,20 @@ def _of_dispatcher(dispatcher: Any, role: Role) -> Iterator[Fact]:
     for result in dispatcher.overloads.values():
         if getattr(result.library, "kernkeep_orders", orders) != orders:
             raise RefusedError(Reason.CHANGED, "options")
-    yield from _of_body(dispatcher.py_func, dispatcher.targetoptions, dispatcher.locals, role)
+    options = dispatcher.targetoptions | getattr(dispatcher._compiler, "kernkeep_first_options", {})
+    yield from _of_body(dispatcher.py_func, options, dispatcher.locals, role)
+    yield from _of_first_defaults(dispatcher)
     yield from _of_signatures(dispatcher, is_frozen=not dispatcher._can_compile)
+
+
+def _of_first_defaults(dispatcher: Any) -> Iterator[Fact]:
+    """Calls get those that the function had when it was decorated, even if it now has others."""
+    function = dispatcher.py_func
+    now = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+    parameters = dispatcher._compiler.pysig.parameters.values()
+    first = [each.default for each in parameters if each.default is not each.empty]
+    if list(map(id, first)) != list(map(id, now)):
+        yield Fact("defaults", first, Role.NAMED)
 
 
 def _of_signatures(dispatcher: Any, is_frozen: bool) -> Iterator[Fact]:
@@ -233,6 +251,8 @@ def _of_class(cls: Any, role: Role) -> Iterator[Fact]:
         yield Fact("members", members, role)
     elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
         yield Fact("fields", (cls._fields, cls.__new__.__defaults__), role)
+    if issubclass(cls, enum.Enum | tuple):  # Their instances are values, with no facts.
+        yield from _of_typeof(cls)
     for name, value in list(vars(cls).items()) if runs else ():
         if name == "_overload_func" and is_jitable(cls):
             yield Fact("compiles", cls.key, Role.COMPILED)
@@ -274,7 +294,11 @@ def _of_instance(thing: Any, role: Role) -> Iterator[Fact]:
         yield Fact("name", parts)
         return
     yield Fact("state", [*parts[:3], *(list(items or ()) for items in parts[3:5])])
-    for extension in extensions.of_instances(type(thing)):
+    yield from _of_typeof(type(thing))
+
+
+def _of_typeof(cls: type) -> Iterator[Fact]:
+    for extension in extensions.of_instances(cls):
         yield Fact(f"typeof {extension.key.__name__}", extension.code)
 
 
@@ -325,17 +349,29 @@ def _fields_of_dispatchers() -> frozenset[str]:
     )
 
 
+def _of_annotations(thing: Any, names: set[str]) -> Iterator[Fact]:
+    if not names.isdisjoint(_READ_ANNOTATIONS):
+        yield Fact("annotations", inspect.get_annotations(thing))
+    fields = vars(thing).get("__dataclass_fields__")
+    if fields and not names.isdisjoint(("fields", "__dataclass_fields__")):
+        yield Fact("dataclass", [(f.name, f.type, f.metadata) for f in fields.values()])
+
+
 def mentioned_attributes(thing: Any, role: Role, names: set[str]) -> Iterator[Fact]:
     """What `facts_of` leaves out, but Python code that mentions these names may take.
 
     An overload gets such objects from its argument types, as in `point.instance_class.SCALE`.
     """
     members: dict[str, Any] = {}
+    if isinstance(thing, python_types.FunctionType | type):
+        yield from _of_annotations(thing, names)
     if isinstance(thing, types.Module) and "pymod" in names:
         yield Fact("attribute pymod", thing.pymod)
     elif isinstance(thing, Dispatcher):
         if "py_func" in names:
             yield Fact("attribute py_func", thing.py_func)
+        if not names.isdisjoint(("signatures", "nopython_signatures", "overloads")):
+            yield Fact("signatures so far", thing.signatures, Role.NAMED, is_fixed=False)
         members = {name: value for name, value in vars(thing).items() if name[:1] != "_"}
     elif isinstance(thing, python_types.FunctionType) and role is not Role.RUN:
         members = vars(thing)
@@ -352,7 +388,10 @@ def mentioned_attributes(thing: Any, role: Role, names: set[str]) -> Iterator[Fa
 
 
 def suffix_of(name: str) -> str:
-    """What one of Numba's own functions takes from the configuration into the code."""
+    """What one of Numba's own objects takes from the configuration into the code."""
     if name.endswith(".set_num_threads"):
         return f", up to {config.NUMBA_NUM_THREADS}"
+    if name == "numba.core.config":  # The module as a value. All else that matters is in each key.
+        threads = config.NUMBA_NUM_THREADS, config.NUMBA_DEFAULT_NUM_THREADS, config.THREADING_LAYER
+        return f", with threads {threads}"
     return f", with {config.GDB_BINARY}" if name.startswith("numba.misc.special.gdb") else ""

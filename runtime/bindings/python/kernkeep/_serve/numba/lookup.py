@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import pickle
+import sys
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +101,11 @@ def _describe(request: Request, earlier: Snapshot | None) -> Description:
         description.add(f"option {name}", value, Role.RUN)
     _describe_inherited_options(description, request.flags)
     callees = [d for d in description.objects.values() if isinstance(d, Dispatcher)]
+    # Numba sets this inside a parallel loop, and so do programs that want no threads.
+    if getattr(sys.modules.get("numba.parfors.parfor"), "sequential_parfor_lowering", False) and (
+        request.flags.auto_parallel.enabled or any("parallel" in d.targetoptions for d in callees)
+    ):
+        description.add("parallel loops", Text("sequential"))
     if request.flags.debuginfo or any(d.targetoptions.get("debug") for d in callees):
         for label, thing in list(description.objects.items()):
             if code := getattr(thing, "__code__", None):

@@ -76,6 +76,10 @@ def plain_name(thing: Any) -> str:
     return ADDRESS_IN_NAME.sub("", full).removeprefix("__mp_main__") or "__main__"
 
 
+def text_of_arguments(numba_types: Any) -> str:
+    return ADDRESS_IN_NAME.sub("", str(tuple(numba_types)))
+
+
 def _generator_module(generator: object) -> str | None:
     """The functions of `random` and `numpy.random` are methods of one hidden object each."""
     for module, holder, name in (

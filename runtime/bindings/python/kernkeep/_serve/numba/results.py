@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import copy
 import functools
 import io
@@ -21,6 +22,7 @@ from ..._store.variants import UnloadableError
 from .history import history_of
 from .links import find_links, is_of_this_process, try_bind
 from .machine_code import MachineCode
+from .names import text_of_arguments
 from .refusal import Reason, RefusedError
 
 if TYPE_CHECKING:
@@ -97,7 +99,7 @@ def _environment(name: str, constants: list[Any], namespace: dict[str, Any]) -> 
 class LoadedCaller(NamedTuple):
     snapshot: Snapshot
     """The program when it was loaded."""
-    compile: Callable[[], Any]
+    add_signature: Callable[[], Any]
 
 
 def loaded_callers_of(compiler: Any) -> dict[str, LoadedCaller]:
@@ -106,11 +108,24 @@ def loaded_callers_of(compiler: Any) -> dict[str, LoadedCaller]:
     return callers
 
 
+def _pickled_types(callee: Any, arguments: str, objects: dict[str, Any]) -> bytes | None:
+    # Without them, only the caller's own compile can give the callee this signature.
+    with contextlib.suppress(Exception):
+        (found,) = (each for each in callee.overloads if text_of_arguments(each) == arguments)
+        _Pickler(file := io.BytesIO(), objects, None).dump(found)
+        return file.getvalue()
+    return None
+
+
+def _add_signature(label: str, pickled: bytes, objects: dict[str, Any]) -> None:
+    objects[label].compile(_Unpickler(pickled, objects).load())
+
+
 class StoredResult(NamedTuple):
     machine_code: MachineCode
     links: dict[str, tuple[str, str]]
-    callees: list[tuple[str, str, Any]]
-    """The label of each dispatcher that it calls, with the argument types and options."""
+    callees: list[tuple[str, str, Any, bytes | None]]
+    """Each dispatcher that it calls: its label, the argument types, options and pickled types."""
     details: bytes
     """A pickle that refers to the described objects."""
 
@@ -145,7 +160,11 @@ class StoredResult(NamedTuple):
         return cls(
             machine_code,
             find_links(machine_code.code, variables, objects),
-            [(labels[number], *rest) for number, *rest in used.callees if number in labels],
+            [
+                (label, arguments, options, _pickled_types(objects[label], arguments, objects))
+                for number, arguments, options in used.callees
+                if (label := labels.get(number))
+            ],
             file.getvalue(),
         )
 
@@ -209,12 +228,13 @@ class StoredResult(NamedTuple):
             # Such a type gets its size on first use, and LLVM ends the process if it has none.
             if isinstance(thing, types.DeferredType) and thing._define is not None:
                 cpu_target.target_context.data_model_manager[thing]._define()
-        for label, arguments, options in self.callees:
+        for label, arguments, options, pickled in self.callees:
             history = history_of(compiler := objects[label]._compiler)
-            used.callees.add((history.number, arguments, options))
+            used.callees[history.number, arguments, options] = None
             if arguments not in history.compiled:
                 history.promised.setdefault(arguments, options)
-                caller = LoadedCaller(description.snapshot, compiled)
+                add = pickled and functools.partial(_add_signature, label, pickled, objects)
+                caller = LoadedCaller(description.snapshot, add or compiled)
                 loaded_callers_of(compiler).setdefault(arguments, caller)
         for label, signature, options in loops:  # A ufunc casts its inputs to the first that fits.
             ufunc = objects[label]

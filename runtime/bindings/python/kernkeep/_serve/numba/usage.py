@@ -35,8 +35,8 @@ class Usage:
     """Numba's configuration, for each part of the code."""
     functions: set[tuple[str, int]] = dataclasses.field(default_factory=set)
     """The name and first line of each foreign function that was compiled."""
-    callees: set[tuple[int, str, Inherited]] = dataclasses.field(default_factory=set)
-    """The number of each dispatcher's compiler, with the argument types and options."""
+    callees: dict[tuple[int, str, Inherited], None] = dataclasses.field(default_factory=dict)
+    """The number of each dispatcher's compiler, with the argument types and options, in order."""
     loops: dict[tuple[int, Any], Inherited] = dataclasses.field(default_factory=dict)
     """The options, by the number of a ufunc's compiler and the signature, in the order of use."""
     refusals: set[Refusal] = dataclasses.field(default_factory=set)
