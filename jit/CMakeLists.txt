@@ -44,6 +44,5 @@ set_source_files_properties("${stamp_dir}/toolchain.cpp" PROPERTIES SKIP_UNITY_B
 if(KERNKEEP_JIT)
   add_dependencies(kernkeep_jit kernkeep_stamp kernkeep-jit)
 endif()
-set_property(SOURCE "${identities}" PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # It changes often.
 set_property(SOURCE added_compiler.cpp find_worker.cpp PROPERTY
   COMPILE_DEFINITIONS "KERNKEEP_VERSION=\"${PROJECT_VERSION}\"")

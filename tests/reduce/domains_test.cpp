@@ -152,12 +152,12 @@ TEST_P(LabelsInPieces, GiveTheResultsAndTheMaskOfTheWhole) {
     Options options = drawn.options;
     options.missing = Missing::mark;
     const Reduction whole = drawn.reduction(common_ops, options);
-    const Index cut = random.pick<Index>({0, drawn.length / 2, drawn.length});
+    const auto cut = random.pick<Index>({0, drawn.length / 2, drawn.length});
     std::vector<Array> states;
     for (const Slice range : {Slice{0, cut}, Slice{cut, drawn.length}}) {
       options.groups = Groups::from_labels(View(drawn.labels).slice(0, range), drawn.count);
       states.push_back(
-          drawn.reduction(common_ops, options).partial(drawn.values.slice(0, range), *range.start));
+          drawn.reduction(common_ops, options).partial(drawn.values.slice(0, range), range.start));
     }
     const Array merged = whole.merge(drawn.values, std::array{states[0].view(), states[1].view()});
     const std::vector<Array> results = whole.finish(drawn.values, merged.view());

@@ -66,7 +66,7 @@ struct Labelled {
     if (random.chance(0.2)) all.emplace_back(2, false);
     random.shuffle(all);
     Dims result;
-    for (const auto [length, is_labelled] : all) {
+    for (const auto& [length, is_labelled] : all) {
       if (is_labelled) axes.push_back(std::ssize(result));
       if (is_labelled) lengths.push_back(length);
       result.push_back(length);

@@ -66,11 +66,13 @@ class RemoteFiles : public testing::Test {
       const std::string_view variable = *each;
       if (variable.starts_with("AWS_")) names.emplace_back(variable.substr(0, variable.find('=')));
     }
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
     for (const std::string& name : names) ::unsetenv(name.c_str());
     set("HOME", home_.path());
     std::filesystem::create_directory(home_ / ".aws");
   }
 
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
   static void set(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
 
   std::string write(const std::string& name, const std::string& text) const {

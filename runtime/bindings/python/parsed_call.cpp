@@ -172,12 +172,12 @@ void ParsedCall::read_method(nb::handle name) {
 void ParsedCall::read_types(const Arguments& arguments) {
   out_ = arguments[P::out];
   if (out_) out_array_ = as_output(out_);
-  const std::optional<DType> named =
-      arguments.has(P::dtype) ? std::optional(read_dtype(arguments[P::dtype])) : std::nullopt;
 
   change_reducers([&](Reducer& reducer) {
-    std::optional<DType> type = named;
-    if (!type && out_) {
+    std::optional<DType> type;
+    if (arguments.has(P::dtype)) {
+      type = read_dtype(arguments[P::dtype]);
+    } else if (out_) {
       const std::optional<DType> of_out = dtype_of_array(out_array_);
       if (of_out) type = engine::dtype_for_output(reducer, input_.dtype(), *of_out);
     }

@@ -89,7 +89,7 @@ constexpr OpInfo mergeable_reducer{.of_nothing = missing, .word = "mergeable"};
 constexpr OpInfo gathered_reducer{
     .of_nothing = missing, .order_statistic = true, .word = "gathered"};
 
-constexpr std::size_t number_of(Op op) { return static_cast<std::size_t>(op); }
+constexpr std::size_t row_number(Op op) { return static_cast<std::size_t>(op); }
 
 /// One entry for each form, at the operation's number.
 constexpr auto by_number = [] {
@@ -99,12 +99,12 @@ constexpr auto by_number = [] {
     OpInfo info = row.info;
     info.plain = info.op;
     if (info.word.empty()) info.word = info.name;
-    forms.at(number_of(info.op)) = info;
+    forms.at(row_number(info.op)) = info;
     if (!has_nan_form(row)) continue;
     info.op = row.nan_op;
     info.name = row.nan_name;
     info.skips_nan = true;
-    forms.at(number_of(info.op)) = info;
+    forms.at(row_number(info.op)) = info;
   }
   return forms;
 }();
@@ -116,8 +116,8 @@ static_assert(std::ranges::none_of(by_number, &std::string_view::empty, &OpInfo:
 std::span<const OpInfo> operations() { return by_number; }
 
 const OpInfo& info_of(Op op) {
-  if (number_of(op) < by_number.size()) return by_number[number_of(op)];
-  throw Error(ErrorCode::invalid_argument, fmt::format("{} is not an operation", number_of(op)));
+  if (row_number(op) < by_number.size()) return by_number[row_number(op)];
+  throw Error(ErrorCode::invalid_argument, fmt::format("{} is not an operation", row_number(op)));
 }
 
 const OpInfo& info_of(const Reducer& reducer) {
@@ -128,7 +128,7 @@ const OpInfo& info_of(const Reducer& reducer) {
 }  // namespace engine
 
 std::string_view name_of(Op op) noexcept {
-  const std::size_t number = engine::number_of(op);
+  const std::size_t number = engine::row_number(op);
   return number < engine::by_number.size() ? engine::by_number[number].name : "unknown";
 }
 
