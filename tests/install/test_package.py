@@ -207,7 +207,8 @@ def test_the_library_exports_what_its_headers_declare_and_no_more(prefix):
     text = "".join(path.read_text() for path in (prefix / "include").rglob("*.hpp"))
     declared = re.findall(r"(?:class|struct) KERNKEEP_API (\w+)", text)
     declared += re.findall(r"(?<!class )KERNKEEP_API [^;{]*?(\w+)\(", text)
-    # libkernkeep_mpi reaches the core through resolve::Relay, and shares the C API's helpers.
-    names = "|".join([*declared, "Settings::from_environment", "resolve::Relay", r"c::\w+"])
+    # libkernkeep_mpi uses resolve::Relay, the engine's rules for pieces, and the C API's helpers.
+    rules = "engine::(reduced_axes|describe|why_not_in_pieces|check_placement|merge_patches)"
+    names = "|".join([*declared, "Settings::from_environment", "resolve::Relay", rules, r"c::\w+"])
     public = re.compile(rf"((typeinfo|typeinfo name|vtable) for )?kernkeep::v1::({names})\b")
     assert [symbol for symbol in symbols - c_names if not public.match(symbol)] == []
