@@ -27,7 +27,7 @@ def write_devito_source(path: Path) -> None:
 
 def seconds_of(command: list[str]) -> float:
     start = time.perf_counter()
-    subprocess.run(command, check=True)
+    subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
     return time.perf_counter() - start
 
 
