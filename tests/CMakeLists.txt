@@ -6,7 +6,7 @@ add_subdirectory(support)
 # kernkeep_label(<label> <target>...)
 #
 # Says that the tests with this CTest label run these targets. `tests-<label>` then builds them, so
-# that tools/check builds only what each stage needs. docs/developing.md lists the labels.
+# that tools/check builds only what each stage needs. Its --help lists the labels.
 function(kernkeep_label label)
   if(NOT TARGET tests-${label})
     add_custom_target(tests-${label})

@@ -62,7 +62,7 @@ class KERNKEEP_API Runtime {
   /// The kernel for `recipe`: from memory, from a cache, or else compiled and stored. A cache fault
   /// is never an error; a failure throws Error with what each tier and the compiler said.
   Kernel compile(const Recipe& recipe) const;
-  /// The same for several recipes, whose misses share one compiler process.
+  /// The same for several recipes, whose misses are compiled side by side.
   std::vector<Kernel> compile(std::span<const Recipe> recipes) const;
 
   /// `kernkeep::add_includes`, which keeps what the preprocessor did in this Runtime's cache and

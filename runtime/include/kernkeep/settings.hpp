@@ -28,7 +28,7 @@ struct Settings {
   bool no_compile = false;
   /// A level to use in place of the host's highest. `KERNKEEP_TARGET`
   std::optional<Target> target{};
-  /// The most threads that a reduction uses; 0 is no limit. `KERNKEEP_THREADS`
+  /// The most threads, or compilers, that a call uses; 0 is no limit. `KERNKEEP_THREADS`
   int threads = 0;
   /// A file, or "stderr", that receives one JSON object for each event. `KERNKEEP_LOG`
   std::string log{};
