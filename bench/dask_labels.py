@@ -110,12 +110,14 @@ def on_small_workers(folder: Path) -> None:
 def running_totals() -> None:
     import kernkeep as kk
 
-    seconds = []
-    for chunks in (3, 200, 2000):  # The first run loads the kernels.
-        start = time.perf_counter()
-        kk.Windows().sum(da.ones(chunks * 100, chunks=100)).compute(scheduler="synchronous")
-        seconds.append(time.perf_counter() - start)
-    print(f"A running total of 2,000 chunks takes {seconds[2] / seconds[1]:.1f} times that of 200")
+    for side, total in (("kernkeep", kk.Windows().sum), ("Dask", da.cumsum)):
+        seconds = []
+        for chunks in (3, 200, 2000):  # The first run loads the kernels.
+            start = time.perf_counter()
+            total(da.ones(chunks * 100, chunks=100), axis=0).compute(scheduler="synchronous")
+            seconds.append(time.perf_counter() - start)
+        _, few, many = seconds
+        print(f"{side}'s running total of 2,000 chunks: {many:.2f} s, {many / few:.1f} times 200's")
 
 
 def main() -> None:

@@ -197,6 +197,26 @@ def test_dask_holds_few_chunks_for_labels_that_lie_in_few(da, labels, op):
     assert 0 < max(held) <= 12  # Of 49: three for each year.
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_dask_holds_few_states_for_labels_that_return_often(da, axis, monkeypatch):
+    from dask.callbacks import Callback
+    from dask.sizeof import sizeof
+
+    monkeypatch.setattr("kernkeep._dask.tree.BYTES_IN_A_STRIP", 1)  # As for large chunks.
+    a = np.moveaxis(np.random.default_rng(3).random((3650, 300)), 0, axis)
+    groups = kk.Groups.from_labels(np.arange(3650) * 12 // 365 % 12)
+    held = []
+
+    def weigh_states(key, result, graph, state, *_):
+        held.append(sum(sizeof(each) for each in state["cache"].values() if type(each) is dict))
+
+    lazy = groups.mean(da.from_array(a, {axis: 30, 1 - axis: -1}), axis)
+    with Callback(posttask=weigh_states):
+        assert_same(lazy.compute(scheduler="synchronous"), groups.mean(a, axis), rtol=1e-14)
+    whole = kk.Partial(a, "mean", axis, groups=groups).states.nbytes
+    assert whole <= max(held) < 3.5 * whole
+
+
 def test_dask_makes_no_task_for_labels_that_do_not_occur(da):
     labels = np.arange(40) // 2 * 1000
     lazy = kk.Groups.from_labels(labels).sum(da.ones(40, chunks=4))

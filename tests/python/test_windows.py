@@ -128,4 +128,6 @@ def test_the_graph_of_a_running_total_has_as_many_layers_for_any_number_of_chunk
     few, many = (kk.Windows().sum(da.ones(count, chunks=1)) for count in (10, 100))
     assert len(many.dask.layers) == len(few.dask.layers)
     assert len(many.dask) <= 10 * len(few.dask)
+    # Dask's ordering takes time by the square of the tasks that have no inputs.
+    assert sum(not inputs for inputs in many.dask.get_all_dependencies().values()) == 100
     assert_same(many.compute(scheduler="synchronous"), np.arange(1.0, 101))

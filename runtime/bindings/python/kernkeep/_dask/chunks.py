@@ -117,7 +117,7 @@ def over_blocks(
 
 
 def takes_tasks(array: Any) -> bool:
-    """Whether `from_tasks` can build on it, which Dask's query planning does not allow."""
+    """Whether `from_layer` can build on it, which Dask's query planning does not allow."""
     return hasattr(array, "blocks")
 
 
@@ -127,13 +127,14 @@ def from_tasks(
     chunks: list[Chunks],
     task_at: Callable[[str, tuple[int, ...]], Any],
 ) -> Any:
-    """An array of objects, from the task for each block, given the array's name and its index.
-
-    They are one layer of the graph, as Dask's work grows with the square of the layers.
-    """
+    """An array of objects, from the task for each block, given the array's name and its index."""
     name = f"kernkeep-{tokenize(identity, task_at.__qualname__, sources)}"
-    indices = itertools.product(*(range(len(sizes)) for sizes in chunks))
-    layer = {(name, *index): task_at(name, index) for index in indices}
+    layer = {(name, *index): task_at(name, index) for index in np.ndindex(*map(len, chunks))}
+    return from_layer(name, layer, sources, chunks)
+
+
+def from_layer(name: str, layer: dict[Any, Any], sources: list[Any], chunks: list[Chunks]) -> Any:
+    """All the tasks are one layer, as Dask's work grows with the square of the layers."""
     graph = HighLevelGraph.from_collections(name, layer, sources)
     return da.Array(graph, name, tuple(chunks), meta=np.empty((0,) * len(chunks), object))
 

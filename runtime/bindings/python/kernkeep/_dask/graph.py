@@ -22,7 +22,7 @@ from .._operations import is_list
 from .._runtime import added_bundles
 from .chunks import aligned, corner_shapes, is_known, likely_shapes, over_blocks, takes_tasks
 from .ranges import by_ranges, label_ranges
-from .task import Task
+from .task import Task, results_of
 from .tree import by_tree
 from .windows import over_windows
 
@@ -152,8 +152,7 @@ def _pick(
 
 
 def _run(node: Any, *blocks: Any) -> list[Any]:
-    results = np.asarray(node).item().on_blocks(blocks).run()
-    return list(results) if isinstance(results, tuple) else [results]
+    return results_of(np.asarray(node).item().on_blocks(blocks))
 
 
 def _item(position: int, squeezed: tuple[int, ...], results: Any) -> Any:

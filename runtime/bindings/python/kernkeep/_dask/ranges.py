@@ -17,6 +17,7 @@ import numpy as np
 from .._groups import Groups
 from .._operations import is_list, operation
 from .chunks import block_key, corner_shapes, from_tasks, over_blocks, with_item
+from .task import results_of
 
 if TYPE_CHECKING:
     from .._inputs.arrays import Array
@@ -39,7 +40,7 @@ class LabelRange(NamedTuple):
 
 
 def label_ranges(task: Task, sizes: Chunks, mergeable: bool) -> list[LabelRange]:
-    """None if a tree, or gathering the whole axis, would hold less at once."""
+    """Empty if a tree, or gathering the whole axis, would hold less at once."""
     groups = task.keywords["groups"]
     if "fill" in task.keywords and any(_gives_indices(task)):
         return []  # A fill could not be told from the number of a row.
@@ -131,10 +132,9 @@ def _reduce(
         for i, spans in enumerate(spans_axis)
     ]
     try:
-        results = task.on(arrays, groups=Groups.from_labels(own.labels, own.width)).run()
+        results = results_of(task.on(arrays, groups=Groups.from_labels(own.labels, own.width)))
     except ValueError as error:  # It names a group by its number in the range.
         raise ValueError(f"counting from group {own.first}, {error}") from None
-    results = list(results) if isinstance(results, tuple) else [results]
     for result, gives_indices in zip(results, _gives_indices(task), strict=True):
         if gives_indices:
             indices = np.ma.getdata(result)

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from .chunks import Shapes
 
 
+def results_of(call: _core.Call) -> list[Any]:
+    """A list, even for one operation."""
+    results = call.run()
+    return list(results) if isinstance(results, tuple) else [results]
+
+
 @dataclass(frozen=True)
 class Task:
     """A call of `reduce` apart from its arrays: what a graph carries to the workers.

@@ -6,6 +6,7 @@ the blocks before it.
 
 from __future__ import annotations
 
+import itertools
 import sys
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ import numpy as np
 
 from .chunks import (
     aligned,
+    block_key,
     corner_shapes,
     from_tasks,
     is_known,
@@ -23,10 +25,11 @@ from .chunks import (
     takes_tasks,
     with_item,
 )
+from .tree import Tree
 
 if TYPE_CHECKING:
     from .._inputs.arrays import Array
-    from .chunks import Chunks, Shapes
+    from .chunks import Chunks
     from .task import Task
 
 # Of a block with its margins: its first index along the axis, and which of its results are wanted.
@@ -45,10 +48,10 @@ def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
         if takes_tasks(lazy[0]) and plain.on_likely_block(shapes[0]).mergeable:
             plain.prepare(shapes)
             task.prepare(shapes)
-            return _by_scan(task, plain, shapes[0], lazy, chunks, axis)
+            return _by_scan(task, Tree(plain, shapes[0]), lazy, chunks, axis)
     lazy, chunks = aligned(arrays, (axis,))
     task.prepare(corner_shapes(lazy, {}))
-    return over_blocks(partial(_resume, task, 0), (None, None), lazy, chunks, {})
+    return over_blocks(partial(_resume, task, 0, None), (), lazy, chunks, {})
 
 
 def _with_margins(task: Task, lazy: list[Any], chunks: list[Chunks], axis: int, reach: Any) -> Any:
@@ -88,22 +91,34 @@ def _at_least(least: int, sizes: Chunks) -> Chunks:
     return tuple(joined)
 
 
-def _by_scan(
-    task: Task, plain: Task, like: Shapes, lazy: list[Any], chunks: list[Chunks], axis: int
-) -> Any:
-    """A chain, not a tree, so that each block can go as soon as those before it are summed up."""
-    starts = da.from_array(np.cumsum((0, *chunks[axis][:-1])), chunks=1), (axis,)
-    states = over_blocks(partial(_partial, plain), starts, lazy, chunks, {axis: 1})
-    merge = partial(_merge, plain, like)
+def _by_scan(task: Task, steps: Tree, lazy: list[Any], chunks: list[Chunks], axis: int) -> Any:
+    """A chain, not a tree, so that each block can go as soon as those before it are summed up.
 
-    def state_before(name: str, index: tuple[int, ...]) -> Any:
-        previous = with_item(index, axis, index[axis] - 1)
-        if index[axis] <= 1:
-            return (states.name, *previous) if index[axis] else None
-        return merge, (name, *previous), (states.name, *previous)
+    For each task, Dask's ordering lists the tasks without inputs that lead to it. That takes time
+    by the square of their number, so the blocks' first indices are arguments here, not an array.
+    """
+    starts = [0, *itertools.accumulate(chunks[axis])]
 
-    all_earlier = from_tasks(plain, [states], list(states.chunks), state_before)
-    return over_blocks(partial(_resume, task), starts, [all_earlier, *lazy], chunks, {})
+    def blocks_at(index: tuple[int, ...]) -> list[Any]:
+        return [block_key(array, index) for array in lazy]
+
+    def before(name: str, index: tuple[int, ...]) -> Any:
+        return (name, *with_item(index, axis, index[axis] - 1)) if index[axis] else None
+
+    def own_at(_: str, index: tuple[int, ...]) -> Any:
+        return steps.partial, starts[index[axis]], *blocks_at(index)
+
+    def total_at(name: str, index: tuple[int, ...]) -> Any:
+        state = block_key(own, index)
+        return (steps.merge, [before(name, index), state]) if index[axis] else state
+
+    def results_at(_: str, index: tuple[int, ...]) -> Any:
+        return resume, starts[index[axis]], before(totals.name, index), *blocks_at(index)
+
+    resume = partial(_resume, task)
+    own = from_tasks(steps, lazy, chunks, own_at)
+    totals = from_tasks(steps, [own], chunks, total_at)
+    return from_tasks(task, [totals, *lazy], chunks, results_at)
 
 
 # The tasks.
@@ -115,14 +130,5 @@ def _trimmed(task: Task, axis: int, span: Array, *blocks: Any) -> list[Any]:
     return [result[wanted] for result in task.on_blocks(blocks).run_piece(first, start, stop, None)]
 
 
-def _partial(plain: Task, start: Array, *blocks: Any) -> Array:
-    return plain.on_blocks(blocks).partial(start.item())
-
-
-def _merge(plain: Task, like: Shapes, earlier: Array, later: Array) -> Array:
-    return plain.on_likely_block(like).merge([earlier, later])
-
-
-def _resume(task: Task, start: Any, earlier: Any, *blocks: Any) -> list[Any]:
-    first = int(np.ravel(start)[0])
+def _resume(task: Task, first: int, earlier: Array | None, *blocks: Any) -> list[Any]:
     return task.on_blocks(blocks).run_piece(first, 0, sys.maxsize, earlier if first > 0 else None)
