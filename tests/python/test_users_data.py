@@ -256,6 +256,17 @@ def test_a_time_alone_is_its_own_mean_and_median_whatever_lies_beside_it():
     assert_same(kk.mean(longest[0], weights=[3]), longest[0, 0])
 
 
+def test_the_std_of_dates_keeps_its_nanoseconds_whatever_lies_beside_them():
+    starts = np.array(["NaT", "1900-01-01", "2021-03-04T05:06:07.123456789"], "M8[ns]")
+    dates = (starts[:, None] + np.array([0, 30, 60])).ravel()
+    want = np.array(["NaT", 30, 30], "m8[ns]")
+    for each in (dates, da.from_array(dates, 2)):
+        assert_same(np.asarray(kk.nanstd(each.reshape(3, 3), 1, ddof=1)), want)
+        assert_same(np.asarray(kk.Windows(3).nanstd(each, ddof=1))[2::3], want)
+    pairs = np.ma.array(dates[3:].reshape(2, 3), mask=[[0, 1, 1], [0, 0, 0]])
+    assert kk.std(pairs, 1, ddof=1).tolist() == [None, 30]
+
+
 @pytest.mark.parametrize("kind", [np.asarray, da.from_array], ids=["numpy", "dask"])
 def test_a_time_that_its_type_cannot_hold_is_an_error(kind):
     long = np.array([73_000, 73_000, -73_000], "m8[D]").astype("m8[ns]")

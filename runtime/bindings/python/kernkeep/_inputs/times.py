@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._expression import expression
+from .._reducer import Reducer
 from .arrays import is_lazy
 from .conversion import Conversion
 
@@ -18,6 +20,26 @@ if TYPE_CHECKING:
 _NAT = np.iinfo(np.int64).min
 # Two ticks can lie further apart than an int64 holds.
 _DISTANCE = "where(x < y, -float64(uint64(y) - uint64(x)), float64(uint64(x) - uint64(y)))"
+# Floats cannot tell the nanoseconds of dates, so each state counts from one of its own ticks.
+_STD = """
+    struct State { T origin; double count, mean, squares; };
+    State init() { return {}; }
+    void merge(State& s, const State& other) {
+      if (other.count == 0) return;
+      if (s.count == 0) s.origin = other.origin;
+      const uint64_t ahead = uint64_t(other.origin) - uint64_t(s.origin);
+      const double apart = other.origin < s.origin ? -double(-ahead) : double(ahead);
+      const double distance = apart + other.mean - s.mean;
+      const double move = distance * other.count / (s.count + other.count);
+      s.squares += other.squares + distance * move * s.count;
+      s.mean += move;
+      s.count += other.count;
+    }
+    void step(State& s, T x) { merge(s, {x, 1, 0, 0}); }
+    double finish(const State& s, Index n, const double* ddof) {
+      return n > *ddof ? sqrt(s.squares / (n - *ddof)) : NAN;
+    }
+"""
 
 
 def refuse_zones(array: Any) -> None:
@@ -62,12 +84,18 @@ def convert(times: Any, row: Operation, keywords: dict[str, Any], nearest: bool)
     arrays: tuple[Any, ...] = ()
     finish: Any = _as_they_are
     groups = getattr(call.get("groups"), "_native", None)
-    if row.plain == "std" or "weights" in call or getattr(groups, "has_weights", False):
+    if "weights" in call or getattr(groups, "has_weights", False):
         # These need floats, which cannot tell the nanoseconds of dates so far from 1970.
         origin = np.int64(0) if row.yields == "total" else _one_of(call["a"], call.get("where"))
         call["a"] = expression(_DISTANCE, x=call["a"], y=origin)
         finish = partial(_from_distance, nearest)
         arrays = (origin if row.plain == "mean" else np.int64(initial or 0),)
+    elif row.plain == "std":
+        ddof = float(call.pop("ddof", 0))
+        call |= {"op": Reducer(_STD, row.name, parameters=1), "parameters": [ddof]}
+        if call["_missing"] == "mark_empty":
+            call["min_count"] = max(call.get("min_count", 1), math.floor(ddof) + 1)
+        finish, arrays = partial(_from_distance, nearest), (np.int64(0),)
     elif row.plain in ("sum", "mean"):
         # A sum that wraps around has the low bits of the total, and a mean in floats the high bits.
         call["op"] = [row.plain, "mean" if row.plain == "sum" else "sum", "count"]
