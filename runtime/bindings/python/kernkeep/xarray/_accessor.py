@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+import math
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -330,7 +331,22 @@ class Accessor(Reductions):
 
     def _apply(self, call: NamedCall, dim: Any) -> Any:
         dims = self._dims(dim)
+        is_several = dim is ... or (isinstance(dim, Sequence) and not isinstance(dim, str))
+        if is_several and call.gives_positions and isinstance(self._obj, xr.DataArray):
+            return self._indices(call, dims)
+        return self._along(call, dims)
 
+    def _indices(self, call: NamedCall, dims: list[Hashable]) -> dict[Hashable, Any]:
+        """The position as an index for each dimension, which is what `isel` takes."""
+        # Among equals, xarray takes the first in the order of `dims`.
+        flat = Accessor(self._obj.transpose(..., *dims))._along(call, dims)
+        sizes = [self._obj.sizes[dim] for dim in dims]
+        return {
+            dim: flat.copy(data=flat.data // math.prod(sizes[place + 1 :]) % sizes[place])
+            for place, dim in enumerate(dims)
+        }
+
+    def _along(self, call: NamedCall, dims: list[Hashable]) -> Any:
         def reduce(variable: Any) -> Any:
             if isinstance(self._obj, xr.Dataset) and set(dims).isdisjoint(variable.dims):
                 return call.on_no_dims(variable)

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from .. import _core
-from .._inputs import calendars, text, units
+from .._inputs import calendars, text, times, units
 from .._inputs.arrays import elementwise, is_masked
 from .._inputs.masked import with_nan
 from .._operations import Operation, built_in_operations
@@ -133,6 +133,10 @@ class NamedCall:
     def q_coords(self) -> dict[str, Any]:
         return {self.row.name: self.keywords["q"]} if self.row.takes_q else {}
 
+    @property
+    def gives_positions(self) -> bool:
+        return self.row.yields == "index" and not self.row.has_identity
+
     def drops(self, variable: Any) -> bool:
         """Whether a Dataset leaves this variable out, as it does text from a mean."""
         if not text.is_text(variable) or text.suits_text(self.row):
@@ -198,8 +202,9 @@ class NamedCall:
         elif text.is_text(variable) and text.suits_text(self.row):
             data, restore = text.convert(variable, self.row)
         numbers = units.magnitude(data)
-        if numbers.dtype.kind == "c":
-            raise TypeError(f"kernkeep takes no complex numbers. {INSTEAD}")
+        if isinstance(numbers.dtype, np.dtype) and numbers.dtype.kind not in "biufmM":
+            times.refuse_zones(numbers)
+            raise TypeError(f"{self.row.name} takes no values of type {numbers.dtype}. {INSTEAD}")
         skips = self.skips_nan(variable.dtype)
         op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
         result = self._reduce(numbers, op, keywords, has_gaps)
@@ -223,15 +228,14 @@ class NamedCall:
         row = self.row
         may_be_empty = has_gaps or "where" in keywords
         wants_nan = keywords.get("min_count") or (may_be_empty and not row.has_identity)
-        is_position = row.yields == "index" and not row.has_identity
         has_nan = data.dtype.kind == "f" and row.yields not in ("index", "truth")
         is_duration = data.dtype.kind == "m" and row.plain == "mean"
-        if has_nan or not (wants_nan or is_position or is_duration):
+        if has_nan or not (wants_nan or self.gives_positions or is_duration):
             result = _core.reduce(data, op, **keywords)
             return with_nan(result) if is_masked(result) else result
         # Xarray rounds a mean of durations to the tick on either side, and NumPy towards zero.
         result = reduce_marked(data, op, keywords, to_nearest=is_duration)
-        if is_position and not wants_nan:
+        if self.gives_positions and not wants_nan:
             return elementwise(partial(_checked_positions, row.name), np.empty(0, int), result)
         return with_nan(result)
 

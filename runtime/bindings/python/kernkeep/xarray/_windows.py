@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import xarray as xr
 
 from ._methods import Reductions, like
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class Rolling(Reductions):
-    """The windows of an object, from `.kk.rolling` or `.kk.cumulative`."""
+    """The windows of an object, from `.kk.rolling` or `.kk.cumulative`.
+
+    As in xarray, `argmin` and `argmax` count from the start of each window.
+    """
 
     _over = "of each window"
     _without = ("dim", "min_count", "keepdims")
@@ -35,9 +39,18 @@ class Rolling(Reductions):
             variable = call.spread(variable)
             own = replace(call, min_count=self._min_periods)
             data = own.run(variable, [self._dim], windows=self._windows)
-            return xr.Variable((*call.q_dims, *variable.dims), data, call.attrs_of(variable))
+            result = xr.Variable((*call.q_dims, *variable.dims), data)
+            if call.gives_positions:
+                result = result - self._window_starts()
+            return xr.Variable(result.dims, result.data, call.attrs_of(variable))
 
         return self._map(call, [self._dim], reduce, self._obj.coords.assign(call.q_coords))
+
+    def _window_starts(self) -> Any:
+        """Xarray pads every window to full size, which for `cumulative` is the dimension's."""
+        length = self._obj.sizes[self._dim]
+        before = length - 1 if self._windows.size is None else self._windows._native.before
+        return xr.Variable([self._dim], np.arange(length) - before)
 
 
 class Coarsen(Reductions):
