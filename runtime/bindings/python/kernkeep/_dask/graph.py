@@ -60,11 +60,7 @@ def build_graph(*, a: Any, **keywords: Any) -> Any:
     arrays = [spread(array, range(rank - array.ndim, rank), rank) for array in arrays]
 
     # Dask has threads of its own, so each task runs on one.
-    task = replace(
-        task,
-        keywords=task.keywords | {"axis": axes, "keepdims": True, "threads": 1},
-        spanning=_spanning(arrays),
-    )
+    task = replace(task, spanning=_spanning(arrays)).having(axis=axes, keepdims=True, threads=1)
     grouped = () if groups is None else groups._native.label_shape or (groups.extent,)
     guesses = dict(zip(axes, grouped, strict=False))
     whole = task.on_shapes(likely_shapes((array.shape for array in arrays), guesses))

@@ -8,7 +8,6 @@ any. That needs no states, which for so many labels would outweigh the data, and
 from __future__ import annotations
 
 import itertools
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,6 +36,9 @@ class LabelRange(NamedTuple):
     """Theirs, counted from the range's first."""
     blocks: Array
     """The numbers of the blocks that have those rows."""
+
+    def groups(self) -> Groups:
+        return Groups.from_labels(self.labels, self.width)
 
 
 def label_ranges(task: Task, sizes: Chunks, mergeable: bool) -> list[LabelRange]:
@@ -73,15 +75,15 @@ def by_ranges(task: Task, lazy: list[Any], chunks: list[Chunks], ranges: list[La
     """An array whose every block is the list of its results."""
     (axis,) = task.keywords["axis"]
     ends = np.cumsum(chunks[axis])
-    plain = replace(task, keywords=task.keywords | {"groups": None})
+    plain = task.having(groups=None)
     longest = max(ranges, key=lambda each: len(each.rows))
-    groups = Groups.from_labels(longest.labels, longest.width)
+    likely = task.having(groups=longest.groups())
     for shapes in corner_shapes(lazy, {}):
         gathered = tuple(
             (*shape[:axis], 1 if array.shape[axis] == 1 else len(longest.rows), *shape[axis + 1 :])
             for shape, array in zip(shapes, lazy, strict=True)
         )
-        plain.on_likely_block(gathered, groups=groups).prepare()
+        likely.prepare([gathered])
 
     def places(index: tuple[int, ...]) -> list[tuple[int, ...]]:
         return [with_item(index, axis, block) for block in ranges[index[axis]].blocks.tolist()]
@@ -132,7 +134,7 @@ def _reduce(
         for i, spans in enumerate(spans_axis)
     ]
     try:
-        results = results_of(task.on(arrays, groups=Groups.from_labels(own.labels, own.width)))
+        results = results_of(task.having(groups=own.groups()).on(arrays))
     except ValueError as error:  # It names a group by its number in the range.
         raise ValueError(f"counting from group {own.first}, {error}") from None
     for result, gives_indices in zip(results, _gives_indices(task), strict=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -42,17 +42,20 @@ class Task:
     # For each axis of unknown length, the arrays that are not broadcast along it.
     spanning: tuple[tuple[int, tuple[int, ...]], ...] = ()
 
-    def on(self, arrays: Sequence[Array], **more: Any) -> _core.Call:
+    def having(self, **keywords: Any) -> Task:
+        return replace(self, keywords=self.keywords | keywords)
+
+    def on(self, arrays: Sequence[Array]) -> _core.Call:
         adopt_bundles(self.bundles)
         count = len(arrays) - len(self.extras)
         values: Any = arrays[0]
         if self.formula is not None:
             values = Expression(self.formula, dict(zip(self.names, arrays[:count], strict=True)))
         extras = dict(zip(self.extras, arrays[count:], strict=True))
-        return _core.Call(a=values, **extras, **(self.keywords | more))
+        return _core.Call(a=values, **extras, **self.keywords)
 
-    def on_blocks(self, blocks: Sequence[Any], **more: Any) -> _core.Call:
-        return self.on(self.arrays_of(blocks), **more)
+    def on_blocks(self, blocks: Sequence[Any]) -> _core.Call:
+        return self.on(self.arrays_of(blocks))
 
     def arrays_of(self, blocks: Sequence[Any]) -> list[Array]:
         arrays = list(map(block_as_declared, blocks, self.types))
@@ -71,6 +74,6 @@ class Task:
         for shapes in block_shapes:
             self.on_likely_block(shapes).prepare()
 
-    def on_likely_block(self, shapes: Shapes, **more: Any) -> _core.Call:
+    def on_likely_block(self, shapes: Shapes) -> _core.Call:
         """Blocks are mostly in C order. These are never read, so their memory is never touched."""
-        return self.on(list(map(np.empty, shapes, self.types)), **more)
+        return self.on(list(map(np.empty, shapes, self.types)))

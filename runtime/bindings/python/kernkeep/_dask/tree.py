@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -53,8 +53,7 @@ def by_tree(
         task.prepare(shapes)
         steps: Tree = Tree(task, shapes[0])
     else:  # Each task gets the labels of its own block, in place of the groups.
-        keywords = task.keywords | {"groups": None}
-        steps = LabelledTree(replace(task, keywords=keywords), shapes[0], len(groups))
+        steps = LabelledTree(task.having(groups=None), shapes[0], len(groups))
         # The loop shape of a kernel depends on how many labels a block has.
         for each, count in itertools.product(shapes, {1, len(groups)}):
             steps.unlabelled(each, count).prepare()
@@ -150,7 +149,7 @@ class LabelledTree(Tree):
             labels = np.append(np.cumsum(occurs[:-1]) - 1, -1)[labels]
         axes = self.task.keywords["axis"]
         groups = Groups.from_labels(labels.reshape([labels.shape[i] for i in axes]), len(present))
-        states = self.task.on_blocks(arrays, groups=groups).partial(int(np.ravel(start)[0]))
+        states = Tree(self.task.having(groups=groups), self.like).partial(start, *arrays)
         if not states.size:
             return {-1: Strip(present[:0], states.take([], axes[0]))}
         width = math.ceil(BYTES_IN_A_STRIP / (states.size // len(present)))
@@ -169,7 +168,7 @@ class LabelledTree(Tree):
         """A call on a block of these shapes, in which no value has a label."""
         shape = np.broadcast_shapes(*shapes)
         labels = np.full([shape[axis] for axis in self.task.keywords["axis"]], -1, np.int8)
-        return self.task.on_likely_block(shapes, groups=Groups.from_labels(labels, count))
+        return self.task.having(groups=Groups.from_labels(labels, count)).on_likely_block(shapes)
 
 
 def _merge_strips(call: _core.Call, strips: list[Strip]) -> Strip:

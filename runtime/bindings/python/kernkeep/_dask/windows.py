@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import sys
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +42,7 @@ def over_windows(task: Task, arrays: list[Any], axis: int) -> Any:
         lazy, chunks = aligned(arrays, ())
         if windows.size is not None:
             return _with_margins(task, lazy, chunks, axis, windows._native)
-        plain = replace(task, keywords=task.keywords | {"windows": None})
+        plain = task.having(windows=None)
         shapes = corner_shapes(lazy, {})
         if takes_tasks(lazy[0]) and plain.on_likely_block(shapes[0]).mergeable:
             plain.prepare(shapes)
