@@ -292,6 +292,14 @@ def test_a_mask_leaves_large_integers_whole_or_says_that_it_cannot():
 
 
 @LAZY_OR_NOT
+def test_integers_with_whole_weights_have_a_whole_sum(kind):
+    both = xr.Dataset({"large": COUNTS + 2**55, "real": COUNTS * 0.5})
+    got, want = kind(both).kk.weighted(COUNTS).sum().compute(), both.weighted(COUNTS).sum()
+    assert (got.large.dtype, got.large.item()) == (np.int64, 10 * 2**55 + 30)
+    xr.testing.assert_identical(got, want)
+
+
+@LAZY_OR_NOT
 @pytest.mark.parametrize("calendar", ["360_day", *["noleap"] * FULL])
 def test_a_dataset_averages_the_dates_of_cftime(kind, calendar):
     dates = xr.date_range("2001-02-27", periods=4, calendar=calendar, use_cftime=True)

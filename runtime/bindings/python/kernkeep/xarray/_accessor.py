@@ -371,6 +371,7 @@ class Weighted(Reductions):
         if not call.row.takes_weights:
             raise TypeError(f"{call.row.name} takes no weights. {INSTEAD}")
         call.companions["weights"] = self._weights.variable
+        call.keeps_integers = call.row.name == "sum"
         return Accessor(self._obj)._apply(call, dim)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from .. import _core
+from .._expression import expression
 from .._inputs import calendars, text, times, units
 from .._inputs.arrays import elementwise, is_masked
 from .._inputs.masked import with_nan
@@ -67,6 +68,12 @@ def _is_plain_numbers(variable: Any) -> bool:
     return isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "biuf"
 
 
+def _is_whole(variable: Any) -> bool:
+    """Whether it has integers or booleans, none of which can be missing."""
+    is_integer = _is_plain_numbers(variable) and variable.dtype.kind != "f"
+    return is_integer and not is_masked(units.magnitude(variable.data))
+
+
 def _read_q(q: Any) -> Any:
     try:
         fractions = np.asarray(q, np.float64)
@@ -102,6 +109,8 @@ class NamedCall:
     """The variables of `weights` and `where`."""
     keywords: dict[str, Any]
     """What goes to the engine as it is."""
+    keeps_integers: bool = False
+    """Whether integers with whole weights have a whole sum. The engine's is a float64."""
 
     @classmethod
     def read(
@@ -205,6 +214,8 @@ class NamedCall:
         if isinstance(numbers.dtype, np.dtype) and numbers.dtype.kind not in "biufmM":
             times.refuse_zones(numbers)
             raise TypeError(f"{self.row.name} takes no values of type {numbers.dtype}. {INSTEAD}")
+        if self.keeps_integers and _is_whole(variable) and _is_whole(self.companions["weights"]):
+            numbers = expression("x * int64(w)", x=numbers, w=keywords.pop("weights"))
         skips = self.skips_nan(variable.dtype)
         op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
         result = self._reduce(numbers, op, keywords, has_gaps)
@@ -218,10 +229,8 @@ class NamedCall:
 
     def _has_enough(self, variable: Any, fewest: int) -> bool:
         """Whether `min_count` is sure to be met, so that integers can stay integers on Dask."""
-        is_whole = _is_plain_numbers(variable) and variable.dtype.kind != "f"
-        if not is_whole or "where" in self.companions or is_masked(units.magnitude(variable.data)):
-            return False
-        return self.min_count in range(fewest + 1)
+        has_all = _is_whole(variable) and "where" not in self.companions
+        return has_all and self.min_count in range(fewest + 1)
 
     def _reduce(self, data: Any, op: str, keywords: dict[str, Any], has_gaps: bool) -> Any:
         """As in xarray, a missing result is NaN."""
