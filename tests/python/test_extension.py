@@ -4,6 +4,7 @@ import inspect
 import itertools
 import pydoc
 import sys
+import weakref
 
 import kernkeep as kk
 import numpy as np
@@ -137,6 +138,40 @@ def test_calls_neither_keep_nor_drop_references():
     for _ in range(50):
         work()
     assert np.abs(np.subtract(list(map(sys.getrefcount, held)), before)).max() < 10
+
+
+@pytest.mark.parametrize("name", ["sum", "argmax", "median"])
+def test_a_call_that_resembles_the_last_gets_its_own_result(name):
+    square = np.random.default_rng(1).integers(0, 99, (4, 4)).astype(float)
+    arrays = [square, square[::-1].copy(), square.T, square[:2], square[0]]
+    arrays += [square.astype(np.int64), square.astype(">f8"), square.copy()]
+    calls = [(), (0,), (-1,), {"axis": 0}, {"keepdims": True}, {"axis": -1, "keepdims": True}]
+    calls += [{"axis": None}, {"keepdims": 0}]
+    pairs = list(itertools.product(arrays, calls))
+    for a, rest in [*pairs, *sorted(pairs, key=lambda pair: calls.index(pair[1]))]:
+        given, keywords = ((), rest) if isinstance(rest, dict) else (rest, {})
+        want = getattr(np, name)(a, *given, **keywords)
+        results = [getattr(kk, name)(a, *given, **keywords) for _ in range(4)]
+        for result in results:
+            assert_same(result, want)
+        assert not np.shares_memory(*results[-2:])
+
+
+def test_a_repeated_call_sees_changes_keeps_no_array_and_still_refuses():
+    axis = np.array(0)
+    for _ in range(3):
+        assert_same(kk.sum(A, axis), A.sum(0))
+    axis[()] = 1
+    assert_same(kk.sum(A, axis), A.sum(1))
+
+    a = np.array([1.0, np.nan, 3.0])
+    assert [kk.nanargmax(a) for _ in range(3)] == [2, 2, 2]
+    gone, a = weakref.ref(a), a[::-1].copy()
+    assert gone() is None
+    assert kk.nanargmax(a) == 0
+    a[:] = np.nan
+    with pytest.raises(ValueError, match="no values"):
+        kk.nanargmax(a)
 
 
 def test_an_argument_may_reduce_and_change_its_list_while_it_is_read():

@@ -12,8 +12,8 @@ set(package "${PROJECT_BINARY_DIR}/python/kernkeep")
 
 # The layers are linked in, so the package cannot meet another release of the shared library.
 nanobind_add_module(kernkeep_python NOMINSIZE NB_DOMAIN kernkeep NB_SUPPRESS_WARNINGS
-  arrays.cpp call.cpp classes.cpp conversions.cpp functions.cpp module.cpp parsed_call.cpp runtime.cpp
-  operations.cpp signature.cpp store.cpp)
+  arrays.cpp call.cpp classes.cpp conversions.cpp functions.cpp last_call.cpp module.cpp
+  parsed_call.cpp runtime.cpp operations.cpp signature.cpp store.cpp)
 kernkeep_host_code(kernkeep_python)
 set_target_properties(kernkeep_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")

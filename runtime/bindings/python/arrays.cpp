@@ -5,6 +5,7 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <memory>
@@ -44,6 +45,12 @@ nb::object dtype_from(nb::handle value) {
 
 std::span<const npy_intp> per_axis(PyArrayObject* array, const npy_intp* values) {
   return {values, static_cast<std::size_t>(PyArray_NDIM(array))};
+}
+
+std::endian byte_order_of(PyArrayObject* array) {
+  using enum std::endian;
+  if (PyArray_ISNOTSWAPPED(array)) return native;
+  return native == little ? big : little;
 }
 
 [[noreturn]] void refuse_type(PyArray_Descr* dtype) {
@@ -92,10 +99,16 @@ View view_of(nb::handle array) {
   PyArrayObject* const numpy = as_numpy(array);
   const std::optional<DType> type = dtype_of_array(array);
   if (!type) refuse_type(PyArray_DESCR(numpy));
-  constexpr auto swapped =
-      std::endian::native == std::endian::little ? std::endian::big : std::endian::little;
   return {PyArray_DATA(numpy), *type, shape_of(array), per_axis(numpy, PyArray_STRIDES(numpy)),
-          PyArray_ISNOTSWAPPED(numpy) ? std::endian::native : swapped};
+          byte_order_of(numpy)};
+}
+
+bool lies_like(nb::handle array, const View& view) noexcept {
+  PyArrayObject* const numpy = as_numpy(array);
+  return dtype_of_array(array) == view.stored_dtype() &&
+         byte_order_of(numpy) == view.byte_order() &&
+         std::ranges::equal(per_axis(numpy, PyArray_DIMS(numpy)), view.shape()) &&
+         std::ranges::equal(per_axis(numpy, PyArray_STRIDES(numpy)), view.strides());
 }
 
 std::optional<Output> output_of(nb::handle array, DType type, const Dims& shape) {

@@ -2,10 +2,11 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
-#include "kernkeep/array.hpp"
+#include "kernkeep/reduce.hpp"
 
 // All use of NumPy's C API. Every function needs the GIL, and a view is valid while its array
 // lives.
@@ -30,6 +31,8 @@ bool is_writable(nb::handle array) noexcept;
 std::optional<DType> dtype_of_array(nb::handle array) noexcept;
 /// The elements as they lie. Throws TypeError unless kernels can read them.
 View view_of(nb::handle array);
+/// Whether that would be `view`, but for its address.
+bool lies_like(nb::handle array, const View& view) noexcept;
 /// The elements as they lie, if they have this type and shape and the machine's byte order.
 std::optional<Output> output_of(nb::handle array, DType type, const Dims& shape);
 void* data_of(nb::handle array) noexcept;
@@ -47,5 +50,17 @@ nb::object to_ndarray(const Array& array);
 nb::object to_scalar(DType type, const void* element);
 nb::object to_dtype(DType type);
 nb::tuple to_tuple(const Dims& dims);
+
+/// What `write(address)` writes in C order: an array, or a scalar if it has no axes.
+nb::object new_result(const ResultType& type, const auto& write) {
+  if (type.shape.empty()) {
+    std::max_align_t element;
+    write(&element);
+    return to_scalar(type.dtype, &element);
+  }
+  nb::object array = new_array(type.dtype, type.shape);
+  write(data_of(array));
+  return array;
+}
 
 }  // namespace kernkeep::inline v1::python

@@ -25,8 +25,12 @@ using Lengths = std::vector<std::int64_t>;
 Arguments match_keywords(const nb::dict& keywords) {
   static const Signature* const signature = new Signature(nullptr);
   std::vector<PyObject*> values;
-  for (const auto item : keywords) values.push_back(item.second.ptr());
-  return signature->match(values.data(), 0, nb::tuple(keywords.keys()).ptr());
+  std::vector<PyObject*> names;
+  for (const auto [name, value] : keywords) {
+    names.push_back(name.ptr());
+    values.push_back(value.ptr());
+  }
+  return signature->match({values, names});
 }
 
 Missing read_missing(const std::optional<std::string>& name) {
@@ -66,7 +70,7 @@ class PendingCall {
 
   nb::list result_types() const {
     nb::list types;
-    for (const ResultType& type : parsed_.result_types()) {
+    for (const ResultType& type : parsed_.result_types(parsed_.call())) {
       types.append(nb::make_tuple(to_tuple(type.shape), to_dtype(type.dtype)));
     }
     return types;
@@ -78,7 +82,7 @@ class PendingCall {
     parsed_.runtime().compile(call.recipes());
   }
 
-  nb::object run() const { return parsed_.run(); }
+  nb::object run() const { return parsed_.run(parsed_.call()); }
 
   nb::list run_piece(std::int64_t first_index, std::int64_t start, std::int64_t stop,
                      nb::handle earlier) const {

@@ -13,6 +13,7 @@
 
 #include "arrays.hpp"
 #include "conversions.hpp"
+#include "last_call.hpp"
 #include "module.hpp"
 #include "parsed_call.hpp"
 
@@ -27,6 +28,7 @@ struct Function {
   PyObject* attributes;
   PyObject* weak_references;
   const Signature* signature;
+  LastCall* last;
 };
 
 Function& function_of(PyObject* self) { return *reinterpret_cast<Function*>(self); }
@@ -62,9 +64,17 @@ bool is_plain(const Arguments& arguments) {
          (!arguments.has(P::weights) || is_plain_array(arguments[P::weights]));
 }
 
-nb::object reduce(const Signature& signature, Arguments& arguments) {
+nb::object reduce(const Function& function, const RawArguments& given) {
+  const Signature& signature = *function.signature;
+  Arguments arguments = signature.match(given);
   if (arguments.has(P::correction, P::overwrite_input)) drop_synonyms(arguments);
-  if (is_plain(arguments)) return ParsedCall(signature.info(), arguments).run();
+  if (is_plain(arguments)) {
+    const ParsedCall parsed(signature.info(), arguments);
+    const engine::Call call = parsed.call();
+    nb::object result = parsed.run(call);
+    function.last->remember(given, call);
+    return result;
+  }
   const nb::dict keywords = arguments.to_dict();
   if (signature.info()) keywords[name_of(P::op)] = signature.name();
   return package().reduce_any(**keywords);
@@ -72,9 +82,12 @@ nb::object reduce(const Signature& signature, Arguments& arguments) {
 
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObject* keywords) {
   try {
-    const Signature& signature = *function_of(self).signature;
-    Arguments arguments = signature.match(values, PyVectorcall_NARGS(count), keywords);
-    return reduce(signature, arguments).release().ptr();
+    const std::span<PyObject* const> names(
+        keywords ? PySequence_Fast_ITEMS(keywords) : nullptr, keywords ? PyTuple_GET_SIZE(keywords) : 0);
+    const RawArguments given{{values, PyVectorcall_NARGS(count) + names.size()}, names};
+    const Function& function = function_of(self);
+    if (nb::object result = function.last->repeat(given)) return result.release().ptr();
+    return reduce(function, given).release().ptr();
   } catch (const Error& error) {
     set_exception(error);
   } catch (nb::python_error& error) {
@@ -99,6 +112,7 @@ void destroy(PyObject* self) {
   PyObject_ClearWeakRefs(self);
   Py_XDECREF(function_of(self).attributes);
   delete function_of(self).signature;
+  delete function_of(self).last;
   type->tp_free(self);
   Py_DECREF(type);
 }
@@ -149,6 +163,7 @@ nb::object make_function(nb::handle type, const Signature& signature) {
   nb::object self = own(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
   function_of(self.ptr()).call = call;
   function_of(self.ptr()).signature = new Signature(signature);
+  function_of(self.ptr()).last = new LastCall;
   self.attr("__module__") = "kernkeep";
   self.attr("__name__") = signature.name();
   self.attr("__qualname__") = signature.qualified_name();

@@ -33,20 +33,6 @@ void run_into(const engine::Call& call, std::span<Destination> destination) {
   }
 }
 
-nb::object run_to_array(const engine::Call& call, const ResultType& type) {
-  nb::object array = new_array(type.dtype, type.shape);
-  void* const data = data_of(array);
-  run_into(call, std::span(&data, 1));
-  return array;
-}
-
-nb::object run_to_scalar(const engine::Call& call, DType type) {
-  std::max_align_t element;
-  void* const data = &element;
-  run_into(call, std::span(&data, 1));
-  return to_scalar(type, data);
-}
-
 nb::object run_to_tuple(const engine::Call& call, const std::vector<ResultType>& types) {
   std::vector<nb::object> arrays;
   std::vector<void*> data;
@@ -209,8 +195,7 @@ void ParsedCall::unfold_q(std::size_t result, Dims& shape) const {
   shape = unfolded;
 }
 
-std::vector<ResultType> ParsedCall::result_types() const {
-  const engine::Call call = this->call();
+std::vector<ResultType> ParsedCall::result_types(const engine::Call& call) const {
   std::vector<ResultType> types;
   for (std::size_t i = 0; i < reducers().size(); ++i) {
     unfold_q(i, types.emplace_back(call.result_type(i)).shape);
@@ -243,27 +228,25 @@ engine::Call ParsedCall::call() const {
   }
 }
 
-nb::object ParsedCall::run() const {
-  const engine::Call call = this->call();
+nb::object ParsedCall::run(const engine::Call& call) const {
   if (options_.missing != Missing::refuse) {
     const nb::list results = to_python(without_gil([&] { return call.run(); }));
     return only_ ? nb::object(results[0]) : nb::tuple(results);
   }
-  if (!only_) return run_to_tuple(call, result_types());
-  if (!q_array_) return run_one(call, call.result_type(0));
-  ResultType unfolded = call.result_type(0);
-  unfold_q(0, unfolded.shape);
-  return run_one(call, unfolded);
+  if (!only_) return run_to_tuple(call, result_types(call));
+  if (q_array_) return run_one(call, result_types(call).front());
+  return run_one(call, call.result_type(0));
 }
 
 nb::object ParsedCall::run_one(const engine::Call& call, const ResultType& type) const {
-  if (!out_) return type.shape.empty() ? run_to_scalar(call, type.dtype) : run_to_array(call, type);
+  const auto write = [&](void* const data) { run_into(call, std::span(&data, 1)); };
+  if (!out_) return new_result(type, write);
 
   if (const auto output = output_of(out_array_, type.dtype, type.shape);
       output && type.shape == call.result_type(0).shape) {
     run_into(call, std::span(&*output, 1));
   } else {
-    imported("kernkeep._inputs.arrays", "store")(run_to_array(call, type), out_array_);
+    imported("kernkeep._inputs.arrays", "store")(new_result(type, write), out_array_);
   }
   return nb::borrow(out_);
 }

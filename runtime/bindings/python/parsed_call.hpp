@@ -23,10 +23,10 @@ class ParsedCall {
   void keep_results_whole();
 
   engine::Call call() const;
-  /// What the call returns: `out`, or one result, or a tuple of them for a list of operations.
-  nb::object run() const;
+  /// What that call returns: `out`, or one result, or a tuple of them for a list of operations.
+  nb::object run(const engine::Call& call) const;
   /// The type and shape of each result.
-  std::vector<ResultType> result_types() const;
+  std::vector<ResultType> result_types(const engine::Call& call) const;
   /// The engine's results as NumPy's arrays.
   nb::list to_python(const std::vector<Array>& results) const;
 

@@ -167,8 +167,9 @@ Parameter Signature::find(PyObject* keyword) const {
   refuse(fmt::format("got an unexpected keyword argument {}", nb::repr(keyword).c_str()));
 }
 
-Arguments Signature::match(PyObject* const* values, std::size_t positional,
-                           PyObject* keywords) const {
+Arguments Signature::match(const RawArguments& given) const {
+  PyObject* const* values = given.values.data();
+  std::size_t positional = given.values.size() - given.names.size();
   Arguments arguments;
   if (self_) {
     if (positional == 0) refuse(fmt::format("must be called on a {}", row_of(*self_).type));
@@ -187,8 +188,8 @@ Arguments Signature::match(PyObject* const* values, std::size_t positional,
     }
   };
   for (std::size_t i = 0; i < positional; ++i) take(slots_[i].parameter, values[i]);
-  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
-    const Parameter parameter = find(PyTuple_GET_ITEM(keywords, i));
+  for (std::size_t i = 0; i < given.names.size(); ++i) {
+    const Parameter parameter = find(given.names[i]);
     if ((seen & Arguments::bit_of(parameter)) != 0) {
       refuse(fmt::format("got multiple values for argument '{}'", name_of(parameter)));
     }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,12 @@ inline constexpr std::size_t parameter_count = 22;
 const char* name_of(Parameter parameter) noexcept;
 using kernkeep::name_of;
 
+/// The arguments of a vectorcall as Python passes them.
+struct RawArguments {
+  std::span<PyObject* const> values;  ///< Those given by position, and then those with `names`.
+  std::span<PyObject* const> names;
+};
+
 /// The arguments of one call, borrowed. Those that were left out, or mean the default, are null.
 class Arguments {
  public:
@@ -78,8 +85,8 @@ class Signature {
   /// With no `info`, that of `reduce`. A method's `self` is its `groups` or its `windows`.
   explicit Signature(const engine::OpInfo* info, std::optional<Parameter> self = {});
 
-  /// The arguments of a vectorcall. Throws TypeError where a Python function would.
-  Arguments match(PyObject* const* values, std::size_t positional, PyObject* keywords) const;
+  /// Throws TypeError where a Python function would.
+  Arguments match(const RawArguments& given) const;
 
   const engine::OpInfo* info() const noexcept { return info_; }
   std::string name() const;

@@ -121,7 +121,7 @@ void Call::run(Plan& plan, const CallArguments& call, std::span<void* const> res
   const Index first_position = call.piece ? call.piece->first_position : 0;
   for (const Stage& stage : plan.stages()) {
     const auto write = [&](const kernels::Arguments& with, std::span<void* const> targets) {
-      return stage.run(call, plan.domain(), with, targets, first_position);
+      return stage.run(call, plan.domain(), with, stage.origin_of(call, targets, first_position));
     };
     write_results(
         stage, {plan.result_types(), results, call.outputs, arrays, plan.domain().grouped}, write);

@@ -44,6 +44,8 @@ class Call {
   std::vector<Array> run(const PieceOfLines& piece) const;
 
  private:
+  friend class RepeatedCall;
+
   std::vector<Array> run_to_arrays(Plan& plan, const CallArguments& call) const;
   /// `arrays` are the results themselves, if they are Arrays.
   void run(Plan& plan, const CallArguments& call, std::span<void* const> results,

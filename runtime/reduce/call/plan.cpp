@@ -75,15 +75,18 @@ void Stage::load(const Runtime& runtime) const {
   schedule->cut(bound.kernels);
 }
 
-Index Stage::run(const CallArguments& call, const Domain& domain, const kernels::Arguments& with,
-                 std::span<void* const> targets, Index first_position,
-                 const StateRecords* records) const {
+Addresses Stage::origin_of(const CallArguments& call, std::span<void* const> targets,
+                           Index first_position) const {
   Addresses origin;
   std::size_t stream = 0;
   for (const View& view : call.input.views()) origin[stream++] = std::bit_cast<Index>(view.data());
   if (schedule->layout.has_positions()) origin[stream++] = first_position + call.options.origin;
   for (void* const target : targets) origin[stream++] = std::bit_cast<Index>(target);
+  return origin;
+}
 
+Index Stage::run(const CallArguments& call, const Domain& domain, const kernels::Arguments& with,
+                 const Addresses& origin, const StateRecords* records) const {
   Team team(call.options.execution, call.runtime, work);
   schedule->run({call, domain, origin, bound.kernels, with, records}, team);
   return team.leader().first_refused;

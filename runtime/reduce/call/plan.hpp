@@ -23,11 +23,13 @@ struct Stage {
 
   /// Loads or compiles its kernels. Throws Error.
   void load(const Runtime& runtime) const;
-  /// Writes each slot's result, or else `records`, to `targets`. Returns the first group whose
-  /// result a kernel refused, 0 where there are no groups, or `none_refused`.
+  /// Where each stream starts: the input's, and then `targets`.
+  Addresses origin_of(const CallArguments& call, std::span<void* const> targets,
+                      Index first_position) const;
+  /// Writes each slot's result, or else `records`, to the targets of `origin`. Returns the first
+  /// group whose result a kernel refused, 0 where there are no groups, or `none_refused`.
   Index run(const CallArguments& call, const Domain& domain, const kernels::Arguments& with,
-            std::span<void* const> targets, Index first_position,
-            const StateRecords* records = nullptr) const;
+            const Addresses& origin, const StateRecords* records = nullptr) const;
   kernels::Arguments arguments() const {
     return {bound.results.data(), fractions.data(), std::ssize(fractions)};
   }

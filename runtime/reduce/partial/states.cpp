@@ -114,7 +114,8 @@ Array States::of_piece(std::optional<Index> first_position) const {
   stage.load(call.runtime);
   auto* const bytes = static_cast<char*>(states.data());
   void* const records = bytes + StateTag::size;
-  stage.run(call, domain, stage.arguments(), {&records, 1}, first_position.value_or(0), &records_);
+  stage.run(call, domain, stage.arguments(),
+            stage.origin_of(call, {&records, 1}, first_position.value_or(0)), &records_);
 
   const bool is_unplaced = !first_position && stage.bound.pass.needs_positions() &&
                            call.input.views().front().size() > 0;
