@@ -166,6 +166,18 @@ def test_nat_spreads_through_the_plain_forms_as_in_numpy(times):
     assert_same(kk.last(times, 1), times[:, -1])
 
 
+@pytest.mark.parametrize("kind", [np.asarray, da.from_array], ids=["numpy", "dask"])
+def test_nat_is_told_from_the_ticks_beside_it(kind):
+    ticks = [[1 - 2**63, 2**63 - 1], [2**63 - 1, -(2**63)], [1 - 2**63, 1 - 2**63]]
+    times = np.array(ticks).view("m8[ns]")
+    least = times[0, 0]
+    assert_same(np.asarray(kk.argmax(kind(times), 1)), times.argmax(1))
+    assert_same(np.asarray(kk.max(kind(times), 1, initial=least)), times.max(1))
+    assert np.isnat(np.asarray(kk.sum(kind(times[1, [0, 0, 1]]))))  # It is no overflow.
+    for name in ("mean", "median", "std"):
+        assert np.isnat(np.asarray(kk.reduce(kind(times[1:]), name, 1))).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("times", [DATES, DURATIONS], ids=["datetime64", "timedelta64"])
 @pytest.mark.parametrize("name", ["max", "mean", "median", "std"])
 def test_nat_is_skipped_as_in_pandas(times, name):

@@ -78,7 +78,9 @@ ParsedCall::ParsedCall(const engine::OpInfo* info, const Arguments& arguments)
 }
 
 void ParsedCall::keep_results_whole() {
-  change_reducers([](Reducer& reducer) { reducer = reducer.with_whole_result(); });
+  change_reducers([](Reducer& reducer) {
+    if (!reducer.mergeable()) reducer = reducer.with_whole_result();
+  });
 }
 
 Input ParsedCall::read_input(nb::handle values) {

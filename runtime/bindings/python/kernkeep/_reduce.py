@@ -6,7 +6,7 @@ Dask, and marks the results that are missing. `_inputs` then turns the results b
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from ._expression import Expression
 from ._inputs import centred, masked, nullable, times
 from ._inputs.arrays import as_values, elementwise, is_lazy
 from ._operations import is_list, operation
+
+if TYPE_CHECKING:
+    from ._inputs.conversion import Conversion
 
 # Stored pickles hold this name.
 reduce = _core.reduce
@@ -68,27 +71,21 @@ def _as_numbers(a: Any, op: Any, keywords: dict[str, Any]) -> tuple[Any, Any, di
 def _converted(a: Any, nulls: Any, op: Any, keywords: dict[str, Any], nearest: bool = False) -> Any:
     """One operation. NA and NaT count as NaN, which the integers that hold them do not have."""
     row = operation(op)
-    is_time = a.dtype.kind in "mM"
-    a, nulls = (a, times.nulls_of(a, row)) if is_time else nullable.for_row(a, nulls, row, keywords)
+    if a.dtype.kind in "mM":
+        return _restored(times.convert(a, row, keywords, nearest))
+    a, nulls = nullable.for_row(a, nulls, row, keywords)
     given = keywords
     if nulls is not None and (row.skips_nan or not row.needs_positions):
         keywords = masked.narrowed(keywords, ~nulls)
-
-    if is_time or "mean" in keywords:
-        call = (
-            times.convert(a, row, keywords, nearest)
-            if is_time
-            else centred.convert(a, row, keywords)
-        )
-        results = _run(**call.keywords)
-        parts = results if isinstance(results, tuple) else (results,)
-        result = elementwise(call.restore, call.like, *parts, *call.arrays)
+    if "mean" in keywords:
+        result = _restored(centred.convert(a, row, keywords))
     else:
         result = _run(a=a, op=op, **keywords)
     if nulls is None or row.skips_nan or row.yields == "truth":
         return result
 
-    # The engine has not seen the nulls. Like a NaN, each one shows in the results that it is in.
+    # Like a NaN, an NA shows in each result that it is in. The engine cannot know which those are:
+    # no integer is spare to stand for NA, so they are a second array, and `where` only leaves out.
     same = {name: given[name] for name in _SAME_RESULTS if name in given}
     if "groups" in same:
         same["groups"] = same["groups"]._unweighted
@@ -108,6 +105,12 @@ _SAME_RESULTS = (
     "threads",
     "runtime",
 )
+
+
+def _restored(call: Conversion) -> Any:
+    results = _run(**call.keywords)
+    parts = results if isinstance(results, tuple) else (results,)
+    return elementwise(call.restore, call.like, *parts, *call.arrays)
 
 
 def _run(**keywords: Any) -> Any:

@@ -61,9 +61,9 @@ def operations_on_nulls(row: Operation) -> list[str]:
 
 
 def show_nulls(result: Any, is_shown: Any, index: Any = None) -> Any:
-    """The result as it is if each null is a NaN: the first one's index, NaT, or else missing."""
+    """The result as it is if each null is a NaN: the first one's index, or else missing."""
     values, mask = np.ma.getdata(result), np.ma.getmaskarray(result)
-    if index is None and values.dtype.kind not in "mM":
+    if index is None:
         return np.ma.array(values, mask=mask | is_shown)
-    values = np.where(is_shown, np.array("NaT", values.dtype) if index is None else index, values)
+    values = np.where(is_shown, index, values)
     return np.ma.array(values, mask=mask & ~is_shown) if np.ma.isMaskedArray(result) else values

@@ -1,4 +1,7 @@
-"""datetime64 and timedelta64, as their ticks."""
+"""datetime64 and timedelta64, as their ticks.
+
+NaT is the least int64, so the pass that reduces the ticks also finds the results that it shows in.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from .._expression import expression
 from .._reducer import Reducer
 from .arrays import is_lazy
 from .conversion import Conversion
+from .masked import narrowed
 
 if TYPE_CHECKING:
     from .._operations import Operation
@@ -35,11 +39,13 @@ _STD = """
       s.mean += move;
       s.count += other.count;
     }
-    void step(State& s, T x) { merge(s, {x, 1, 0, 0}); }
+    void step(State& s, T x) { merge(s, {x, 1, 0, x == INT64_MIN ? NAN : 0.0}); }  // NaT spreads.
     double finish(const State& s, Index n, const double* ddof) {
       return n > *ddof ? sqrt(s.squares / (n - *ddof)) : NAN;
     }
 """
+# This keeps the order of all times, but NaT wraps around to be the greatest.
+_TICK_BEFORE = "int64(uint64(x) - 1)"
 
 
 def refuse_zones(array: Any) -> None:
@@ -51,20 +57,18 @@ def refuse_zones(array: Any) -> None:
             )
 
 
-def nulls_of(times: Any, row: Operation) -> Any:
-    """Which are NaT, if that can matter. As in NumPy, it is true for `any` and `all`."""
-    if row.yields == "truth":
-        return None
-    nulls = _ticks(times) == _NAT
-    return nulls if is_lazy(nulls) or nulls.any() else None
-
-
 def convert(times: Any, row: Operation, keywords: dict[str, Any], nearest: bool) -> Conversion:
     """As in NumPy, a mean is rounded towards zero, unless it is to be the `nearest` tick."""
     for name in keywords.keys() & {"dtype", "mean"}:
         raise TypeError(f"{name} cannot be given for values of {times.dtype}")
-    call = keywords | {"a": _ticks(times), "op": row.name}
-    if row.yields in ("index", "truth"):
+    ticks = _ticks(times)
+    call = keywords | {"a": ticks, "op": row.name}
+    if row.skips_nan:
+        is_time = ticks != _NAT
+        call = narrowed(call, is_time) if is_lazy(is_time) or not is_time.all() else call
+    elif row.plain in ("max", "argmax"):
+        call["a"] = expression(_TICK_BEFORE, x=ticks)
+    if row.yields in ("index", "truth"):  # As in NumPy, NaT is true.
         like = np.empty(0, np.int64 if row.yields == "index" else bool)
         return Conversion(call, np.asanyarray, np.ma.array(like) if call["_missing"] else like)
 
@@ -86,8 +90,9 @@ def convert(times: Any, row: Operation, keywords: dict[str, Any], nearest: bool)
     groups = getattr(call.get("groups"), "_native", None)
     if "weights" in call or getattr(groups, "has_weights", False):
         # These need floats, which cannot tell the nanoseconds of dates so far from 1970.
-        origin = np.int64(0) if row.yields == "total" else _one_of(call["a"], call.get("where"))
-        call["a"] = expression(_DISTANCE, x=call["a"], y=origin)
+        origin = np.int64(0) if row.yields == "total" else _one_of(ticks, call.get("where"))
+        formula = f"where(x == nat, gap, {_DISTANCE})"
+        call["a"] = expression(formula, x=ticks, y=origin, nat=np.int64(_NAT), gap=np.nan)
         finish = partial(_from_distance, nearest)
         arrays = (origin if row.plain == "mean" else np.int64(initial or 0),)
     elif row.plain == "std":
@@ -100,9 +105,16 @@ def convert(times: Any, row: Operation, keywords: dict[str, Any], nearest: bool)
         # A sum that wraps around has the low bits of the total, and a mean in floats the high bits.
         call["op"] = [row.plain, "mean" if row.plain == "sum" else "sum", "count"]
         finish = partial(_sum, initial or 0) if row.plain == "sum" else partial(_mean, nearest)
+    elif row.name == "max":
+        call["initial"] = None if initial is None else initial - 1
+        finish = _tick_after
+    elif row.yields == "same":
+        call["initial"] = initial
     else:
-        call |= {"_whole": row.yields == "real", "initial": initial}
+        call |= {"_whole": row.yields == "real", "op": [row.name]}
         finish = _range if row.yields == "difference" else finish
+    if isinstance(call["op"], list) and not row.skips_nan and 0 not in times.shape:
+        call["op"], finish = [*call["op"], "min"], partial(_unless_nat, finish)
     if initial is not None and row.yields == "total":
         call["_missing"] = "mark"  # With an initial value, a sum of none is not empty.
     return Conversion(call, partial(_as_times, dtype, fill, finish), np.ma.array([], dtype), arrays)
@@ -168,6 +180,17 @@ def _as_they_are(ticks: Any) -> tuple[Any, Any]:
 
 def _not_a_time(result: Any) -> tuple[Any, Any]:
     return np.full(result.shape, _NAT), np.nan
+
+
+def _tick_after(ticks: Any) -> tuple[Any, Any]:
+    return ticks + 1, np.nan
+
+
+def _unless_nat(finish: Any, *results: Any) -> tuple[Any, Any]:
+    """The last of the results is the least tick."""
+    ticks, estimate = finish(*results[:-1])
+    has_nat = results[-1] == _NAT
+    return np.where(has_nat, _NAT, ticks), np.where(has_nat, np.nan, estimate)
 
 
 def _range(ticks: Any) -> tuple[Any, Any]:
