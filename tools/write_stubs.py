@@ -125,11 +125,21 @@ def overloads(
 
 
 def definitions(owner: object, indent: str) -> str:
-    return "\n".join(
-        f"{indent}@overload\n" + wrapped(f"def {name}({parameters}) -> {result}: ...", indent)
+    """A form that skips NaN is another name for its plain form, if their types are the same."""
+    types = {
+        name: list(overloads(name, getattr(owner, name), is_method=bool(indent)))
         for name in sorted(_core.__all__)
-        for parameters, result in overloads(name, getattr(owner, name), is_method=bool(indent))
-    )
+    }
+    lines, aliases = [], []
+    for name, own in types.items():
+        plain = name if name == "reduce" else operation(name).plain
+        if plain != name and types[plain] == own:
+            aliases.append(f"{indent}{name} = {plain}")
+            continue
+        for parameters, result in own:
+            lines.append(f"{indent}@overload")
+            lines.append(wrapped(f"def {name}({parameters}) -> {result}: ...", indent))
+    return "\n".join([*lines, "", *aliases])
 
 
 def stubs() -> str:

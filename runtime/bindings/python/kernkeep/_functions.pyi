@@ -77,20 +77,6 @@ def exact_mean(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
         groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
         **options: Unpack[Options]) -> Any: ...
 @overload
-def exact_nanmean(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def exact_nanmean(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def exact_nansum(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def exact_nansum(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
 def exact_sum(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
 @overload
 def exact_sum(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
@@ -134,102 +120,6 @@ def min(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
 @overload
 def min(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
         initial: Scalar = ..., where: ArrayLike = ..., *, dtype: DTypeLike | None = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def nanargmax(a: NDArray[Any], **options: Unpack[Options]) -> np.int64: ...
-@overload
-def nanargmax(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanargmin(a: NDArray[Any], **options: Unpack[Options]) -> np.int64: ...
-@overload
-def nanargmin(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanfirst(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
-@overload
-def nanfirst(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanlast(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
-@overload
-def nanlast(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanmax(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
-@overload
-def nanmax(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
-        initial: Scalar = ..., where: ArrayLike = ..., *, dtype: DTypeLike | None = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def nanmean(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanmean(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def nanmedian(a: Numbers, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanmedian(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-        overwrite_input: bool = ..., keepdims: bool = ..., *, dtype: DTypeLike | None = ...,
-        where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanmin(a: NDArray[Element], **options: Unpack[Options]) -> Element: ...
-@overload
-def nanmin(a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
-        initial: Scalar = ..., where: ArrayLike = ..., *, dtype: DTypeLike | None = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def nanpercentile(a: Numbers, q: float, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanpercentile(a: Values, q: ArrayLike | None, axis: Axis = ..., out: NDArray[Any] | None = ...,
-        overwrite_input: bool = ..., method: str = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanprod(a: Numbers, **options: Unpack[Options]) -> np.number[Any]: ...
-@overload
-def nanprod(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., keepdims: bool = ..., initial: Scalar = ...,
-        where: ArrayLike = ..., *, groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanquantile(a: Numbers, q: float, **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanquantile(a: Values, q: ArrayLike | None, axis: Axis = ..., out: NDArray[Any] | None = ...,
-        overwrite_input: bool = ..., method: str = ..., keepdims: bool = ..., *,
-        dtype: DTypeLike | None = ..., where: ArrayLike = ..., groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanstd(a: Numbers, *, ddof: float = ..., **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanstd(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., ddof: float = ..., keepdims: bool = ..., *,
-        where: ArrayLike = ..., mean: ArrayLike | None = ..., correction: float | None = ...,
-        groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
-        **options: Unpack[Options]) -> Any: ...
-@overload
-def nansum(a: Numbers, **options: Unpack[Options]) -> np.number[Any]: ...
-@overload
-def nansum(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., keepdims: bool = ..., initial: Scalar = ...,
-        where: ArrayLike = ..., *, groups: GroupMethods | None = ...,
-        windows: WindowMethods | None = ..., **options: Unpack[Options]) -> Any: ...
-@overload
-def nanvar(a: Numbers, *, ddof: float = ..., **options: Unpack[Options]) -> np.floating[Any]: ...
-@overload
-def nanvar(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-        out: NDArray[Any] | None = ..., ddof: float = ..., keepdims: bool = ..., *,
-        where: ArrayLike = ..., mean: ArrayLike | None = ..., correction: float | None = ...,
         groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
         **options: Unpack[Options]) -> Any: ...
 @overload
@@ -295,6 +185,23 @@ def var(a: Values, axis: Axis = ..., dtype: DTypeLike | None = ..., out: NDArray
         groups: GroupMethods | None = ..., windows: WindowMethods | None = ...,
         **options: Unpack[Options]) -> Any: ...
 
+exact_nanmean = exact_mean
+exact_nansum = exact_sum
+nanargmax = argmax
+nanargmin = argmin
+nanfirst = first
+nanlast = last
+nanmax = max
+nanmean = mean
+nanmedian = median
+nanmin = min
+nanpercentile = percentile
+nanprod = prod
+nanquantile = quantile
+nanstd = std
+nansum = sum
+nanvar = var
+
 class GroupMethods:
     @overload
     def all(self, a: NDArray[Any], axis: Axis = ...,
@@ -336,20 +243,6 @@ class GroupMethods:
             **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
     @overload
     def exact_mean(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def exact_nanmean(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def exact_nanmean(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def exact_nansum(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def exact_nansum(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
             out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
             **options: Unpack[Options]) -> Any: ...
     @overload
@@ -400,108 +293,6 @@ class GroupMethods:
     @overload
     def min(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ..., keepdims: bool = ...,
             initial: Scalar = ..., where: ArrayLike = ..., *, dtype: DTypeLike | None = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanargmax(self, a: NDArray[Any], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.int64]: ...
-    @overload
-    def nanargmax(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanargmin(self, a: NDArray[Any], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.int64]: ...
-    @overload
-    def nanargmin(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanfirst(self, a: NDArray[Element], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[Element]: ...
-    @overload
-    def nanfirst(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanlast(self, a: NDArray[Element], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[Element]: ...
-    @overload
-    def nanlast(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanmax(self, a: NDArray[Element], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[Element]: ...
-    @overload
-    def nanmax(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., initial: Scalar = ..., where: ArrayLike = ..., *,
-            dtype: DTypeLike | None = ..., **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanmean(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanmean(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., keepdims: bool = ..., *, where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanmedian(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanmedian(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            overwrite_input: bool = ..., keepdims: bool = ..., *, dtype: DTypeLike | None = ...,
-            where: ArrayLike = ..., **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanmin(self, a: NDArray[Element], axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[Element]: ...
-    @overload
-    def nanmin(self, a: Values, axis: Axis = ..., out: NDArray[Any] | None = ...,
-            keepdims: bool = ..., initial: Scalar = ..., where: ArrayLike = ..., *,
-            dtype: DTypeLike | None = ..., **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanpercentile(self, a: Numbers, q: ArrayLike | None, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanpercentile(self, a: Values, q: ArrayLike | None, axis: Axis = ...,
-            out: NDArray[Any] | None = ..., overwrite_input: bool = ..., method: str = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanprod(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.number[Any]]: ...
-    @overload
-    def nanprod(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., keepdims: bool = ..., initial: Scalar = ...,
-            where: ArrayLike = ..., **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanquantile(self, a: Numbers, q: ArrayLike | None, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanquantile(self, a: Values, q: ArrayLike | None, axis: Axis = ...,
-            out: NDArray[Any] | None = ..., overwrite_input: bool = ..., method: str = ...,
-            keepdims: bool = ..., *, dtype: DTypeLike | None = ..., where: ArrayLike = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanstd(self, a: Numbers, axis: Axis = ..., *, ddof: float = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanstd(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., ddof: float = ..., keepdims: bool = ..., *,
-            where: ArrayLike = ..., mean: ArrayLike | None = ..., correction: float | None = ...,
-            **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nansum(self, a: Numbers, axis: Axis = ...,
-            **options: Unpack[Options]) -> NDArray[np.number[Any]]: ...
-    @overload
-    def nansum(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., keepdims: bool = ..., initial: Scalar = ...,
-            where: ArrayLike = ..., **options: Unpack[Options]) -> Any: ...
-    @overload
-    def nanvar(self, a: Numbers, axis: Axis = ..., *, ddof: float = ...,
-            **options: Unpack[Options]) -> NDArray[np.floating[Any]]: ...
-    @overload
-    def nanvar(self, a: Values, axis: Axis = ..., dtype: DTypeLike | None = ...,
-            out: NDArray[Any] | None = ..., ddof: float = ..., keepdims: bool = ..., *,
-            where: ArrayLike = ..., mean: ArrayLike | None = ..., correction: float | None = ...,
             **options: Unpack[Options]) -> Any: ...
     @overload
     def percentile(self, a: Numbers, q: ArrayLike | None, axis: Axis = ...,
@@ -568,5 +359,22 @@ class GroupMethods:
             out: NDArray[Any] | None = ..., ddof: float = ..., keepdims: bool = ..., *,
             where: ArrayLike = ..., mean: ArrayLike | None = ..., correction: float | None = ...,
             **options: Unpack[Options]) -> Any: ...
+
+    exact_nanmean = exact_mean
+    exact_nansum = exact_sum
+    nanargmax = argmax
+    nanargmin = argmin
+    nanfirst = first
+    nanlast = last
+    nanmax = max
+    nanmean = mean
+    nanmedian = median
+    nanmin = min
+    nanpercentile = percentile
+    nanprod = prod
+    nanquantile = quantile
+    nanstd = std
+    nansum = sum
+    nanvar = var
 
 WindowMethods = GroupMethods
