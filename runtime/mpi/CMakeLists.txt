@@ -5,8 +5,8 @@ set(layers "${PROJECT_BINARY_DIR}/layers")
 file(MAKE_DIRECTORY "${layers}/mpi")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${layers}/mpi/mpi" SYMBOLIC)
 add_library(kernkeep_protocol OBJECT EXCLUDE_FROM_ALL
-  artifacts.cpp blocks.cpp calls.cpp collective.cpp description.cpp failures.cpp piece.cpp prepare.cpp
-  ranks.cpp reduce.cpp states.cpp stored_entries.cpp)
+  artifacts.cpp blocks.cpp calls.cpp collective.cpp failures.cpp piece.cpp ranks.cpp reduce.cpp
+  states.cpp stored_entries.cpp)
 kernkeep_host_code(kernkeep_protocol)
 kernkeep_precompile(kernkeep_protocol)
 set_target_properties(kernkeep_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)

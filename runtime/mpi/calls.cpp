@@ -1,17 +1,17 @@
 #include "calls.hpp"
 
-#include "prepare.hpp"
+#include "missing_kernels.hpp"
 
 namespace kernkeep::inline v1::mpi {
 namespace {
 
-/// `find_missing` gives this rank's MissingKernels, and `finish` runs once every rank has its
-/// kernels.
-void prepare_together(Ranks ranks, const auto& find_missing, const auto& finish) {
+/// `list` gives this rank's recipes, and `finish` runs once every rank has its kernels.
+void prepare_together(Ranks ranks, const Runtime& runtime, const auto& list, const auto& finish) {
   Collective call(ranks);
-  MissingKernels missing;
-  call.attempt([&] { missing = find_missing(); });
-  if (call.agree("prepare kernels", missing.any())) supply(call, missing);
+  std::optional<MissingKernels> missing;
+  call.attempt([&] { missing.emplace(runtime, list()); });
+  if (call.agree("prepare kernels", missing && !missing->requests().empty()))
+    supply(call, missing.value());
   call.attempt(finish);
   call.agree();
 }
@@ -21,22 +21,14 @@ void prepare_together(Ranks ranks, const auto& find_missing, const auto& finish)
 std::vector<Kernel> prepare(Ranks ranks, const Runtime& runtime, std::span<const Recipe> recipes) {
   std::vector<Kernel> kernels;
   prepare_together(
-      ranks, [&] { return MissingKernels(runtime, recipes); },
-      [&] { kernels = runtime.compile(recipes); });
+      ranks, runtime, [&] { return recipes; }, [&] { kernels = runtime.compile(recipes); });
   return kernels;
 }
 
 void prepare(Ranks ranks, const Reduction& reduction, const Input& like, Cover cover) {
   prepare_together(
-      ranks, [&] { return MissingKernels(reduction.runtime(), reduction.recipes(like, cover)); },
+      ranks, reduction.runtime(), [&] { return reduction.recipes(like, cover); },
       [&] { reduction.prepare(like, cover); });
-}
-
-void prepare(Ranks ranks, StoredEntries& entries) {
-  Collective call(ranks);
-  call.agree("prepare stored entries");
-  supply(call, entries);
-  call.agree();
 }
 
 }  // namespace kernkeep::inline v1::mpi

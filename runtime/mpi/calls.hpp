@@ -16,8 +16,6 @@ namespace kernkeep::inline v1::mpi {
 
 std::vector<Kernel> prepare(Ranks ranks, const Runtime& runtime, std::span<const Recipe> recipes);
 void prepare(Ranks ranks, const Reduction& reduction, const Input& like, Cover cover);
-/// Leaves the payloads in `entries`.
-void prepare(Ranks ranks, StoredEntries& entries);
 
 /// `placement` may be null.
 std::vector<Array> reduce(Ranks ranks, const Reduction& reduction, const Input& piece,
@@ -40,6 +38,17 @@ void set_up(Ranks ranks, const auto& make) {
   } catch (...) {
     together(ranks, [] { throw; });
   }
+}
+
+/// The payloads of the entries that `wish` puts into an empty `std::optional<StoredEntries>`.
+std::vector<std::string> get_or_create(Ranks ranks, const auto& wish) {
+  Collective call(ranks);
+  std::optional<StoredEntries> entries;
+  call.attempt([&] { wish(entries); });
+  call.agree("prepare stored entries");
+  supply(call, entries.value());
+  call.agree();
+  return std::move(entries.value()).take_payloads();
 }
 
 }  // namespace kernkeep::inline v1::mpi

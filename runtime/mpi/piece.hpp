@@ -3,6 +3,7 @@
 #include <bitset>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "kernkeep/reduce.hpp"
@@ -34,5 +35,8 @@ struct Piece {
   /// If it is less than the whole along an axis that is kept: one that is not, with no elements.
   std::optional<Input> widened;
 };
+
+/// All that the ranks must have in common, as in "mean of float32, shape (*, 3), along axes (0)".
+std::string describe(const Piece& piece);
 
 }  // namespace kernkeep::inline v1::mpi

@@ -4,9 +4,8 @@
 
 #include "blocks.hpp"
 #include "calls.hpp"
-#include "description.hpp"
 #include "message.hpp"
-#include "prepare.hpp"
+#include "missing_kernels.hpp"
 #include "states.hpp"
 
 namespace kernkeep::inline v1::mpi {
@@ -76,16 +75,16 @@ std::vector<Array> reduce(Ranks ranks, const Reduction& reduction, const Input& 
   Collective call(ranks);
   std::optional<Piece> made;
   std::string subject;
-  MissingKernels missing;
+  std::optional<MissingKernels> missing;
   call.attempt([&] {
     const Piece& own = made.emplace(reduction, piece, placement);
     subject = describe(own);
-    missing = MissingKernels(reduction.runtime(), reduction.recipes(own.like()));
+    missing.emplace(reduction.runtime(), reduction.recipes(own.like()));
   });
-  const bool any_missing = call.agree(subject, missing.any());
+  const bool any_missing = call.agree(subject, missing && !missing->requests().empty());
   const Piece& own = made.value();
   if (placement) check_together(call, own);
-  if (any_missing) supply(call, missing);
+  if (any_missing) supply(call, missing.value());
 
   std::vector<Array> results;
   if (!call.agree({}, own.reduced_length(placement ? placement->shape : piece.shape()) > 0)) {

@@ -1,8 +1,6 @@
 // `_core.Call`, a call of `reduce` that is read but not run: what the package asks about a
 // reduction, and the steps in which Dask and MPI do it.
 
-#include "call.hpp"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>

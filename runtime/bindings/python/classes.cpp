@@ -140,13 +140,6 @@ void bind_reducer(nb::module_& module) {
       .def_prop_ro("name", &Reducer::name);
 }
 
-std::string text_of(nb::handle text) {
-  Py_ssize_t size = 0;
-  const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-  if (!bytes) throw nb::python_error();
-  return {bytes, static_cast<std::size_t>(size)};
-}
-
 }  // namespace
 
 Input parse_expression(const nb::str& formula, const nb::dict& arrays) {

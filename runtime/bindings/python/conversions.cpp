@@ -153,12 +153,7 @@ void read_axes(nb::handle value, std::size_t rank, std::optional<Dims>& axes) {
 }
 
 Reducer read_reducer(nb::handle value) {
-  if (PyUnicode_Check(value.ptr())) {
-    Py_ssize_t size = 0;
-    const char* const name = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
-    if (!name) throw nb::python_error();
-    return parse_op({name, static_cast<std::size_t>(size)});
-  }
+  if (PyUnicode_Check(value.ptr())) return parse_op(text_of(value));
   if (std::optional<Reducer> reducer = native_of<Reducer>(value)) return *std::move(reducer);
   refuse_type(fmt::format("an operation is a name, such as 'mean', or a Reducer, not {}",
                           nb::repr(value).c_str()));

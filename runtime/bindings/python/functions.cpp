@@ -82,8 +82,8 @@ nb::object reduce(const Function& function, const RawArguments& given) {
 
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t count, PyObject* keywords) {
   try {
-    const std::span<PyObject* const> names(
-        keywords ? PySequence_Fast_ITEMS(keywords) : nullptr, keywords ? PyTuple_GET_SIZE(keywords) : 0);
+    const std::span<PyObject* const> names(keywords ? PySequence_Fast_ITEMS(keywords) : nullptr,
+                                           keywords ? PyTuple_GET_SIZE(keywords) : 0);
     const RawArguments given{{values, PyVectorcall_NARGS(count) + names.size()}, names};
     const Function& function = function_of(self);
     if (nb::object result = function.last->repeat(given)) return result.release().ptr();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <Python.h>
+#include <nanobind/nanobind.h>
 #include <unistd.h>
 
 namespace kernkeep::inline v1::python {
@@ -40,22 +40,36 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
+/// For binding a function that touches no Python object.
+inline constexpr nanobind::call_guard<WithoutGil> releasing_gil;
+
 template <class Work>
 auto without_gil(Work work) {
   const WithoutGil released;
   return work();
 }
 
+/// Holds the GIL during its lifetime.
+class WithGil {
+ public:
+  WithGil() noexcept {
+    take_gil([this] { state_ = PyGILState_Ensure(); });
+  }
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+  ~WithGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_{};
+};
+
 /// For `Settings::interrupted`. Runs Python's signal handlers, and says whether one has raised an
 /// exception, which stays set for the call to return with.
 inline bool signal_raised() noexcept {
   // A daemon thread may still be waiting when there is no interpreter left to ask.
   if (Py_IsInitialized() == 0) return false;
-  PyGILState_STATE state{};
-  take_gil([&] { state = PyGILState_Ensure(); });
-  const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() < 0;
-  PyGILState_Release(state);
-  return raised;
+  const WithGil held;
+  return PyErr_Occurred() != nullptr || PyErr_CheckSignals() < 0;
 }
 
 }  // namespace kernkeep::inline v1::python

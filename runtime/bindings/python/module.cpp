@@ -45,6 +45,13 @@ nb::object imported(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
 }
 
+std::string_view text_of(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (!bytes) throw nb::python_error();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
 void set_exception(const Error& error) noexcept {
   if (PyErr_Occurred()) return;  // What a signal handler raised, such as KeyboardInterrupt.
   try {

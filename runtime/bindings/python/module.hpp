@@ -2,14 +2,15 @@
 
 #include <nanobind/nanobind.h>
 
-#include "kernkeep/error.hpp"
-#include "kernkeep/input.hpp"
-#include "kernkeep/runtime.hpp"
+#include "kernkeep/reduce.hpp"
 
 // The parts of kernkeep._core, which kernkeep/_core.pyi describes. All of them need the GIL.
 namespace kernkeep::inline v1::python {
 
 namespace nb = nanobind;
+
+using Words = std::vector<std::string>;
+using Addresses = std::vector<std::uintptr_t>;
 
 void bind_runtime(nb::module_& module);
 void bind_classes(nb::module_& module);
@@ -35,14 +36,20 @@ inline nb::object own(void* reference) {
   return nb::steal(static_cast<PyObject*>(reference));
 }
 
+/// The UTF-8 of a str, which owns it.
+std::string_view text_of(nb::handle text);
+
+/// Of a `_core.Call`. The input is valid while that lives.
+Reduction reduction_of(nb::handle call);
+const Input& input_of(nb::handle call);
+
 /// `arrays` maps names to plain ndarrays, and must outlive the result.
 Input parse_expression(const nb::str& formula, const nb::dict& arrays);
 
 /// Made from the environment on first use. Unlike `Runtime::global()`, Ctrl-C ends its waits.
 const Runtime& default_runtime();
 /// Those of the named entries, in their order.
-std::vector<std::uintptr_t> addresses_in(const Kernel& kernel,
-                                         const std::vector<std::string>& entries);
+Addresses addresses_in(const Kernel& kernel, const Words& entries);
 /// What `set_num_threads` chose, or 0.
 int default_threads() noexcept;
 

@@ -5,14 +5,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
-#include "call.hpp"
+#include "bytes.hpp"
 #include "mpi/calls.hpp"
 #include "mpi4py.hpp"
 
 namespace kernkeep::inline v1::python {
 namespace {
-
-std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 /// The code that `set_exception` turns back into the nearest type.
 ErrorCode code_of(nb::handle exception) {
@@ -28,14 +26,14 @@ ErrorCode code_of(nb::handle exception) {
 
 Error as_error(nb::handle exception) {
   const nb::bytes message(nb::str(exception).attr("encode")("utf-8", "backslashreplace"));
-  return {code_of(exception),
-          fmt::format("{}: {}", nb::inst_name(exception).c_str(), text_of(message))};
+  return {code_of(exception), fmt::format("{}: {}", nb::inst_name(exception).c_str(),
+                                          std::string_view(nb::cast<Bytes>(message)))};
 }
 
 std::string run_producer(nb::handle produce) {
   const WithGil held;
   try {
-    return std::string(text_of(nb::cast<nb::bytes>(produce())));
+    return std::string(nb::cast<Bytes>(produce()));
   } catch (const nb::python_error& raised) {
     throw as_error(raised.value());
   }
@@ -63,24 +61,17 @@ class Communicator {
     mpi::prepare(ranks_, reduction, input, Cover::this_layout);
   }
 
-  std::vector<std::uintptr_t> compile(const Runtime& runtime, const Recipe& recipe,
-                                      const std::vector<std::string>& entries) const {
-    const WithoutGil released;
+  Addresses compile(const Runtime& runtime, const Recipe& recipe, const Words& entries) const {
     return addresses_in(mpi::prepare(ranks_, runtime, {&recipe, 1}).front(), entries);
   }
 
-  nb::bytes get_or_create(const Runtime& runtime, const nb::bytes& name_space,
-                          const nb::bytes& identity, nb::handle produce) const {
-    const std::string_view name = text_of(name_space);
-    const std::string_view text = text_of(identity);
+  nb::bytes get_or_create(const Runtime& runtime, Bytes name_space, Bytes identity,
+                          nb::handle produce) const {
     const std::vector<std::string> payloads = without_gil([&] {
-      std::optional<mpi::StoredEntries> entries;
-      mpi::set_up(ranks_, [&] {
-        entries.emplace(runtime, name, std::vector{text},
+      return mpi::get_or_create(ranks_, [&](std::optional<mpi::StoredEntries>& entries) {
+        entries.emplace(runtime, name_space, std::vector<std::string_view>{identity},
                         [&](std::size_t) { return run_producer(produce); });
       });
-      mpi::prepare(ranks_, entries.value());
-      return std::move(entries.value()).take_payloads();
     });
     return nb::bytes(payloads.front().data(), payloads.front().size());
   }
@@ -118,7 +109,7 @@ void bind_mpi(nb::module_& module) {
       .def(nb::init<nb::object>())
       .def("together", &Communicator::together, nb::arg().none())
       .def("prepare", &Communicator::prepare)
-      .def("compile", &Communicator::compile)
+      .def("compile", &Communicator::compile, releasing_gil)
       .def("get_or_create", &Communicator::get_or_create)
       .def("reduce", &Communicator::reduce, nb::arg(), nb::arg().none());
 }

@@ -143,17 +143,15 @@ kk_status kk_mpi_get_or_create(const kk_communicator* communicator, const kk_run
   };
   return guard(error, [&] {
     const mpi::Ranks ranks = ranks_of(communicator);
-    std::optional<mpi::StoredEntries> entries;
     std::unique_ptr<kk_bytes> made;
-    mpi::set_up(ranks, [&] {
+    auto payloads = mpi::get_or_create(ranks, [&](std::optional<mpi::StoredEntries>& entries) {
       required(produce, "produce");
       required(bytes, "the place for the new handle");
       made = std::make_unique<kk_bytes>();
       entries.emplace(runtime_of(runtime), required(name_space, "name_space"),
                       std::vector{to_bytes(identity, identity_size, "identity")}, run);
     });
-    mpi::prepare(ranks, entries.value());
-    made->content = std::move(std::move(entries.value()).take_payloads().front());
+    made->content = std::move(payloads.front());
     *bytes = made.release();
   });
 }

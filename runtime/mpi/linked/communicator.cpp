@@ -7,14 +7,6 @@
 namespace kernkeep::inline v1::mpi {
 namespace {
 
-/// `wish` sets this rank's StoredEntries.
-std::vector<std::string> prepare_entries(Ranks ranks, const auto& wish) {
-  std::optional<StoredEntries> entries;
-  set_up(ranks, [&] { wish(entries); });
-  prepare(ranks, entries.value());
-  return std::move(entries.value()).take_payloads();
-}
-
 /// `make` gives the Reduction.
 Array reduce_once(Ranks ranks, const Input& piece, const Placement* placement, const auto& make) {
   std::optional<Reduction> reduction;
@@ -47,7 +39,7 @@ void Communicator::prepare(const Reduction& reduction, const Input& like, Cover 
 std::vector<std::string> Communicator::prepare(
     std::string_view name_space, std::span<const std::string> identities,
     const std::function<std::string(std::size_t)>& produce) const {
-  return prepare_entries(ranks_of(ranks_), [&](std::optional<StoredEntries>& entries) {
+  return get_or_create(ranks_of(ranks_), [&](std::optional<StoredEntries>& entries) {
     entries.emplace(runtime(), name_space,
                     std::vector<std::string_view>(identities.begin(), identities.end()),
                     std::cref(produce));
@@ -56,7 +48,7 @@ std::vector<std::string> Communicator::prepare(
 
 std::string Communicator::prepare(std::string_view name_space, std::string_view identity,
                                   const std::function<std::string()>& produce) const {
-  auto payloads = prepare_entries(ranks_of(ranks_), [&](std::optional<StoredEntries>& entries) {
+  auto payloads = get_or_create(ranks_of(ranks_), [&](std::optional<StoredEntries>& entries) {
     entries.emplace(runtime(), name_space, std::vector{identity},
                     [&](std::size_t) { return produce(); });
   });

@@ -44,27 +44,14 @@ std::string plain_code(std::string_view spelling) {
 
 std::string_view kind_of(std::string_view code) {
   if (code == "f12" || code == "f16" || code == "g") return "long double arrays";
-  switch (code.empty() ? '\0' : code.front()) {
-    case 'O':
-      return "object arrays";
-    case 'c':
-    case 'F':
-    case 'D':
-    case 'G':
-      return "complex arrays";
-    case 'S':
-    case 'U':
-    case 'a':
-      return "string arrays";
-    case 'M':
-      return "datetime arrays";
-    case 'm':
-      return "timedelta arrays";
-    case 'V':
-      return "void arrays";
-    default:
-      return "arrays of this type";
+  constexpr std::pair<std::string_view, std::string_view> kinds[] = {
+      {"O", "object arrays"},   {"cFDG", "complex arrays"}, {"SUa", "string arrays"},
+      {"M", "datetime arrays"}, {"m", "timedelta arrays"},  {"V", "void arrays"},
+  };
+  for (const auto& [letters, kind] : kinds) {
+    if (code.find_first_of(letters) == 0) return kind;
   }
+  return "arrays of this type";
 }
 
 }  // namespace

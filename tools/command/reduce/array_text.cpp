@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 
 #include "reduce/array/geometry.hpp"
 #include "reduce/array/scalar.hpp"
@@ -39,9 +38,8 @@ std::string half_text(std::uint16_t bits) {
 
 std::string element_text(const Array& array, std::int64_t index) {
   const DType type = array.dtype();
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, static_cast<const char*>(array.data()) + (index * size_of(type)),
-              size_of(type));
+  const std::uint64_t bits =
+      engine::load_bits(static_cast<const char*>(array.data()) + (index * size_of(type)), type);
   if (type == DType::boolean) return bits != 0 ? "True" : "False";
   if (engine::is_integer(type)) return fmt::format("{}", engine::whole_value(bits, type));
   if (type == DType::float16) return half_text(static_cast<std::uint16_t>(bits));

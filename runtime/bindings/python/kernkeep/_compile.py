@@ -21,8 +21,8 @@ class Kernel:
 
     __module__ = "kernkeep"
 
-    def __init__(self, addresses: dict[str, int]) -> None:
-        self._addresses = addresses
+    def __init__(self, entries: list[str], addresses: list[int]) -> None:
+        self._addresses = dict(zip(entries, addresses, strict=True))
 
     @property
     def address(self) -> int:
@@ -78,39 +78,28 @@ def _literal(value: Any) -> str:
     return str(value)
 
 
-def read_recipe(
-    source: str,
-    entry: str | Iterable[str],
-    language: str,
-    include_dirs: Path | Iterable[Path],
-    headers: Mapping[str, str] | None,
-    defines: Mapping[str, str | float | np.generic] | None,
-    options: str | Iterable[str],
-    libraries: Path | Iterable[Path],
-    imports: str | Iterable[str],
-    name: str,
-    runtime: _core.Runtime,
-) -> tuple[_core.Recipe, list[str]]:
-    """The recipe that `compile` is asked for, and its entries in the caller's order."""
+def read_recipe(given: Mapping[str, Any], runtime: _core.Runtime) -> tuple[_core.Recipe, list[str]]:
+    """The recipe for the arguments of `compile`, by name, and its entries in the caller's order."""
+    source, language, defines = given["source"], given["language"], given["defines"]
     if not isinstance(source, str):
         raise TypeError(f"source must be the text of the kernel, not {type(source).__name__}")
     if checked_text(language, "language").lower() not in ("c", "c++"):
         raise ValueError(f"language must be 'c' or 'c++', not {language!r}")
     if defines and not hasattr(defines, "items"):
         raise TypeError(f"defines must be a mapping such as {{'N': 4}}, not {defines!r}")
-    entries = checked_words(entry, "entry")
+    entries = checked_words(given["entry"], "entry")
     literals = {macro: _literal(value) for macro, value in (defines or {}).items()}
     recipe = _core.make_recipe(
-        name=checked_text(name, "name"),
+        name=checked_text(given["name"], "name"),
         is_c=language.lower() == "c",
         source=checked_text(source, "source"),
-        headers=_checked_texts(dict(headers or {}), "headers"),
+        headers=_checked_texts(dict(given["headers"] or {}), "headers"),
         defines=_checked_texts(literals, "defines"),
-        options=checked_words(options, "options"),
-        libraries=encode_paths(libraries),
-        imports=checked_words(imports, "imports"),
+        options=checked_words(given["options"], "options"),
+        libraries=encode_paths(given["libraries"]),
+        imports=checked_words(given["imports"], "imports"),
         entries=entries,
-        include_dirs=encode_paths(include_dirs),
+        include_dirs=encode_paths(given["include_dirs"]),
         runtime=runtime,
     )
     return recipe, entries
@@ -170,18 +159,5 @@ def compile(
         On a miss when compiling is switched off.
     """
     native = native_runtime(runtime)
-    recipe, entries = read_recipe(
-        source,
-        entry,
-        language,
-        include_dirs,
-        headers,
-        defines,
-        options,
-        libraries,
-        imports,
-        name,
-        native,
-    )
-    addresses = native.compile(recipe, entries)
-    return Kernel(dict(zip(entries, addresses, strict=True)))
+    recipe, entries = read_recipe(locals(), native)
+    return Kernel(entries, native.compile(recipe, entries))

@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._inputs import nullable
 from ._inputs.arrays import is_masked
+from ._operations import is_list
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -57,7 +58,7 @@ def read_placement(offsets: Any, shape: Any) -> _core.Placement | None:
 def as_results(op: Any, arrays: Sequence[NDArray[Any]]) -> Any:
     """As `reduce` returns them: scalars where there is no axis, and a tuple for a list."""
     results = tuple(array if array.ndim else array[()] for array in arrays)
-    return results if isinstance(op, list | tuple) else results[0]
+    return results if is_list(op) else results[0]
 
 
 def _as_states(states: Any) -> States:

@@ -76,9 +76,8 @@ class Communicator:
                 native.together(ending)
             raise
 
-    def _read(self, a: Any, op: Any, axis: Any, keywords: dict[str, Any]) -> _core.Call:
-        runtime = keywords.get("runtime") or self._runtime
-        return read_piece(a, op, axis, {**keywords, "runtime": runtime})
+    def _with_runtime(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        return keywords | {"runtime": keywords.get("runtime") or self._runtime}
 
     def reduce(
         self,
@@ -111,7 +110,7 @@ class Communicator:
             Those of `kernkeep.reduce`, but for `out`.
         """
         with self._setting_up() as native:
-            piece = self._read(a, op, axis, keywords)
+            piece = read_piece(a, op, axis, self._with_runtime(keywords))
             placement = read_placement(offsets, shape)
         return as_results(op, native.reduce(piece, placement))
 
@@ -123,8 +122,7 @@ class Communicator:
         One rank reads the cache or compiles, and the others get the bytes in messages.
         """
         with self._setting_up() as native:
-            runtime = keywords.pop("runtime", None) or self._runtime
-            piece = _core.Call(a=a, op=op, axis=axis, runtime=runtime, **keywords)
+            piece = _core.Call(a=a, op=op, axis=axis, **self._with_runtime(keywords))
         native.prepare(piece)
 
     def compile(
@@ -140,10 +138,8 @@ class Communicator:
             own = native_runtime(runtime or self._runtime)
             call = inspect.signature(_compile.compile).bind(source, entry, **keywords)
             call.apply_defaults()
-            call.arguments["runtime"] = own
-            recipe, entries = _compile.read_recipe(**call.arguments)
-        addresses = native.compile(own, recipe, entries)
-        return _compile.Kernel(dict(zip(entries, addresses, strict=True)))
+            recipe, entries = _compile.read_recipe(call.arguments, own)
+        return _compile.Kernel(entries, native.compile(own, recipe, entries))
 
     def get_or_create(
         self,
@@ -158,7 +154,7 @@ class Communicator:
             if not callable(produce):
                 raise TypeError(f"produce must be a function, not {type(produce).__name__}")
             own = native_runtime(runtime or self._runtime)
-            _, name, text = _store._entry(namespace, identity, runtime)
+            name, text = _store._texts(namespace, identity)
         return native.get_or_create(
             own, name, text, lambda: bytes(_store._checked(produce(), "the result of produce"))
         )

@@ -13,14 +13,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     Bytes = bytes | bytearray | memoryview
-    _Entry = tuple[Runtime | None, bytes, bytes]
 
 
 class _Producers(_local):
     """The entries whose producers are running on this thread, which the library cannot see."""
 
     def __init__(self) -> None:
-        self.entries: set[_Entry] = set()
+        self.entries: set[tuple[Runtime | None, tuple[bytes, bytes]]] = set()
 
 
 _producers = _Producers()
@@ -40,8 +39,8 @@ def _checked(data: Bytes, name: str) -> Bytes:
     return data
 
 
-def _entry(namespace: str | bytes, identity: str | Bytes, runtime: Runtime | None) -> _Entry:
-    return runtime, _encoded(namespace, "namespace"), _encoded(identity, "identity")
+def _texts(namespace: str | bytes, identity: str | Bytes) -> tuple[bytes, bytes]:
+    return _encoded(namespace, "namespace"), _encoded(identity, "identity")
 
 
 class Claim:
@@ -101,9 +100,7 @@ def find(
     runtime : Runtime, optional
         Used in place of the default one.
     """
-    return _core.find_entry(
-        native_runtime(runtime), _encoded(namespace, "namespace"), _encoded(identity, "identity")
-    )
+    return _core.find_entry(native_runtime(runtime), *_texts(namespace, identity))
 
 
 def get_or_claim(
@@ -122,16 +119,11 @@ def get_or_claim(
     runtime : Runtime, optional
         Used in place of the default one.
     """
-    return _get_or_claim(_entry(namespace, identity, runtime))
-
-
-def _get_or_claim(entry: _Entry) -> bytes | Claim:
-    runtime, namespace, identity = entry
-    native = native_runtime(runtime)
-    if entry in _producers.entries:
-        name = namespace.decode(errors="replace")
+    native, texts = native_runtime(runtime), _texts(namespace, identity)
+    if (runtime, texts) in _producers.entries:
+        name = texts[0].decode(errors="replace")
         raise ValueError(f"the producer of {name!r} asked for the entry that it is producing")
-    found = _core.get_or_claim(native, namespace, identity)
+    found = _core.get_or_claim(native, *texts)
     return found if isinstance(found, bytes) else Claim(found)
 
 
@@ -167,8 +159,8 @@ def get_or_create(
     """
     if not callable(produce):
         raise TypeError(f"produce must be a function, not {type(produce).__name__}")
-    entry = _entry(namespace, identity, runtime)
-    found = _get_or_claim(entry)
+    entry = runtime, _texts(namespace, identity)
+    found = get_or_claim(*entry[1], runtime=runtime)
     if isinstance(found, bytes):
         return found
     with found:
@@ -199,5 +191,4 @@ def load(data: Bytes, entry: str | Iterable[str]) -> Kernel:
     entries = checked_words(entry, "entry")
     if not entries:
         raise ValueError("name at least one entry")
-    addresses = _core.load_object(bytes(_checked(data, "data")), entries)
-    return Kernel(dict(zip(entries, addresses, strict=True)))
+    return Kernel(entries, _core.load_object(bytes(_checked(data, "data")), entries))

@@ -9,7 +9,7 @@ from .. import _core
 from .._errors import NotCachedError
 
 
-def _utf8(text: str) -> bytes:
+def utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
@@ -25,10 +25,10 @@ class Entries:
     """False for a compile that may need the process whose claim it would wait for."""
 
     def find(self, identity: str) -> bytes | None:
-        return _core.find_entry(*self._place(), _utf8(identity), _utf8(self.name), self.counted)
+        return _core.find_entry(*self._place(), utf8(identity), utf8(self.name), self.counted)
 
     def get_or_claim(self, identity: str) -> bytes | _core.Claim:
-        texts = _utf8(identity), _utf8(self.name)
+        texts = utf8(identity), utf8(self.name)
         return _core.get_or_claim(*self._place(), *texts, self.counted, self.waits)
 
     def offer(self, identity: str, data: bytes, seconds: float) -> None:
@@ -41,11 +41,11 @@ class Entries:
 
     def discard(self, identity: str, data: bytes) -> None:
         """Says that the tool cannot load `data`, so that it is not served again."""
-        _core.discard_entry(*self._place(), _utf8(identity), data, _utf8(self.name))
+        _core.discard_entry(*self._place(), utf8(identity), data, utf8(self.name))
 
     def note_uncached(self, reason: str, detail: str = "") -> None:
         """Counts a compile that is not kept. `reason` is a fixed phrase, which groups them."""
-        _core.note_uncached(*self._place(), _utf8(self.name), _utf8(reason), _utf8(detail))
+        _core.note_uncached(*self._place(), utf8(self.name), utf8(reason), utf8(detail))
 
     def _place(self) -> tuple[_core.Runtime, bytes]:
-        return _core.default_runtime(), _utf8(self.namespace)
+        return _core.default_runtime(), utf8(self.namespace)

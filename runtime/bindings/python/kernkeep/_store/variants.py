@@ -17,14 +17,16 @@ import collections
 import dataclasses
 import hashlib
 import json
+import pickle
 import time
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from .entries import Entries, utf8
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from .. import _core
-    from .entries import Entries
 
 _Loaded = TypeVar("_Loaded")
 
@@ -35,6 +37,13 @@ _LIST = "list of questions\n"
 
 class UnloadableError(Exception):
     """Raised by a loader for bytes that no process could load. They are discarded."""
+
+
+def unpickled(data: bytes) -> Any:
+    try:
+        return pickle.loads(data)
+    except Exception as error:
+        raise UnloadableError from error
 
 
 class _Variant(NamedTuple):
@@ -54,7 +63,7 @@ class _Variant(NamedTuple):
 
 
 def _digest(answers: str) -> str:
-    return hashlib.sha256(answers.encode("utf-8", "surrogatepass")).hexdigest()
+    return hashlib.sha256(utf8(answers)).hexdigest()
 
 
 class Variants:

@@ -17,6 +17,7 @@ from numba.core.extending import _Intrinsic
 from numba.np.ufunc.dufunc import DUFunc
 from numba.np.ufunc.gufunc import GUFunc
 
+from ..._store.entries import utf8
 from .bytecode import summarise
 from .extensions import extensions
 from .facts import (
@@ -201,7 +202,7 @@ class Description:
             texts.setdefault(fact.name, set()).add(text)
             if fact.value is not UNDEFINED:  # No code can have come from such a name.
                 defined.add(fact.name)
-                kept = text if len(text) <= _LONGEST_VALUE else digest(_utf8(text))
+                kept = text if len(text) <= _LONGEST_VALUE else digest(utf8(text))
                 if history.facts.setdefault(fact.name, kept) != kept:
                     history.changed = fact.name
         self._referred = []
@@ -280,7 +281,7 @@ class Description:
     def _write(self, name: str, text: str) -> None:
         text = _REFERENCE.sub(lambda match: self._labels[int(match[1])], text)
         if len(text) > _LONGEST_VALUE or "\n" in text:
-            text = f"{text.partition(chr(10))[0][:80]}... {digest(_utf8(text))}"
+            text = f"{text.partition(chr(10))[0][:80]}... {digest(utf8(text))}"
         self._lines[f"{name} = {text}"] = None
 
     def _refuse_for(self, name: str, error: Exception) -> None:
@@ -294,7 +295,3 @@ class Description:
         if self.refusal is None:
             self.refusal = Refusal(reason, detail)
             self._room = min(self._room, _MOST_OBJECTS_AFTER_A_REFUSAL)
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")

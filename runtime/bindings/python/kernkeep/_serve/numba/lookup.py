@@ -18,7 +18,7 @@ from numba.np.ufunc.gufunc import GUFunc
 
 from ..._errors import NotCachedError
 from ..._store.entries import Entries
-from ..._store.variants import UnloadableError, Variants
+from ..._store.variants import Variants, unpickled
 from . import environment, usage, verify
 from .description import Description
 from .extensions import extensions
@@ -40,13 +40,6 @@ NAMESPACE = "numba-1"
 
 def inherited_from(flags: Any) -> Inherited:
     return Inherited(tuple(sorted(flags.fastmath.flags)), flags.error_model)
-
-
-def unpickled(data: bytes) -> Any:
-    try:
-        return pickle.loads(data)
-    except Exception as error:
-        raise UnloadableError from error
 
 
 @dataclasses.dataclass

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from numba.np.ufunc import wrappers
 
 from ..._store.entries import Entries
-from ..._store.variants import Variants
+from ..._store.variants import Variants, unpickled
 from . import environment
-from .lookup import NAMESPACE, unpickled
+from .lookup import NAMESPACE
 from .machine_code import MachineCode
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import dataclasses
-import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -19,7 +18,7 @@ from torch._inductor.codecache import FxGraphCache
 
 from ..._errors import NotCachedError
 from ..._store.entries import Entries
-from ..._store.variants import UnloadableError, Variants
+from ..._store.variants import UnloadableError, Variants, unpickled
 from ..host import is_triton_overridden, processor
 from ..patches import Patches, require
 from . import NAMESPACE, files, kernels
@@ -44,13 +43,6 @@ def _answer(questions: frozenset[str]) -> str:
         return ""
     vectors = cpu_vec_isa.pick_vec_isa()
     return f"{processor()}vectors = {vectors}\nthreads = {torch.get_num_threads()}\n"
-
-
-def _unpickled(content: bytes) -> Any:
-    try:
-        return pickle.loads(content)
-    except Exception as error:
-        raise UnloadableError from error
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,7 +80,7 @@ class _Lookup:
         def load(content: bytes, _: object) -> tuple[Any, bytes] | None:
             if content in self._passed_over:
                 return None
-            entry = _unpickled(content)
+            entry = unpickled(content)
             guards = entry.guards_expr
             return (entry, content) if not guards or evaluate_guards(guards, hints) else None
 
@@ -241,7 +233,7 @@ def _save_trace(original: Callable[..., None], key: str, entry: Any, remote: boo
     def is_equivalent(content: bytes, _: object) -> bool | None:
         if hash(content) in _served_traces:  # It was traced again, so that one was of no use.
             raise UnloadableError
-        return _unpickled(content).guards_expr == entry.guards_expr or None
+        return unpickled(content).guards_expr == entry.guards_expr or None
 
     with _set(_saved, []) as contents:
         original(key, entry, remote)
