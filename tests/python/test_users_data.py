@@ -209,6 +209,7 @@ def test_no_times_have_no_extreme_as_in_numpy():
     with pytest.raises(ValueError, match="max"):
         kk.max(none)
     assert np.isnat(kk.mean(none))
+    assert np.isnat(kk.std(none))
     assert np.isnat(kk.Groups([0, 0]).max(none)).tolist() == [True]
     assert kk.Windows(2).max(none).shape == kk.max(none.reshape(0, 1), 1).shape == (0,)
 

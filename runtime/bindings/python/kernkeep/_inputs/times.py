@@ -100,6 +100,7 @@ def convert(times: Any, row: Operation, keywords: dict[str, Any], nearest: bool)
         call |= {"op": Reducer(_STD, row.name, parameters=1), "parameters": [ddof]}
         if call["_missing"] == "mark_empty":
             call["min_count"] = max(call.get("min_count", 1), math.floor(ddof) + 1)
+        call["_missing"] = "mark_empty"  # Else a Reducer refuses an axis of length 0.
         finish, arrays = partial(_from_distance, nearest), (np.int64(0),)
     elif row.plain in ("sum", "mean"):
         # A sum that wraps around has the low bits of the total, and a mean in floats the high bits.
