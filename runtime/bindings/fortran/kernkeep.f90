@@ -180,7 +180,6 @@ contains
     if (present(log)) settings%log = c_text(log, log_text)
     if (present(threads)) settings%threads = threads
     failure%c_status = c_runtime_create(settings, runtime%handle, failure%error)
-    call note(failure)
     call set_stat(failure, stat, errmsg)
   end function
 
@@ -191,7 +190,6 @@ contains
     type(fault) :: failure
     statistics%size = c_sizeof(statistics)
     failure%c_status = c_runtime_statistics(self%handle, statistics, failure%error)
-    call note(failure)
     call set_stat(failure, stat, errmsg)
   end function
 
@@ -240,7 +238,6 @@ contains
     else
       failure%c_status = c_compile(handle_of(runtime), recipe, found, failure%error)
     end if
-    call note(failure)
     call set_stat(failure, stat, errmsg)
   end function
 
@@ -263,12 +260,15 @@ contains
     call c_f_pointer(text, letters, [c_strlen(text)])
     call fail(failure, int(failure%c_status), transfer(letters, repeat(" ", size(letters))))
     call c_error_free(failure%error)
+    failure%c_status = kk_ok
   end subroutine
 
+  !> Ends a call, with the error of its latest C function if nothing failed before.
   subroutine set_stat(failure, stat, errmsg)
-    type(fault), intent(in) :: failure
+    type(fault), intent(inout) :: failure
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    call note(failure)
     if (present(stat)) stat = failure%status
     if (failure%status == kk_ok) return
     if (present(errmsg)) errmsg = failure%message

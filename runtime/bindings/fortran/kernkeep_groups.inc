@@ -10,7 +10,6 @@ type(kk_groups) function from_offsets_int32(offsets, indices, stat, errmsg) resu
   if (present(indices)) call describe(indices, int32_type, job%operands(2), job)
   job%failure%c_status = c_groups_from_offsets(view_of(job%operands(1)), &
             view_of(job%operands(2)), 1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -24,7 +23,6 @@ type(kk_groups) function from_starts_int32(indices, starts, counts, stat, errmsg
   call describe(counts, int32_type, job%operands(3), job)
   job%failure%c_status = c_groups_from_starts(view_of(job%operands(1)), view_of(job%operands(2)), &
             view_of(job%operands(3)), 1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -37,7 +35,6 @@ type(kk_groups) function from_labels_int32(labels, count, stat, errmsg) result(g
   call describe(labels, int32_type, job%operands(1), job)
   job%failure%c_status = c_groups_from_labels(view_of(job%operands(1)), given_count(count), &
             1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -51,7 +48,6 @@ type(kk_groups) function from_offsets_int64(offsets, indices, stat, errmsg) resu
   if (present(indices)) call describe(indices, int64_type, job%operands(2), job)
   job%failure%c_status = c_groups_from_offsets(view_of(job%operands(1)), &
             view_of(job%operands(2)), 1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -65,7 +61,6 @@ type(kk_groups) function from_starts_int64(indices, starts, counts, stat, errmsg
   call describe(counts, int64_type, job%operands(3), job)
   job%failure%c_status = c_groups_from_starts(view_of(job%operands(1)), view_of(job%operands(2)), &
             view_of(job%operands(3)), 1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -78,7 +73,6 @@ type(kk_groups) function from_labels_int64(labels, count, stat, errmsg) result(g
   call describe(labels, int64_type, job%operands(1), job)
   job%failure%c_status = c_groups_from_labels(view_of(job%operands(1)), given_count(count), &
             1_c_int, groups%handle, job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 

@@ -13,7 +13,6 @@ type(kk_communicator) function kk_communicator_from_c(comm, create, release, com
   made = kk_communicator(c_null_ptr, release, compile, prepare, run, result_type, together)
   call c_f_procpointer(create, c_create)
   failure%c_status = c_create(int(comm, c_int), made%handle, failure%error)
-  call note(failure)
   call set_stat(failure, stat, errmsg)
 end function
 

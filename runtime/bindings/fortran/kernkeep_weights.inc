@@ -9,7 +9,6 @@ type(kk_groups) function weighted_real32(self, weights, stat, errmsg) result(gro
   call describe(weights, real32_type, job%weights, job)
   job%failure%c_status = c_groups_weighted(self%handle, view_of(job%weights), groups%handle, &
             job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
 
@@ -22,6 +21,5 @@ type(kk_groups) function weighted_real64(self, weights, stat, errmsg) result(gro
   call describe(weights, real64_type, job%weights, job)
   job%failure%c_status = c_groups_weighted(self%handle, view_of(job%weights), groups%handle, &
             job%failure%error)
-  call note(job%failure)
   call set_stat(job%failure, stat, errmsg)
 end function
