@@ -40,6 +40,8 @@ void add_language(Arguments& arguments, const Recipe& recipe) {
     return;
   }
   add(arguments, {"-x", "c++", "-std=gnu++20", "-fvisibility-inlines-hidden"});
+  // A recipe can import no module, and with them Clang looks up every builtin in the prelude.
+  add(arguments, {"-fno-cxx-modules"});
   if (exceptions != "-fno-exceptions") {
     add(arguments, {"-fexceptions", "-fcxx-exceptions"});
   }
