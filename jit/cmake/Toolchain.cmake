@@ -32,7 +32,8 @@ include("${worker_profiles}")
 list(TRANSFORM profile_files REPLACE "^[^ ]+ (.*)" "\\1" OUTPUT_VARIABLE profile_paths)
 
 set(worker_sources arguments.cpp build.cpp elf.cpp embedded.cpp files.cpp
-  frontend.cpp imports.cpp includes.cpp link.cpp linker_input.cpp preludes.cpp)
+  frontend.cpp imports.cpp includes.cpp inline_all.cpp link.cpp linker_input.cpp preludes.cpp
+  vector_calls.cpp)
 list(TRANSFORM worker_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/worker/")
 list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/include_record.cpp"
   "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")

@@ -63,8 +63,8 @@ target_compile_options(kernkeep_compiler PUBLIC -O2 -DNDEBUG -fno-sanitize=all)
 target_link_options(kernkeep_compiler PUBLIC -fno-sanitize=all -s LINKER:--gc-sections)
 target_link_libraries(kernkeep_compiler PUBLIC kernkeep_headers fmt::fmt-header-only)
 # LLVM may be built without RTTI, and GCC sees faults in its inlined headers that are not there.
-set_source_files_properties(frontend.cpp cc/driver.cpp cc/front_end.cpp PROPERTIES
-  COMPILE_OPTIONS "-fno-rtti;-Wno-nonnull;-O1" SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(frontend.cpp inline_all.cpp vector_calls.cpp cc/driver.cpp cc/front_end.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-rtti;-Wno-nonnull;-O1" SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(CheckLinkerFlag)
 foreach(linker lld gold)

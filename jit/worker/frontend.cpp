@@ -25,7 +25,9 @@
 #include <tuple>
 
 #include "jit/worker/embedded.hpp"
+#include "jit/worker/inline_all.hpp"
 #include "jit/worker/instance.hpp"
+#include "jit/worker/vector_calls.hpp"
 
 LLD_HAS_DRIVER(elf)
 
@@ -150,6 +152,16 @@ void replace_passes(clang::CodeGenOptions& options, std::string_view text) {
     builder.registerPipelineStartEPCallback(
         [passes](llvm::ModulePassManager& all, auto...) { all.addPass(std::move(*passes)); });
   });
+}
+
+void add_own_passes(llvm::PassBuilder& builder) {
+  builder.registerVectorizerStartEPCallback(
+      [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(PrepareVectorCalls()); });
+  builder.registerPipelineParsingCallback(
+      [](llvm::StringRef name, llvm::ModulePassManager& passes, auto) {
+        if (name == "inline-all") passes.addPass(InlineAll());
+        return name == "inline-all";
+      });
 }
 
 class EmitObject : public clang::EmitObjAction {
@@ -281,6 +293,7 @@ std::unique_ptr<clang::CompilerInstance> make_compiler(const SharedFileSystem& f
   if (!clang::CompilerInvocation::CreateFromArgs(invocation, c_strings(arguments), diagnostics)) {
     return nullptr;
   }
+  compiler->getCodeGenOpts().PassBuilderCallbacks.emplace_back(add_own_passes);
   connect(*compiler, clang::createVFSFromCompilerInvocation(invocation, diagnostics, files));
   return compiler;
 }

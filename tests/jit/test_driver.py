@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -133,6 +134,41 @@ def test_it_answers_as_gcc_12_and_has_a_compilers_defaults(run):
     macros = run("--cc -dM -E -x c /dev/null")
     assert "__PIC__" in macros
     assert not [name for name in ("__OPTIMIZE__", "__AVX", "__NO_MATH_ERRNO__") if name in macros]
+
+
+WAVE = """#include <math.h>
+    #define WAVE(x, f) exp##f(x) * sin##f(x) + pow##f(log##f(x + 2), cos##f(x / 2))
+    void wide(double* x, int n), narrow(float* x, int n);
+"""
+LOOPS = """
+    void wide(double* x, int n) { for (int i = 0; i < n; ++i) x[i] = WAVE(x[i], ); }
+    void narrow(float* x, int n) { for (int i = 0; i < n; ++i) x[i] = WAVE(x[i], f); }"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="libmvec is called only on x86-64")
+@pytest.mark.parametrize(("bits", "wide", "narrow"), [(256, "dN4", "dN8"), (512, "eN8", "eN16")])
+def test_loops_call_libmvec_at_the_preferred_width_from_an_aligned_stack(run, bits, wide, narrow):
+    options = f"-O3 -ffast-math -march=x86-64-v4 -mprefer-vector-width={bits}"
+    code = run(f"--cc {options} -S waves.c -o -", waves_c=WAVE + LOOPS)
+    names = ["v_exp", "v_sin", "v_log", "v_cos", "vv_pow"]
+    expected = {wide + name for name in names} | {f"{narrow}{name}f" for name in names}
+    called = set(re.findall(r"call\w*\s+_ZGV(\w+)", code))
+    assert called >= expected
+    assert bits == 512 or not [name for name in called if name.startswith("e")]
+    assert len(re.findall(rf"andq\s+\$-{bits // 8}, %rsp", code)) == 2
+
+    main = """int main(void) {
+        double x[99]; float y[99];
+        for (int i = 0; i < 99; ++i) x[i] = y[i] = i / 32.0;
+        if (!__builtin_cpu_supports("avx512vl")) return 0;
+        wide(x, 99), narrow(y, 99);
+        for (int i = 0; i < 99; ++i) {
+          const double exact = WAVE(i / 32.0, );
+          if (!(fabs(x[i] - exact) < 1e-13 && fabs(y[i] - exact) < 1e-4)) return 1;
+        }
+      }"""
+    run("--cc waves.s main.c -lm", waves_s=code, main_c=WAVE + main)
+    run("./a.out")
 
 
 def test_it_builds_for_the_other_architecture(run):

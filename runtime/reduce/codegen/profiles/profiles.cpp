@@ -13,11 +13,11 @@ constexpr std::string_view arguments = "-fno-exceptions -fno-rtti";
 // -O2 would polish each of a hundred small functions and then inline them all. The templates are
 // vectorised by hand, so what is left is to get states into registers and to tidy the loops.
 constexpr std::string_view short_passes =
-    "function(lower-expect,sroa,early-cse),always-inline,globaldce,cgscc(inline),globaldce,"
+    "function(lower-expect,sroa,early-cse),inline-all,globaldce,"
     "function(sroa,early-cse<memssa>,jump-threading,correlated-propagation,simplifycfg,"
     "instcombine<no-verify-fixpoint>,reassociate,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg,"
-    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,vector-combine,gvn,"
+    "loop(loop-unroll-full,loop-idiom,indvars,loop-deletion),sroa,vector-combine,gvn,"
     "instcombine<no-verify-fixpoint>,jump-threading,adce,memcpyopt,dse,loop-mssa(licm),"
     "simplifycfg<hoist-common-insts;sink-common-insts>,vector-combine,"
     "instcombine<no-verify-fixpoint>,infer-alignment,loop-sink,div-rem-pairs)";
