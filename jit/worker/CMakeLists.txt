@@ -84,7 +84,7 @@ endif()
 if(llvm_is_static)
   # LLD registers every back end that LLVM was built with. Empty stand-ins keep the others out,
   # along with the time that their options take to register at each start.
-  set(stand_ins "")
+  set(stand_ins "extern \"C\" void kernkeep_no_solver() { __builtin_trap(); }\n")
   foreach(target IN LISTS llvm_other_targets)
     foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
       string(APPEND stand_ins "extern \"C\" void LLVMInitialize${target}${part}() {}\n")
@@ -95,7 +95,7 @@ if(llvm_is_static)
   set_property(SOURCE frontend.cpp PROPERTY COMPILE_DEFINITIONS KERNKEEP_STATIC_LLVM)
   target_link_libraries(kernkeep_compiler PUBLIC -Wl,--start-group ${llvm_libraries} -Wl,--end-group)
   # Distributions build LLVM to call Z3, for one option of Clang's static analyser.
-  target_link_options(kernkeep-jit PRIVATE LINKER:--defsym=_ZN4llvm14CreateZ3SolverEv=abort)
+  target_link_options(kernkeep-jit PRIVATE LINKER:--defsym=_ZN4llvm14CreateZ3SolverEv=kernkeep_no_solver)
 
   # With no relocations to apply and no libraries to find, it starts several times sooner.
   check_linker_flag(CXX "-static;-Wl,-lz,-lzstd" KERNKEEP_HAS_STATIC_SYSTEM)
