@@ -148,7 +148,7 @@ TEST(Arithmetic, WeightsFollowTheirFormulas) {
   EXPECT_THAT(with({3, 2, 50, 3}), ElementsAre(are({28}), are({3.5}), testing::_));
   EXPECT_THAT(doubles(with({3, 2, 50, 3})[2]), ElementsAre(is_close_to(60.0 / 7)));
   EXPECT_THAT(with({nan, 1, 1, 1}), Each(are({nan})));
-  EXPECT_THAT(with({-1, 1, 0, 0})[1], are({inf}));
+  EXPECT_THAT(with({-1, 1, 0, 0})[1], are({nan}));
 }
 
 TEST(Arithmetic, AnEmptyGroupDoesNotTakeTheNextElement) {

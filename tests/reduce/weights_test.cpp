@@ -67,6 +67,17 @@ TEST_P(Weights, ThatSpanSixtyDecadesKeepTheErrorBounds) {
   }
 }
 
+TEST(WeightsBelowZero, GiveNanOnlyIfTheySumToZero) {
+  const std::vector<double> values{1, 2, 4};
+  const auto results = [&](const std::vector<double>& weights) {
+    return results_of({Op::mean, Op::exact_mean, Op::var, Op::nanstd},
+                      Input(values).weighted(weights), {});
+  };
+  for (const Numbers& result : results({1, 1, -2})) EXPECT_TRUE(std::isnan(result[0]));
+  EXPECT_THAT(results({-1, -1, -2})[2], are({1.6875}));
+  EXPECT_EQ(results({-1, -1, -2}), results({1, 1, 2}));
+}
+
 TEST(WeightsOfFewerAxes, AreRefusedIfTheyFitInTwoWaysOrWouldCancel) {
   const std::vector<double> values{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
   const std::vector<double> weights{1, 2, 5, 1};

@@ -22,6 +22,7 @@ constexpr std::size_t longest_name = 48;
 constexpr int expression_revision = 1;
 constexpr int together_revision = 1;
 constexpr int whole_quantile_revision = 1;
+constexpr int total_weight_revision = 1;
 
 /// A reducer's name, as text that is safe in a file's name and in source.
 std::string label_of(const Reducer& reducer) {
@@ -141,6 +142,8 @@ Recipe kernel_recipe(const Pass& pass, LoopShape shape) {
     use(recipe, info_of(reducer).word, info_of(reducer).revision);
     if (takes_q(reducer) && pass.values.dtype() == DType::int64)
       use(recipe, "whole_quantile", whole_quantile_revision);
+    if (pass.values.has_weights && divides_by_weights(reducer))
+      use(recipe, "total_weight", total_weight_revision);
     if (reducer.custom()) add_custom(recipe, reducer, slot);
     terms += (slot == 0 ? "" : ",\n  ") + reducer_term(reducer, slot, pass.values);
   }

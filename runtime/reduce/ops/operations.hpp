@@ -69,6 +69,10 @@ const OpInfo& info_of(const Reducer& reducer);
 
 inline bool takes_q(const Reducer& reducer) { return info_of(reducer).q_scale != 0; }
 
+inline bool divides_by_weights(const Reducer& reducer) {
+  return info_of(reducer).takes_weights && info_of(reducer).of_nothing == OfNothing::nan;
+}
+
 inline bool skips_nan(const Reducer& reducer) {
   return reducer.custom() ? reducer.custom()->skip_nan : info_of(reducer).skips_nan;
 }

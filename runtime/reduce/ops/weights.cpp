@@ -64,9 +64,7 @@ struct Weighting {
 
   void check_broadcast(std::span<const Reducer> reducers) const {
     if (weights.size() >= values.size() || !broadcasts()) return;
-    const auto average = std::ranges::find_if(reducers, [](const Reducer& reducer) {
-      return info_of(reducer).takes_weights && !is_sum(reducer);
-    });
+    const auto average = std::ranges::find_if(reducers, divides_by_weights);
     const bool is_lost = average != reducers.end() && cancel();
     if (!fit_reduced_axes() && !is_lost) return;
 

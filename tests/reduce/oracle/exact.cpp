@@ -95,6 +95,7 @@ Number exact_result(Op op, std::span<const Sample> samples, bool weighted) {
     if (op == Op::exact_mean) divisor.add(weighted ? static_cast<double>(sample.weight) : 1);
   }
   if (op == Op::exact_sum) divisor.add(1);
+  if (divisor.outline() == 0) return std::numeric_limits<Number>::quiet_NaN();
   if (total.is_special() || divisor.is_special()) return total.outline() / divisor.outline();
   return odd_quotient(total.finite, divisor.finite);
 }

@@ -44,7 +44,7 @@ Number total_weight(Samples samples) {
 Expected float_sum(Samples samples, Number divisor, Number roundoffs) {
   const Number size = total(
       samples, [](const Sample& s) { return is_infinite(s) ? 0 : std::abs(s.weight * s.value); });
-  if (divisor == 0) return {not_finite};
+  if (divisor == 0) return just(nan);
   if (size > greatest / 2) return {unspecified};
   if (std::ranges::any_of(samples, is_infinite)) {
     double sum = 0;
@@ -86,7 +86,7 @@ Expected integer_fold(Samples samples, bool multiply, DType type) {
 Expected spread(Op op, Samples samples, double ddof) {
   if (std::ranges::any_of(samples, is_infinite)) return just(nan);
   const Number weight = total_weight(samples);
-  if (weight == 0) return {not_finite};
+  if (weight == 0) return just(nan);
   // Measured from one of the values, so that constant values have no spread at all.
   const Number origin = real(std::ranges::max(samples, {}, &Sample::weight).value);
   const auto shifted = [&](const Sample& s) { return real(s.value) - origin; };

@@ -79,6 +79,7 @@ class ExactSum : public State {
       f64 divisor_outline = 1;
       if constexpr (sums_weights) {
         divisor_outline = weights_.read(lane, divisor);
+        if (divisor_outline == 0) return __builtin_nan("");
       } else {
         i64 words[] = {count, 0};
         divisor.assign(words, 2, 0);

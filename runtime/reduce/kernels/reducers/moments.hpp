@@ -219,7 +219,11 @@ class WeightedVariance : public State {
   Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
     WeightedMoments all = earlier_;
     all.merge(recent_);
-    return all.spread() / freedom<nan>(all.weight, options);
+    // Turning the sign of every weight changes no variance.
+    const Vec<f64> sign = select(mask(all.weight < 0), splat(-1.0), splat(1.0));
+    all = {all.weight * sign, all.centre, all.sum * sign, all.squares * sign};
+    return select(mask(all.weight == 0), splat(__builtin_nan("")),
+                  all.spread() / freedom<nan>(all.weight, options));
   }
 
   static void fields(auto visit, auto&... states) {

@@ -133,7 +133,7 @@ using Sum = SumAs<Source, Either<is_float<typename Source::Type> || Source::weig
 template <class Source>
 struct PlainMean : SumAs<Source, f64> {
   Vec<f64> finish(Vec<Index> count, const ResultOptions& options) const {
-    return SumAs<Source, f64>::finish(count, options) / convert<f64>(count);
+    return SumAs<Source, f64>::finish(count, options) / count_as_f64(count);
   }
   SumSnapshot<f64, true> snapshot() const { return {{}, SumAs<Source, f64>::snapshot().total}; }
 };
@@ -164,7 +164,8 @@ class WeightedMean : public State {
   }
 
   Vec<f64> finish(Vec<Index>, const ResultOptions&) const {
-    return terms_.value() / weights_.value();
+    const Vec<f64> weight = weights_.value();
+    return select(mask(weight == 0), splat(__builtin_nan("")), terms_.value() / weight);
   }
 
   static void fields(auto visit, auto&... means) {
