@@ -144,15 +144,17 @@ class Tile {
     const Index length = block_.length;
     auto* const list =
         static_cast<Index*>(memory.reserve(runs * static_cast<Index>(inputs * sizeof(Index))));
-    Index* offsets = list;
-    for (Index run = 0; run < runs; ++run, offsets += inputs) {
-      const Index position = span.begin + run * length;
-      if (fiber.size() == 1) {
-        const Index index = members ? members[position] : position;
-        for (std::size_t s = 0; s < inputs; ++s) offsets[s] = index * strides[s];
-      } else {
-        std::fill_n(offsets, inputs, 0);
-        advance(offsets, inputs, fiber, position);
+    if (fiber.size() > 1) {
+      std::fill_n(list, runs * inputs, 0);
+      for (Index run = 0; run < runs; ++run)
+        advance(list + run * inputs, inputs, fiber, span.begin + run * length);
+      return list;
+    }
+    for (std::size_t s = 0; s < inputs; ++s) {
+      const Index stride = strides[s];
+      for (Index run = 0; run < runs; ++run) {
+        const Index position = span.begin + run * length;
+        list[run * inputs + s] = (members ? members[position] : position) * stride;
       }
     }
     return list;

@@ -14,8 +14,9 @@ using kernels::lanes;
 constexpr Index leaf_values = 65536;
 constexpr Index leaf_runs = 256;
 
-/// Rows read side by side: more suit memory less. Any multiple of 4 gives the same results.
-constexpr Index sweep_rows = 4;
+/// Rows read side by side. With 4, the states are loaded and stored twice as often, and 16 suit
+/// memory less. Any multiple of 4 gives the same results.
+constexpr Index sweep_rows = 8;
 /// Prefetched and not yet used: enough to hide the latency, and few enough to stay in cache.
 constexpr Index bytes_in_flight = 9 << 10;
 /// Fewer values than this are read before prefetching could help.
@@ -68,8 +69,7 @@ Index Tiling::prefetch_lead() const {
 
 bool Tiling::is_dense() const {
   const Axis& outputs = layout_->kept.inner();
-  // Rows of one cache line gain nothing from it.
-  if (fiber_.size() != 1 || layout_->views() != 1 || outputs.strides[0] <= 64) return false;
+  if (fiber_.size() != 1 || layout_->views() != 1 || outputs.strides[0] <= 0) return false;
   if (!Layout::continues(outputs, fiber_[0], 1)) return false;
   if (!interleaved_) return layout_->packed(fiber_[0]);
   const Axis& turns = layout_->kept.outer()[0];

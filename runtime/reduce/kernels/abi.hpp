@@ -78,8 +78,8 @@ struct Arguments {
   Index fraction_count;
 };
 
-/// Groups side by side: member `j` of lane `l` is at `first + j * lanes + l`. Lanes past `count`
-/// repeat the last group, and members past a group's size are valid indices.
+/// Groups side by side, by rising size: member `j` of lane `l` is at `first + j * lanes + l`. Lanes
+/// past `count` repeat the last group, and members past a group's size are valid indices.
 struct Batch {
   Member groups[lanes];
   Member sizes[lanes];

@@ -37,8 +37,12 @@ void StateRecords::pack_lane(const char* record, Index lane, char* pack) const {
 }
 
 void StateRecords::pack(const char* records, Index count, char* pack) const {
-  for (Index lane = 0; lane < lanes; ++lane)
-    pack_lane(records + std::min(lane, count - 1) * record_size(), lane, pack);
+  const Index step = record_size();
+  for (const auto [offset, size, holds_positions] : fields_) {
+    for (Index lane = 0; lane < lanes; ++lane)
+      copy_item(records + std::min(lane, count - 1) * step, size, pack + offset + lane * size);
+    records += size;
+  }
 }
 
 void StateRecords::write(const kernels::Block& block, std::size_t inputs) const {

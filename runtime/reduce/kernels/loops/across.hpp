@@ -54,6 +54,7 @@ class Across {
           if (begin == 0) {
             states[p].reducer = start<Reducer>(arguments, block.workspace);
             states[p].offered = rows;
+            prefetch_results(block, p);
           }
           take(states[p].reducer, columns, begin, end, arguments);
         } else {
@@ -122,6 +123,14 @@ class Across {
     }
   };
 
+  /// Short rows are finished soon, and nothing else is read meanwhile.
+  static void prefetch_results(const Block& block, Index pack) {
+    const Index stride = block.output_strides[streams];
+    const Index first = block.origin[streams] + pack * lanes * stride;
+    prefetch<Cache::first>(first);
+    prefetch<Cache::first>(first + lanes / 2 * stride);
+  }
+
   /// In place, so that members which these rows do not touch are neither loaded nor stored.
   static void take(Reducer& __restrict reducer, const Columns& columns, Index begin, Index end,
                    const Arguments& arguments) {
@@ -131,7 +140,7 @@ class Across {
           reducer, begin, end, arguments, read,
           [&](Index row, int later) { return columns.read_of_four(row, later); });
     } else {
-      take_steps(reducer, begin, end, arguments, read, all_present);
+      take_steps(reducer, begin, end, arguments, read);
     }
   }
 };

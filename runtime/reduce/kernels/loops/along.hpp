@@ -179,7 +179,7 @@ class Along {
       };
       take_rows<Lanes::one_result>(reducer, 0, length / lanes, arguments, vector, of_four);
     } else {
-      take_steps(reducer, 0, length / lanes, arguments, vector, all_present);
+      take_steps(reducer, 0, length / lanes, arguments, vector);
     }
     take_rest(reducer, length, arguments, read);
   }

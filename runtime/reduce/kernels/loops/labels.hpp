@@ -128,7 +128,7 @@ class ByLabel {
     const Arguments arguments = *block.arguments;
     auto& [nothing, run, even, odd] = room(block);
     Local<Reducer> reducer = start<Reducer>(arguments, &run.reducer);
-    take_steps(reducer, 0, vectors, arguments, read, all_present);
+    take_steps(reducer, 0, vectors, arguments, read);
     if constexpr (!is_large<Reducer>) run.reducer = reducer;
     run.offered = vectors;
     even = nothing;

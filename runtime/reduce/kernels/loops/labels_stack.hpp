@@ -112,18 +112,11 @@ class LayersByLabel {
                         const Cursor<streams>& strides, const Spacing<streams>& spacing,
                         bool adjacent) {
     Index r = 0;
-    if constexpr (Source::light) {
-      for (; adjacent && r + 4 <= count; r += 4) {
-        const auto at = first.moved(strides, r);
-        if (r % 8 == 0)
-          spacing.template prefetch<Cache::first>(at.moved(strides, rows_ahead), Source::views);
-        const Row four[4] = {Source::read(Transposed<streams>{at, spacing, 0}),
-                             Source::read(Transposed<streams>{at, spacing, 1}),
-                             Source::read(Transposed<streams>{at, spacing, 2}),
-                             Source::read(Transposed<streams>{at, spacing, 3})};
-#pragma unroll
-        for (Index k = 0; k < 4; ++k) rows[r + k] = four[k];
-      }
+    for (; Source::light && adjacent && r + 4 <= count; r += 4) {
+      const auto at = first.moved(strides, r);
+      if (r % 8 == 0)
+        spacing.template prefetch<Cache::first>(at.moved(strides, rows_ahead), Source::views);
+      read_four<Source>(rows + r, at, spacing);
     }
     for (; r < count; ++r) {
       const auto at = first.moved(strides, r);

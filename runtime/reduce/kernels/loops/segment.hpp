@@ -22,7 +22,8 @@ struct SegmentRows {
   Offsets strides;
   Fetched ahead;  ///< Where row 0 would be, of what is worth prefetching.
   Fetched ahead_strides;
-  Fetched lane_strides;
+  Fetched turn_strides;
+  Fetched to_second_line;
   Place first_place;
 
   typename Source::Row read(Index row) const {
@@ -34,16 +35,16 @@ struct SegmentRows {
     }
   }
 
-  /// Two cache lines of each stream: those of a whole row, or else of two lanes in their turn.
+  /// Two cache lines of each stream.
   template <bool with_result>
   void prefetch(Index row) const {
-    const Index lane = adjacent ? 0 : 2 * row % lanes;
-    const Fetched at = ahead.moved(ahead_strides, row).moved(lane_strides, lane);
+    const Index turn = adjacent ? 0 : row & 7;
+    const Fetched at = ahead.moved(ahead_strides, row).moved(turn_strides, turn);
 #pragma unroll
     for (int s = 0; s < Source::streams + int{with_result}; ++s) {
       if (s == Source::views && Source::positioned) continue;
       kernels::prefetch(at.at[s]);
-      kernels::prefetch(at.at[s] + lane_strides.at[s] * (adjacent ? lanes / 2 : 1));
+      kernels::prefetch(at.at[s] + to_second_line.at[s]);
     }
   }
 
@@ -67,6 +68,16 @@ void for_each_pack(const Block& block, auto visit) {
   const Fetched row_strides = Fetched::from(block.strides);
   const Fetched lane_strides = Fetched::from(block.output_strides);
   const Index packs = pack_count(block);
+  // A row prefetches for a later row: all of it if its lanes are adjacent, and else two lanes in
+  // their turn. But segments side by side fill their memory, so the next pack comes in that order.
+  const bool dense = !adjacent && lane_strides.at[0] == block.length * row_strides.at[0];
+  const auto times = [](const Fetched& each, Index count) { return Fetched{}.moved(each, count); };
+  const Fetched ahead_strides = times(row_strides, dense ? lanes : 1);
+  const Fetched turn_strides = times(lane_strides, dense ? 0 : 2);
+  const Fetched to_second_line =
+      dense ? times(row_strides, lanes / 2) : times(lane_strides, adjacent ? lanes / 2 : 1);
+  const Index rows_ahead = dense ? 0 : block.sweep;
+  const Index packs_ahead = dense ? 1 : block.lead;
 
   for (Index run = 0; run < block.runs; ++run) {
     for (Index pack = 0; pack < packs; ++pack) {
@@ -77,10 +88,11 @@ void for_each_pack(const Block& block, auto visit) {
                                 .moved(strides, row)
                                 .moved(spacing.strides, place.first_output);
       const Fetched ahead = Fetched::from(block.origin)
-                                .moved(row_strides, row + block.sweep)
-                                .moved(lane_strides, place.first_output + block.lead * lanes);
-      visit(Rows{spacing, first, strides, ahead, row_strides, lane_strides, place},
-            run * packs + pack);
+                                .moved(row_strides, row + rows_ahead)
+                                .moved(lane_strides, place.first_output + packs_ahead * lanes);
+      visit(
+          Rows{spacing, first, strides, ahead, ahead_strides, turn_strides, to_second_line, place},
+          run * packs + pack);
     }
   }
 }

@@ -24,10 +24,30 @@ struct AcrossLayers {
   }
 
   /// Eight neighbours share a cache line in each layer, so each need prefetch only two layers.
-  static void prefetch_in_turn(const Block& block, int stream, Index address, Index turn) {
-    const Index stride = block.output_strides[stream];
-    prefetch(address + lesser(turn & 7, block.outputs - 1) * stride);
-    prefetch(address + lesser((turn & 7) + 8, block.outputs - 1) * stride);
+  static void prefetch_in_turn(const Index (&layers)[lanes], Index address, Index turn) {
+    prefetch(address + layers[turn & 7]);
+    prefetch(address + layers[(turn & 7) + 8]);
+  }
+
+  static void stage(Row* staged, const Patch& patch, const Cursor<streams>& origin,
+                    const Cursor<streams>& strides, const Spacing<streams>& spacing) {
+    const auto prefetch_for = [&](Index n) {
+      const auto later = origin.moved(strides, patch.nodes[n + node_lookahead]);
+      for (int s = 0; s < Source::views; ++s) prefetch_in_turn(spacing.offsets[s], later.at[s], n);
+    };
+    const bool by_four = reads_by_four<Nodes>(strides);
+    for (Index n = 0; n < patch.node_count;) {
+      const auto node = origin.moved(strides, patch.nodes[n]);
+      if (by_four && n + 4 <= patch.node_count && patch.nodes[n + 3] - patch.nodes[n] == 3) {
+#pragma unroll
+        for (Index k = 0; k < 4; ++k) prefetch_for(n + k);
+        read_four<Nodes>(staged + n, node, spacing);
+        n += 4;
+      } else {
+        prefetch_for(n);
+        staged[n++] = Nodes::read(Strided<streams, true>{node, spacing});
+      }
+    }
   }
 
   static typename Source::Row entry(const Row* staged, const Cursor<streams>& origin,
@@ -52,22 +72,18 @@ struct AcrossLayers {
     const Spacing<streams> spacing(block.output_strides, layers);
 
     auto* staged = static_cast<Row*>(block.workspace);
-    for (Index n = 0; n < patch.node_count; ++n) {
-      const auto node = origin.moved(strides, patch.nodes[n]);
-      const auto later = origin.moved(strides, patch.nodes[n + node_lookahead]);
-      for (int s = 0; s < Source::views; ++s) prefetch_in_turn(block, s, later.at[s], n);
-      staged[n] = Nodes::read(Strided<streams, true>{node, spacing});
-    }
+    stage(staged, patch, origin, strides, spacing);
 
     void* workspace = static_cast<char*>(block.workspace) + staged_size(block);
+    const Spacing<1> results(block.output_strides + streams, layers);
     const unsigned short* slots = patch.slots;
     for (Index g = 0; g < patch.group_count; ++g) {
       const auto [group, size] = patch.groups[g];
       const Index later = block.origin[streams] + (patch.next_group + g) * block.strides[streams];
-      prefetch_in_turn(block, streams, later, g);
+      prefetch_in_turn(results.offsets[0], later, g);
       Local<Reducer> reducer = start<Reducer>(arguments, workspace);
       const auto read = [&](Index i) { return entry(staged, origin, slots + i); };
-      take_steps(reducer, 0, size, arguments, read, all_present);
+      take_steps(reducer, 0, size, arguments, read);
       reducer.template finish<false>({.block = block, .count = layers, .group = group},
                                      Index{size});
       slots += size;

@@ -63,16 +63,15 @@ Index begin_chunk(Reducer& reducer, Index i, Index end, auto read, auto present)
 }
 
 /// Takes the rows from `begin` up to `end`, one by one.
-void take_steps(auto& reducer, Index begin, Index end, const Arguments& arguments, auto read,
-                auto present) {
+void take_steps(auto& reducer, Index begin, Index end, const Arguments& arguments, auto read) {
   for (Index i = begin; i < end;) {
-    for (const Index stop = begin_chunk(reducer, i, end, read, present); i < stop; ++i) {
-      reducer.step(read(i), present(i), arguments);
+    for (const Index stop = begin_chunk(reducer, i, end, read, all_present); i < stop; ++i) {
+      reducer.step(read(i), every_lane, arguments);
     }
   }
 }
 
-/// The same for whole rows, four at a time: `of_four(i, later)` is like `read(i + later)`.
+/// The same, four at a time: `of_four(i, later)` is like `read(i + later)`.
 template <Lanes kind, class Reducer>
 void take_rows(Reducer& reducer, Index begin, Index end, const Arguments& arguments, auto read,
                auto of_four) {

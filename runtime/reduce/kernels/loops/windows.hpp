@@ -56,7 +56,7 @@ class MergedWindows {
       return rows.read(row);
     };
     Local<Reducer> reducer = start<Reducer>(arguments, &room.reducer);
-    take_steps(reducer, 0, segment.entering, arguments, read, all_present);
+    take_steps(reducer, 0, segment.entering, arguments, read);
     total.reducer = reducer;
     total.offered = segment.entering;
   }

@@ -34,11 +34,12 @@ class Band {
 
   /// Adds those of `keys` that lie inside to `inside`.
   void sift(Vec<Key> keys, Mask keep, Key* inside) {
-    const Mask above_low = mask(keys > low_);
-    below_ -= convert<Count>(keep & mask(keys < low_));
-    up_to_low_ -= convert<Count>(keep & ~above_low);
-    up_to_high_ -= convert<Count>(keep & mask(keys <= high_));
-    size_ += compress(inside + size_, keys, keep & above_low & mask(keys < high_));
+    const Vec<Count> kept = convert<Count>(keep);
+    const Vec<Count> above_low = kept & widened<Key>(mask(keys > low_));
+    below_ -= kept & widened<Key>(mask(keys < low_));
+    up_to_low_ -= kept & ~above_low;
+    up_to_high_ -= kept & ~widened<Key>(mask(keys > high_));
+    size_ += compress(inside + size_, keys, above_low & widened<Key>(mask(keys < high_)));
   }
 
   /// For a key inside, makes `rank` its rank there. For one at an edge, sets `key`.

@@ -68,8 +68,11 @@ class ArgExtreme : public State {
   /// Few values set a record, so one comparison dismisses most rows.
   bool dismisses(const Rows& rows, const Mask (&keep)[4]) const {
     if (rows[0].position[0] < record_position_) return false;  // They may win a tie.
-    const auto rivals = [&](int i) { return keep[i] & challenges(rows[i].value, record_); };
-    return !any(rivals(0) | rivals(1) | rivals(2) | rivals(3)) || record_ != record_;
+    const auto rivals = [&](int i) {
+      return widened<T>(keep[i] & challenges(rows[i].value, record_));
+    };
+    return __builtin_reduce_or(rivals(0) | rivals(1) | rivals(2) | rivals(3)) >= 0 ||
+           record_ != record_;
   }
 
   /// Finds the best of all lanes, which is harder to beat than that of each.
@@ -81,8 +84,10 @@ class ArgExtreme : public State {
   }
 
   void offer(Vec<Key> keys, Vec<Index> positions, Mask keep) {
-    const Mask earlier_tie = mask(keys == best_) & mask(positions < position_);
-    position_ = select(keep & (Goal::beats(keys, best_) | earlier_tie), positions, position_);
+    const Vec<Index> earlier_tie =
+        widened<Index>(mask(keys == best_)) & widened<Index>(mask(positions < position_));
+    const Mask wins = mask((widened<Index>(Goal::beats(keys, best_)) | earlier_tie) < 0);
+    position_ = select(keep & wins, positions, position_);
     best_ = select(keep, Goal::better(best_, keys), best_);
   }
 

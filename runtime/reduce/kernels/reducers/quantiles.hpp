@@ -36,7 +36,8 @@ class Quantiles : public State {
     } else {
       rows_[steps_++] = select(keep, keys, splat(highest<Key>));
     }
-    if constexpr (nan == Nan::keep) spoilt_ |= keep & is_nan(row.value);
+    if constexpr (nan == Nan::keep && is_float<T>)
+      spoilt_ |= widened<Key>(keep & is_nan(row.value));
   }
 
   /// Each lane is a result.
@@ -48,7 +49,7 @@ class Quantiles : public State {
     }
     if (steps_ == 0) rows_[0] = 0;
     sort_lanes(rows_, steps_);
-    write_sorted(place, rows_, count, spoilt_);
+    write_sorted(place, rows_, count, mask(spoilt_));
   }
 
   /// Takes the steps so far as a sample of one long row, and starts again. From now on it keeps
@@ -69,7 +70,7 @@ class Quantiles : public State {
   /// All lanes together are one result. False if a quantile lies outside the band after all.
   bool finish_row(const Place& place, Index offered) const {
     const Index size = band_.is_set() ? band_.size() : steps_ * lanes;
-    return select_one(place, keys(), size, filter_.total(offered), any(spoilt_));
+    return select_one(place, keys(), size, filter_.total(offered), any(mask(spoilt_)));
   }
 
   // These also serve windows, which keep their keys in order themselves.
@@ -159,7 +160,7 @@ class Quantiles : public State {
 
   Vec<Key>* rows_ = nullptr;
   Index steps_ = 0;
-  Mask spoilt_{};
+  Vec<Signed<Key>> spoilt_{};
   Band<Key> band_;
   [[no_unique_address]] CountingFilter<Source, nan> filter_;
 };

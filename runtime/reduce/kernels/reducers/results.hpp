@@ -42,7 +42,9 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
   const Block& block = place.block;
   const FillRule& rule = block.arguments->results[slot].fill_rule;
   Vec<Word> bits = encode<Result>(values);
-  if (const Mask too_few = mask(count < rule.least_count); any(too_few)) [[unlikely]] {
+  // Their signs take far fewer instructions to test than a Mask.
+  if (rule.least_count > 0 && __builtin_reduce_or(count - rule.least_count) < 0) [[unlikely]] {
+    const Mask too_few = mask(count < rule.least_count);
     bits = select(too_few, splat(static_cast<Word>(rule.fill)), bits);
     if (rule.refuse) refuse(place, too_few);
   }
@@ -52,19 +54,21 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
   const Index group_stride = block.strides[stream];
   const Index first = block.origin[stream] + offset + place.first_output * output_stride +
                       place.group * group_stride;
-  if (!place.groups && place.count == lanes && output_stride == sizeof(Word)) {
-    return store(first, bits);
-  }
-  if (!place.groups && place.count == lanes) {
+  if (place.groups) {
+    // Backward, since the lanes past `count` name the last group again.
+#pragma unroll
+    for (int lane = lanes - 1; lane >= 0; --lane)
+      store(first + place.groups[lane] * group_stride, Word{bits[lane]});
+  } else if (place.count == lanes && output_stride == sizeof(Word)) {
+    store(first, bits);
+  } else if (place.count == lanes) {
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane) store(first + lane * output_stride, Word{bits[lane]});
-    return;
-  }
-  Word words[lanes];
-  __builtin_memcpy(words, &bits, sizeof words);
-  for (Index lane = 0; lane < place.count; ++lane) {
-    const Index step = place.groups ? place.groups[lane] * group_stride : lane * output_stride;
-    store(first + step, words[lane]);
+  } else {
+    Word words[lanes];
+    __builtin_memcpy(words, &bits, sizeof words);
+    for (Index lane = 0; lane < place.count; ++lane)
+      store(first + lane * output_stride, words[lane]);
   }
 }
 

@@ -54,9 +54,9 @@ void put_sorted_out(Key* at, Register<Key> keys, unsigned which) {
 }
 #endif
 
-/// Stores the keys in the lanes of `which`, and returns their number. It may write `lanes` keys.
+/// Stores the keys for which `which` is -1, and returns their number. It may write `lanes` keys.
 template <class Key>
-Index compress(Key* to, Vec<Key> keys, Mask which) {
+Index compress(Key* to, Vec<Key> keys, Vec<Signed<Key>> which) {
   Index count = 0;
 #ifdef __AVX2__
   constexpr int parts = lanes / register_width<Key>;
@@ -64,10 +64,10 @@ Index compress(Key* to, Vec<Key> keys, Mask which) {
     Register<Key> of[parts];
   };
   const auto values = __builtin_bit_cast(Parts, keys);
-  const auto flags = __builtin_bit_cast(Parts, convert<Signed<Key>>(which));
+  const auto flags = __builtin_bit_cast(Parts, which);
 #pragma unroll
   for (int i = 0; i < parts; ++i) {
-    const unsigned bits = bitmask<Key>(flags.of[i] != 0);
+    const unsigned bits = bitmask<Key>(__builtin_bit_cast(Register<Signed<Key>>, flags.of[i]) < 0);
     put_sorted_out(to + count, values.of[i], bits);
     count += __builtin_popcount(bits);
   }

@@ -38,7 +38,7 @@ struct Ordered {
   static constexpr Word rotation = nan_goes == NanGoes::first ? nans : -nans;
 
   static Vec<Word> flip_negatives(Vec<Key> bits) {
-    return reinterpret<Word>(bits ^ ((bits >> (8 * sizeof(Key) - 1)) & highest<Key>));
+    return reinterpret<Word>(select(mask(bits < 0), bits ^ highest<Key>, bits));
   }
 };
 

@@ -6,8 +6,6 @@
 // behind as soon as there is more to do for a cache line than to add it up.
 namespace kernkeep::kernels {
 
-inline constexpr Index cache_line = 64;
-
 /// What an access to adjacent elements does.
 enum class Does : unsigned char { prefetch, load, both };
 
@@ -135,5 +133,45 @@ struct Transposed {
     return __builtin_bit_cast(Vec<T>, all);
   }
 };
+
+/// Reads nothing, and notes whether each stream steps by one element.
+template <int streams>
+struct StrideCheck {
+  Cursor<streams> strides;
+  bool& adjacent;
+
+  template <class T>
+  Vec<T> read(int stream) const {
+    adjacent = adjacent && strides.at[stream] == sizeof(T);
+    return {};
+  }
+
+  Vec<Index> offsets(int stream) const {
+    adjacent = adjacent && strides.at[stream] == 1;
+    return {};
+  }
+};
+
+/// Whether `read_four` can read rows that are `strides` apart, and is worth compiling.
+template <class Source>
+bool reads_by_four(const Cursor<Source::streams>& strides) {
+  bool adjacent = Source::light;
+  if constexpr (Source::light) Source::read(StrideCheck<Source::streams>{strides, adjacent});
+  return adjacent;
+}
+
+/// Reads the row at `first` and the next three, where each lane's elements are adjacent.
+template <class Source>
+void read_four(typename Source::Row* rows, const Cursor<Source::streams>& first,
+               const Spacing<Source::streams>& spacing) {
+  if constexpr (Source::light) {
+    using Access = Transposed<Source::streams>;
+    const typename Source::Row four[4] = {
+        Source::read(Access{first, spacing, 0}), Source::read(Access{first, spacing, 1}),
+        Source::read(Access{first, spacing, 2}), Source::read(Access{first, spacing, 3})};
+#pragma unroll
+    for (int k = 0; k < 4; ++k) rows[k] = four[k];
+  }
+}
 
 }  // namespace kernkeep::kernels

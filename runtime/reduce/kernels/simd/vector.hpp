@@ -97,6 +97,24 @@ Vec<T> select(Mask which, Vec<T> if_true, Vec<T> if_false) {
 
 inline bool any(Mask which) { return __builtin_reduce_or(which) != 0; }
 
+/// A Mask in lanes as wide as a `T`. AVX2 has no mask registers, and LLVM would narrow each
+/// comparison to bytes before it combines them, which costs several times as much.
+template <class T>
+Vec<Signed<T>> widened(Mask which) {
+  Vec<Signed<T>> flags = convert<Signed<T>>(which);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (sizeof(T) >= 4) {
+    using Part = Signed<T> __attribute__((ext_vector_type(32 / sizeof(T))));
+    Part parts[sizeof flags / 32];
+    __builtin_memcpy(parts, &flags, sizeof flags);
+#pragma unroll
+    for (Part& part : parts) asm("" : "+x"(part));
+    flags = __builtin_bit_cast(Vec<Signed<T>>, parts);
+  }
+#endif
+  return flags;
+}
+
 template <class T>
 Mask is_nan(Vec<T> values) {
   return mask(values != values);  // NOLINT(misc-redundant-expression)
@@ -167,6 +185,8 @@ void store(Index address, T value) {
   __builtin_memcpy(reinterpret_cast<char*>(address), &value, sizeof value);
 }
 
+inline constexpr Index cache_line = 64;
+
 /// How near a prefetch brings its line. The second level can wait for many more lines at once, so
 /// it suits a loop that asks for several at a time, or from several rows. The first suits one that
 /// reads on and on, and has no time to wait for the second.
@@ -189,11 +209,14 @@ Vec<T> load_lanes(const T* first) {
 /// A vector of `at(lane)`. Scalar loads beat the gather instructions of most processors.
 template <class T>
 Vec<T> from_lanes(auto at) {
-  Vec<T> values{};
+  // Given one long vector, LLVM loads all sixteen before it joins any, and runs out of registers.
+  constexpr int width = sizeof(T) < 4 ? lanes : 32 / sizeof(T);
+  using Part = T __attribute__((ext_vector_type(width)));
+  Part parts[lanes / width]{};
   // Copying one inlined call compiles faster than inlining sixteen.
 #pragma unroll
-  for (int lane = 0; lane < lanes; ++lane) values[lane] = at(lane);
-  return values;
+  for (int lane = 0; lane < lanes; ++lane) parts[lane / width][lane % width] = at(lane);
+  return __builtin_bit_cast(Vec<T>, parts);
 }
 
 }  // namespace kernkeep::kernels
