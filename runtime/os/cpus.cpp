@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,7 +15,7 @@
 #include <thread>
 #include <vector>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
 #include "os/host.hpp"
@@ -44,37 +43,24 @@ std::string contents(const std::string& path) {
   return text;
 }
 
-/// Removes the text up to the first `separator`, and gives it.
-std::string_view take(std::string_view& text, char separator) {
-  const std::string_view first = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(first.size() + 1, text.size()));
-  return first;
-}
-
 bool lists_cpu(std::string_view names) {
-  while (!names.empty()) {
-    if (take(names, ',') == "cpu") return true;
-  }
-  return false;
+  return std::ranges::count(pieces_of(names, ','), "cpu") != 0;
 }
 
 /// Nothing for other text, such as the `max` and `-1` that mean no quota.
 std::optional<std::int64_t> positive_number(std::string_view text) {
-  text = trim(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || number <= 0) return std::nullopt;
-  return number;
+  const auto number = number_in<std::int64_t>(trim(text));
+  return number > 0 ? number : std::nullopt;
 }
 
 /// mountinfo writes a blank or a backslash in a path as a backslash and three octal digits.
 std::string unescaped(std::string_view path) {
-  std::string plain(take(path, '\\'));
+  std::string plain(take_piece(path, '\\'));
   while (path.size() >= 3) {
     unsigned char code = 0;
     std::from_chars(path.begin(), path.begin() + 3, code, 8);
     path.remove_prefix(3);
-    plain.append(1, static_cast<char>(code)).append(take(path, '\\'));
+    plain.append(1, static_cast<char>(code)).append(take_piece(path, '\\'));
   }
   return plain;
 }
@@ -87,7 +73,7 @@ int quota_of_group(const std::string& directory, Version version) {
                                : contents(directory + "/cpu.cfs_quota_us") + ' ' +
                                      contents(directory + "/cpu.cfs_period_us");
   std::string_view rest = text;
-  const auto quota = positive_number(take(rest, ' '));
+  const auto quota = positive_number(take_piece(rest, ' '));
   const auto period = positive_number(rest);
   if (!quota || !period) return unlimited;
   return static_cast<int>(std::min<std::int64_t>((*quota - 1) / *period + 1, unlimited));
@@ -96,9 +82,9 @@ int quota_of_group(const std::string& directory, Version version) {
 /// Our group's path, from the lines `number:controllers:path`.
 std::optional<std::string_view> own_group(std::string_view groups, Version version) {
   while (!groups.empty()) {
-    std::string_view line = take(groups, '\n');
-    take(line, ':');
-    const std::string_view controllers = take(line, ':');
+    std::string_view line = take_piece(groups, '\n');
+    take_piece(line, ':');
+    const std::string_view controllers = take_piece(line, ':');
     if (version == Version::two ? controllers.empty() : lists_cpu(controllers)) return line;
   }
   return std::nullopt;
@@ -106,8 +92,7 @@ std::optional<std::string_view> own_group(std::string_view groups, Version versi
 
 /// The tightest quota that a line of mountinfo leads to.
 int quota_of_mount(const std::string& root, std::string_view line, std::string_view groups) {
-  std::vector<std::string_view> fields;
-  while (!line.empty()) fields.push_back(take(line, ' '));
+  const std::vector<std::string> fields = pieces_of(line, ' ');
   if (fields.size() < 10) return unlimited;
   const std::string_view type = fields[fields.size() - 3];
   if (type != "cgroup2" && (type != "cgroup" || !lists_cpu(fields.back()))) return unlimited;
@@ -121,7 +106,7 @@ int quota_of_mount(const std::string& root, std::string_view line, std::string_v
   std::string directory = root + unescaped(fields[4]);
   int least = quota_of_group(directory, version);
   for (std::string_view below = group->substr(top.size()); !below.empty();) {
-    directory.append("/").append(take(below, '/'));
+    directory.append("/").append(take_piece(below, '/'));
     least = std::min(least, quota_of_group(directory, version));
   }
   return least;
@@ -132,8 +117,8 @@ int quota_of_mount(const std::string& root, std::string_view line, std::string_v
 int openmp_threads() {
   const std::string value = variable("OMP_NUM_THREADS");
   std::string_view levels = value;
-  return static_cast<int>(
-      std::min<std::int64_t>(positive_number(take(levels, ',')).value_or(unlimited), unlimited));
+  return static_cast<int>(std::min<std::int64_t>(
+      positive_number(take_piece(levels, ',')).value_or(unlimited), unlimited));
 }
 
 }  // namespace
@@ -157,7 +142,7 @@ std::size_t room_for_threads(std::size_t wanted) {
       for (pid_t& id : ids) {
         threads.emplace_back([&] {
           const std::scoped_lock lock(gate);
-          id = static_cast<pid_t>(::syscall(SYS_gettid));
+          id = thread_id();
         });
       }
     } catch (const std::system_error&) {
@@ -177,7 +162,7 @@ std::optional<int> cpu_quota(const std::string& root) {
   const std::string mounts = contents(root + "/proc/self/mountinfo");
   int least = unlimited;
   for (std::string_view lines = mounts; !lines.empty();) {
-    least = std::min(least, quota_of_mount(root, take(lines, '\n'), groups));
+    least = std::min(least, quota_of_mount(root, take_piece(lines, '\n'), groups));
   }
   return least == unlimited ? std::nullopt : std::optional(least);
 }

@@ -44,4 +44,20 @@ bool link_file(const std::string& from, const std::string& to);
 /// Renames, and is false if `to` is taken. A file system that cannot tell replaces `to`.
 bool rename_file(const std::string& from, const std::string& to);
 
+/// Removes a file when it goes out of scope, if it can.
+class ScopedRemoval {
+ public:
+  explicit ScopedRemoval(std::string path) noexcept : path_(std::move(path)) {}
+  ScopedRemoval(const ScopedRemoval&) = delete;
+  ScopedRemoval& operator=(const ScopedRemoval&) = delete;
+  ~ScopedRemoval() {
+    if (!path_.empty()) best_effort([&] { remove_file(path_); });
+  }
+
+  void keep() noexcept { path_.clear(); }
+
+ private:
+  std::string path_;
+};
+
 }  // namespace kernkeep::inline v1::os

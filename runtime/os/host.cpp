@@ -11,9 +11,9 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <vector>
 
 #include "cachekey/key.hpp"
+#include "cachekey/text.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
 
@@ -78,6 +78,14 @@ bool is_member_of(gid_t group) {
 std::string variable(const char* name) {
   const char* value = ::secure_getenv(name);
   return value ? value : "";
+}
+
+std::string setting(const char* name) { return std::string(unquoted(variable(name))); }
+
+std::vector<std::string> all_variables() {
+  std::vector<std::string> variables;
+  for (char* const* each = environ; each && *each; ++each) variables.emplace_back(*each);
+  return variables;
 }
 
 std::uint64_t random_bits() noexcept {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 // Facts about this machine and this process. None is remembered, so all hold after a fork, and a
 // text that cannot be found is empty.
@@ -28,6 +29,10 @@ bool is_member_of(gid_t group);
 
 /// An environment variable; empty if it is unset, or if the program is setuid.
 std::string variable(const char* name);
+/// The same, less the blanks and quotes that env files leave around it.
+std::string setting(const char* name);
+/// Each variable as NAME=VALUE, even in a setuid program.
+std::vector<std::string> all_variables();
 
 /// Differs between calls, threads, forks and hosts. For tokens and jitter, not for secrets.
 std::uint64_t random_bits() noexcept;

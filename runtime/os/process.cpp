@@ -26,14 +26,6 @@ void check(int error, const char* what) {
   if (error != 0) throw std::system_error(error, std::generic_category(), what);
 }
 
-std::vector<char*> c_array(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 struct SpawnOptions {
   SpawnOptions() {
     ::posix_spawn_file_actions_init(&actions);
@@ -69,6 +61,14 @@ Process::Progress progress_of(ssize_t count) noexcept {
 
 }  // namespace
 
+std::vector<char*> c_array(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 std::pair<Descriptor, Descriptor> socket_pair() {
   std::array<int, 2> ends{};
   check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno,
@@ -79,7 +79,8 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   return pair;
 }
 
-Process::Process(std::vector<std::string> arguments, std::vector<std::string> environment) {
+Process::Process(const std::vector<std::string>& arguments,
+                 const std::vector<std::string>& environment) {
   auto [socket, childs_socket] = socket_pair();
   auto [errors, childs_errors] = socket_pair();
   SpawnOptions options;

@@ -16,6 +16,9 @@
 
 namespace kernkeep::inline v1::os {
 
+/// `texts` as `exec` takes them.
+std::vector<char*> c_array(const std::vector<std::string>& texts);
+
 /// Our end and a child's. A socket, because a write to one can be kept from raising SIGPIPE. Throws
 /// std::system_error.
 std::pair<Descriptor, Descriptor> socket_pair();
@@ -29,7 +32,7 @@ class Process {
   enum class Progress : std::uint8_t { some, none, ended };
 
   /// Starts the program `arguments[0]`. Throws std::system_error if it cannot.
-  Process(std::vector<std::string> arguments, std::vector<std::string> environment);
+  Process(const std::vector<std::string>& arguments, const std::vector<std::string>& environment);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { stop(); }

@@ -28,4 +28,13 @@ T* acquire(const std::atomic<T*>& slot) noexcept {
   return object;
 }
 
+/// The object in `slot`, or else the one whose `unique_ptr` `make` gives. There is no lock, which a
+/// fork could leave held: rivals each make one, and the first to finish wins.
+template <class T>
+T& made_once(std::atomic<T*>& slot, const auto& make) {
+  if (T* const made = acquire(slot)) return *made;
+  auto fresh = make();
+  return publish<T>(slot, nullptr, fresh.get()) ? *fresh.release() : *acquire(slot);
+}
+
 }  // namespace kernkeep::inline v1::os

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <optional>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 
 namespace kernkeep::inline v1::os {
 namespace {
@@ -44,11 +44,6 @@ std::optional<double> scaled(std::string_view typed, std::span<const std::string
   return number >= 0 && number <= largest ? std::optional(number) : std::nullopt;
 }
 
-[[noreturn]] void refuse(std::string_view what, std::string_view typed, std::string_view wanted) {
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{} is {}; expected {}", what, quote(typed), wanted));
-}
-
 }  // namespace
 
 std::uint64_t parse_size(std::string_view typed, std::string_view what) {
@@ -56,7 +51,7 @@ std::uint64_t parse_size(std::string_view typed, std::string_view what) {
       "",   "b",   "byte", "bytes", "k",  "kb",  "ki", "kib", "m",  "mb",
       "mi", "mib", "g",    "gb",    "gi", "gib", "t",  "tb",  "ti", "tib"};
   const auto size = scaled(typed, suffixes, 4, 1024);
-  if (!size) refuse(what, typed, "a size such as 500M or 2G");
+  if (!size) throw bad_input("{} is {}; expected a size such as 500M or 2G", what, quote(typed));
   return static_cast<std::uint64_t>(std::ceil(*size));
 }
 
@@ -64,7 +59,7 @@ std::uint64_t parse_count(std::string_view typed, std::string_view what) {
   constexpr std::array<std::string_view, 3> suffixes = {"", "k", "m"};
   const auto count = scaled(typed, suffixes, 1, 1000);
   if (!count || std::abs(*count - std::round(*count)) > 1e-6) {
-    refuse(what, typed, "a whole number, 0 or more");
+    throw bad_input("{} is {}; expected a whole number, 0 or more", what, quote(typed));
   }
   return static_cast<std::uint64_t>(std::round(*count));
 }

@@ -1,12 +1,10 @@
 #include "os/settings.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/floating_point.hpp"
 #include "os/host.hpp"
@@ -21,28 +19,18 @@ constexpr std::array<std::string_view, 5> words_for_on = {"1", "on", "true", "ye
 bool means_off(std::string_view value) { return find_name(value, words_for_off).has_value(); }
 bool means_on(std::string_view value) { return find_name(value, words_for_on).has_value(); }
 
-/// A variable, less the blanks and quotes that env files leave around it. Empty is unset.
-std::string value_of(const char* name) {
-  const std::string raw = os::variable(name);
-  std::string_view value = trim(raw);
-  const bool quoted = value.size() >= 2 && value.front() == value.back() &&
-                      (value.front() == '"' || value.front() == '\'');
-  return std::string(quoted ? value.substr(1, value.size() - 2) : value);
-}
-
 bool flag(const char* name) {
-  const std::string value = value_of(name);
+  const std::string value = os::setting(name);
   if (value.empty() || means_off(value)) return false;
   if (means_on(value)) return true;
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{} is {}; expected 1 or 0", name, quote(value)));
+  throw bad_input("{} is {}; expected 1 or 0", name, quote(value));
 }
 
 /// 0 lifts the bound, as it does in ccache.
 std::uint64_t bound(const char* name, std::uint64_t fallback,
                     std::uint64_t (*parse)(std::string_view, std::string_view)) {
   constexpr std::array<std::string_view, 3> unbounded = {"unlimited", "none", "off"};
-  const std::string value = value_of(name);
+  const std::string value = os::setting(name);
   if (value.empty()) return fallback;
   return find_name(value, unbounded) ? 0 : parse(value, name);
 }
@@ -52,16 +40,11 @@ std::string full_path(std::string path, const char* name) {
   os::refuse_url(path, name);
   if (path == "~" || path.starts_with("~/")) {
     const std::string home = os::variable("HOME");
-    if (home.empty()) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} is {}, but HOME is not set", name, quote(path)));
-    }
+    if (home.empty()) throw bad_input("{} is {}, but HOME is not set", name, quote(path));
     path.replace(0, 1, home);
   }
   if (path.starts_with('$') || path.starts_with('~')) {
-    throw Error(
-        ErrorCode::invalid_argument,
-        fmt::format("{} is {}, which no shell has expanded; expected a path", name, quote(path)));
+    throw bad_input("{} is {}, which no shell has expanded; expected a path", name, quote(path));
   }
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   return os::absolute_path(path);
@@ -69,10 +52,9 @@ std::string full_path(std::string path, const char* name) {
 
 std::string cache_directory() {
   constexpr const char* name = "KERNKEEP_CACHE_DIR";
-  if (const std::string value = value_of(name); !value.empty()) {
+  if (const std::string value = os::setting(name); !value.empty()) {
     if (means_on(value)) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} is {}; expected a directory, or off", name, quote(value)));
+      throw bad_input("{} is {}; expected a directory, or off", name, quote(value));
     }
     return means_off(value) ? "" : full_path(value, name);
   }
@@ -82,22 +64,20 @@ std::string cache_directory() {
 
 std::vector<std::string> search_path() {
   constexpr const char* name = "KERNKEEP_PATH";
-  const std::string value = value_of(name);
+  const std::string value = os::setting(name);
   std::vector<std::string> path;
-  for (std::size_t start = 0; start < value.size();) {
-    const std::size_t end = std::min(value.find(':', start), value.size());
-    os::refuse_url(trim(std::string_view(value).substr(start)), name);
+  for (std::string_view rest = value; !rest.empty();) {
+    os::refuse_url(trim(rest), name);
     // An empty part, as `$KERNKEEP_PATH:/more` leaves, must not mean the working directory.
-    const std::string_view part = trim(std::string_view(value).substr(start, end - start));
+    const std::string_view part = trim(take_piece(rest, ':'));
     if (!part.empty()) path.push_back(full_path(std::string(part), name));
-    start = end + 1;
   }
   return path;
 }
 
 std::optional<Target> chosen_target() {
   constexpr std::array<std::string_view, 3> highest = {"", "native", "auto"};
-  const std::string value = value_of("KERNKEEP_TARGET");
+  const std::string value = os::setting("KERNKEEP_TARGET");
   if (find_name(value, highest)) return std::nullopt;
   try {
     return parse_target(value);
@@ -109,7 +89,7 @@ std::optional<Target> chosen_target() {
 int thread_limit() {
   constexpr const char* name = "KERNKEEP_THREADS";
   constexpr std::array<std::string_view, 3> every = {"", "auto", "all"};
-  const std::string value = value_of(name);
+  const std::string value = os::setting(name);
   if (find_name(value, every)) return 0;
   return static_cast<int>(
       std::min<std::uint64_t>(os::parse_count(value, name), std::numeric_limits<int>::max()));
@@ -118,7 +98,7 @@ int thread_limit() {
 std::string log_destination() {
   constexpr const char* name = "KERNKEEP_LOG";
   constexpr std::array<std::string_view, 2> standard_error = {"stderr", "/dev/stderr"};
-  const std::string value = value_of(name);
+  const std::string value = os::setting(name);
   if (value.empty() || means_off(value)) return "";
   return means_on(value) || find_name(value, standard_error) ? "stderr" : full_path(value, name);
 }
@@ -128,7 +108,7 @@ std::string log_destination() {
 std::string os::cache_home() {
   constexpr const char* name = "XDG_CACHE_HOME";
   // The specification has a relative path ignored.
-  if (const std::string base = value_of(name); base.starts_with('/')) return full_path(base, name);
+  if (const std::string base = setting(name); base.starts_with('/')) return full_path(base, name);
   return variable("HOME").empty() ? "" : full_path("~/.cache", name);
 }
 
@@ -137,8 +117,7 @@ void os::refuse_url(std::string_view path, std::string_view what) {
       path.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-");
   if (end == 0 || end == std::string_view::npos || !path.substr(end).starts_with("://")) return;
   // Not the rest, which may hold a password.
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{} is a URL ({}://...); expected a path", what, path.substr(0, end)));
+  throw bad_input("{} is a URL ({}://...); expected a path", what, path.substr(0, end));
 }
 
 Settings os::with_absolute_paths(Settings settings) {
@@ -171,14 +150,14 @@ Settings Settings::from_environment() {
       bound("KERNKEEP_MAX_COMPILE_MEMORY", settings.max_compile_memory, os::parse_size);
   settings.max_wait_seconds =
       bound("KERNKEEP_MAX_WAIT_SECONDS", settings.max_wait_seconds, os::parse_count);
-  if (std::string remote = value_of("KERNKEEP_REMOTE"); !means_off(remote)) {
+  if (std::string remote = os::setting("KERNKEEP_REMOTE"); !means_off(remote)) {
     settings.remote = std::move(remote);
   }
-  settings.signing_key = value_of("KERNKEEP_SIGNING_KEY");
-  settings.trusted_keys = value_of("KERNKEEP_TRUSTED_KEYS");
+  settings.signing_key = os::setting("KERNKEEP_SIGNING_KEY");
+  settings.trusted_keys = os::setting("KERNKEEP_TRUSTED_KEYS");
   settings.remote_timeout_seconds =
       bound("KERNKEEP_REMOTE_TIMEOUT_SECONDS", settings.remote_timeout_seconds, os::parse_count);
-  if (const std::string worker = value_of("KERNKEEP_WORKER"); !worker.empty()) {
+  if (const std::string worker = os::setting("KERNKEEP_WORKER"); !worker.empty()) {
     settings.worker = full_path(worker, "KERNKEEP_WORKER");
   }
   return settings;

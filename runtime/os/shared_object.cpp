@@ -59,18 +59,6 @@ class LoaderVisit {
   ::pthread_atfork(LoaderVisit::before_fork, LoaderVisit::in_parent, LoaderVisit::in_child);
 }
 
-/// Removes a name at the end of a scope.
-struct Removal {
-  explicit Removal(const std::string& name) noexcept : path(&name) {}
-  Removal(const Removal&) = delete;
-  Removal& operator=(const Removal&) = delete;
-  ~Removal() {
-    best_effort([&] { remove_file(*path); });
-  }
-
-  const std::string* path;
-};
-
 Descriptor sealed_file(std::string_view label, std::string_view bytes) {
   constexpr std::string_view path = "memfd";
   const std::string name = fmt::format("kernkeep-{}", label);
@@ -114,7 +102,7 @@ void* load_from_memory(std::string_view label, std::string_view object) {
   for (const std::string& directory : temporary_directories()) {
     const std::string link = unique_path(directory, label);
     if (attempt(Call::link, link, [&] { return ::symlink(target.c_str(), link.c_str()); }) == 0) {
-      const Removal removal(link);
+      const ScopedRemoval removal(link);
       return load_file(link);
     }
   }
@@ -124,7 +112,7 @@ void* load_from_memory(std::string_view label, std::string_view object) {
 void* load_from_temporary(const std::string& path, std::string_view object) {
   auto file = File::create(path, S_IRWXU);
   if (!file) throw Failure(Call::create, path, EEXIST);
-  const Removal removal(path);
+  const ScopedRemoval removal(path);
   file->write(object);
   file->close();
   return load_file(path);

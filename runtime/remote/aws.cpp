@@ -1,7 +1,6 @@
 #include "remote/aws.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,7 +8,8 @@
 #include <initializer_list>
 #include <nlohmann/json.hpp>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
+#include "os/host.hpp"
 #include "os/process.hpp"
 #include "remote/aws_files.hpp"
 #include "remote/text_file.hpp"
@@ -24,58 +24,50 @@ using namespace std::chrono_literals;
 constexpr auto longest_process = 15s;
 constexpr std::size_t most_process_output = std::size_t{1} << 20;
 
-Error bad_setting(const std::string& message) { return {ErrorCode::invalid_argument, message}; }
-
 std::string first_of(std::initializer_list<std::string> values) {
   const auto* const found = std::ranges::find_if_not(values, &std::string::empty);
   return found == values.end() ? "" : *found;
 }
 
-std::string value_in(const AwsSection& section, std::string_view name) {
-  const auto found = section.find(name);
-  return found == section.end() ? "" : found->second;
-}
-
 AwsFile read_aws_file(const char* variable, const char* usual) {
-  const std::string path = from_home(first_of({setting(variable), usual}));
+  const std::string path = from_home(first_of({os::setting(variable), usual}));
   return parse_aws_file(read_text(path, path).value_or(""), path);
 }
 
 /// They go into headers, where a line break would start another.
 Credentials checked(Credentials keys, std::string_view origin) {
   if (keys.id.empty() || keys.secret.empty()) {
-    throw bad_setting(fmt::format("{} has no {}", origin,
-                                  keys.id.empty() ? "access key id" : "secret access key"));
+    throw bad_input("{} has no {}", origin,
+                    keys.id.empty() ? "access key id" : "secret access key");
   }
   if (std::ranges::any_of(keys.id + keys.token, [](char c) { return c <= ' ' || c > '~'; })) {
-    throw bad_setting(fmt::format("{} has a blank or an odd character in a credential", origin));
+    throw bad_input("{} has a blank or an odd character in a credential", origin);
   }
   return keys;
 }
 
-void choose_credentials(AwsSettings& aws, const AwsSection& profile, const std::string& name) {
+void choose_credentials(AwsSettings& aws, AwsSection& profile, const std::string& name) {
   aws.origin = "the environment";
-  Credentials keys{setting("AWS_ACCESS_KEY_ID"), setting("AWS_SECRET_ACCESS_KEY"),
-                   setting("AWS_SESSION_TOKEN")};
+  Credentials keys{os::setting("AWS_ACCESS_KEY_ID"), os::setting("AWS_SECRET_ACCESS_KEY"),
+                   os::setting("AWS_SESSION_TOKEN")};
   if (keys.id.empty() && keys.secret.empty()) {
     aws.origin = "the AWS profile " + quote(name);
-    keys = {value_in(profile, "aws_access_key_id"), value_in(profile, "aws_secret_access_key"),
-            value_in(profile, "aws_session_token")};
+    keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"],
+            profile["aws_session_token"]};
   }
   if (!keys.id.empty() || !keys.secret.empty()) {
     aws.keys = checked(std::move(keys), aws.origin);
     return;
   }
-  aws.credential_process = value_in(profile, "credential_process");
+  aws.credential_process = profile["credential_process"];
   if (!aws.credential_process.empty()) {
     aws.origin = "the credential_process of " + aws.origin;
     return;
   }
   const bool needs_more =
-      !first_of({value_in(profile, "role_arn"), value_in(profile, "sso_session"),
-                 value_in(profile, "sso_start_url"), setting("AWS_ROLE_ARN"),
-                 setting("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
-                 setting("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")})
+      !first_of({profile["role_arn"], profile["sso_session"], profile["sso_start_url"],
+                 os::setting("AWS_ROLE_ARN"), os::setting("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+                 os::setting("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")})
            .empty();
   aws.origin = needs_more ? "nowhere: a role or single sign-on needs a credential_process, such as "
                             "`aws configure export-credentials`"
@@ -83,18 +75,17 @@ void choose_credentials(AwsSettings& aws, const AwsSection& profile, const std::
 }
 
 std::string output_of(const std::string& command, std::string_view origin) {
-  std::vector<std::string> environment;
-  for (char* const* each = environ; *each; ++each) environment.emplace_back(*each);
-  os::Process process({"/bin/sh", "-c", "exec </dev/null 2>/dev/null; " + command}, environment);
+  os::Process process({"/bin/sh", "-c", "exec </dev/null 2>/dev/null; " + command},
+                      os::all_variables());
   std::string output;
   const auto end = os::Clock::now() + longest_process;
   while (process.receive(output, 100ms) != os::Process::Progress::ended) {
     if (os::Clock::now() > end || output.size() > most_process_output) {
-      throw bad_setting(fmt::format("{} does not come to an end", origin));
+      throw bad_input("{} does not come to an end", origin);
     }
   }
   if (const std::string ending = process.describe_end(); ending != "ended with status 0") {
-    throw bad_setting(fmt::format("{} {}; run it yourself to see why", origin, ending));
+    throw bad_input("{} {}; run it yourself to see why", origin, ending);
   }
   return output;
 }
@@ -122,9 +113,9 @@ AwsSettings AwsSettings::read() {
   AwsFile config = read_aws_file("AWS_CONFIG_FILE", "~/.aws/config");
   AwsFile secrets = read_aws_file("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials");
   const std::string name =
-      first_of({setting("AWS_PROFILE"), setting("AWS_DEFAULT_PROFILE"), "default"});
+      first_of({os::setting("AWS_PROFILE"), os::setting("AWS_DEFAULT_PROFILE"), "default"});
   if (name != "default" && !secrets.contains(name) && !config.contains("profile " + name)) {
-    throw bad_setting(fmt::format("there is no AWS profile {}", quote(name)));
+    throw bad_input("there is no AWS profile {}", quote(name));
   }
   AwsSection profile = secrets[name];
   if (profile.contains("aws_access_key_id")) profile.try_emplace("aws_session_token");
@@ -132,16 +123,15 @@ AwsSettings AwsSettings::read() {
   if (name == "default") profile.merge(config[name]);
 
   AwsSettings aws;
-  aws.region = first_of({setting("AWS_REGION"), setting("AWS_DEFAULT_REGION"),
-                         value_in(profile, "region"), aws.region});
-  if (!is_region(aws.region)) throw bad_setting("the AWS region is not a name such as us-east-1");
-  aws.endpoint =
-      first_of({setting("AWS_ENDPOINT_URL_S3"), setting("AWS_ENDPOINT_URL"),
-                value_in(config["services " + value_in(profile, "services")], "s3.endpoint_url"),
-                value_in(profile, "s3.endpoint_url"), value_in(profile, "endpoint_url")});
+  aws.region = first_of({os::setting("AWS_REGION"), os::setting("AWS_DEFAULT_REGION"),
+                         profile["region"], aws.region});
+  if (!is_region(aws.region)) throw bad_input("the AWS region is not a name such as us-east-1");
+  aws.endpoint = first_of({os::setting("AWS_ENDPOINT_URL_S3"), os::setting("AWS_ENDPOINT_URL"),
+                           config["services " + profile["services"]]["s3.endpoint_url"],
+                           profile["s3.endpoint_url"], profile["endpoint_url"]});
   if (!aws.endpoint.empty()) aws.endpoint = store::web_address(aws.endpoint, "the AWS endpoint");
-  aws.addressing_style = value_in(profile, "s3.addressing_style");
-  aws.ca_bundle = from_home(first_of({setting("AWS_CA_BUNDLE"), value_in(profile, "ca_bundle")}));
+  aws.addressing_style = profile["s3.addressing_style"];
+  aws.ca_bundle = from_home(first_of({os::setting("AWS_CA_BUNDLE"), profile["ca_bundle"]}));
   choose_credentials(aws, profile, name);
   return aws;
 }
@@ -164,7 +154,7 @@ Credentials AwsSettings::credentials() const {
   if (credential_process.empty()) return keys;
   const auto reply = nlohmann::json::parse(output_of(credential_process, origin), nullptr, false);
   if (!reply.is_object() || !reply.contains("Version") || reply["Version"] != 1) {
-    throw bad_setting(origin + " did not print a JSON object of Version 1");
+    throw bad_input("{} did not print a JSON object of Version 1", origin);
   }
   const auto text = [&](const char* name) {
     return reply.contains(name) && reply[name].is_string() ? reply[name].get<std::string>() : "";

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "remote/text_file.hpp"
 
 namespace kernkeep::inline v1::remote {
@@ -60,9 +60,8 @@ AwsFile parse_aws_file(std::string_view text, std::string_view what) {
       continue;  // A value of several lines, which none of ours is.
     }
     if (!section || equals == std::string_view::npos) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("line {} of {} is {}", number, what,
-                              section ? "not `name = value`" : "above the first [section]"));
+      throw bad_input("line {} of {} is {}", number, what,
+                      section ? "not `name = value`" : "above the first [section]");
     }
     const std::string name = lower_case(trim(line.substr(0, equals)));
     std::string_view value = trim(line.substr(equals + 1));

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <thread>
 #include <utility>
 
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
 #include "os/host.hpp"
 
 namespace kernkeep::inline v1::remote {
@@ -231,8 +230,7 @@ std::vector<Bucket::Listed> Bucket::list(std::string_view folder) {
       const std::string key = element_text(*contents, "Key");
       if (!key.starts_with(prefix)) continue;
       Listed& object = objects.emplace_back(Listed{key.substr(prefix.size())});
-      const std::string size = element_text(*contents, "Size");
-      std::from_chars(size.data(), size.data() + size.size(), object.size);
+      object.size = number_in<std::uint64_t>(element_text(*contents, "Size")).value_or(0);
       object.written =
           parse_timestamp(element_text(*contents, "LastModified")).value_or(object.written);
     }

@@ -34,16 +34,13 @@ class Claimants {
   std::multiset<std::string> threads_;
 };
 
-Claimants& claimants() {
-  static Claimants instance;
-  return instance;
-}
+Claimants claimants;
 
 }  // namespace
 
 Claims::~Claims() {
   for (const auto& [name, held] : held_) {
-    claimants().remove(held.thread);
+    claimants.remove(held.thread);
     held.upload->release();
   }
 }
@@ -65,7 +62,7 @@ bool Claims::may_wait(const Watch& watch, const RemoteClaim& ours,
   // A cycle shows only in local claims, so without one a thread inside another claim never waits.
   const auto here =
       std::ranges::count_if(held_, [&](const auto& each) { return each.second.thread == thread; });
-  return std::cmp_equal(claimants().count(thread), here);
+  return std::cmp_equal(claimants.count(thread), here);
 }
 
 Answer Claims::claim(const std::string& name, RemoteClaim ours, const std::string& thread) {
@@ -89,7 +86,7 @@ Answer Claims::claim(const std::string& name, RemoteClaim ours, const std::strin
       if (!version) continue;
       ours.version = *version;
       held_[name] = {std::make_unique<Upload>(*remotes_, name, std::move(ours)), thread};
-      claimants().add(thread);
+      claimants.add(thread);
     } catch (const Trouble& trouble) {
       note_trouble(answer, trouble);
     }
@@ -100,7 +97,7 @@ Answer Claims::claim(const std::string& name, RemoteClaim ours, const std::strin
 std::unique_ptr<Upload> Claims::take(const std::string& name) {
   const auto node = held_.extract(name);
   if (!node) return nullptr;
-  claimants().remove(node.mapped().thread);
+  claimants.remove(node.mapped().thread);
   return std::move(node.mapped().upload);
 }
 

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "os/call.hpp"
+#include "os/host.hpp"
 #include "remote/keys.hpp"
-#include "remote/text_file.hpp"
 
 namespace kernkeep::inline v1::remote {
 namespace {
@@ -27,7 +27,7 @@ constexpr long most_idle_connections = 64;
 
 /// The libcurl of a wheel knows only the place that its builder had.
 std::string system_ca_bundle() {
-  if (std::string chosen = setting("SSL_CERT_FILE"); !chosen.empty()) return chosen;
+  if (std::string chosen = os::setting("SSL_CERT_FILE"); !chosen.empty()) return chosen;
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
     if (::access(path, R_OK) == 0) return path;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "remote/text_file.hpp"
 
 namespace kernkeep::inline v1::remote {
@@ -42,26 +42,23 @@ std::string key_text(const KeyKind& kind, const KeyBytes& bytes) {
   return text + sha256_of(text).substr(0, 8);
 }
 
-Error bad_key(std::string_view source, std::string_view problem) {
-  return {ErrorCode::invalid_argument, fmt::format("{} {}", source, problem)};
-}
-
 KeyBytes parse_key(std::string_view word, const KeyKind& kind, std::string_view source) {
   const KeyKind& other = &kind == &secret_kind ? public_kind : secret_kind;
   if (word.starts_with(other.prefix)) {
-    throw bad_key(source, fmt::format("is a {} key; give the {} file", other.noun, kind.extension));
+    throw bad_input("{} is a {} key; give the {} file", source, other.noun, kind.extension);
   }
   if (!word.starts_with(kind.prefix)) {
-    throw bad_key(source, fmt::format("is not a key that starts with {}, as `kernkeep keygen` "
-                                      "writes them; a comment starts with #",
-                                      kind.prefix));
+    throw bad_input(
+        "{} is not a key that starts with {}, as `kernkeep keygen` "
+        "writes them; a comment starts with #",
+        source, kind.prefix);
   }
   KeyBytes bytes{};
   const std::string_view digits = word.substr(kind.prefix.size(), 2 * bytes.size());
   const int status = ::sodium_hex2bin(bytes.data(), bytes.size(), digits.data(), digits.size(),
                                       nullptr, nullptr, nullptr);
   if (status != 0 || key_text(kind, bytes) != word) {
-    throw bad_key(source, "is a key that has been cut short or altered");
+    throw bad_input("{} is a key that has been cut short or altered", source);
   }
   return bytes;
 }
@@ -79,7 +76,7 @@ std::vector<KeyBytes> keys_in_text(std::string_view text, const KeyKind& kind,
       if (!trim(word).empty()) keys.push_back(parse_key(unquoted(word), kind, place));
     }
   }
-  if (keys.empty()) throw bad_key(source, "holds no key");
+  if (keys.empty()) throw bad_input("{} holds no key", source);
   return keys;
 }
 
@@ -103,17 +100,18 @@ std::vector<KeyBytes> keys_in(std::string_view value, const KeyKind& kind, const
     return keys_in_text(value, kind, variable);
   }
   if (names_descriptor(value)) {
-    throw bad_key(variable,
-                  "names a file descriptor, which kernkeep-remote does not inherit; give the key's "
-                  "text, as in \"$(command)\"");
+    throw bad_input(
+        "{} names a file descriptor, which kernkeep-remote does not inherit; give the key's "
+        "text, as in \"$(command)\"",
+        variable);
   }
   const std::string source = is_path && !holds_key_text(value)
                                  ? fmt::format("the file {} of {}", value, variable)
                                  : fmt::format("the file of {}", variable);
   const auto text = read_text(from_home(value), source);
   if (text) return keys_in_text(*text, kind, source);
-  throw is_path ? bad_key(source, "does not exist")
-                : bad_key(variable, "is neither a key nor the name of a file that exists");
+  throw is_path ? bad_input("{} does not exist", source)
+                : bad_input("{} is neither a key nor the name of a file that exists", variable);
 }
 
 }  // namespace
@@ -163,7 +161,7 @@ Keyring Keyring::read(std::string_view signing_key, std::string_view trusted_key
   Keyring keys;
   if (const std::string_view value = unquoted(signing_key); !value.empty()) {
     const std::vector<KeyBytes> seeds = keys_in(value, secret_kind, "KERNKEEP_SIGNING_KEY");
-    if (seeds.size() > 1) throw bad_key("KERNKEEP_SIGNING_KEY", "holds more than one key");
+    if (seeds.size() > 1) throw bad_input("KERNKEEP_SIGNING_KEY holds more than one key");
     keys.trusted.push_back(keys.signer.emplace(seeds.front()).public_key());
   }
   for (std::string line : lines_of(unquoted(trusted_keys))) {

@@ -6,13 +6,13 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <future>
 #include <list>
 #include <tuple>
 
+#include "cachekey/text.hpp"
 #include "os/call.hpp"
 #include "remote/session.hpp"
 #include "store/remote_protocol.hpp"
@@ -52,11 +52,10 @@ int serve() {
   if (texts.size() != 6 || texts[0] != store::remote_protocol) {
     return refuse("it belongs to another release of kernkeep\n");
   }
-  Settings settings{.remote = std::string(texts[1]),
-                    .signing_key = std::string(texts[2]),
-                    .trusted_keys = std::string(texts[3])};
-  std::from_chars(texts[4].data(), texts[4].data() + texts[4].size(),
-                  settings.remote_timeout_seconds);
+  const Settings settings{.remote = std::string(texts[1]),
+                          .signing_key = std::string(texts[2]),
+                          .trusted_keys = std::string(texts[3]),
+                          .remote_timeout_seconds = number_in<std::uint64_t>(texts[4]).value()};
   std::ignore = ::chdir(std::string(texts[5]).c_str());
   if (!leave_host()) return refuse("it cannot fork\n");
   ::prctl(PR_SET_DUMPABLE, 0);  // A core file would hold the secrets.

@@ -7,7 +7,8 @@
 #include <future>
 #include <utility>
 
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
+#include "os/call.hpp"
 #include "store/names.hpp"
 
 namespace kernkeep::inline v1::remote {
@@ -100,9 +101,7 @@ void note_trouble(Answer& answer, const Trouble& trouble) {
 
 Remotes::Remotes(const Settings& settings)
     : keys_(Keyring::read(settings.signing_key, settings.trusted_keys)) {
-  if (keys_.trusted.empty()) {
-    throw Error(ErrorCode::invalid_argument, "KERNKEEP_TRUSTED_KEYS holds no key");
-  }
+  if (keys_.trusted.empty()) throw bad_input("KERNKEEP_TRUSTED_KEYS holds no key");
   constexpr std::uint64_t day = 24ULL * 3600;
   const std::uint64_t seconds = settings.remote_timeout_seconds;
   static Http& http = *new Http(std::chrono::seconds(seconds == 0 ? day : std::min(seconds, day)));

@@ -4,7 +4,8 @@
 
 #include <future>
 
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
+#include "os/call.hpp"
 #include "os/host.hpp"
 #include "remote/claims.hpp"
 #include "remote/examine.hpp"
@@ -13,14 +14,13 @@ namespace kernkeep::inline v1::remote {
 namespace {
 
 using namespace std::chrono_literals;
+using store::Texts;
 using store::Verb;
-using Texts = std::vector<std::string_view>;
 
 Answer sign_bundle(const Settings& settings, std::string_view bundle) {
   const Keyring keys = Keyring::read(settings.signing_key, "");
   if (!keys.signer) {
-    throw Error(ErrorCode::invalid_argument,
-                "KERNKEEP_SIGNING_KEY is not set; `kernkeep keygen NAME` makes a key");
+    throw bad_input("KERNKEEP_SIGNING_KEY is not set; `kernkeep keygen NAME` makes a key");
   }
   return {.content = make_seal(*keys.signer, Sealed::bundle, "", bundle)};
 }
@@ -28,8 +28,7 @@ Answer sign_bundle(const Settings& settings, std::string_view bundle) {
 Answer check_bundle(const Settings& settings, std::string_view bundle, std::string_view signature) {
   const Keyring keys = Keyring::read(settings.signing_key, settings.trusted_keys);
   if (keys.trusted.empty()) {
-    throw Error(ErrorCode::invalid_argument,
-                "no key is trusted; set KERNKEEP_TRUSTED_KEYS to the signer's .pub file");
+    throw bad_input("no key is trusted; set KERNKEEP_TRUSTED_KEYS to the signer's .pub file");
   }
   for (const PublicKey& key : keys.trusted) {
     std::optional<Seal> seal;

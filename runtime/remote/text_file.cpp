@@ -1,11 +1,9 @@
 #include "remote/text_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/call.hpp"
 #include "os/descriptor.hpp"
 #include "os/host.hpp"
@@ -16,15 +14,6 @@ namespace {
 constexpr std::size_t largest_text_file = std::size_t{16} << 20;
 
 }  // namespace
-
-std::string_view unquoted(std::string_view text) {
-  text = trim(text);
-  const bool quoted = text.size() >= 2 && text.front() == text.back() &&
-                      (text.front() == '"' || text.front() == '\'');
-  return quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-std::string setting(const char* name) { return std::string(unquoted(os::variable(name))); }
 
 std::string from_home(std::string_view path) {
   return path.starts_with("~/") ? os::variable("HOME").append(path.substr(1)) : std::string(path);
@@ -45,22 +34,19 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 std::optional<std::string> read_text(const std::string& path, std::string_view what) {
-  const auto failure = [&](std::string_view problem) {
-    return Error(ErrorCode::invalid_argument, fmt::format("{} {}", what, problem));
-  };
   const os::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
   std::string text;
   for (std::array<char, 4096> buffer{}; text.size() <= largest_text_file;) {
     const ssize_t count = file ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
-    if (count < 0) throw failure("cannot be read: " + os::error_text(errno));
+    if (count < 0) throw bad_input("{} cannot be read: {}", what, os::error_text(errno));
     if (count == 0) return text;
     text.append(buffer.data(), static_cast<std::size_t>(count));
     if (std::count(buffer.begin(), buffer.begin() + count, '\0') != 0) {
-      throw failure("is not UTF-8 text; if it is UTF-16, save it again as UTF-8");
+      throw bad_input("{} is not UTF-8 text; if it is UTF-16, save it again as UTF-8", what);
     }
   }
-  throw failure("is larger than 16 MiB");
+  throw bad_input("{} is larger than 16 MiB", what);
 }
 
 }  // namespace kernkeep::inline v1::remote

@@ -5,14 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// The small files and the variables that people type.
+// The small files that people type.
 namespace kernkeep::inline v1::remote {
-
-/// `text` less the blanks around it, and then less one pair of quotes.
-std::string_view unquoted(std::string_view text);
-
-/// A variable, unquoted. Empty if it is unset.
-std::string setting(const char* name);
 
 /// `path` with a leading `~` expanded.
 std::string from_home(std::string_view path);

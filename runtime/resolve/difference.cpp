@@ -1,6 +1,6 @@
 #include "resolve/difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -27,12 +27,6 @@ bool is_stamp(std::string_view word) {
 }
 
 std::string header_label(const std::string& name) { return "header '" + name + "'"; }
-
-std::string joined(const auto& words) {
-  std::string text;
-  for (const std::string& word : words) text.append(text.empty() ? "" : " ").append(word);
-  return text;
-}
 
 /// Each with its line end, so that a change of only that is seen.
 std::vector<std::string_view> lines_of(std::string_view text) {
@@ -117,8 +111,8 @@ std::vector<Part> parts_of(const Identity& identity) {
   for (const auto& [name, value] : recipe.defines) {
     parts.push_back({name == abi_define ? "kernel ABI" : "define '" + name + "'", value});
   }
-  parts.push_back({"options", joined(recipe.options)});
-  parts.push_back({"entries", joined(recipe.entries)});
+  parts.push_back({"options", fmt::format("{}", fmt::join(recipe.options, " "))});
+  parts.push_back({"entries", fmt::format("{}", fmt::join(recipe.entries, " "))});
   parts.push_back({"language", recipe.language == Language::c ? "c" : "c++"});
   parts.push_back({"name", recipe.name});
   parts.push_back({"target", std::string(name_of(identity.target))});

@@ -71,28 +71,48 @@ std::vector<std::string> Nearest::describe(std::string_view noun) const {
   return lines;
 }
 
-std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
+std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const Stored> stored,
                                     const std::optional<store::Space>& in) {
   const store::Space space = in.value_or(own_space(wanted.recipe));
   std::optional<Nearest> nearest;
-  for (const StoredKernel& kernel : stored) {
-    std::vector<Difference> differences = compare(kernel.identity, wanted);
-    if (!kernel.space.empty() && kernel.space != space.directory()) {
-      differences.push_back({"toolchain", 0, kernel.space, space.directory()});
+  for (const Stored& other : stored) {
+    std::vector<Difference> differences = compare(*other.kernel, wanted);
+    if (other.space && other.space != space) {
+      differences.push_back({"toolchain", 0, other.space->directory(), space.directory()});
     }
     if (differences.empty()) continue;
     if (nearest && distance(nearest->differences) <= distance(differences)) continue;
-    nearest = Nearest{kernel.key, kernel.place, std::move(differences)};
+    nearest = Nearest{other.key, other.place, std::move(differences)};
   }
   return nearest;
 }
 
-std::optional<Churn> find_churn(const Identity& kernel, std::span<const StoredKernel> stored) {
+std::optional<Nearest> find_nearest_entry(Neighbours& neighbours, const store::Space& space,
+                                          std::string_view name, std::string_view identity,
+                                          os::WallClock::time_point until) {
+  std::optional<Nearest> nearest;
+  std::pair<std::size_t, std::ptrdiff_t> least;
+  for (const std::string& group : {store::safe_name(name), std::string()}) {
+    for (const Stored& other : neighbours.named(space, group)) {
+      if (other.identity == identity || other.written > until) continue;
+      std::vector<Difference> differences = compare_identities(other.identity, identity);
+      const std::pair how_far(distance(differences).first,
+                              identity.end() - std::ranges::mismatch(identity, other.identity).in1);
+      if (nearest && least <= how_far) continue;
+      least = how_far;
+      nearest = Nearest{other.key, other.place, std::move(differences)};
+    }
+    if (nearest) break;
+  }
+  return nearest;
+}
+
+std::optional<Churn> find_churn(const Identity& kernel, std::span<const Stored> stored) {
   std::optional<Difference> change;
   std::set<Key> variants;
-  for (const StoredKernel& other : stored) {
-    const std::vector<Difference> differences = compare(other.identity, kernel);
-    if (other.space.empty() || !looks_generated(differences)) continue;
+  for (const Stored& other : stored) {
+    const std::vector<Difference> differences = compare(*other.kernel, kernel);
+    if (!other.space || !looks_generated(differences)) continue;
     if (!change) change = differences.front();
     if (differences.front().what == change->what && differences.front().line == change->line) {
       variants.insert(other.key);
@@ -106,15 +126,15 @@ std::vector<Churn> find_all_churn(const Inventory& inventory) {
   std::vector<Churn> found;
   for (const std::string& name : inventory.crowded_names(least_churn)) {
     // One name, such as the default, may serve several kernels.
-    std::vector<StoredKernel> rest = inventory.relatives(name, most_churn_examined);
+    std::vector<Stored> rest = inventory.relatives(name, most_churn_examined);
     while (!rest.empty()) {
-      const StoredKernel latest = std::move(rest.front());
+      const Stored latest = std::move(rest.front());
       rest.erase(rest.begin());
-      const auto churn = find_churn(latest.identity, rest);
+      const auto churn = find_churn(*latest.kernel, rest);
       if (!churn) continue;
       found.push_back(*churn);
-      std::erase_if(rest, [&](const StoredKernel& other) {
-        return looks_generated(compare(other.identity, latest.identity));
+      std::erase_if(rest, [&](const Stored& other) {
+        return looks_generated(compare(*other.kernel, *latest.kernel));
       });
     }
   }

@@ -8,7 +8,7 @@
 #include "resolve/difference.hpp"
 #include "resolve/inventory.hpp"
 
-// Why a kernel is not among those that are stored.
+// Why a kernel or an entry is not among those that are stored.
 namespace kernkeep::inline v1::resolve {
 
 /// The subdirectories of a cache that hold this toolchain's kernels. Reductions have their own, so
@@ -33,8 +33,15 @@ struct Nearest {
 
 /// Of equally near kernels, the first. Nothing if there is none but `wanted` itself, `in` that
 /// space or else in its own.
-std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const StoredKernel> stored,
+std::optional<Nearest> find_nearest(const Identity& wanted, std::span<const Stored> stored,
                                     const std::optional<store::Space>& in = {});
+
+/// Among the entries of this name, or failing that of the whole namespace: the one with the fewest
+/// lines that differ, and of those the longest common start. Those written after `until` are left
+/// out.
+std::optional<Nearest> find_nearest_entry(
+    Neighbours& neighbours, const store::Space& space, std::string_view name,
+    std::string_view identity, os::WallClock::time_point until = os::WallClock::time_point::max());
 
 /// A kernel that is stored again and again, with a change in the same place each time.
 struct Churn {
@@ -46,7 +53,7 @@ struct Churn {
 };
 
 /// `stored` is newest first.
-std::optional<Churn> find_churn(const Identity& kernel, std::span<const StoredKernel> stored);
+std::optional<Churn> find_churn(const Identity& kernel, std::span<const Stored> stored);
 
 /// Every such kernel, going by the latest few dozen of each name.
 std::vector<Churn> find_all_churn(const Inventory& inventory);

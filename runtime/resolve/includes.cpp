@@ -8,7 +8,7 @@
 #include <set>
 
 #include "cachekey/identity.hpp"
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "jit/check.hpp"
 #include "jit/compiler.hpp"
 #include "jit/include_record.hpp"
@@ -31,10 +31,7 @@ constexpr int longest_chain = 32;
 /// destroyed, since other threads may still be here at exit.
 os::KeyMap& remembered_records() {
   static constinit std::atomic<os::KeyMap*> instance{nullptr};
-  if (os::KeyMap* const records = os::acquire(instance)) return *records;
-  auto fresh = std::make_unique<os::KeyMap>();
-  if (os::publish<os::KeyMap>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *os::acquire(instance);
+  return os::made_once(instance, [] { return std::make_unique<os::KeyMap>(); });
 }
 
 /// The spelling under which the worker knows a directory of the system's headers; or empty.
@@ -111,9 +108,8 @@ class Includes {
     for (const std::string& directory : directories) {
       std::error_code error;
       if (!fs::is_directory(directory, error)) {
-        throw Error(ErrorCode::io, fmt::format("the include directory {} {}", quote(directory),
-                                               error ? "does not exist, or cannot be reached"
-                                                     : "is not a directory"));
+        throw io_error("the include directory {} {}", quote(directory),
+                       error ? "does not exist, or cannot be reached" : "is not a directory");
       }
       const auto is_same = [&](const std::string& other) {
         return fs::equivalent(directory, other, error);
@@ -175,8 +171,7 @@ class Includes {
 
     std::string record = ask_worker(settings);
     if (!difference_from({record, true}).empty()) {
-      throw Error(ErrorCode::io, fmt::format("the headers of {} changed while they were being read",
-                                             quote(recipe_.name)));
+      throw io_error("the headers of {} changed while they were being read", quote(recipe_.name));
     }
     const auto* const copy = new std::string(record);
     if (remembered_records().insert(*place, copy) != copy) delete copy;

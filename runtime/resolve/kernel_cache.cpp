@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "cachekey/identity.hpp"
@@ -49,7 +48,7 @@ Delivery deliver(const Order& order, store::Outcome outcome) {
   return Error(outcome.error->code(), outcome.error->summary(), causes);
 }
 
-void warn_of_churn(const Identity& kernel, std::span<const StoredKernel> relatives) {
+void warn_of_churn(const Identity& kernel, std::span<const Stored> relatives) {
   const auto churn = find_churn(kernel, relatives);
   if (!churn) return;
   os::warn_once(
@@ -169,7 +168,7 @@ std::vector<std::string> KernelCache::explain(std::span<const Order* const> orde
                       : Inventory::sample(settings().cache_dir, cache_of(*orders[i]).space());
     }
     const Identity kernel = *decode_identity(orders[i]->identity);
-    const std::vector<StoredKernel> relatives = inventory->relatives(kernel.recipe.name);
+    const std::vector<Stored> relatives = inventory->relatives(kernel.recipe.name);
     const auto nearest = will_be_read ? find_nearest(kernel, relatives) : std::nullopt;
     if (nearest) reasons[i] = nearest->reason();
     if (outcome.kind == Kind::produced) warn_of_churn(kernel, relatives);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include "cachekey/spelling.hpp"
 
 namespace kernkeep::inline v1::resolve {
 namespace {
@@ -92,10 +93,7 @@ std::vector<std::string> advice_on_covering(const Recipe& recipe) {
         "give that cache to `kernkeep precompile --from-cache`"};
   }
   std::vector<std::string> lines{"to cover it, add this to the manifest of `kernkeep precompile`:"};
-  for (std::string_view rest = entry; !rest.empty();) {
-    lines.emplace_back(rest.substr(0, rest.find('\n')));
-    rest.remove_prefix(std::min(rest.size(), lines.back().size() + 1));
-  }
+  std::ranges::move(pieces_of(entry, '\n'), std::back_inserter(lines));
   return lines;
 }
 

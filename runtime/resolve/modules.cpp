@@ -13,10 +13,7 @@ namespace {
 /// Never destroyed, since other threads may still be loading at exit.
 Table& shared_modules() {
   static constinit std::atomic<Table*> instance{nullptr};
-  if (Table* const modules = os::acquire(instance)) return *modules;
-  auto fresh = std::make_unique<Table>();
-  if (os::publish<Table>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *os::acquire(instance);
+  return os::made_once(instance, [] { return std::make_unique<Table>(); });
 }
 
 /// Of all that a Module is made from.

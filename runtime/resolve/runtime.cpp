@@ -21,10 +21,8 @@ const Runtime& Runtime::global() {
   // No static guard, which a fork could strand, and no destructor, which would race with the
   // threads that are still running at exit.
   static constinit std::atomic<const Runtime*> instance{nullptr};
-  if (const Runtime* const runtime = os::acquire(instance)) return *runtime;
-  auto fresh = std::make_unique<const Runtime>(Settings::from_environment());
-  if (os::publish<const Runtime>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *os::acquire(instance);
+  return os::made_once(
+      instance, [] { return std::make_unique<const Runtime>(Settings::from_environment()); });
 }
 
 Kernel Runtime::compile(const Recipe& recipe) const { return Kernel(resolver_->resolve(recipe)); }

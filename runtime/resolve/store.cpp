@@ -6,11 +6,11 @@
 #include <exception>
 #include <utility>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/floating_point.hpp"
+#include "resolve/explanation.hpp"
 #include "resolve/modules.hpp"
 #include "resolve/resolver.hpp"
-#include "resolve/stored_entries.hpp"
 
 namespace kernkeep::inline v1 {
 namespace {
@@ -31,9 +31,8 @@ std::string payload_of(const store::Cache& cache, const store::Wanted& wanted, O
   std::vector<std::string> causes = outcome.causes;
   if (outcome.was_absent()) {
     resolve::Neighbours others(cache.settings(), cache.tiers()->bundles.all());
-    if (const auto nearest = others.nearest(cache.space(), wanted.name, wanted.identity)) {
-      std::ranges::move(nearest->describe("entry"), std::back_inserter(causes));
-    }
+    const auto nearest = find_nearest_entry(others, cache.space(), wanted.name, wanted.identity);
+    if (nearest) std::ranges::move(nearest->describe("entry"), std::back_inserter(causes));
   }
   causes.emplace_back(
       "to cover it, run the program where it may compile and give that cache to `kernkeep "
@@ -220,7 +219,7 @@ Store::Claim::~Claim() = default;
 
 std::optional<std::string> Store::Claim::put(std::string_view bytes,
                                              std::optional<std::chrono::nanoseconds> build_time) {
-  if (!state_) throw Error(ErrorCode::invalid_argument, "this claim has already been used");
+  if (!state_) throw bad_input("this claim has already been used");
   const os::DefaultFloatingPoint environment;
   const std::unique_ptr<State> state = std::move(state_);
   std::optional<std::string> first = state->reservation.publish(bytes, build_time);

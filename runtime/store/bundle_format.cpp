@@ -7,7 +7,7 @@
 #include <map>
 
 #include "cachekey/bytes.hpp"
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
@@ -18,11 +18,6 @@ constexpr std::size_t toolchain_size = 64;
 constexpr std::size_t key_size = 16;
 constexpr std::size_t row_size = key_size + 16;
 static_assert(bundle_header_size == bundle_magic.size() + 8 + toolchain_size);
-
-void put_key(std::string& out, const Key& key) {
-  put_integer(out, key.low);
-  put_integer(out, key.high);
-}
 
 std::uint64_t take_number(ByteReader& reader) {
   return reader.integer<std::uint64_t>().value_or(0);
@@ -54,8 +49,7 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   std::map<Key, const BundleItem*> sorted;
   for (const BundleItem& item : items) sorted.try_emplace(Key::of(item.identity), &item);
   if (sorted.size() > most_bundle_entries) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("a bundle holds at most {} entries", most_bundle_entries));
+    throw bad_input("a bundle holds at most {} entries", most_bundle_entries);
   }
   std::string bytes(bundle_magic);
   put_integer(bytes, bundle_version);
@@ -66,15 +60,13 @@ std::string encode_bundle(const std::vector<BundleItem>& items, std::string_view
   for (const auto& [key, item] : sorted) {
     const std::uint64_t size =
         frames.emplace_back(item->identity, item->payload, item->attributes).size();
-    if (size > largest_entry) {
-      throw Error(ErrorCode::invalid_argument, "an entry of a bundle holds at most 4 GiB");
-    }
+    if (size > largest_entry) throw bad_input("an entry of a bundle holds at most 4 GiB");
     entries_size += size;
-    put_key(bytes, key);
+    bytes += encode_key(key);
     put_integer(bytes, name_digest(item->name));
     put_integer(bytes, size);
   }
-  put_key(bytes, Key::of(bytes));
+  bytes += encode_key(Key::of(bytes));
   bytes.reserve(bytes.size() + entries_size);
   for (const EntryFrame& frame : frames) {
     for (const std::string_view piece : frame.pieces()) bytes.append(piece);

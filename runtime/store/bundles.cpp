@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/publication.hpp"
 
@@ -24,7 +25,7 @@ void Bundles::push(List& list, std::unique_ptr<Node> node) {
 
 void Bundles::add(const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos) {
-    throw Error(ErrorCode::invalid_argument, "the path of a bundle is empty or has a NUL");
+    throw bad_input("the path of a bundle is empty or has a NUL");
   }
   auto fresh = std::make_unique<Node>(os::absolute_path(path));
   fresh->bundle.open([](const OpenBundle&) {});

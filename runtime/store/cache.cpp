@@ -83,43 +83,40 @@ class Cache::Batch {
 
   void finish_uploads() { Job::finish_uploads(jobs_); }
 
-  /// Takes a job's turn, and is false if that has not come.
-  using Turn = std::function<bool(Job& job, std::size_t index)>;
+  /// Starts the build of a job whose turn has come.
+  using Build = std::function<void(Job& job, std::size_t index)>;
 
-  void run(const Turn& try_turn) {
+  /// Gives each request its outcome or its turn. While the others are not ready, `finish_one` ends
+  /// a build that is under way, or is false if there is none.
+  void run(const Build& build, const std::function<bool()>& finish_one = [] { return false; }) {
     note_evictions();
     if (cache_->settings().no_compile) look_again();
     fetch_ahead();
     while (!pending_.empty()) {
-      if (!advance(try_turn)) pause();
+      if (!advance(build) && !finish_one()) pause();
+    }
+    while (finish_one()) {
     }
     end_wait();
   }
 
   void run(Builders& builders) {
-    note_evictions();
-    if (cache_->settings().no_compile) look_again();
-    fetch_ahead();
     std::size_t under_way = 0;
     const auto finish_one = [&] {
+      if (under_way == 0) return false;
       const std::size_t index = builders.wait();
       --under_way;
       jobs_[index].build([&] { return builders.take(index); });
       jobs_[index].maintain_cache();
+      return true;
     };
-    const Turn try_start = [&](Job& job, std::size_t index) {
-      if (!job.try_reserve()) return false;
-      if (!job.is_building()) return true;
+    const auto start = [&](Job&, std::size_t index) {
       builders.start(index);
       ++under_way;
       // Room is made before the next claim is taken, so that another process can have that one.
       if (index == pending_.back() || !builders.has_room()) finish_one();
-      return true;
     };
-    while (!pending_.empty() || under_way != 0) {
-      if (advance(try_start)) continue;
-      under_way != 0 ? finish_one() : pause();
-    }
+    run(start, finish_one);
   }
 
   Job& front() noexcept { return jobs_.front(); }
@@ -144,17 +141,18 @@ class Cache::Batch {
   }
 
   /// Finishes each pending request that needs no waiting, and returns whether there was one.
-  bool advance(const Turn& try_turn) {
+  bool advance(const Build& build) {
     std::vector<std::size_t> still_pending;
     bool fresh = false;
     for (const std::size_t index : pending_) {
       Job& job = jobs_[index];
       if (job.uses_directory() && !std::exchange(fresh, true)) cache_->writable_->refresh();
       if (job.find_again()) continue;
-      if (!try_turn(job, index)) {
+      if (!job.try_reserve()) {
         still_pending.push_back(index);
         continue;
       }
+      if (job.is_building()) build(job, index);
       fresh = false;
       job.maintain_cache();
     }
@@ -220,8 +218,7 @@ Cache::Cache(std::shared_ptr<Tiers> tiers, const Space& space)
   for (const std::string& root : settings().path) {
     if (!root.empty()) read_only_.emplace_back(root, space, Directory::Use::read_only);
   }
-  if (settings().cache_dir.empty()) return;
-  writable_.emplace(settings().cache_dir, space, Directory::use_of(settings()));
+  if (!settings().cache_dir.empty()) writable_.emplace(settings(), space);
 }
 
 Cache::Cache(Settings settings, const Space& space, const std::optional<Timing>& timing)
@@ -243,7 +240,7 @@ std::vector<Outcome> Cache::get_or_create(std::span<const Wanted> requests,
                                           const Producer& produce) const {
   Batch batch(*this, requests);
   batch.run([&](Job& job, std::size_t index) {
-    return job.try_build([&] {
+    job.build([&] {
       batch.leave_directory_claims();
       return produce(index);
     });
@@ -327,7 +324,7 @@ void Cache::report_uncached(std::string_view name, std::string_view reason,
 
 Cache::Reservation::Reservation(const Cache& cache, const Wanted& request)
     : batch_(std::make_unique<Batch>(cache, std::span(&request, 1))) {
-  batch_->run([](Job& job, std::size_t) { return job.try_reserve(); });
+  batch_->run([](Job&, std::size_t) {});  // The caller builds.
 }
 
 Cache::Reservation::~Reservation() = default;

@@ -14,7 +14,7 @@ std::unique_ptr<Claim> Claim::try_acquire(const Directory& directory, const std:
   const ClaimRecord record = ClaimRecord::of_this_process(new_token());
   std::optional<os::File> file = directory.create(claim_file(entry));
   if (!file) return nullptr;
-  ScopedRemoval unfinished(file->path());
+  os::ScopedRemoval unfinished(file->path());
   file->write(record.text());
   file->close();
   auto claim = std::make_unique<Claim>(file->path(), record, timing.heartbeat);

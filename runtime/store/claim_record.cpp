@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "cachekey/text.hpp"
 #include "os/file.hpp"
 #include "os/host.hpp"
 
@@ -25,17 +25,8 @@ std::string printable(std::string_view text) {
 
 /// Takes a line, and returns what follows its label.
 std::string take_value(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  const std::string_view line = take_piece(text, '\n');
   return printable(line.substr(line.find('=') + 1));
-}
-
-template <class T>
-T take_number(std::string_view& text) {
-  const std::string digits = take_value(text);
-  T number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
 }
 
 /// The lines that every release writes.
@@ -49,13 +40,10 @@ std::vector<Key> parse_awaited(std::string_view text) {
   std::vector<Key> tokens;
   if (!text.starts_with(awaited_label)) return tokens;
   text.remove_prefix(awaited_label.size());
-  while (tokens.size() < most_awaited) {
-    const std::size_t end = text.find(',');
-    const auto token =
-        end == std::string_view::npos ? std::nullopt : Key::from_hex(text.substr(0, end));
+  while (tokens.size() < most_awaited && text.find(',') != std::string_view::npos) {
+    const auto token = Key::from_hex(take_piece(text, ','));
     if (!token) break;
     tokens.push_back(*token);
-    text.remove_prefix(end + 1);
   }
   return tokens;
 }
@@ -79,9 +67,9 @@ std::optional<ClaimRecord> ClaimRecord::parse(std::string_view text) {
   record.host = take_value(rest);
   record.boot_id = take_value(rest);
   record.pid_namespace = take_value(rest);
-  record.pid = take_number<std::int32_t>(rest);
+  record.pid = number_in<std::int32_t>(take_value(rest)).value_or(0);
   record.job = take_value(rest);
-  record.beat = take_number<std::uint64_t>(rest);
+  record.beat = number_in<std::uint64_t>(take_value(rest)).value_or(0);
   // A wrong label or value cannot give the same text back. Later releases may add lines.
   if (record.pid <= 0 || !text.starts_with(first_lines(record))) return std::nullopt;
   record.awaited = parse_awaited(rest);

@@ -70,7 +70,8 @@ std::unique_ptr<Claim> ClaimWatcher::take_over() {
   if (read().value_or("") != text_) return nullptr;
   directory_->remove(claim_file(entry_));
   if (record_) {
-    const ScopedRemoval half_written(directory_->path_of(temporary_file(entry_, record_->token)));
+    const os::ScopedRemoval half_written(
+        directory_->path_of(temporary_file(entry_, record_->token)));
   }
   return Claim::try_acquire(*directory_, entry_, *timing_);
 }

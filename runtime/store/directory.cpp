@@ -60,10 +60,6 @@ bool make_with_parents(const std::string& path, bool shared) {
 
 }  // namespace
 
-ScopedRemoval::~ScopedRemoval() {
-  if (!path_.empty()) os::best_effort([&] { os::remove_file(path_); });
-}
-
 void make_directories(const std::string& path, bool shared) {
   if (!make_with_parents(path, shared) || !shared) return;
   if (const auto directory = os::File::open(path)) Trust{directory->info().group}.share(*directory);
@@ -200,7 +196,7 @@ std::optional<os::File> Directory::create(std::string_view file) const {
     created = os::File::create(path, file_mode);
   }
   if (!created) return std::nullopt;
-  ScopedRemoval unfinished(path);
+  os::ScopedRemoval unfinished(path);
   trust->share(*created);
   unfinished.keep();
   return created;
@@ -218,7 +214,7 @@ bool Directory::publish(const std::string& file, const Key& token, const EntryFr
                         bool is_copy) const {
   const std::string name = temporary_file(file, token);
   const std::string temporary = path_of(name);
-  const ScopedRemoval removal(temporary);
+  const os::ScopedRemoval removal(temporary);
   std::optional<os::File> written = create(name);
   if (!written) throw os::Failure(os::Call::create, temporary, EEXIST);
   for (const std::string_view piece : entry.pieces()) written->write(piece);

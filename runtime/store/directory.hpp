@@ -35,11 +35,10 @@ class Directory {
     shared,
   };
 
-  static Use use_of(const Settings& settings) noexcept {
-    return settings.shared ? Use::shared : Use::personal;
-  }
-
   Directory(std::string root, const Space& space, Use use);
+  /// In the cache directory of `settings`.
+  Directory(const Settings& settings, const Space& space)
+      : Directory(settings.cache_dir, space, settings.shared ? Use::shared : Use::personal) {}
 
   const std::string& root() const noexcept { return root_; }
   const std::string& path() const noexcept { return path_; }
@@ -95,19 +94,5 @@ Trust check_cache_directory(const Settings& settings);
 /// Appends to one of the cache's own records, and makes that if need be. Even an empty `text` marks
 /// it as changed. Throws os::Failure or Distrust.
 void append_record(const Settings& settings, const std::string& path, std::string_view text);
-
-/// Removes a file when it goes out of scope, if it can.
-class ScopedRemoval {
- public:
-  explicit ScopedRemoval(std::string path) noexcept : path_(std::move(path)) {}
-  ScopedRemoval(const ScopedRemoval&) = delete;
-  ScopedRemoval& operator=(const ScopedRemoval&) = delete;
-  ~ScopedRemoval();
-
-  void keep() noexcept { path_.clear(); }
-
- private:
-  std::string path_;
-};
 
 }  // namespace kernkeep::inline v1::store

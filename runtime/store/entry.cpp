@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cachekey/bytes.hpp"
-#include "cachekey/key.hpp"
 #include "store/compression.hpp"
 
 namespace kernkeep::inline v1::store {
@@ -23,14 +22,14 @@ constexpr std::uint64_t longest_build = std::uint64_t{1} << 40;
 constexpr std::size_t checksum_size = 16;
 constexpr std::size_t overhead = entry_header_size + checksum_size;
 
-std::string as_checksum(const Key& key) {
-  std::string checksum;
-  put_integer(checksum, key.low);
-  put_integer(checksum, key.high);
-  return checksum;
-}
-
 }  // namespace
+
+std::string encode_key(const Key& key) {
+  std::string bytes;
+  put_integer(bytes, key.low);
+  put_integer(bytes, key.high);
+  return bytes;
+}
 
 EntryFrame::EntryFrame(std::string_view identity, std::string_view payload,
                        const Attributes& attributes)
@@ -47,7 +46,7 @@ EntryFrame::EntryFrame(std::string_view identity, std::string_view payload,
   put_integer<std::uint64_t>(head_, identity.size());
   put_integer<std::uint64_t>(head_, described.size() + body().size());
   head_.append(identity).append(described);
-  tail_ = as_checksum(Key::of_pieces({head_, body()}));
+  tail_ = encode_key(Key::of_pieces({head_, body()}));
 }
 
 std::string encode_entry(std::string_view identity, std::string_view payload,
@@ -86,7 +85,7 @@ Entry::Entry(std::string bytes)
       identity_size_(check_entry_header(bytes_, bytes_.size())),
       payload_start_(entry_header_size + identity_size_) {
   const std::string_view covered(bytes_.data(), bytes_.size() - checksum_size);
-  if (!bytes_.ends_with(as_checksum(Key::of(covered)))) throw Damage("its checksum is wrong");
+  if (!bytes_.ends_with(encode_key(Key::of(covered)))) throw Damage("its checksum is wrong");
   bytes_.resize(covered.size());
   if (bytes_[entry_magic.size()] == bare_version) return;
 

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include "cachekey/key.hpp"
 
 // The entry format, which docs/formats.md specifies. Pure functions of bytes, so an entry may as
 // well be a range of a larger file.
@@ -50,6 +51,9 @@ class EntryFrame {
   std::string compressed_;
   std::string tail_;
 };
+
+/// A key or a checksum, as entries and bundles hold it.
+std::string encode_key(const Key& key);
 
 std::string encode_entry(std::string_view identity, std::string_view payload,
                          const Attributes& attributes = {});

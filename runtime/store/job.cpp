@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/quantity.hpp"
 #include "store/bundle.hpp"
@@ -115,9 +115,8 @@ bool Cache::Job::look_in(const Directory& directory, Tier tier) {
   if (tier == Tier::cache) outage_ = found.outage;
   if (!found.fault.empty()) {
     record_fault(directory, found.fault);
-  } else if (std::string cause = directory.path() + " has no such entry";
-             std::ranges::count(outcome_.causes, cause) == 0) {
-    outcome_.causes.push_back(std::move(cause));
+  } else {
+    add_new(outcome_.causes, {directory.path() + " has no such entry"});
   }
   return false;
 }
@@ -152,12 +151,6 @@ Outcome Cache::Job::take_outcome() {
 
 std::string Cache::Job::entry_name() const {
   return fmt::format("{}/{}/{}", cache_->settings().cache_dir, cache_->space_.directory(), file_);
-}
-
-bool Cache::Job::try_build(const std::function<Product()>& produce) {
-  if (!try_reserve()) return false;
-  if (is_building()) build(produce);
-  return true;
 }
 
 bool Cache::Job::try_reserve() {

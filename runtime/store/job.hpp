@@ -31,14 +31,11 @@ class Cache::Job {
     return cache_->writable_ && !outage_ && !outages_->is_down(*cache_->writable_);
   }
 
-  /// Gives the request its outcome, by building if need be; false if it is better to wait for
-  /// someone else.
-  bool try_build(const std::function<Product()>& produce);
-  /// The first half of `try_build`. If it `is_building` then, the caller is to build,
-  /// and the job keeps any claim until `publish` or its end.
+  /// False if it is better to wait for someone else. Otherwise the request has its outcome, or it
+  /// `is_building`: the caller is to build, and the job keeps any claim until `publish` or its end.
   bool try_reserve();
   bool is_building() const noexcept { return outcome_.kind == Outcome::Kind::missed && turn_; }
-  /// The second half. Gives the payload that another published first, if any did.
+  /// Ends the build. Gives the payload that another published first, if any did.
   std::optional<std::string> publish(std::string_view payload,
                                      std::optional<os::Clock::duration> build_time = {});
   /// The same with what `produce` gives, or with its failure.
@@ -91,7 +88,7 @@ class Cache::Job {
   std::string remote_name() const;
   void record_remote_fault(const std::string& fault);
   /// No Answers if the helper fails, which is a fault.
-  std::vector<Answer> ask_remote(Verb verb, std::span<const std::string_view> texts);
+  std::vector<Answer> ask_remote(Verb verb, const Texts& texts);
   /// True if it makes a hit.
   bool take_answer(Answer answer);
   /// As `try_claim`, after it.

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
+#include "cachekey/text.hpp"
 #include "os/host.hpp"
 #include "store/job.hpp"
 #include "store/thread_claims.hpp"
@@ -28,7 +28,7 @@ void Cache::Job::record_remote_fault(const std::string& fault) {
   record_fault(cache_->settings().remote, fault, "the remote again (see `kernkeep doctor`)");
 }
 
-std::vector<Answer> Cache::Job::ask_remote(Verb verb, std::span<const std::string_view> texts) {
+std::vector<Answer> Cache::Job::ask_remote(Verb verb, const Texts& texts) {
   try {
     return remote_->ask(verb, texts);
   } catch (const Error& error) {
@@ -40,10 +40,7 @@ std::vector<Answer> Cache::Job::ask_remote(Verb verb, std::span<const std::strin
 
 bool Cache::Job::take_answer(Answer answer) {
   for (const std::string& fault : answer.faults) record_remote_fault(fault);
-  for (std::string& cause : answer.causes) {
-    if (std::ranges::count(outcome_.causes, cause) == 0)
-      outcome_.causes.push_back(std::move(cause));
-  }
+  add_new(outcome_.causes, answer.causes);
   if (answer.kind != Answer::Kind::entry || answer.content.empty()) return false;
   replaces_remote_ = true;
   try {
@@ -68,8 +65,8 @@ void Cache::Job::find_in_remotes(std::span<Job* const> jobs) {
   if (jobs.empty() || !jobs.front()->remote_) return;
   std::vector<std::string> names;
   for (const Job* job : jobs) names.push_back(job->remote_name());
-  std::vector<Answer> answers = jobs.front()->ask_remote(
-      Verb::find, std::vector<std::string_view>(names.begin(), names.end()));
+  std::vector<Answer> answers =
+      jobs.front()->ask_remote(Verb::find, Texts(names.begin(), names.end()));
   for (std::size_t i = 0; i < std::min(answers.size(), jobs.size()); ++i) {
     if (jobs[i]->take_answer(std::move(answers[i]))) jobs[i]->maintain_cache();
   }
@@ -84,9 +81,8 @@ bool Cache::Job::try_remote_claim() {
   const std::string record =
       ClaimRecord::of_this_process(claim_ ? claim_->token() : new_token()).text();
   std::vector<Answer> answers = ask_remote(
-      Verb::claim, std::array<std::string_view, 4>{remote_name(), record,
-                                                   claim_ ? std::string_view(claim_->path()) : "",
-                                                   std::to_string(os::thread_id())});
+      Verb::claim, {remote_name(), record, claim_ ? std::string_view(claim_->path()) : "",
+                    std::to_string(os::thread_id())});
   Answer answer = answers.empty() ? Answer{} : std::move(answers.front());
   const auto other =
       answer.kind == Answer::Kind::claim ? ClaimRecord::parse(answer.content) : std::nullopt;
@@ -132,7 +128,7 @@ void Cache::Job::end_remote_claim(std::optional<std::string_view> payload) {
   const std::string name = remote_name();
   const std::string entry = payload ? encode_entry(request_.identity, *payload, attributes()) : "";
   ask_remote(payload && entry.size() <= largest_entry ? Verb::publish : Verb::release,
-             std::array<std::string_view, 3>{name, entry, replaces_remote_ ? "1" : ""});
+             {name, entry, replaces_remote_ ? "1" : ""});
 }
 
 void Cache::Job::finish_uploads(std::span<Job> jobs) {

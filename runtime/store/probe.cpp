@@ -33,14 +33,13 @@ void examine(const Settings& settings, Probe& result) {
   expect(directory && directory->info().is_directory(), root + " is not a directory");
   result.info = directory->info();
   os::best_effort([&] { result.file_system = directory->file_system(); });
-  result.tagged = os::info_of(fmt::format("{}/{}", root, tag_name)).has_value();
 }
 
 void try_writing(const Directory& directory, bool shared, Probe& result) {
   const auto new_name = [] { return temporary_file(entry_file("probe", {}), new_token()); };
   const std::string name = new_name();
   const std::string path = directory.path_of(name);
-  const ScopedRemoval removal(path);
+  const os::ScopedRemoval removal(path);
   result.writable = check([&] {
     const std::string text(4096, 'k');
     std::optional<os::File> file = directory.create(name);
@@ -59,7 +58,7 @@ void try_writing(const Directory& directory, bool shared, Probe& result) {
   result.exclusive_creation =
       check([&] { expect(!directory.create(name), "O_EXCL let a file be created twice"); });
   const std::string second = directory.path_of(new_name());
-  const ScopedRemoval second_removal(second);
+  const os::ScopedRemoval second_removal(second);
   result.hard_links = check([&] {
     expect(os::link_file(path, second) && !os::link_file(path, second),
            "link does not report a name that is taken");
@@ -81,7 +80,7 @@ Probe probe(const Settings& settings) {
              fmt::format("group {} cannot write to {} (chmod g+rwxs)", result.info->group, root));
     });
   }
-  const Directory directory(root, Space::of_namespace("probe"), Directory::use_of(settings));
+  const Directory directory(settings, Space::of_namespace("probe"));
   try_writing(directory, settings.shared, result);
   os::best_effort([&] { os::remove_directory(directory.path()); });
   return result;

@@ -22,7 +22,6 @@ struct Probe {
   std::optional<os::FileInfo> info;
   /// Where `local`, entries from `mapping_threshold` up are mapped. All others are read.
   std::optional<os::FileSystem> file_system;
-  bool tagged = false;
 
   Check reachable;  ///< It exists or could be made.
   Check trusted;

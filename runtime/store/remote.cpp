@@ -2,9 +2,7 @@
 
 #include <sys/socket.h>
 
-#include <array>
-
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/fork.hpp"
 
@@ -44,14 +42,13 @@ void RemoteSession::hang_up() noexcept {
   has_uploads_ = false;
 }
 
-std::vector<Answer> RemoteSession::ask(Verb verb, std::span<const std::string_view> texts) {
+std::vector<Answer> RemoteSession::ask(Verb verb, const Texts& texts) {
   if (generation_ != os::fork_generation()) hang_up();
   if (!connection_.socket) {
     const Settings& settings = remote_->settings();
     connection_ = connect_to_helper(settings, remote_->directory());
     generation_ = os::fork_generation();
-    exchange(Verb::begin,
-             std::array<std::string_view, 2>{settings.cache_dir, settings.shared ? "1" : ""});
+    exchange(Verb::begin, {settings.cache_dir, settings.shared ? "1" : ""});
   }
   std::vector<Answer> answers = exchange(verb, texts);
   if (!answers.empty() && answers.front().kind == Answer::Kind::refusal) {
@@ -62,7 +59,7 @@ std::vector<Answer> RemoteSession::ask(Verb verb, std::span<const std::string_vi
   return answers;
 }
 
-std::vector<Answer> RemoteSession::exchange(Verb verb, std::span<const std::string_view> texts) {
+std::vector<Answer> RemoteSession::exchange(Verb verb, const Texts& texts) {
   const auto& interrupted = remote_->settings().interrupted;
   bool was_interrupted = false;
   const Channel channel(connection_.socket.get(), [&](os::Clock::duration silence) {
@@ -78,7 +75,7 @@ std::vector<Answer> RemoteSession::exchange(Verb verb, std::span<const std::stri
   hang_up();
   if (was_interrupted)
     throw Error(ErrorCode::interrupted, "interrupted while waiting for a remote");
-  throw Error(ErrorCode::io, "kernkeep-remote has stopped answering");
+  throw io_error("kernkeep-remote has stopped answering");
 }
 
 }  // namespace kernkeep::inline v1::store

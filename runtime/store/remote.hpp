@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,11 +43,11 @@ class RemoteSession {
 
   /// Throws Error if the settings are wrong, if the helper fails, or if the wait is interrupted.
   /// The trouble of a remote is no error, but a fault of an Answer.
-  std::vector<Answer> ask(Verb verb, std::span<const std::string_view> texts = {});
+  std::vector<Answer> ask(Verb verb, const Texts& texts = {});
   bool has_uploads() const noexcept { return has_uploads_; }
 
  private:
-  std::vector<Answer> exchange(Verb verb, std::span<const std::string_view> texts);
+  std::vector<Answer> exchange(Verb verb, const Texts& texts);
   void hang_up() noexcept;
 
   const Remote* remote_;

@@ -5,17 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
 
-constexpr std::string_view remote_variable = "KERNKEEP_REMOTE";
 constexpr std::array<std::string_view, 3> schemes = {"s3", "https", "http"};
-
-Error bad_address(std::string_view what, std::string_view problem) {
-  return {ErrorCode::invalid_argument, fmt::format("{} {}", what, problem)};
-}
 
 /// Empty if it is not one of `schemes`.
 std::string_view scheme_of(std::string_view url) {
@@ -33,21 +28,20 @@ std::string_view after_scheme(std::string_view url) {
 
 RemoteAddress bucket_address(std::string_view url) {
   if (url.find('?') != std::string_view::npos) {
-    throw bad_address(remote_variable, "takes no query; set AWS_ENDPOINT_URL and AWS_REGION");
+    throw bad_input("KERNKEEP_REMOTE takes no query; set AWS_ENDPOINT_URL and AWS_REGION");
   }
   const std::vector<std::string> parts = pieces_of(after_scheme(url), '/');
   constexpr std::string_view allowed =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
   if (parts.empty() || parts[0].empty() || parts[0].starts_with('.') ||
       parts[0].find_first_not_of(allowed) != std::string::npos) {
-    throw bad_address(remote_variable, "has no bucket's name after s3://");
+    throw bad_input("KERNKEEP_REMOTE has no bucket's name after s3://");
   }
   RemoteAddress address{"s3://" + parts[0], parts[0]};
   for (std::size_t i = 1; i < parts.size(); ++i) {
     // An empty part is most likely an unset variable, and could make two jobs share a prefix.
     if (parts[i].empty() || parts[i] == "." || parts[i] == "..") {
-      throw bad_address(remote_variable,
-                        fmt::format("has {} as a part of a prefix", quote(parts[i])));
+      throw bad_input("KERNKEEP_REMOTE has {} as a part of a prefix", quote(parts[i]));
     }
     address.url += '/' + parts[i];
     address.prefix += parts[i] + '/';
@@ -59,14 +53,14 @@ RemoteAddress bucket_address(std::string_view url) {
 
 std::string web_address(std::string_view text, std::string_view what) {
   const std::string_view scheme = scheme_of(text);
-  if (!scheme.starts_with("http")) throw bad_address(what, "does not start with https://");
+  if (!scheme.starts_with("http")) throw bad_input("{} does not start with https://", what);
   const std::string_view rest = after_scheme(text);
-  if (rest.empty() || rest.starts_with('/')) throw bad_address(what, "names no host");
+  if (rest.empty() || rest.starts_with('/')) throw bad_input("{} names no host", what);
   if (rest.find_first_of("@?#") != std::string_view::npos) {
-    throw bad_address(what, "has a user, a password or a query, which it cannot take");
+    throw bad_input("{} has a user, a password or a query, which it cannot take", what);
   }
   if (std::ranges::any_of(rest, [](unsigned char c) { return c <= ' '; })) {
-    throw bad_address(what, "has a blank or a control character in it");
+    throw bad_input("{} has a blank or a control character in it", what);
   }
   return fmt::format("{}://{}", scheme, rest);
 }
@@ -78,22 +72,23 @@ std::vector<RemoteAddress> remote_addresses(const Settings& settings) {
   for (const std::string& url : pieces_of(list, ',')) {
     if (url.empty()) continue;
     if (scheme_of(url).empty()) {
-      throw bad_address(remote_variable,
-                        "has something other than s3://bucket/prefix or an https:// address; a "
-                        "directory goes in KERNKEEP_PATH");
+      throw bad_input(
+          "KERNKEEP_REMOTE has something other than s3://bucket/prefix or an https:// address; a "
+          "directory goes in KERNKEEP_PATH");
     }
     if (url.find("://") != url.rfind("://")) {
-      throw bad_address(remote_variable, "needs a comma between two addresses");
+      throw bad_input("KERNKEEP_REMOTE needs a comma between two addresses");
     }
-    addresses.push_back(scheme_of(url) == "s3" ? bucket_address(url)
-                                               : RemoteAddress{web_address(url, remote_variable)});
+    addresses.push_back(scheme_of(url) == "s3"
+                            ? bucket_address(url)
+                            : RemoteAddress{web_address(url, "KERNKEEP_REMOTE")});
   }
   if (!addresses.empty() && trim(settings.signing_key).empty() &&
       trim(settings.trusted_keys).empty()) {
-    throw bad_address(remote_variable,
-                      "is set, but no key is trusted. Set KERNKEEP_TRUSTED_KEYS to the writers' "
-                      ".pub files; or, to write, run `kernkeep keygen NAME` and set "
-                      "KERNKEEP_SIGNING_KEY=NAME.key");
+    throw bad_input(
+        "KERNKEEP_REMOTE is set, but no key is trusted. Set KERNKEEP_TRUSTED_KEYS to the writers' "
+        ".pub files; or, to write, run `kernkeep keygen NAME` and set "
+        "KERNKEEP_SIGNING_KEY=NAME.key");
   }
   return addresses;
 }

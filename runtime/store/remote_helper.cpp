@@ -1,18 +1,17 @@
 #include "store/remote_helper.hpp"
 
-#include <fmt/core.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <memory>
 #include <system_error>
 #include <thread>
 
 #include "cachekey/bytes.hpp"
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/fork.hpp"
+#include "os/host.hpp"
 #include "os/process.hpp"
 #include "os/programs.hpp"
 #include "os/publication.hpp"
@@ -65,14 +64,11 @@ class StartLock {
 
 /// A `credential_process` may need any of the host's variables, but is not to get our secret.
 std::vector<std::string> helper_environment() {
-  std::vector<std::string> variables;
-  if (::getauxval(AT_SECURE) != 0 || !environ) return variables;
-  for (char* const* each = environ; *each; ++each) {
-    const std::string_view variable = *each;
-    if (!variable.starts_with("KERNKEEP_") && !variable.starts_with("LD_PRELOAD=")) {
-      variables.emplace_back(variable);
-    }
-  }
+  if (::getauxval(AT_SECURE) != 0) return {};
+  std::vector<std::string> variables = os::all_variables();
+  std::erase_if(variables, [](const std::string& variable) {
+    return variable.starts_with("KERNKEEP_") || variable.starts_with("LD_PRELOAD=");
+  });
   return variables;
 }
 
@@ -84,7 +80,7 @@ std::string find_helper(const Settings& settings) {
       return path;
     }
   }
-  throw Error(ErrorCode::io, "the program kernkeep-remote is not installed with the library");
+  throw io_error("the program kernkeep-remote is not installed with the library");
 }
 
 os::Descriptor start_helper(const Settings& settings, std::string_view greeting) {
@@ -97,9 +93,9 @@ os::Descriptor start_helper(const Settings& settings, std::string_view greeting)
       if (process.send(rest, 1s) == os::Process::Progress::ended) break;
     }
     if (os::Descriptor socket = process.detach()) return socket;
-    throw Error(ErrorCode::io, fmt::format("{} {}", path, process.describe_end()));
+    throw io_error("{} {}", path, process.describe_end());
   } catch (const std::system_error& error) {
-    throw Error(ErrorCode::io, fmt::format("{} cannot be run: {}", path, error.what()));
+    throw io_error("{} cannot be run: {}", path, error.what());
   }
 }
 
@@ -110,10 +106,9 @@ Helper* latest_helper(std::string_view purpose) noexcept {
 }
 
 Helper& helper_for(const Settings& settings, const std::string& directory) {
-  const std::string seconds = std::to_string(settings.remote_timeout_seconds);
   const std::string greeting =
-      pack(std::array<std::string_view, 6>{remote_protocol, settings.remote, settings.signing_key,
-                                           settings.trusted_keys, seconds, directory});
+      pack({remote_protocol, settings.remote, settings.signing_key, settings.trusted_keys,
+            std::to_string(settings.remote_timeout_seconds), directory});
   std::string purpose = greeting;
   for (const std::string& variable : helper_environment()) {
     if (variable.starts_with("AWS_")) put_text(purpose, variable);
@@ -158,7 +153,7 @@ HelperConnection connect_to_helper(const Settings& settings, const std::string& 
       helper.is_lost = true;
     }
   } catch (const std::system_error& error) {
-    throw Error(ErrorCode::io, fmt::format("kernkeep-remote cannot be reached: {}", error.what()));
+    throw io_error("kernkeep-remote cannot be reached: {}", error.what());
   }
 }
 

@@ -14,11 +14,11 @@ namespace {
 constexpr int poll_milliseconds = 50;
 
 void put_lines(std::string& out, const std::vector<std::string>& lines) {
-  put_text(out, pack(std::vector<std::string_view>(lines.begin(), lines.end())));
+  put_text(out, pack(Texts(lines.begin(), lines.end())));
 }
 
 std::vector<std::string> take_lines(ByteReader& reader) {
-  const std::vector<std::string_view> lines = unpack(reader.text().value_or(""));
+  const Texts lines = unpack(reader.text().value_or(""));
   return {lines.begin(), lines.end()};
 }
 
@@ -42,14 +42,14 @@ struct Parcel {
 
 }  // namespace
 
-std::string pack(std::span<const std::string_view> texts) {
+std::string pack(const Texts& texts) {
   std::string packed;
   for (const std::string_view text : texts) put_text(packed, text);
   return packed;
 }
 
-std::vector<std::string_view> unpack(std::string_view packed) {
-  std::vector<std::string_view> texts;
+Texts unpack(std::string_view packed) {
+  Texts texts;
   ByteReader reader(packed);
   while (const auto text = reader.text()) texts.push_back(*text);
   return texts;

@@ -72,9 +72,11 @@ struct Answer {
   std::vector<std::string> causes{};
 };
 
-std::string pack(std::span<const std::string_view> texts);
+using Texts = std::vector<std::string_view>;
+
+std::string pack(const Texts& texts);
 /// Views into `packed`.
-std::vector<std::string_view> unpack(std::string_view packed);
+Texts unpack(std::string_view packed);
 
 std::string pack_answers(std::span<const Answer> answers);
 std::vector<Answer> unpack_answers(std::string_view packed);

@@ -37,7 +37,7 @@ StoredClaim examine_claim(StoredFile file) {
 }
 
 void add_file(Survey& found, const Space& space, const std::string& directory,
-              const std::string& file, std::vector<Key>& tokens) {
+              const std::string& file) {
   auto parsed = parse_file_name(file);
   if (!parsed) return;
   std::string path = directory + '/' + file;
@@ -56,21 +56,20 @@ void add_file(Survey& found, const Space& space, const std::string& directory,
       found.claims.push_back(examine_claim(std::move(stored)));
       break;
     case FileKind::temporary:
-      found.temporaries.push_back({std::move(stored), info->age() > abandoned_after});
-      tokens.push_back(parsed->token);
+      found.temporaries.push_back(
+          {std::move(stored), parsed->token, info->age() > abandoned_after});
       break;
   }
 }
 
-void add_space(Survey& found, const Space& space, const std::string& root,
-               std::vector<Key>& tokens) {
+void add_space(Survey& found, const Space& space, const std::string& root) {
   const std::string directory = root + '/' + space.directory();
   // A symbolic link is not followed, so that pruning stays inside the cache.
   const auto info = os::link_info_of(directory);
   if (!info || !info->is_directory()) return;
   found.spaces.push_back(space);
   for (const std::string& file : sorted_names(directory)) {
-    noting_faults(found, [&] { add_file(found, space, directory, file, tokens); });
+    noting_faults(found, [&] { add_file(found, space, directory, file); });
   }
 }
 
@@ -86,18 +85,17 @@ std::uint64_t Survey::size(const std::optional<Space>& space) const {
 
 Survey survey(const std::string& root) {
   Survey found;
-  std::vector<Key> tokens;  // Of the temporaries.
   noting_faults(found, [&] {
     for (const std::string& name : sorted_names(root)) {
       if (const auto space = Space::from_directory(name)) {
-        noting_faults(found, [&] { add_space(found, *space, root, tokens); });
+        noting_faults(found, [&] { add_space(found, *space, root); });
       }
     }
   });
   for (const StoredClaim& claim : found.claims) {
     if (!claim.abandoned || !claim.record) continue;
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-      if (tokens[i] == claim.record->token) found.temporaries[i].abandoned = true;
+    for (StoredTemporary& temporary : found.temporaries) {
+      if (temporary.token == claim.record->token) temporary.abandoned = true;
     }
   }
   return found;

@@ -32,6 +32,8 @@ struct StoredClaim : StoredFile {
 };
 
 struct StoredTemporary : StoredFile {
+  /// Of the claim under which it is written.
+  Key token;
   /// It belongs to an abandoned claim, or has not been written for an hour.
   bool abandoned = false;
 };

@@ -6,10 +6,11 @@
 
 #include "os/directory.hpp"
 #include "os/log.hpp"
+#include "store/directory.hpp"
 #include "store/evictions.hpp"
 #include "store/ledger.hpp"
 #include "store/prune.hpp"
-#include "store/trust.hpp"
+#include "store/timing.hpp"
 
 namespace kernkeep::inline v1::store {
 namespace {
@@ -45,8 +46,7 @@ bool holds_only_ours(const std::string& root) {
 
 void write_tag(const Settings& settings, const std::string& path) {
   auto tag = os::File::create(path, file_mode);
-  const auto root = os::info_of(settings.cache_dir);
-  if (tag && root) Trust::within(settings.cache_dir, *root, settings.shared).share(*tag);
+  if (tag) check_cache_directory(settings).share(*tag);
   if (!tag) tag = os::File::open_to_update(path);
   if (!tag) return;
   tag->write(tag_text);

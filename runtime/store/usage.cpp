@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <tuple>
 
+#include "cachekey/text.hpp"
 #include "os/directory.hpp"
 #include "os/host.hpp"
 #include "store/directory.hpp"
@@ -22,34 +22,17 @@ constexpr std::size_t most_usage_files = 128;
 /// So that no sum overflows. In microseconds it is four years.
 constexpr std::uint64_t largest_amount = std::uint64_t{1} << 47;
 
-std::string_view take_word(std::string_view& text, char separator = ' ') {
-  const std::string_view word = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(word.size() + 1, text.size()));
-  return word;
-}
-
-template <class Number>
-bool take_decimal(std::string_view& text, Number& number) {
-  const std::string_view word = take_word(text);
-  const char* const end = std::to_address(word.end());
-  return std::from_chars(std::to_address(word.begin()), end, number) ==
-         std::from_chars_result{end, {}};
-}
-
 std::optional<Tally> parse_tally(std::string_view line) {
-  std::uint32_t seconds = 0;
-  if (!take_decimal(line, seconds)) return std::nullopt;
-  Tally tally{os::WallClock::from_time_t(seconds), std::string(take_word(line))};
-  const auto measure = std::ranges::find(measure_names, take_word(line)) - measure_names.begin();
-  if (measure == std::ssize(measure_names) || !take_decimal(line, tally.amount))
-    return std::nullopt;
-  tally.measure = static_cast<Measure>(measure);
-  tally.reason = line;
-  if (tally.amount > largest_amount || tally.tool != safe_name(tally.tool) ||
-      (!line.empty() && tally.measure != Measure::uncached)) {
+  const auto seconds = number_in<std::uint32_t>(take_piece(line, ' '));
+  const std::string tool(take_piece(line, ' '));
+  const auto* const name = std::ranges::find(measure_names, take_piece(line, ' '));
+  const auto amount = number_in<std::uint64_t>(take_piece(line, ' '));
+  const auto measure = static_cast<Measure>(name - measure_names.begin());
+  if (!seconds || tool != safe_name(tool) || name == measure_names.end() || !amount ||
+      *amount > largest_amount || (!line.empty() && measure != Measure::uncached)) {
     return std::nullopt;
   }
-  return tally;
+  return Tally{os::WallClock::from_time_t(*seconds), tool, measure, *amount, std::string(line)};
 }
 
 std::vector<std::string> usage_files(const std::string& root) {
@@ -116,7 +99,7 @@ void take_usage_file(const std::string& path, std::vector<Tally>& tallies) {
   const std::string taken =
       fmt::format("{}/{}{}", os::parent_of(path), usage_prefix, new_token().hex());
   if (!os::rename_file(path, taken)) return;
-  const ScopedRemoval removal(taken);
+  const os::ScopedRemoval removal(taken);
   read_usage_file(taken, tallies);
 }
 
@@ -146,7 +129,7 @@ std::string tool_of(const Space& space) {
 std::vector<Tally> parse_tallies(std::string_view text) {
   std::vector<Tally> tallies;
   while (text.find('\n') != std::string_view::npos) {
-    if (auto tally = parse_tally(take_word(text, '\n'))) tallies.push_back(std::move(*tally));
+    if (auto tally = parse_tally(take_piece(text, '\n'))) tallies.push_back(std::move(*tally));
   }
   return tallies;
 }

@@ -64,7 +64,8 @@ Verification verify_all(const std::string& root, Directory::Use use, bool repair
 }  // namespace
 
 Verification verify(const Settings& settings, bool repair) {
-  return verify_all(settings.cache_dir, Directory::use_of(settings), repair);
+  return verify_all(settings.cache_dir,
+                    settings.shared ? Directory::Use::shared : Directory::Use::personal, repair);
 }
 
 Verification verify_read_only(const std::string& root) {

@@ -55,6 +55,28 @@ def test_a_bundle_is_pushed_and_pulled_whole(machine, manifest):
     assert (host.home / "copy.kkb").read_bytes() == (source.home / "app.kkb").read_bytes()
 
 
+def test_no_empty_bundle_is_pulled(machine, s3, keys, folder):
+    machine().get("a", "first")
+    host = machine(writes=False, KERNKEEP_REMOTE=f"s3://{folder}-mistyped")
+    (host.home / "app.kkb").write_text("the last one")
+    assert f"s3://{folder}-mistyped has no entry" in host.refusal("pull", "-o", "app.kkb")
+    assert host.json("pull")["copied"] == 0
+
+    signer = (keys / "ci.pub").read_text().rsplit("-", 1)[1][:32]
+    s3.put(f"{folder}-mistyped/{signer}/v1-kernels-other/k-{'0' * 32}", b"a kernel")
+    assert "another toolchain" in host.refusal("pull", "-o", "app.kkb")
+    assert (host.home / "app.kkb").read_text() == "the last one"
+
+
+def test_no_report_follows_a_bundle_on_standard_output(machine):
+    host = machine()
+    host.get("a", "first")
+    host.kk("pull", "-o", "app.kkb")
+    with open(host.home / "piped.kkb", "wb") as piped:
+        host.finish(host.start(COMMAND, "pull", "-o", "/dev/stdout", stdout=piped))
+    assert (host.home / "piped.kkb").read_bytes() == (host.home / "app.kkb").read_bytes()
+
+
 def test_another_toolchains_kernels_are_not_pushed_as_ours(machine, s3, folder):
     old = ROOT / "tests/bundle/pinned/fixture.kkb"
     assert "are from another toolchain" in machine().refusal("push", old)

@@ -19,7 +19,7 @@ add_executable(kernkeep_command
   reduce/array_text.cpp reduce/operands.cpp reduce/operation_list.cpp reduce/reduce.cpp
   reduce/reduce_arguments.cpp reduce/reducer_probe.cpp reduce/reducers.cpp reduce/subscript.cpp
   bundle/bundle_report.cpp bundle/cache_key.cpp bundle/depfile.cpp bundle/manifest.cpp
-  bundle/old_includes.cpp bundle/parallel_build.cpp bundle/precompile.cpp bundle/print_manifest.cpp bundle/selection.cpp
+  bundle/parallel_build.cpp bundle/precompile.cpp bundle/print_manifest.cpp bundle/selection.cpp
   bundle/stored.cpp bundle/toml.cpp
   cache/cache_report.cpp cache/diagnosis.cpp cache/doctor.cpp cache/explain.cpp cache/ls.cpp
   cache/prune.cpp cache/stats.cpp cache/usage_report.cpp cache/verify.cpp

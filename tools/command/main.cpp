@@ -38,5 +38,5 @@ int main(int argc, char** argv) {
   if (role != wrap::Role::command) wrap::run_wrapper(role, {argv, argv + argc});
   // So that a limit on file size is an error like a full disk. A job keeps its own choice.
   if (argc < 2 || std::string_view(argv[1]) != "run") std::signal(SIGXFSZ, SIG_IGN);
-  return report_failure("kernkeep: ", [&] { run_command_line(subcommands(), argc, argv); });
+  return report_failure([&] { run_command_line(subcommands(), argc, argv); });
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "command/cli/failure.hpp"
@@ -14,29 +13,6 @@
 
 namespace kernkeep::inline v1::command {
 namespace {
-
-using Kernel = BundleContents::Kernel;
-
-/// A kernel, or an entry of the Store, which has no Target.
-struct Listed {
-  std::string name;
-  std::optional<Target> target;
-  Key key;
-  std::uint64_t size = 0;
-};
-
-std::vector<Listed> listing_of(const BundleContents& bundle) {
-  std::vector<Listed> listing;
-  listing.reserve(bundle.sound());
-  for (const Kernel& kernel : bundle.kernels) {
-    listing.push_back(
-        {kernel.identity.recipe.name, kernel.identity.target, kernel.key, kernel.size});
-  }
-  for (const BundleContents::Entry& entry : bundle.entries) {
-    listing.push_back({entry.name, std::nullopt, entry.key(), entry.size});
-  }
-  return listing;
-}
 
 Json target_json(std::optional<Target> target) { return target ? Json(name_of(*target)) : Json(); }
 
@@ -52,9 +28,9 @@ using Totals = std::map<std::optional<Target>, Total>;
 
 Totals totals_of(const BundleContents& bundle) {
   Totals totals;
-  for (const Listed& each : listing_of(bundle)) {
-    ++totals[each.target].entries;
-    totals[each.target].size += each.size;
+  for (const Item& each : bundle.items) {
+    ++totals[each.target()].entries;
+    totals[each.target()].size += each.size;
   }
   return totals;
 }
@@ -67,12 +43,12 @@ Json bundle_json(const BundleContents& bundle) {
   return Json::object({{"path", bundle.path},
                        {"toolchain", bundle.toolchain},
                        {"size", bundle.size},
-                       {"sound", bundle.sound()},
+                       {"sound", bundle.items.size()},
                        {"findings", Json::array(bundle.damaged, finding_json)}});
 }
 
 std::string closing_line(const BundleContents& bundle) {
-  return fmt::format("{} in {}, built by {}\n", entries_text(bundle.sound(), bundle.size),
+  return fmt::format("{} in {}, built by {}\n", entries_text(bundle.items.size(), bundle.size),
                      shown(bundle.path), shown(bundle.toolchain));
 }
 
@@ -88,25 +64,25 @@ void report(const CacheOrBundles& arguments, Json (*json)(const BundleContents&)
     bundles.push_back(read_bundle(path));
     if (!arguments.json) print(text(bundles.back()));
   }
-  if (arguments.json) print(Json::object({{"bundles", Json::array(bundles, json)}}).line());
+  if (arguments.json) Json::object({{"bundles", Json::array(bundles, json)}}).print();
   for (const BundleContents& bundle : bundles) bundle.require_sound();
 }
 
 Json listing_json(const BundleContents& bundle) {
-  const auto entry_json = [](const Listed& each) {
+  const auto entry_json = [](const Item& each) {
     return Json::object({{"name", each.name},
                          {"key", each.key.hex()},
-                         {"target", target_json(each.target)},
+                         {"target", target_json(each.target())},
                          {"size", each.size}});
   };
-  return bundle_json(bundle).with({{"entries", Json::array(listing_of(bundle), entry_json)}});
+  return bundle_json(bundle).with({{"entries", Json::array(bundle.items, entry_json)}});
 }
 
 std::string listing_text(const BundleContents& bundle) {
   std::vector<Row> rows{{"NAME", "TARGET", "SIZE", "KEY"}};
-  for (const Listed& each : listing_of(bundle)) {
+  for (const Item& each : bundle.items) {
     rows.push_back(
-        {shown(each.name), target_text(each.target), os::format_size(each.size), each.key.hex()});
+        {shown(each.name), target_text(each.target()), os::format_size(each.size), each.key.hex()});
   }
   return table_text(rows, "<<><") + closing_line(bundle);
 }
@@ -134,56 +110,11 @@ std::string verdict_text(const BundleContents& bundle) {
   for (const auto& [key, message] : bundle.damaged) {
     text += fmt::format("the entry {} is damaged: {}\n", key.hex(), escaped(message));
   }
-  return text + fmt::format("{}: {} sound, {} bad\n", shown(bundle.path), bundle.sound(),
+  return text + fmt::format("{}: {} sound, {} bad\n", shown(bundle.path), bundle.items.size(),
                             bundle.damaged.size());
 }
 
 }  // namespace
-
-void BundleContents::require_sound() const {
-  if (damaged.empty()) return;
-  throw Error(ErrorCode::io,
-              fmt::format("{} has {}; copy or build it again", shown(path),
-                          counted(damaged.size(), "damaged entry", "damaged entries")));
-}
-
-bool is_bundle_file(const std::string& path) {
-  bool found = path.ends_with(".kkb");
-  os::best_effort([&] {
-    found = found || (os::info_of(path).value().is_file() &&
-                      store::looks_like_bundle(InputFile(path).read(store::bundle_header_size)));
-  });
-  return found;
-}
-
-BundleContents read_bundle(const std::string& path) {
-  BundleContents contents;
-  store::Bundle(path).open([&](const store::OpenBundle& bundle) {
-    contents = {path, bundle.index().toolchain(), bundle.index().bundle_size()};
-    for (const store::BundleIndex::Row& row : bundle.index().rows()) {
-      try {
-        const store::Entry entry = bundle.read(row);
-        if (auto identity = decode_identity(entry.identity())) {
-          contents.kernels.push_back({{std::move(*identity), row.key, path}, row.size});
-        } else if (auto stored = store::NamespacedIdentity::decode(entry.identity())) {
-          contents.entries.push_back(
-              {resolve::bundled_entry(std::move(*stored), entry, path), row.size});
-        } else {
-          throw store::Damage("it is not a kernel that this release knows");
-        }
-      } catch (const store::Damage& damage) {
-        contents.damaged.push_back({row.key, damage.what()});
-      }
-    }
-  });
-  std::ranges::sort(contents.kernels, {}, [](const Kernel& kernel) {
-    return std::tie(kernel.identity.recipe.name, kernel.identity.target, kernel.key);
-  });
-  std::ranges::sort(contents.entries, {}, [](const BundleContents::Entry& entry) {
-    return std::tie(entry.space.directory(), entry.identity);
-  });
-  return contents;
-}
 
 void CacheOrBundles::declare_with_bundles(Subcommand& command) {
   command.operands("BUNDLE", bundles, 0, "Look at these bundles, not at the cache");

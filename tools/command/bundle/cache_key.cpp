@@ -22,7 +22,7 @@ void run_cache_key(const CacheKeyArguments& arguments) {
   std::set<Key> keys;
   const Selection selection = select_kernels(arguments.manifests, {}, targets, {});
   for (const WantedKernel& kernel : selection.kernels) keys.insert(kernel.key);
-  for (const CarriedEntry& entry : selection.entries) keys.insert(Key::of(entry.encode()));
+  for (const Item& entry : selection.entries) keys.insert(Key::of(entry.identity_in_bundle()));
   std::string all;
   for (const Key& key : keys) all += key.hex();
   print(keys.empty() ? text + '\n' : fmt::format("{}-{}\n", text, Key::of(all).hex()));

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "command/cli/failure.hpp"
 
 // Make and Ninja agree on four escapes only: for a blank, '#', ':' and '$'. A path that Make would
@@ -17,8 +17,7 @@ namespace {
 constexpr std::string_view not_in_targets = "=%";
 
 [[noreturn]] void refuse(const std::string& path, std::string_view reason) {
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("Make would misread {}, because {}", shown(path), reason));
+  throw bad_input("Make would misread {}, because {}", shown(path), reason);
 }
 
 /// Make expands wildcards, and keeps a name as it is only if nothing matches.

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "cachekey/identity.hpp"
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "command/bundle/toml.hpp"
 #include "command/cli/file.hpp"
 #include "command/reduce/reducer_probe.hpp"
@@ -55,8 +55,7 @@ void require_one_of(const TomlValue& table, const Fields& fields, std::string_vi
 /// The command line and the C API take several names in one text, so people try that here.
 void refuse_commas(const std::string& text) {
   if (text.find(',') == std::string::npos) return;
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format(R"({} has a comma; write several as a list: ["a", "b"])", quote(text)));
+  throw bad_input(R"({} has a comma; write several as a list: ["a", "b"])", quote(text));
 }
 
 Op parse_one_op(const std::string& text) {
@@ -81,9 +80,8 @@ View parse_type(const std::string& text) {
             order == 1 ? std::endian::big : std::endian::little);
   while (!(word = next()).empty()) {
     if (!find_name(word, as)) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("expected a type such as 'float32' or 'int16 as float32', not {}",
-                              quote(text)));
+      throw bad_input("expected a type such as 'float32' or 'int16 as float32', not {}",
+                      quote(text));
     }
     view = view.cast(parse_dtype(next()));
   }

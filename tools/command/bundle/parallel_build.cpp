@@ -1,37 +1,15 @@
 #include "command/bundle/parallel_build.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstdio>
 #include <deque>
 
+#include "command/cli/status_line.hpp"
 #include "command/cli/units.hpp"
 #include "resolve/kernel_cache.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
-
-/// Shows on a terminal how many kernels have been compiled.
-class Progress {
- public:
-  explicit Progress(std::size_t total) noexcept : total_(total) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (on_terminal_) std::fputs("\r\033[K", stderr);
-  }
-
-  void advance() {
-    if (!on_terminal_) return;
-    std::fputs(fmt::format("\r{} of {} kernels compiled", ++compiled_, total_).c_str(), stderr);
-  }
-
- private:
-  std::size_t total_;
-  std::size_t compiled_ = 0;
-  bool on_terminal_ = ::isatty(STDERR_FILENO) != 0;
-};
 
 std::vector<resolve::Delivery> fetch_all(std::span<const WantedKernel> kernels,
                                          const resolve::KernelCache& cache, std::size_t jobs) {
@@ -40,8 +18,12 @@ std::vector<resolve::Delivery> fetch_all(std::span<const WantedKernel> kernels,
   for (const WantedKernel& kernel : kernels) {
     batch.push_back(&orders.emplace_back(kernel.recipe, kernel.target, false));
   }
-  Progress progress(kernels.size());
-  return cache.fetch(batch, {jobs, [&] { progress.advance(); }});
+  const StatusLine progress;
+  std::size_t compiled = 0;
+  const auto advance = [&] {
+    progress.show(fmt::format("{} of {} kernels compiled", ++compiled, kernels.size()));
+  };
+  return cache.fetch(batch, {jobs, advance});
 }
 
 }  // namespace

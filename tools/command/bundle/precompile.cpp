@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "command/bundle/bundle_report.hpp"
+#include "cachekey/text.hpp"
 #include "command/bundle/depfile.hpp"
 #include "command/bundle/parallel_build.hpp"
 #include "command/cli/file.hpp"
@@ -64,39 +64,31 @@ std::string summary(const Selection& selection, const Build& build) {
                      build.objects.size() - build.compiles, and_entries(selection));
 }
 
-void copy_to_cache(const CarriedEntry& entry, const Settings& settings) {
-  const store::Cache cache(settings, entry.space);
-  store::Cache::Reservation place(cache, {entry.name, entry.identity});
-  if (place.is_open()) place.publish(entry.payload, entry.build_time);
-}
-
-bool is_in_cache(const CarriedEntry& entry, const Settings& settings) {
-  return store::Cache(settings, entry.space).find({entry.name, entry.identity}).kind ==
-         store::Outcome::Kind::hit;
-}
-
 void fill_cache(Selection selection, std::size_t jobs) {
   Settings settings = compiling_settings(selection);
   if (settings.cache_dir.empty()) {
-    throw Error(ErrorCode::invalid_argument,
-                "there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
+    throw bad_input("there is no cache directory; set KERNKEEP_CACHE_DIR or give -o");
   }
   const Build build = build_in_parallel(selection.kernels, settings, jobs);
   settings.remote.clear();  // What is only copied is not ours to sign.
-  for (const CarriedEntry& entry : selection.entries) copy_to_cache(entry, settings);
+  for (const Item& entry : selection.entries) {
+    const store::Cache cache(settings, *entry.space);
+    store::Cache::Reservation place(cache, {entry.name, entry.identity});
+    if (place.is_open()) place.publish(entry.payload, entry.build_time);
+  }
   // Elsewhere a cache that keeps nothing only costs time. Here it is the whole purpose.
-  auto lost = std::ranges::count_if(selection.kernels, [&](const WantedKernel& kernel) {
-    const std::string identity = encode_identity(kernel.recipe, kernel.target);
-    const store::Cache cache(settings, resolve::own_space(kernel.recipe));
-    return cache.find({kernel.recipe.name, identity}).kind != store::Outcome::Kind::hit;
-  });
-  lost += std::ranges::count_if(
-      selection.entries, [&](const CarriedEntry& entry) { return !is_in_cache(entry, settings); });
+  std::size_t lost = 0;
+  const auto look_for = [&](const store::Space& space, const store::Wanted& wanted) {
+    if (store::Cache(settings, space).find(wanted).kind != store::Outcome::Kind::hit) ++lost;
+  };
+  for (const WantedKernel& kernel : selection.kernels) {
+    look_for(resolve::own_space(kernel.recipe),
+             {kernel.recipe.name, encode_identity(kernel.recipe, kernel.target)});
+  }
+  for (const Item& entry : selection.entries) look_for(*entry.space, {entry.name, entry.identity});
   if (lost > 0) {
-    throw Error(
-        ErrorCode::io,
-        fmt::format("{} did not keep {} of {}; see `kernkeep doctor`", shown(settings.cache_dir),
-                    lost, counted(selection.kernels.size(), "kernel") + and_entries(selection)));
+    throw io_error("{} did not keep {} of {}; see `kernkeep doctor`", shown(settings.cache_dir),
+                   lost, counted(selection.kernels.size(), "kernel") + and_entries(selection));
   }
   print(fmt::format("{}: {}\n", shown(settings.cache_dir), summary(selection, build)));
 }
@@ -110,24 +102,16 @@ void refuse_to_replace_source(const std::string& path, const Selection& selectio
   }
 }
 
-void write_whole(OutputFile& file, const std::string& path, std::string_view bytes) {
-  concerning(OutputFile::name(path), [&] {
-    file.write(bytes);
-    file.finish();
-    file.commit();
-  });
-}
-
 void write_bundle(const PrecompileArguments& arguments, Selection selection, std::size_t jobs) {
-  const auto open = [&](const std::string& path) {
-    refuse_to_replace_source(path, selection);
-    return concerning(OutputFile::name(path), [&] { return std::make_unique<OutputFile>(path); });
-  };
   // Opened first, so that a slip in a name does not cost the whole build.
-  const auto output = open(*arguments.output);
-  const auto depfile = arguments.depfile ? open(*arguments.depfile) : nullptr;
-  if (depfile && !output->destination().empty() &&
-      depfile->destination() == output->destination()) {
+  refuse_to_replace_source(*arguments.output, selection);
+  WholeOutput output(*arguments.output);
+  std::optional<WholeOutput> depfile;
+  if (arguments.depfile) {
+    refuse_to_replace_source(*arguments.depfile, selection);
+    depfile.emplace(*arguments.depfile);
+  }
+  if (depfile && !output.destination().empty() && depfile->destination() == output.destination()) {
     throw UsageError("-o and --depfile name the same file");
   }
   const std::string rule = concerning("--depfile", [&] {
@@ -141,14 +125,16 @@ void write_bundle(const PrecompileArguments& arguments, Selection selection, std
     items.push_back({kernel.recipe.name, encode_identity(kernel.recipe, kernel.target),
                      std::move(build.objects[items.size()])});
   }
-  for (CarriedEntry& entry : selection.entries) {
-    items.push_back(
-        {entry.name, entry.encode(), std::move(entry.payload), {entry.name, entry.build_time}});
+  for (Item& entry : selection.entries) {
+    items.push_back({entry.name,
+                     entry.identity_in_bundle(),
+                     std::move(entry.payload),
+                     {entry.name, entry.build_time}});
   }
   const std::string bytes = store::encode_bundle(items, jit::toolchain_identity());
-  if (depfile) write_whole(*depfile, *arguments.depfile, rule);
-  write_whole(*output, *arguments.output, bytes);
-  if (output->destination().empty()) return;
+  if (depfile) depfile->commit(rule);
+  output.commit(bytes);
+  if (output.destination().empty()) return;
   print(fmt::format("{}: {}, {}\n", shown(*arguments.output), summary(selection, build),
                     os::format_size(bytes.size())));
 }
@@ -157,11 +143,10 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
   const BundleContents bundle = read_bundle(*arguments.output);
   bundle.require_sound();
   std::set<Key> present;
-  for (const BundleContents::Kernel& kernel : bundle.kernels) {
-    present.insert(kernel.key);
-    if (arguments.targets.empty()) targets.insert(kernel.identity.target);
+  for (const Item& item : bundle.items) {
+    present.insert(Key::of(item.identity_in_bundle()));
+    if (item.kernel && arguments.targets.empty()) targets.insert(item.kernel->target);
   }
-  for (const BundleContents::Entry& entry : bundle.entries) present.insert(Key::of(entry.encode()));
   Selection selection =
       select_kernels(arguments.inputs, arguments.caches, targets, host_target(), {bundle.path});
   wrap::rebuild_old_recipes(selection);
@@ -174,10 +159,10 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
     missing.push_back(kernel.label() +
                       (nearest ? "; it differs in " + shown(nearest->reason()) : ""));
   }
-  for (const CarriedEntry& entry : selection.entries) {
-    if (present.contains(Key::of(entry.encode()))) continue;
+  for (const Item& entry : selection.entries) {
+    if (present.contains(Key::of(entry.identity_in_bundle()))) continue;
     missing.push_back(
-        fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key().hex(), entry.name));
+        fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key.hex(), entry.name));
   }
   const std::string all = counted(selection.kernels.size(), "kernel") + and_entries(selection);
   if (missing.empty()) {

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "command/bundle/manifest.hpp"
 #include "command/bundle/stored.hpp"
 #include "command/bundle/toml.hpp"
@@ -19,23 +19,21 @@ struct ManifestArguments : CacheArguments {
 };
 
 [[noreturn]] void refuse(std::string_view reason) {
-  throw Error(ErrorCode::invalid_argument,
-              fmt::format("{}; give `kernkeep precompile` the bundle, or --from-cache", reason));
+  throw bad_input("{}; give `kernkeep precompile` the bundle, or --from-cache", reason);
 }
 
 std::vector<Identity> stored_kernels(const ManifestArguments& arguments) {
   std::vector<Identity> kernels;
-  const auto add = [&](std::vector<Identity> more, const std::string& place) {
-    if (more.empty()) {
-      throw Error(ErrorCode::invalid_argument, shown(place) + " has no kernel");
-    }
-    std::ranges::move(more, std::back_inserter(kernels));
+  const auto add = [&](std::vector<Item> items, const std::string& place) {
+    if (items.empty()) throw bad_input("{} has no kernel", shown(place));
+    for (Item& item : items) kernels.push_back(std::move(*item.kernel));
   };
   if (arguments.directory || arguments.bundles.empty()) {
     const std::string root = arguments.settings_with_cache().cache_dir;
-    add(kernels_in_cache(root), root);
+    add(items_in_cache(root, /*with_entries=*/false), root);
   }
-  for (const std::string& path : arguments.bundles) add(kernels_in_bundle(path), path);
+  for (const std::string& path : arguments.bundles)
+    add(items_in_bundle(path, /*with_entries=*/false), path);
   return kernels;
 }
 
@@ -64,15 +62,12 @@ std::string table_of(const Recipe& recipe) {
 
 void run_manifest(const ManifestArguments& arguments) {
   std::set<std::string> tables;
-  std::set<Target> targets;
+  std::set<std::string_view> targets;
   for (const Identity& kernel : stored_kernels(arguments)) {
     tables.insert(table_of(kernel.recipe));
-    targets.insert(kernel.target);
+    targets.insert(name_of(kernel.target));
   }
-  std::string levels;
-  for (const Target target : targets)
-    levels.append(levels.empty() ? "" : ",").append(name_of(target));
-  std::string text = fmt::format("# These were stored for --target {}\n", levels);
+  std::string text = fmt::format("# These were stored for --target {}\n", fmt::join(targets, ","));
   for (const std::string& table : tables) text += '\n' + table;
   if (text.size() > largest_manifest) {
     refuse(fmt::format("the manifest would be over the limit of {} MiB", largest_manifest >> 20));

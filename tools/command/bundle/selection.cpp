@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "command/bundle/bundle_report.hpp"
+#include "cachekey/text.hpp"
 #include "command/bundle/manifest.hpp"
-#include "command/bundle/old_includes.hpp"
-#include "command/bundle/stored.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/notation.hpp"
+#include "command/wrap/precompiling.hpp"
 #include "resolve/manifest_entry.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -21,17 +20,14 @@ class Selector {
   void add_file(const std::string& path) {
     if (path != "-") selection.files.insert(path);
     if (is_bundle_file(path)) {
-      const std::vector<Identity> kernels = kernels_in_bundle(path);
-      add_stored(kernels, entries_in_bundle(path), shown(path));
-      add_with_includes_followed(old_kernels_in_bundle(path), shown(path));
+      add_stored(items_in_bundle(path, /*with_entries=*/true), shown(path));
       return;
     }
     const std::string name = InputFile::name(path);
-    const std::string bytes =
-        concerning(name, [&] { return InputFile(path).read_rest(largest_manifest); });
+    const std::string bytes = read_whole(path, largest_manifest);
     const Manifest manifest =
         parse_manifest(bytes, name, std::filesystem::path(path).parent_path(), *bundles_);
-    if (manifest.kernels.empty()) throw Error(ErrorCode::invalid_argument, name + " has no kernel");
+    if (manifest.kernels.empty()) throw bad_input("{} has no kernel", name);
     for (const Manifest::Kernel& kernel : manifest.kernels) {
       add({kernel.recipe, usual_}, kernel.place);
     }
@@ -41,33 +37,27 @@ class Selector {
 
   /// A run stores only the loop shapes that it took, and another release wrote other recipes. So a
   /// reduction is made anew from the manifest entry that it carries.
-  void add_stored(const std::vector<Identity>& kernels, std::vector<CarriedEntry> entries,
-                  const std::string& place) {
-    if (kernels.empty() && entries.empty()) {
-      throw Error(ErrorCode::invalid_argument, place + " has no kernel");
-    }
-    for (CarriedEntry& entry : entries) {
-      if (seen_.insert(Key::of(entry.encode())).second)
-        selection.entries.push_back(std::move(entry));
-    }
+  void add_stored(std::vector<Item> items, const std::string& place) {
+    if (items.empty()) throw bad_input("{} has no kernel", place);
     std::set<std::pair<std::string_view, Target>> expanded;
-    for (const Identity& stored : kernels) {
-      const std::optional<std::string_view> entry = resolve::carried_entry(stored.recipe);
+    resolve::IncludeRecords records;
+    for (Item& item : items) {
+      if (!item.kernel) {
+        add_entry(std::move(item));
+        continue;
+      }
+      const auto& [recipe, target] = *item.kernel;
+      const std::optional<std::string_view> entry = resolve::carried_entry(recipe);
       if (!entry) {
-        add(stored, place);
-      } else if (expanded.emplace(*entry, stored.target).second) {
+        add(*item.kernel, place);
+      } else if (expanded.emplace(*entry, target).second) {
         for (const Manifest::Kernel& kernel : parse_manifest(*entry, place, {}).kernels) {
-          add({kernel.recipe, stored.target}, place);
+          add({kernel.recipe, target}, place);
         }
       }
-    }
-  }
-
-  /// The same call of `add_includes` now writes another recipe than it did for these kernels.
-  void add_with_includes_followed(const std::vector<Identity>& kernels, const std::string& place) {
-    resolve::IncludeRecords records;
-    for (const Identity& old : kernels) {
-      add({with_includes_followed(old.recipe, records), old.target}, place);
+      if (item.is_old && wrap::may_have_old_includes(recipe)) {
+        add({wrap::with_includes_followed(recipe, records), target}, place);
+      }
     }
     add_records(records, place);
   }
@@ -77,11 +67,16 @@ class Selector {
  private:
   void add_records(const resolve::IncludeRecords& records, const std::string& place) {
     for (const auto& [identity, record] : records) {
-      CarriedEntry entry{
-          {{resolve::include_record_space(), identity}, resolve::include_record_name, place},
-          record};
-      if (seen_.insert(Key::of(entry.encode())).second)
-        selection.entries.push_back(std::move(entry));
+      Item entry{*resolve::Stored::in_space(resolve::include_record_space(),
+                                            resolve::include_record_name, identity, place)};
+      entry.payload = record;
+      add_entry(std::move(entry));
+    }
+  }
+
+  void add_entry(Item entry) {
+    if (seen_.insert(Key::of(entry.identity_in_bundle())).second) {
+      selection.entries.push_back(std::move(entry));
     }
   }
 
@@ -124,9 +119,7 @@ Selection select_kernels(const std::vector<std::string>& inputs,
   Selector selector(targets, usual, bundles);
   for (const std::string& path : inputs) selector.add_file(path);
   for (const std::string& root : caches) {
-    const std::vector<Identity> kernels = kernels_in_cache(root);
-    selector.add_stored(kernels, entries_in_cache(root), shown(root));
-    selector.add_with_includes_followed(old_kernels_in_cache(root), shown(root));
+    selector.add_stored(items_in_cache(root, /*with_entries=*/true), shown(root));
   }
   return std::move(selector.selection);
 }

@@ -26,7 +26,7 @@ struct Selection {
   /// Each kernel once, in the order of listing.
   std::vector<WantedKernel> kernels;
   /// Each entry of the Store once. They have no Target.
-  std::vector<CarriedEntry> entries;
+  std::vector<Item> entries;
   /// Every file that they were read from.
   std::set<std::string> files;
 };

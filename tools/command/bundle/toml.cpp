@@ -10,7 +10,7 @@
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "command/cli/file.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -23,7 +23,7 @@ constexpr std::string_view bare_word_complaints[] = {"Error while parsing value"
 constexpr std::string_view toml_truths[] = {"false", "true"};
 
 [[noreturn]] void refuse_at(std::string_view place, std::string_view problem) {
-  throw Error(ErrorCode::invalid_argument, fmt::format("{}: {}", place, problem));
+  throw bad_input("{}: {}", place, problem);
 }
 
 /// Windows PowerShell writes UTF-16.

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cachekey/text.hpp"
 #include "command/cli/failure.hpp"
+#include "command/cli/table.hpp"
 #include "command/cli/units.hpp"
 #include "os/quantity.hpp"
 #include "os/settings.hpp"
@@ -26,8 +28,7 @@ Settings CacheArguments::settings() const {
 Settings CacheArguments::settings_with_cache() const {
   Settings chosen = settings();
   if (chosen.cache_dir.empty()) {
-    throw Error(ErrorCode::invalid_argument,
-                "there is no cache directory; set KERNKEEP_CACHE_DIR or give --cache-dir");
+    throw bad_input("there is no cache directory; set KERNKEEP_CACHE_DIR or give --cache-dir");
   }
   // The default cache is only empty until its first use, but a name that was typed may be a slip.
   if (directory && ::access(directory->c_str(), F_OK) != 0) {
@@ -42,6 +43,10 @@ std::int64_t idle_seconds(const store::StoredFile& file) {
       .count();
 }
 
+std::string age_text(const store::StoredFile& file) {
+  return duration_text(idle_seconds(file)) + " ago";
+}
+
 std::int64_t unix_time(const store::StoredFile& file) {
   return os::WallClock::to_time_t(file.info.modified);
 }
@@ -52,6 +57,25 @@ Json file_json(const store::StoredFile& file) {
                        {"space", file.space.directory()},
                        {"path", file.path},
                        {"size", file.info.size}});
+}
+
+Json claim_json(const store::StoredClaim& claim) {
+  const auto& record = claim.record;
+  const Json holder =
+      record ? Json::object({{"host", record->host}, {"pid", record->pid}, {"job", record->job}})
+             : Json();
+  return file_json(claim).with(
+      {{"holder", holder}, {"heartbeat", unix_time(claim)}, {"abandoned", claim.abandoned}});
+}
+
+std::string claims_text(const std::vector<store::StoredClaim>& claims) {
+  if (claims.empty()) return "";
+  std::vector<Row> rows{{"NAME", "HOLDER", "HEARTBEAT", "STATE", "KEY"}};
+  for (const store::StoredClaim& claim : claims) {
+    rows.push_back({claim.name, claim.record ? claim.record->holder() : "unknown", age_text(claim),
+                    claim.abandoned ? "abandoned" : "building", claim.key.hex()});
+  }
+  return fmt::format("Claims:\n{}\n", table_text(rows, "<<><<"));
 }
 
 std::uint64_t total_size(const std::vector<store::StoredFile>& files) {

@@ -27,10 +27,15 @@ struct CacheArguments {
 
 /// Seconds since a file was last written or marked as used.
 std::int64_t idle_seconds(const store::StoredFile& file);
+/// Such as "5 min ago".
+std::string age_text(const store::StoredFile& file);
 /// The same moment in seconds since 1970.
 std::int64_t unix_time(const store::StoredFile& file);
 
 Json file_json(const store::StoredFile& file);
+Json claim_json(const store::StoredClaim& claim);
+/// A table under a heading; empty if there are none.
+std::string claims_text(const std::vector<store::StoredClaim>& claims);
 std::uint64_t total_size(const std::vector<store::StoredFile>& files);
 /// Such as "3 entries, 41.0 KiB".
 std::string entries_text(std::uint64_t count, std::uint64_t size);

@@ -7,7 +7,7 @@
 #include <cerrno>
 
 #include "cachekey/identity.hpp"
-#include "command/bundle/bundle_report.hpp"
+#include "command/bundle/stored.hpp"
 #include "command/cli/units.hpp"
 #include "command/remote/remote_report.hpp"
 #include "jit/compiler.hpp"
@@ -116,12 +116,14 @@ Finding examine_bundle(const std::string& path) {
   try {
     const BundleContents bundle = read_bundle(path);
     bundle.require_sound();
-    const auto usable = std::ranges::count_if(bundle.kernels, [](const auto& kernel) {
-      return runs_on(kernel.identity.target, host_target());
+    const auto kernels = std::ranges::count_if(
+        bundle.items, [](const Item& item) { return item.kernel.has_value(); });
+    const auto usable = std::ranges::count_if(bundle.items, [](const Item& item) {
+      return item.kernel && runs_on(item.kernel->target, host_target());
     });
     const std::string detail =
-        fmt::format("{}: {} of its {} kernels can run here", path, usable, bundle.kernels.size());
-    if (usable > 0 || bundle.kernels.empty()) return {"path", ok, detail};
+        fmt::format("{}: {} of its {} kernels can run here", path, usable, kernels);
+    if (usable > 0 || kernels == 0) return {"path", ok, detail};
     return {"path", warning, detail, "build it for this machine's Target too"};
   } catch (const Error& error) {
     return failed("path", warning, error, "correct KERNKEEP_PATH, or build the bundle again");

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -42,8 +41,7 @@ void run_doctor(const CacheArguments& arguments) {
   const std::vector<Finding> findings = with_jits(diagnose([&] { return arguments.settings(); }));
   const auto problems = std::ranges::count(findings, Finding::Status::problem, &Finding::status);
   if (arguments.json) {
-    print(Json::object({{"problems", problems}, {"checks", Json::array(findings, check_json)}})
-              .line());
+    Json::object({{"problems", problems}, {"checks", Json::array(findings, check_json)}}).print();
   } else {
     print(findings_text(findings));
   }

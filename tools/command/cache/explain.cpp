@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cachekey/spelling.hpp"
-#include "command/bundle/bundle_report.hpp"
 #include "command/bundle/selection.hpp"
+#include "command/cache/cache_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
@@ -19,7 +19,7 @@
 namespace kernkeep::inline v1::command {
 namespace {
 
-using resolve::StoredKernel;
+using resolve::Stored;
 
 constexpr std::size_t latest_shown = 10;
 constexpr std::size_t shortest_key = 4;
@@ -33,25 +33,19 @@ struct ExplainArguments : CacheArguments {
   bool recipe = false;
 };
 
-struct Explanation {
+/// Of one that is damaged or in a remote, only the name, the key and the place are known. The place
+/// of a missing one is where it is listed.
+struct Explanation : Stored {
   enum class State : std::uint8_t { stored, missing, damaged };
 
   State state{};
-  std::string name;
-  Key key;
-  /// Where it is stored, or where a missing one is listed.
-  std::string place;
-  /// Nothing if it is damaged, or is an entry of the Store.
-  std::optional<Identity> identity{};
   std::optional<resolve::Nearest> nearest{};
   /// Whether a nearest kernel was looked for, which it is not for one that would simply hit.
   bool compared = false;
-  /// Of an entry of the Store.
-  std::optional<std::string> entry_identity{};
   /// It was stored before, so its identity is not to blame.
   std::optional<store::Eviction> eviction{};
 
-  std::string_view noun() const { return entry_identity ? "entry" : "kernel"; }
+  std::string_view noun() const { return kernel ? "kernel" : "entry"; }
   std::string_view state_name() const {
     constexpr std::string_view names[] = {"stored", "missing", "damaged"};
     return names[static_cast<std::size_t>(state)];
@@ -69,17 +63,13 @@ using enum Explanation::State;
 /// A record of includes only leads to a kernel, so it is explained only if it is named.
 bool is_compiled(const store::Space& space) { return space != resolve::include_record_space(); }
 
-bool word_picks(const std::string& word, std::string_view name, const Key& key) {
-  return name == word || name.starts_with(word + '-') ||
-         (word.size() >= shortest_key && key.hex().starts_with(word));
-}
-
-/// The same, or by the name as a file has it, or by its namespace.
+/// By its name, also as a file has that, by the start of its key, or by its namespace.
 bool word_picks(const std::string& word, std::string_view name, const Key& key,
-                const store::Space& space) {
-  if (word_picks(word, name, key) || store::safe_name(word) == name) return true;
-  if (space.holds_kernels()) return false;
-  const std::string name_space = space.short_name();
+                const std::optional<store::Space>& space) {
+  if (name == word || name == store::safe_name(word) || name.starts_with(word + '-')) return true;
+  if (word.size() >= shortest_key && key.hex().starts_with(word)) return true;
+  if (!space || space->holds_kernels()) return false;
+  const std::string name_space = space->short_name();
   return name_space == store::safe_name(word) || name_space.starts_with(word + '-');
 }
 
@@ -91,10 +81,8 @@ class Explainer {
         bundles_(settings.path),
         inventory_(settings, bundles_.all()),
         neighbours_(settings, bundles_.all(), most_neighbours) {
-    std::vector<std::string> roots = settings.path;
-    if (!settings.cache_dir.empty()) roots.push_back(settings.cache_dir);
     if (!settings.cache_dir.empty()) evictions_ = store::read_evictions(settings.cache_dir);
-    for (const std::string& root : roots) {
+    for (const std::string& root : resolve::directories_of(settings)) {
       for (store::StoredFile& file : store::survey(root).entries) {
         if (file.space.is_current_format()) files_.push_back(std::move(file));
       }
@@ -123,17 +111,11 @@ class Explainer {
       if (word_picks(word, file.name, file.key, file.space)) add_file(file);
     }
     for (const BundleContents& bundle : bundled_) {
-      for (const StoredKernel& kernel : bundle.kernels) {
-        const std::string& name = kernel.identity.recipe.name;
-        if (word_picks(word, name, kernel.key)) {
-          found.push_back({stored, name, kernel.key, bundle.path, kernel.identity});
-        }
+      for (const Stored& item : bundle.items) {
+        if (word_picks(word, item.name, item.key, item.space)) found.push_back({item, stored});
       }
-      for (const resolve::StoredEntry& entry : bundle.entries) {
-        if (word_picks(word, entry.name, entry.key(), entry.space)) add_entry(entry, stored);
-      }
-      for (const auto& entry : bundle.damaged) {
-        if (word_picks(word, "", entry.key)) found.push_back({damaged, "", entry.key, bundle.path});
+      for (const auto& [key, message] : bundle.damaged) {
+        if (word_picks(word, "", key, {})) found.push_back({{"", key, bundle.path}, damaged});
       }
     }
     if (found.size() == before) add_from_remotes(word);
@@ -144,134 +126,85 @@ class Explainer {
         faults);
   }
 
-  void add_wanted(const WantedKernel& kernel) {
-    Explanation& result =
-        found.emplace_back(missing, kernel.recipe.name, kernel.key, kernel.place, kernel);
+  /// It must have its space.
+  void add_wanted(const Stored& wanted) {
+    Explanation& result = found.emplace_back(Explanation{wanted, missing});
+    const auto settle = [&](Explanation::State state, const std::string& place) {
+      result.state = state;
+      result.place = place;
+    };
+    const Key key_in_bundle = Key::of(wanted.identity_in_bundle());
     for (const BundleContents& bundle : bundled_) {
-      if (look_in(bundle, kernel, result)) return;
+      if (std::ranges::any_of(bundle.items,
+                              [&](const Item& item) { return serves(item, wanted); })) {
+        settle(stored, bundle.path);
+        return;
+      }
+      if (std::ranges::count(bundle.damaged, key_in_bundle, &BundleContents::Damaged::key) > 0) {
+        settle(damaged, bundle.path);
+      }
     }
     for (const store::StoredFile& file : files_) {
-      if (file.key != kernel.key || file.space != resolve::own_space(kernel.recipe)) continue;
-      result.state = resolve::read_kernel(file) ? stored : damaged;
-      result.place = file.path;
+      if (file.key != wanted.key || file.space != wanted.space) continue;
+      settle(read_sound(file) ? stored : damaged, file.path);
       if (result.state == stored) return;
     }
-    const store::Space space = resolve::own_space(kernel.recipe);
-    if (result.state != missing || is_in_remote(result, space) || was_evicted(result, space))
-      return;
-    result.compared = true;
-    result.nearest =
-        resolve::find_nearest(kernel, inventory_.relatives(kernel.recipe.name, most_relatives));
-  }
-
-  void add_wanted(const resolve::StoredEntry& entry) {
-    Explanation& result = add_entry(entry, missing);
-    if (const auto place = place_of(entry)) {
-      result.state = stored;
-      result.place = *place;
-      return;
+    if (result.state != missing) return;
+    const std::string file = store::entry_file(wanted.name, wanted.key);
+    if (const auto place = remotes_.place_of(*wanted.space, file, faults)) {
+      settle(stored, *place);
+    } else {
+      compare(result, os::WallClock::time_point::max());
     }
-    if (is_in_remote(result, entry.space) || was_evicted(result, entry.space)) return;
-    result.compared = true;
-    result.nearest = neighbours_.nearest(entry.space, entry.name, entry.identity);
   }
 
   std::vector<Explanation> found;
   std::vector<std::string> faults;
 
  private:
-  /// As in a lookup, a lower level will do.
-  static bool look_in(const BundleContents& bundle, const WantedKernel& wanted,
-                      Explanation& result) {
-    const bool has = std::ranges::any_of(bundle.kernels, [&](const StoredKernel& kernel) {
-      return runs_on(kernel.identity.target, wanted.target) &&
-             kernel.identity.recipe == wanted.recipe;
-    });
-    if (has || std::ranges::count(bundle.damaged, wanted.key, &BundleContents::Damaged::key) > 0) {
-      result.state = has ? stored : damaged;
-      result.place = bundle.path;
-    }
-    return has;
+  /// As in a lookup, a kernel of a lower level will do.
+  static bool serves(const Stored& bundled, const Stored& wanted) {
+    if (!wanted.kernel) return bundled.space == wanted.space && bundled.key == wanted.key;
+    return bundled.kernel && runs_on(bundled.kernel->target, wanted.kernel->target) &&
+           bundled.kernel->recipe == wanted.kernel->recipe;
   }
 
-  Explanation& add_entry(const resolve::StoredEntry& entry, Explanation::State state) {
-    found.push_back({.state = state,
-                     .name = entry.name,
-                     .key = entry.key(),
-                     .place = entry.place,
-                     .entry_identity = entry.identity});
-    return found.back();
-  }
-
-  std::optional<std::string> place_of(const resolve::StoredEntry& wanted) const {
-    for (const BundleContents& bundle : bundled_) {
-      for (const resolve::StoredEntry& entry : bundle.entries) {
-        if (entry.space == wanted.space && entry.identity == wanted.identity) return bundle.path;
-      }
-    }
-    const Key key = wanted.key();
-    for (const store::StoredFile& file : files_) {
-      if (file.key == key && file.space == wanted.space && store::peek(file)) return file.path;
-    }
-    return std::nullopt;
+  static std::optional<Stored> read_sound(const store::StoredFile& file) {
+    return store::peek(file) ? Stored::read(file) : std::nullopt;
   }
 
   void add_from_remotes(const std::string& word) {
     if (!remotes_.is_set()) return;
-    for (const RemoteFile& file : remotes_.list(faults).entries) {
+    for (const store::StoredFile& file : remotes_.list(faults).entries) {
       if (word_picks(word, file.name, file.key, file.space)) {
-        found.push_back({stored, file.name, file.key, file.path});
+        found.push_back({{file.name, file.key, file.path}, stored});
       }
     }
   }
 
-  bool is_in_remote(Explanation& result, const store::Space& space) {
-    const auto place = remotes_.place_of(space, store::entry_file(result.name, result.key), faults);
-    if (!place) return false;
-    result.state = stored;
-    result.place = *place;
-    return true;
-  }
-
-  bool was_evicted(Explanation& result, const store::Space& space) const {
-    const store::Eviction* const eviction = store::find_eviction(evictions_, space, result.key);
-    if (eviction) result.eviction = *eviction;
-    return eviction != nullptr;
-  }
-
-  void add_entry_file(const store::StoredFile& file) {
-    const auto entry = store::peek(file) ? resolve::read_stored_entry(file) : std::nullopt;
-    if (!entry) {
-      found.push_back({damaged, file.name, file.key, file.path});
-      return;
-    }
-    Explanation& result = add_entry(*entry, stored);
-    if (was_evicted(result, file.space)) return;
-    result.compared = true;
-    result.nearest =
-        neighbours_.nearest(entry->space, entry->name, entry->identity, entry->written);
-  }
-
-  /// Compares it with what was there before it.
   void add_file(const store::StoredFile& file) {
-    if (!file.space.holds_kernels()) {
-      add_entry_file(file);
+    if (const auto item = read_sound(file)) {
+      compare(found.emplace_back(Explanation{*item, stored}), item->written);
+    } else {
+      found.push_back({{file.name, file.key, file.path}, damaged});
+    }
+  }
+
+  /// With what was written up to then, unless an eviction explains it.
+  void compare(Explanation& result, os::WallClock::time_point until) {
+    if (const auto* const eviction = store::find_eviction(evictions_, *result.space, result.key)) {
+      result.eviction = *eviction;
       return;
     }
-    const auto kernel = resolve::read_kernel(file);
-    if (!kernel) {
-      found.push_back({damaged, file.name, file.key, file.path});
-      return;
-    }
-    const Identity& identity = kernel->identity;
-    Explanation& result =
-        found.emplace_back(stored, identity.recipe.name, file.key, file.path, identity);
-    if (was_evicted(result, file.space)) return;
-    std::vector<StoredKernel> earlier = inventory_.relatives(identity.recipe.name, most_relatives);
-    std::erase_if(earlier,
-                  [&](const StoredKernel& other) { return other.written > kernel->written; });
     result.compared = true;
-    result.nearest = resolve::find_nearest(identity, earlier, file.space);
+    if (!result.kernel) {
+      result.nearest =
+          find_nearest_entry(neighbours_, *result.space, result.name, result.identity, until);
+      return;
+    }
+    std::vector<Stored> earlier = inventory_.relatives(result.name, most_relatives);
+    std::erase_if(earlier, [&](const Stored& other) { return other.written > until; });
+    result.nearest = resolve::find_nearest(*result.kernel, earlier, result.space);
   }
 
   Remotes remotes_;
@@ -284,9 +217,10 @@ class Explainer {
   std::vector<store::Eviction> evictions_;
 };
 
-std::vector<resolve::Part> parts_of(const Explanation& kernel) {
-  if (kernel.entry_identity) return {resolve::identity_part(*kernel.entry_identity)};
-  return kernel.identity ? resolve::parts_of(*kernel.identity) : std::vector<resolve::Part>();
+std::vector<resolve::Part> parts_of(const Explanation& subject) {
+  if (subject.kernel) return resolve::parts_of(*subject.kernel);
+  if (subject.space) return {resolve::identity_part(subject.identity)};
+  return {};
 }
 
 Json nearest_json(const resolve::Nearest& nearest) {
@@ -301,42 +235,44 @@ Json nearest_json(const resolve::Nearest& nearest) {
                        {"differences", Json::array(nearest.differences, difference_json)}});
 }
 
-Json explanation_json(const Explanation& kernel, bool with_recipe) {
+Json explanation_json(const Explanation& subject, bool with_recipe) {
   Json json =
-      Json::object({{"name", kernel.name},
-                    {"key", kernel.key.hex()},
-                    {"target", kernel.identity ? Json(name_of(kernel.identity->target)) : Json()},
-                    {"state", kernel.state_name()},
-                    {"place", kernel.place},
-                    {"reason", kernel.reason()},
-                    {"bound", kernel.eviction ? Json(kernel.eviction->setting()) : Json()},
-                    {"nearest", kernel.nearest ? nearest_json(*kernel.nearest) : Json()}});
+      Json::object({{"name", subject.name},
+                    {"key", subject.key.hex()},
+                    {"target", subject.kernel ? Json(name_of(subject.kernel->target)) : Json()},
+                    {"state", subject.state_name()},
+                    {"place", subject.place},
+                    {"reason", subject.reason()},
+                    {"bound", subject.eviction ? Json(subject.eviction->setting()) : Json()},
+                    {"nearest", subject.nearest ? nearest_json(*subject.nearest) : Json()}});
   if (!with_recipe) return json;
   const auto part_json = [](const resolve::Part& part) {
     return Json::object({{"what", part.label}, {"text", part.text}});
   };
-  return std::move(json).with({{"recipe", Json::array(parts_of(kernel), part_json)}});
+  return std::move(json).with({{"recipe", Json::array(parts_of(subject), part_json)}});
 }
 
-std::string explanation_text(const Explanation& kernel, bool with_recipe) {
+std::string explanation_text(const Explanation& subject, bool with_recipe) {
   std::string text = fmt::format(
-      "{}{}{}, key {}\n  {}, {} {}\n", shown(kernel.name), kernel.identity ? " for " : "",
-      kernel.identity ? name_of(kernel.identity->target) : "", kernel.key.hex(),
-      kernel.state_name(), kernel.state == missing ? "and listed at" : "in", shown(kernel.place));
-  if (kernel.eviction) {
-    const auto since = os::WallClock::now() - kernel.eviction->time;
-    text += fmt::format("  the same {} was evicted {} ago, to stay within {}\n", kernel.noun(),
-                        duration_text(since / std::chrono::seconds(1)), kernel.eviction->setting());
-  } else if (kernel.nearest) {
-    for (const std::string& line : kernel.nearest->describe(kernel.noun())) {
+      "{}{}{}, key {}\n  {}, {} {}\n", shown(subject.name), subject.kernel ? " for " : "",
+      subject.kernel ? name_of(subject.kernel->target) : "", subject.key.hex(),
+      subject.state_name(), subject.state == missing ? "and listed at" : "in",
+      shown(subject.place));
+  if (subject.eviction) {
+    const auto since = os::WallClock::now() - subject.eviction->time;
+    text +=
+        fmt::format("  the same {} was evicted {} ago, to stay within {}\n", subject.noun(),
+                    duration_text(since / std::chrono::seconds(1)), subject.eviction->setting());
+  } else if (subject.nearest) {
+    for (const std::string& line : subject.nearest->describe(subject.noun())) {
       text += fmt::format("  {}\n", shown(line));
     }
-  } else if (kernel.compared) {
+  } else if (subject.compared) {
     text +=
-        fmt::format("  there is no earlier {} of this name to compare it with\n", kernel.noun());
+        fmt::format("  there is no earlier {} of this name to compare it with\n", subject.noun());
   }
   if (!with_recipe) return text;
-  for (const resolve::Part& part : parts_of(kernel)) {
+  for (const resolve::Part& part : parts_of(subject)) {
     text += part.is_file ? fmt::format("--- {}\n{}\n", shown(part.label), escaped_lines(part.text))
                          : fmt::format("--- {}: {}\n", shown(part.label), escaped(part.text));
   }
@@ -360,9 +296,13 @@ void run_explain(const ExplainArguments& arguments) {
       continue;
     }
     const Selection selection = select_kernels({word}, {}, targets, target_of(settings));
-    for (const WantedKernel& kernel : selection.kernels) explainer.add_wanted(kernel);
-    for (const CarriedEntry& entry : selection.entries) {
-      if (is_compiled(entry.space)) explainer.add_wanted(entry);
+    for (const WantedKernel& kernel : selection.kernels) {
+      explainer.add_wanted(*Stored::in_space(resolve::own_space(kernel.recipe), "",
+                                             encode_identity(kernel.recipe, kernel.target),
+                                             kernel.place));
+    }
+    for (const Item& entry : selection.entries) {
+      if (is_compiled(*entry.space)) explainer.add_wanted(entry);
     }
   }
 
@@ -370,9 +310,9 @@ void run_explain(const ExplainArguments& arguments) {
     const auto json = [&](const Explanation& each) {
       return explanation_json(each, arguments.recipe);
     };
-    print(Json::object({{"kernels", Json::array(explainer.found, json)},
-                        {"faults", Json::array(explainer.faults)}})
-              .line());
+    Json::object({{"kernels", Json::array(explainer.found, json)},
+                  {"faults", Json::array(explainer.faults)}})
+        .print();
   } else {
     for (const Explanation& each : explainer.found) print(explanation_text(each, arguments.recipe));
     if (explainer.found.empty()) print("No kernel is in the cache.\n");

@@ -6,7 +6,6 @@
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/cli/table.hpp"
-#include "command/cli/units.hpp"
 #include "command/remote/remote_report.hpp"
 #include "os/quantity.hpp"
 
@@ -25,36 +24,15 @@ Json entry_json(const store::StoredFile& entry) {
   return file_json(entry).with({{"target", stored_target(entry)}, {"used", unix_time(entry)}});
 }
 
-Json claim_json(const store::StoredClaim& claim) {
-  const auto& record = claim.record;
-  const Json holder =
-      record ? Json::object({{"host", record->host}, {"pid", record->pid}, {"job", record->job}})
-             : Json();
-  return file_json(claim).with(
-      {{"holder", holder}, {"heartbeat", unix_time(claim)}, {"abandoned", claim.abandoned}});
-}
-
 std::string space_text(const store::Survey& found, const store::Space& space) {
   std::vector<Row> rows{{"NAME", "TARGET", "SIZE", "USED", "KEY"}};
   for (const store::StoredFile& entry : found.entries) {
     if (entry.space != space) continue;
     rows.push_back({entry.name, std::string(stored_target(entry).value_or("-")),
-                    os::format_size(entry.info.size), duration_text(idle_seconds(entry)) + " ago",
-                    entry.key.hex()});
+                    os::format_size(entry.info.size), age_text(entry), entry.key.hex()});
   }
   if (rows.size() == 1) return "";
   return fmt::format("{}:\n{}\n", shown(space.directory()), table_text(rows, "<<>><"));
-}
-
-std::string claims_text(const std::vector<store::StoredClaim>& claims) {
-  if (claims.empty()) return "";
-  std::vector<Row> rows{{"NAME", "HOLDER", "HEARTBEAT", "STATE", "KEY"}};
-  for (const store::StoredClaim& claim : claims) {
-    rows.push_back({claim.name, claim.record ? claim.record->holder() : "unknown",
-                    duration_text(idle_seconds(claim)) + " ago",
-                    claim.abandoned ? "abandoned" : "building", claim.key.hex()});
-  }
-  return fmt::format("Claims:\n{}\n", table_text(rows, "<<><<"));
 }
 
 void run_ls(const AnyTier& arguments) {
@@ -69,11 +47,11 @@ void run_ls(const AnyTier& arguments) {
   const std::string root = arguments.settings_with_cache().cache_dir;
   const store::Survey found = store::survey(root);
   if (arguments.json) {
-    print(Json::object({{"directory", root},
-                        {"entries", Json::array(found.entries, entry_json)},
-                        {"claims", Json::array(found.claims, claim_json)},
-                        {"faults", Json::array(found.faults)}})
-              .line());
+    Json::object({{"directory", root},
+                  {"entries", Json::array(found.entries, entry_json)},
+                  {"claims", Json::array(found.claims, claim_json)},
+                  {"faults", Json::array(found.faults)}})
+        .print();
   } else {
     for (const store::Space& space : found.spaces) print(space_text(found, space));
     print(fmt::format("{}{} in {}\n", claims_text(found.claims),

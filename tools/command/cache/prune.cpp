@@ -60,14 +60,14 @@ void run_prune(const PruneArguments& arguments) {
   store::Pruning pruning = store::plan_pruning(store::survey(settings.cache_dir), bounds);
   if (!arguments.dry_run) pruning = store::carry_out(pruning);
   if (arguments.json) {
-    print(Json::object({{"directory", settings.cache_dir},
-                        {"dry_run", arguments.dry_run},
-                        {"removed", Json::array(pruning.entries, file_json)},
-                        {"leftovers", Json::array(pruning.leftovers, file_json)},
-                        {"kept_entries", pruning.kept_files},
-                        {"kept_size", pruning.kept_size},
-                        {"faults", Json::array(pruning.faults)}})
-              .line());
+    Json::object({{"directory", settings.cache_dir},
+                  {"dry_run", arguments.dry_run},
+                  {"removed", Json::array(pruning.entries, file_json)},
+                  {"leftovers", Json::array(pruning.leftovers, file_json)},
+                  {"kept_entries", pruning.kept_files},
+                  {"kept_size", pruning.kept_size},
+                  {"faults", Json::array(pruning.faults)}})
+        .print();
   } else {
     print(pruning_text(settings.cache_dir, pruning, arguments.dry_run));
   }

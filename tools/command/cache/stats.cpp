@@ -118,8 +118,11 @@ void run_stats(const StatsArguments& arguments) {
   const auto period = parse_duration(arguments.since.value_or("7d"), "--since");
   store::Survey found = store::survey(settings.cache_dir);
   const UsageReport usage(store::read_usage(settings.cache_dir, found.faults), period);
-  print(arguments.json ? stats_json(settings, found).with({{"usage", usage.json()}}).line()
-                       : stats_text(settings, found) + '\n' + usage.text());
+  if (arguments.json) {
+    stats_json(settings, found).with({{"usage", usage.json()}}).print();
+  } else {
+    print(stats_text(settings, found) + '\n' + usage.text());
+  }
   fail_on(found.faults);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cachekey/text.hpp"
 #include "command/bundle/bundle_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
@@ -62,13 +63,13 @@ void run_verify(const VerifyArguments& arguments) {
                                          ? store::verify_read_only(settings.cache_dir)
                                          : store::verify(settings, arguments.repair);
   if (arguments.json) {
-    print(Json::object({{"directory", settings.cache_dir},
-                        {"sound", result.sound},
-                        {"skipped", result.skipped},
-                        {"findings", Json::array(result.findings, finding_json)},
-                        {"leftovers", Json::array(result.leftovers, file_json)},
-                        {"faults", Json::array(result.faults)}})
-              .line());
+    Json::object({{"directory", settings.cache_dir},
+                  {"sound", result.sound},
+                  {"skipped", result.skipped},
+                  {"findings", Json::array(result.findings, finding_json)},
+                  {"leftovers", Json::array(result.leftovers, file_json)},
+                  {"faults", Json::array(result.faults)}})
+        .print();
   } else {
     print(verification_text(settings.cache_dir, result, arguments.repair));
   }
@@ -77,10 +78,8 @@ void run_verify(const VerifyArguments& arguments) {
   const auto remains_bad = [](const store::Finding& each) { return !each.removed && !each.sound; };
   if (const auto bad = std::ranges::count_if(result.findings, remains_bad)) {
     const bool curable = !arguments.repair && !arguments.read_only;
-    throw Error(
-        ErrorCode::io,
-        fmt::format("{} cannot be used{}", counted(bad, "entry", "entries"),
-                    curable ? "; --repair removes those that are damaged or untrusted" : ""));
+    throw io_error("{} cannot be used{}", counted(bad, "entry", "entries"),
+                   curable ? "; --repair removes those that are damaged or untrusted" : "");
   }
 }
 

@@ -19,12 +19,12 @@ Error system_failure(std::string_view action) {
           fmt::format("cannot {}: {}", action, std::generic_category().message(number))};
 }
 
-int report_failure(std::string_view prefix, const std::function<void()>& work) {
+int report_failure(const std::function<void()>& work) {
   constexpr int exit_failure = 1;
   constexpr int exit_usage = 2;
   const auto fail = [&](int status, std::string_view summary,
                         const std::vector<std::string>& causes = {}) {
-    std::string text = std::string(prefix) + escaped(summary);
+    std::string text = "kernkeep: " + escaped(summary);
     for (const std::string& cause : causes) text += "\n  " + escaped(cause);
     std::fputs((text + '\n').c_str(), stderr);
     return status;

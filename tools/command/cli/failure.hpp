@@ -23,8 +23,8 @@ Error about(std::string_view subject, const Error& error);
 /// What `errno` says of a call that has just failed, as in "cannot open: Permission denied".
 Error system_failure(std::string_view action);
 
-/// Runs `work` and gives the exit status. What it throws goes to standard error, after `prefix`.
-int report_failure(std::string_view prefix, const std::function<void()>& work);
+/// Runs `work` and gives the exit status. What it throws goes to standard error.
+int report_failure(const std::function<void()>& work);
 
 /// Runs `work`, and puts `subject` in front of any Error that it throws.
 template <class Work>

@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
+#include "cachekey/text.hpp"
 #include "command/cli/failure.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -51,11 +51,7 @@ Destination follow(fs::path path) {
     const fs::path folder = fs::canonical(path.has_parent_path() ? path.parent_path() : ".", error);
     if (error) throw Error(ErrorCode::io, "cannot create: " + error.message());
     const std::string name = path.filename();
-    if (folder == descriptors) {
-      int descriptor = -1;
-      std::from_chars(name.data(), name.data() + name.size(), descriptor);
-      return {.descriptor = descriptor};
-    }
+    if (folder == descriptors) return {.descriptor = number_in<int>(name).value_or(-1)};
     const fs::path target = fs::read_symlink(folder / name, error);
     if (error) return {.file = folder / name};
     path = folder / target;
@@ -158,7 +154,7 @@ class OutputFile::Temporary {
   std::atomic<Temporary*> next_;
 };
 
-OutputFile::OutputFile(const std::string& path, mode_t mode) {
+OutputFile::OutputFile(const std::string& path) {
   const auto [file, descriptor] = follow(path);
   struct stat status{};
   if (descriptor) {
@@ -167,16 +163,16 @@ OutputFile::OutputFile(const std::string& path, mode_t mode) {
     stream_ = stream_of(::open(file.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), "w");
   } else {
     destination_ = file;
-    open_temporary(mode);
+    open_temporary();
   }
   if (::isatty(::fileno(stream_.get())) != 0) {
-    throw Error(ErrorCode::io, "will not write binary data to a terminal");
+    throw io_error("will not write binary data to a terminal");
   }
 }
 
 OutputFile::~OutputFile() = default;
 
-void OutputFile::open_temporary(mode_t mode) {
+void OutputFile::open_temporary() {
   // Renaming needs no permission on the file, but one that is read-only is meant to stay.
   if (::access(destination_.c_str(), W_OK) != 0 && errno != ENOENT) throw system_failure("write");
   temporary_ = std::make_unique<Temporary>(fs::path(destination_).parent_path());
@@ -184,7 +180,7 @@ void OutputFile::open_temporary(mode_t mode) {
   stream_ = stream_of(descriptor, "w");
 
   // As far as the file system allows, the result is as if the file had been written in place.
-  mode &= ~current_umask();
+  mode_t mode = 0666 & ~current_umask();
   if (struct stat old{}; ::stat(destination_.c_str(), &old) == 0) {
     mode = old.st_mode & 0777;
     const bool same_group = ::fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
@@ -214,6 +210,22 @@ void OutputFile::finish() {
 
 void OutputFile::commit() {
   if (temporary_) temporary_->rename(destination_);
+}
+
+WholeOutput::WholeOutput(const std::string& path) : name_(OutputFile::name(path)) {
+  concerning(name_, [&] { file_.emplace(path); });
+}
+
+void WholeOutput::commit(std::string_view bytes) {
+  concerning(name_, [&] {
+    file_->write(bytes);
+    file_->finish();
+    file_->commit();
+  });
+}
+
+std::string read_whole(const std::string& path, std::size_t most) {
+  return concerning(InputFile::name(path), [&] { return InputFile(path).read_rest(most); });
 }
 
 std::string plain_text(std::string_view text) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -45,8 +43,7 @@ class InputFile {
 /// open descriptor such as "-" or /dev/stdout is written directly. For the main thread only.
 class OutputFile {
  public:
-  /// A new file gets `mode`, less the umask.
-  explicit OutputFile(const std::string& path, mode_t mode = 0666);
+  explicit OutputFile(const std::string& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -66,12 +63,28 @@ class OutputFile {
  private:
   class Temporary;
 
-  void open_temporary(mode_t mode);
+  void open_temporary();
 
   std::string destination_;
   std::unique_ptr<Temporary> temporary_;
   Stream stream_;
 };
+
+/// An OutputFile that is written in one piece. Its errors have its name.
+class WholeOutput {
+ public:
+  explicit WholeOutput(const std::string& path);
+
+  const std::string& destination() const noexcept { return file_->destination(); }
+  void commit(std::string_view bytes);
+
+ private:
+  std::string name_;
+  std::optional<OutputFile> file_;
+};
+
+/// `InputFile::read_rest`, whose errors have the file's name.
+std::string read_whole(const std::string& path, std::size_t most);
 
 /// `text` however an editor saved it: with no byte-order mark, and with "\n" for each line end.
 std::string plain_text(std::string_view text);

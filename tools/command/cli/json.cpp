@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command/cli/escapes.hpp"
+#include "command/cli/file.hpp"
 
 namespace kernkeep::inline v1::command {
 
@@ -30,8 +31,9 @@ Json Json::empty_array() {
 
 void Json::append(const Json& item) { value_->push_back(*item.value_); }
 
-std::string Json::line() const {
-  return with_unicode_escapes(value_->dump(-1, ' ', false, Value::error_handler_t::replace)) + '\n';
+void Json::print() const {
+  const std::string text = value_->dump(-1, ' ', false, Value::error_handler_t::replace);
+  command::print(with_unicode_escapes(text) + '\n');
 }
 
 }  // namespace kernkeep::inline v1::command

@@ -45,8 +45,8 @@ class Json {
     return result;
   }
 
-  /// Bytes that are not UTF-8 become U+FFFD, and every control character is escaped.
-  std::string line() const;
+  /// As one line. Bytes that are not UTF-8 become U+FFFD, and every control character is escaped.
+  void print() const;
 
  private:
   static Json empty_array();

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -15,9 +14,7 @@ template <class Number>
 std::optional<Number> number(std::string_view text) {
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+  return number_in<Number>(text);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "command/cli/status_line.hpp"
 #include "kernkeep/settings.hpp"
 
 // What `push` and `pull` have in common.
@@ -23,10 +24,7 @@ class Copying {
  public:
   enum class Fate : std::uint8_t { copied, present, failed };
 
-  explicit Copying(std::size_t entries);
-  Copying(const Copying&) = delete;
-  Copying& operator=(const Copying&) = delete;
-  ~Copying() { erase_bar(); }
+  explicit Copying(std::size_t entries) : entries_(entries) { draw_bar(); }
 
   void count(Fate fate);
   /// Prints the totals, and then throws Error if there are faults or an entry has failed.
@@ -36,13 +34,12 @@ class Copying {
 
  private:
   void draw_bar() const;
-  void erase_bar() noexcept;
 
   std::size_t entries_;
   std::size_t copied_ = 0;
   std::size_t present_ = 0;
   std::size_t failed_ = 0;
-  bool has_bar_;
+  StatusLine bar_;
 };
 
 }  // namespace kernkeep::inline v1::command

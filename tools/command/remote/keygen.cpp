@@ -4,7 +4,7 @@
 #include "command/cli/file.hpp"
 #include "command/cli/subcommands.hpp"
 #include "command/remote/remotes.hpp"
-#include "store/directory.hpp"
+#include "os/directory.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -30,18 +30,14 @@ void run_keygen(const KeygenArguments& arguments) {
   if (name.ends_with(".key") || name.ends_with(".pub")) name.resize(name.size() - 4);
   if (name.empty() || name.ends_with('/')) throw UsageError("NAME: the name is empty");
   const std::vector<store::Answer> keys = Remotes({}).session().ask(store::Verb::keygen);
-  try {
-    os::File secret = create_key_file(name + ".key", 0600);
-    store::ScopedRemoval unfinished_secret(secret.path());
-    os::File open = create_key_file(name + ".pub", 0666);
-    store::ScopedRemoval unfinished_open(open.path());
-    write_key(secret, keys.at(0).content);
-    write_key(open, keys.at(1).content);
-    unfinished_secret.keep();
-    unfinished_open.keep();
-  } catch (const os::Failure& failure) {
-    throw Error(ErrorCode::io, shown(failure.what()));
-  }
+  os::File secret = create_key_file(name + ".key", 0600);
+  os::ScopedRemoval unfinished_secret(secret.path());
+  os::File open = create_key_file(name + ".pub", 0666);
+  os::ScopedRemoval unfinished_open(open.path());
+  write_key(secret, keys.at(0).content);
+  write_key(open, keys.at(1).content);
+  unfinished_secret.keep();
+  unfinished_open.keep();
   print(
       fmt::format("{0}.key is secret: give it to writers, as KERNKEEP_SIGNING_KEY\n"
                   "{0}.pub is public: give it to readers, as KERNKEEP_TRUSTED_KEYS\n",

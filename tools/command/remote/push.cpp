@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <array>
-
 #include "cachekey/identity.hpp"
+#include "cachekey/text.hpp"
 #include "command/bundle/bundle_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/subcommands.hpp"
@@ -26,9 +25,7 @@ class Pusher {
 
   /// Signing vouches for an entry, so it must pass all the checks of a lookup.
   void add_file(const store::StoredFile& file, const Settings& settings) {
-    const store::Lookup found =
-        store::Directory(settings.cache_dir, file.space, store::Directory::use_of(settings))
-            .inspect(file.file, file.key);
+    const store::Lookup found = store::Directory(settings, file.space).inspect(file.file, file.key);
     if (found.entry) {
       add(file.space, file.name, found.entry->identity(), *found.entry);
     } else if (!found.fault.empty()) {
@@ -38,18 +35,15 @@ class Pusher {
   }
 
   void add_bundle(const store::OpenBundle& bundle, const std::string& path) {
+    const bool is_ours =
+        jit::has_compiler() && bundle.index().toolchain() == jit::toolchain_identity();
     for (const store::BundleIndex::Row& row : bundle.index().rows()) {
       const store::Entry entry = bundle.read(row);
-      if (auto identity = store::NamespacedIdentity::decode(entry.identity())) {
-        const resolve::StoredEntry stored = resolve::bundled_entry(std::move(*identity), entry, "");
-        add(stored.space, stored.name, stored.identity, entry);
-        continue;
-      }
+      const auto item = resolve::Stored::in_bundle(entry.attributes().name, entry.identity(), path);
       // Under our toolchain's name, another's kernel would be a stale hit.
-      const auto kernel = decode_identity(entry.identity());
-      if (kernel && jit::has_compiler() &&
-          bundle.index().toolchain() == jit::toolchain_identity()) {
-        add(resolve::own_space(kernel->recipe), kernel->recipe.name, entry.identity(), entry);
+      if (item && (!item->kernel || is_ours)) {
+        add(item->kernel ? resolve::own_space(item->kernel->recipe) : *item->space, item->name,
+            item->identity, entry);
         continue;
       }
       add_new(copying_->faults,
@@ -77,7 +71,7 @@ class Pusher {
     const std::string path =
         fmt::format("{}/{}", space.directory(), store::entry_file(name, Key::of(identity)));
     const std::string bytes = store::encode_entry(identity, entry.payload(), entry.attributes());
-    session_->ask(store::Verb::publish, std::array<std::string_view, 3>{path, bytes, ""});
+    session_->ask(store::Verb::publish, {path, bytes, ""});
     pending_bytes_ += bytes.size();
     if (++pending_ == group_entries || pending_bytes_ >= group_bytes) flush();
   }

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
 #include "command/cli/table.hpp"
-#include "command/cli/units.hpp"
 #include "command/remote/remotes.hpp"
+#include "os/directory.hpp"
 #include "os/quantity.hpp"
 
 namespace kernkeep::inline v1::command {
@@ -23,42 +21,25 @@ struct Folder {
 
 std::vector<Folder> folders_of(const RemoteSurvey& found) {
   std::vector<Folder> folders;
-  for (const RemoteFile& entry : found.entries) {
-    if (folders.empty() || folders.back().place != entry.place ||
-        folders.back().space != entry.space) {
-      folders.push_back({entry.place, entry.space});
+  for (const store::StoredFile& entry : found.entries) {
+    const std::string place = os::parent_of(os::parent_of(entry.path));
+    if (folders.empty() || folders.back().place != place || folders.back().space != entry.space) {
+      folders.push_back({place, entry.space});
     }
-    folders.back().entries.push_back(static_cast<const store::StoredFile&>(entry));
+    folders.back().entries.push_back(entry);
   }
   return folders;
-}
-
-std::uint64_t size_of_all(const RemoteSurvey& found) {
-  std::uint64_t size = 0;
-  for (const RemoteFile& entry : found.entries) size += entry.info.size;
-  return size;
 }
 
 std::string closing_text(const RemoteSurvey& found) {
   std::string text;
   for (const std::string& remark : found.remarks) text += shown(remark) + '\n';
   return fmt::format("{}{} of trusted keys\n", text,
-                     entries_text(found.entries.size(), size_of_all(found)));
+                     entries_text(found.entries.size(), total_size(found.entries)));
 }
 
-std::string age_text(const store::StoredFile& file) {
-  return duration_text(idle_seconds(file)) + " ago";
-}
-
-Json remote_entry_json(const RemoteFile& entry) {
+Json remote_entry_json(const store::StoredFile& entry) {
   return file_json(entry).with({{"written", unix_time(entry)}});
-}
-
-Json remote_claim_json(const RemoteFile& claim) {
-  const store::ClaimRecord& record = *claim.holder;
-  return file_json(claim).with(
-      {{"holder", Json::object({{"host", record.host}, {"pid", record.pid}, {"job", record.job}})},
-       {"heartbeat", unix_time(claim)}});
 }
 
 std::string listing_text(const RemoteSurvey& found) {
@@ -72,12 +53,7 @@ std::string listing_text(const RemoteSurvey& found) {
     text += fmt::format("{}/{}:\n{}\n", shown(folder.place), folder.space.directory(),
                         table_text(rows, "<>><"));
   }
-  std::vector<Row> rows{{"NAME", "HOLDER", "HEARTBEAT", "KEY"}};
-  for (const RemoteFile& claim : found.claims) {
-    rows.push_back({claim.name, claim.holder->holder(), age_text(claim), claim.key.hex()});
-  }
-  if (!found.claims.empty()) text += fmt::format("Claims:\n{}\n", table_text(rows, "<<><"));
-  return text + closing_text(found);
+  return text + claims_text(found.claims) + closing_text(found);
 }
 
 Json folder_json(const Folder& folder) {
@@ -104,11 +80,14 @@ bool AnyTier::names_remote() const {
 void list_remotes(const AnyTier& arguments) {
   std::vector<std::string> faults;
   const RemoteSurvey found = Remotes(arguments.settings()).list(faults);
-  print(arguments.json ? Json::object({{"entries", Json::array(found.entries, remote_entry_json)},
-                                       {"claims", Json::array(found.claims, remote_claim_json)},
-                                       {"faults", Json::array(faults)}})
-                             .line()
-                       : listing_text(found));
+  if (arguments.json) {
+    Json::object({{"entries", Json::array(found.entries, remote_entry_json)},
+                  {"claims", Json::array(found.claims, claim_json)},
+                  {"faults", Json::array(faults)}})
+        .print();
+  } else {
+    print(listing_text(found));
+  }
   fail_on(faults);
 }
 
@@ -117,12 +96,12 @@ void total_remotes(const AnyTier& arguments) {
   const RemoteSurvey found = Remotes(arguments.settings()).list(faults);
   const std::vector<Folder> folders = folders_of(found);
   if (arguments.json) {
-    print(Json::object({{"entries", found.entries.size()},
-                        {"size", size_of_all(found)},
-                        {"claims", found.claims.size()},
-                        {"spaces", Json::array(folders, folder_json)},
-                        {"faults", Json::array(faults)}})
-              .line());
+    Json::object({{"entries", found.entries.size()},
+                  {"size", total_size(found.entries)},
+                  {"claims", found.claims.size()},
+                  {"spaces", Json::array(folders, folder_json)},
+                  {"faults", Json::array(faults)}})
+        .print();
   } else {
     std::vector<Row> rows{{"REMOTE AND SIGNER", "SPACE", "ENTRIES", "SIZE"}};
     for (const Folder& folder : folders) {

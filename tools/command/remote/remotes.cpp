@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
-#include "kernkeep/error.hpp"
+#include "cachekey/text.hpp"
 
 namespace kernkeep::inline v1::command {
 namespace {
@@ -18,35 +15,26 @@ Settings without_cache(Settings settings) {
 }
 
 /// The helper lists only what has the name of an entry.
-RemoteFile file_of(const Answer& answer) {
+store::StoredFile file_of(const Answer& answer) {
   const std::size_t slash = answer.name.find('/');
   const std::string file = answer.name.substr(slash + 1);
   const store::FileName name = store::parse_file_name(file).value();
   const auto written = os::WallClock::from_time_t(static_cast<std::time_t>(answer.written));
-  return {{store::Space::from_directory(answer.name.substr(0, slash)).value(),
-           file,
-           fmt::format("{}/{}", answer.place, answer.name),
-           name.name,
-           name.key,
-           {.size = answer.size, .modified = written}},
-          answer.place,
-          store::ClaimRecord::parse(answer.content)};
+  return {store::Space::from_directory(answer.name.substr(0, slash)).value(),
+          file,
+          fmt::format("{}/{}", answer.place, answer.name),
+          name.name,
+          name.key,
+          {.size = answer.size, .modified = written}};
 }
 
 }  // namespace
-
-void add_new(std::vector<std::string>& to, const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) {
-    if (std::ranges::count(to, line) == 0) to.push_back(line);
-  }
-}
 
 Remotes::Remotes(Settings settings) : settings_(without_cache(std::move(settings))) {}
 
 void Remotes::require() const {
   if (is_set()) return;
-  throw Error(ErrorCode::invalid_argument,
-              "there is no remote; set KERNKEEP_REMOTE to s3://bucket/prefix");
+  throw bad_input("there is no remote; set KERNKEEP_REMOTE to s3://bucket/prefix");
 }
 
 RemoteSurvey Remotes::list(std::vector<std::string>& faults) {
@@ -56,7 +44,9 @@ RemoteSurvey Remotes::list(std::vector<std::string>& faults) {
     add_new(faults, answer.faults);
     add_new(survey.remarks, answer.causes);
     if (answer.kind == Answer::Kind::entry) survey.entries.push_back(file_of(answer));
-    if (answer.kind == Answer::Kind::claim) survey.claims.push_back(file_of(answer));
+    if (answer.kind == Answer::Kind::claim) {
+      survey.claims.push_back({file_of(answer), store::ClaimRecord::parse(answer.content)});
+    }
   }
   return survey;
 }
@@ -65,8 +55,7 @@ std::optional<std::string> Remotes::place_of(const store::Space& space, const st
                                              std::vector<std::string>& faults) {
   if (!is_set()) return std::nullopt;
   const std::string name = fmt::format("{}/{}", space.directory(), file);
-  const Answer answer =
-      session_.ask(store::Verb::find, std::array<std::string_view, 1>{name}).at(0);
+  const Answer answer = session_.ask(store::Verb::find, {name}).at(0);
   add_new(faults, answer.faults);
   if (answer.kind != Answer::Kind::entry) return std::nullopt;
   return fmt::format("{}/{}", answer.place, name);

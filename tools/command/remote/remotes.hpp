@@ -9,19 +9,11 @@
 
 namespace kernkeep::inline v1::command {
 
-/// An object of a remote. Its `path` is its address, and `info` has its size and when it was
-/// written.
-struct RemoteFile : store::StoredFile {
-  /// The remote, and the signer's folder there.
-  std::string place;
-  /// Of a claim.
-  std::optional<store::ClaimRecord> holder;
-};
-
+/// The `path` of each object is its address, and `info` has its size and when it was written.
 struct RemoteSurvey {
   /// In the order of search.
-  std::vector<RemoteFile> entries;
-  std::vector<RemoteFile> claims;
+  std::vector<store::StoredFile> entries;
+  std::vector<store::StoredClaim> claims;
   /// About mirrors, which have no list.
   std::vector<std::string> remarks;
 };
@@ -49,8 +41,5 @@ class Remotes {
   store::Remote remote_{settings_};
   store::RemoteSession session_{remote_};
 };
-
-/// Adds those of `lines` that it does not have yet.
-void add_new(std::vector<std::string>& to, const std::vector<std::string>& lines);
 
 }  // namespace kernkeep::inline v1::command

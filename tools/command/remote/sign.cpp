@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "command/bundle/bundle_report.hpp"
 #include "command/cli/failure.hpp"
 #include "command/cli/file.hpp"
@@ -26,26 +24,13 @@ Settings keys_alone() {
   return settings;
 }
 
-std::string whole_file(const std::string& path, std::size_t most) {
-  return concerning(shown(path), [&] { return InputFile(path).read_rest(most); });
-}
-
 void run_sign(const SignArguments& arguments) {
   Remotes helper(keys_alone());
   for (const std::string& path : arguments.bundles) {
     read_bundle(path).require_sound();
-    const std::string bundle = whole_file(path, largest_signed_bundle);
-    const std::string signature =
-        helper.session()
-            .ask(store::Verb::sign, std::array<std::string_view, 1>{bundle})
-            .at(0)
-            .content;
-    concerning(shown(path + ".sig"), [&] {
-      OutputFile file(path + ".sig");
-      file.write(signature);
-      file.finish();
-      file.commit();
-    });
+    const std::string bundle = read_whole(path, largest_signed_bundle);
+    const std::string signature = helper.session().ask(store::Verb::sign, {bundle}).at(0).content;
+    WholeOutput(path + ".sig").commit(signature);
     print(fmt::format("{0}: signed in {0}.sig\n", shown(path)));
   }
 }
@@ -55,11 +40,10 @@ void run_sign(const SignArguments& arguments) {
 void check_signatures(const std::vector<std::string>& bundles, bool names_signers) {
   Remotes helper(keys_alone());
   for (const std::string& path : bundles) {
-    const std::string bundle = whole_file(path, largest_signed_bundle);
-    const std::string signature = whole_file(path + ".sig", largest_signature);
+    const std::string bundle = read_whole(path, largest_signed_bundle);
+    const std::string signature = read_whole(path + ".sig", largest_signature);
     const std::string signer = concerning(shown(path), [&] {
-      const std::array<std::string_view, 2> texts{bundle, signature};
-      return helper.session().ask(store::Verb::check, texts).at(0).content;
+      return helper.session().ask(store::Verb::check, {bundle, signature}).at(0).content;
     });
     if (names_signers) print(fmt::format("{}: signed by {}\n", shown(path), signer));
   }

@@ -47,13 +47,6 @@ std::set<std::string> compiler_names() {
   return names;
 }
 
-/// What lies on PATH gets run, so no one else may be able to fill the folder.
-bool make_own_folder(const std::string& path) {
-  if (!os::link_info_of(path)) os::make_directory(path, 0700);
-  const std::optional<os::FileInfo> info = os::link_info_of(path);
-  return info && info->is_directory() && info->owner == ::geteuid() && (info->mode & 022U) == 0;
-}
-
 void make_link(const std::string& target, const std::string& path) {
   if (os::link_info_of(path)) return;
   if (::symlink(target.c_str(), path.c_str()) != 0 && errno != EEXIST) {
@@ -81,7 +74,8 @@ std::string folder_of_links(const std::set<std::string>& names) {
       std::filesystem::create_directories(os::parent_of(root), ignored);
       if (root.find(':') != std::string::npos) {
         causes.push_back(root + " has a colon, so it cannot be on PATH");
-      } else if (!make_own_folder(root) || !make_own_folder(folder)) {
+      } else if (!wrap::make_own_folder(root, 022) || !wrap::make_own_folder(folder, 022)) {
+        // What lies on PATH gets run, so no one else may be able to fill the folder.
         causes.push_back(root + " is not yours alone");
       } else {
         make_link(program, folder + '/' + wrapper_name);

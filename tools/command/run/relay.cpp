@@ -37,7 +37,7 @@ int run_and_relay_signals(const wrap::Words& command) {
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // If ignored, no status could be had.
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();
-  if (child < 0) throw system_failure("cannot start the command");
+  if (child < 0) throw system_failure("start the command");
   if (child == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
     if (::getppid() != parent) std::_Exit(1);

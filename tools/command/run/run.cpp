@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -34,8 +34,7 @@ bool is_set(const char* name) { return !os::variable(name).empty(); }
 
 /// Tools run their compilers in folders of their own, where a relative path would mean another.
 void anchor_paths(const Settings& settings) {
-  std::string places;
-  for (const std::string& place : settings.path) places += (places.empty() ? "" : ":") + place;
+  const std::string places = fmt::format("{}", fmt::join(settings.path, ":"));
   const Variables paths = {{"KERNKEEP_CACHE_DIR", settings.cache_dir},
                            {"KERNKEEP_PATH", places},
                            {"KERNKEEP_LOG", settings.log}};

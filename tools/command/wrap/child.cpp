@@ -15,7 +15,9 @@
 #include "command/wrap/files.hpp"
 #include "kernkeep/error.hpp"
 #include "os/file.hpp"
+#include "os/host.hpp"
 #include "os/log.hpp"
+#include "os/process.hpp"
 #include "store/ledger.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
@@ -36,57 +38,42 @@ os::Descriptor file_in_memory() {
   return file;
 }
 
-std::vector<char*> pointers_to(const Words& words) {
-  std::vector<char*> pointers;
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 void rewind_kept_input() {
   if (has_kept_input) ::lseek(STDIN_FILENO, 0, SEEK_SET);
 }
 
 }  // namespace
 
-Child::Child(const Words& command, const Words& variables)
-    : output_(file_in_memory()), errors_(file_in_memory()) {
+Finished run_child(const Words& command, const Words& variables) {
+  const os::Descriptor output = file_in_memory();
+  const os::Descriptor errors = file_in_memory();
   Words environment = variables;
-  for (char* const* next = environ; *next; ++next) {
-    const std::string_view entry = *next;
-    const std::string same_name = std::string(entry.substr(0, entry.find('='))) + "=*";
-    if (!has(variables, {same_name})) environment.emplace_back(entry);
+  for (const std::string& entry : os::all_variables()) {
+    if (!has(variables, {entry.substr(0, entry.find('=')) + "=*"})) environment.push_back(entry);
   }
   rewind_kept_input();
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, output_.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, errors_.get(), STDERR_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
   if (!has_kept_input) {
     ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
-  const int error = ::posix_spawnp(&pid_, command.front().c_str(), &actions, nullptr,
-                                   pointers_to(command).data(), pointers_to(environment).data());
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, command.front().c_str(), &actions, nullptr,
+                                   os::c_array(command).data(), os::c_array(environment).data());
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), command.front());
-}
 
-int Child::wait() noexcept {
+  awaited_child = pid;
+  if (is_interrupted()) ::kill(pid, received_signal);
   int status = W_EXITCODE(1, 0);
-  if (pid_ == 0) return status;
-  awaited_child = pid_;
-  if (is_interrupted()) ::kill(pid_, received_signal);
-  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {
   }
-  awaited_child = pid_ = 0;
-  return status;
-}
-
-Finished Child::finish() {
-  const int status = wait();
+  awaited_child = 0;
   if (is_interrupted()) throw Error(ErrorCode::interrupted, "interrupted");
-  return {status, read_file(output_.get()).value(), read_file(errors_.get()).value()};
+  return {status, read_file(output.get()).value(), read_file(errors.get()).value()};
 }
 
 void defer_signals() {
@@ -123,7 +110,7 @@ void become(const Words& command) {
   if (is_interrupted()) end_like(0);
   rewind_kept_input();
   store::Ledger::flush_all();  // An exec runs no exit handlers.
-  ::execvp(command.front().c_str(), pointers_to(command).data());
+  ::execvp(command.front().c_str(), os::c_array(command).data());
   const int error = errno;
   os::notify(fmt::format("cannot run {}: {}", shown(command.front()), os::error_text(error)));
   std::_Exit(error == ENOENT ? 127 : 126);

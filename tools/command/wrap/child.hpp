@@ -1,11 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 
 #include "command/wrap/words.hpp"
-#include "os/descriptor.hpp"
 
 // Running the compiler. Unlike an os::Process, it gets our environment, process group and limits,
 // just as if the user had started it. For the main thread only.
@@ -18,29 +15,9 @@ struct Finished {
   std::string errors;
 };
 
-/// A program that is running, whose output is being kept. Destroying it waits for its end.
-class Child {
- public:
-  /// `variables` are NAME=VALUE, and replace ours of those names. Throws std::system_error.
-  explicit Child(const Words& command, const Words& variables = {});
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() { wait(); }
-
-  /// Throws Error if a signal has told us to stop.
-  Finished finish();
-
- private:
-  int wait() noexcept;
-
-  os::Descriptor output_;
-  os::Descriptor errors_;
-  pid_t pid_ = 0;
-};
-
-inline Finished run_child(const Words& command, const Words& variables = {}) {
-  return Child(command, variables).finish();
-}
+/// Runs `command` to its end. `variables` are NAME=VALUE, and replace ours of those names. Throws
+/// std::system_error if it cannot start, and Error if a signal has told us to stop.
+Finished run_child(const Words& command, const Words& variables = {});
 
 /// From now on a signal that would end us goes to the child, and lets us clean up first.
 void defer_signals();

@@ -57,15 +57,12 @@ void replace_file(const std::string& path, std::string_view bytes) {
   }
   const std::string temporary =
       fmt::format("{}/.kernkeep-{:016x}", os::parent_of(path), os::random_bits());
-  try {
-    os::File file = os::File::create(temporary, 0666).value();
-    file.write(bytes);
-    file.close();
-    os::require(os::Call::rename, path, [&] { return ::rename(temporary.c_str(), path.c_str()); });
-  } catch (const os::Failure&) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
+  os::File file = os::File::create(temporary, 0666).value();
+  os::ScopedRemoval unfinished(temporary);
+  file.write(bytes);
+  file.close();
+  os::require(os::Call::rename, path, [&] { return ::rename(temporary.c_str(), path.c_str()); });
+  unfinished.keep();
 }
 
 bool is_generated(const std::string& path) {
@@ -80,6 +77,13 @@ bool is_generated(const std::string& path) {
            return is_pythons ||
                   is_one_of(name, {"tmp", "tmp.*", "temp", "temp.*", ".*", "__pycache__"});
          });
+}
+
+bool make_own_folder(const std::string& path, unsigned forbidden) {
+  if (!os::link_info_of(path)) os::make_directory(path, 0700);
+  const std::optional<os::FileInfo> info = os::link_info_of(path);
+  return info && info->is_directory() && info->owner == ::geteuid() &&
+         (info->mode & forbidden) == 0;
 }
 
 ScratchFolder::ScratchFolder() : path_(temporary_root() + "/kernkeep-XXXXXX") {

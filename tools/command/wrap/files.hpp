@@ -25,6 +25,10 @@ void replace_file(const std::string& path, std::string_view bytes);
 /// Whether `path` lies where programs put what they generate: under a temporary or hidden folder.
 bool is_generated(const std::string& path);
 
+/// Makes the folder if it is missing. False unless it is ours, is no link, and has none of the
+/// `forbidden` permissions. Throws os::Failure.
+bool make_own_folder(const std::string& path, unsigned forbidden);
+
 /// A new private folder, which goes with the object. Throws os::Failure.
 class ScratchFolder {
  public:

@@ -1,17 +1,20 @@
-// A recipe of release 0.2 holds the source, the headers and the options that changed its code. It
-// does not say how the command spelled the Target or the standard, so each spelling is built.
+// A recipe of release 0.2 holds the source, the headers and the options that changed its code, so
+// today's can be made from it. One of kernkeep-cc does not say how the command spelled the Target
+// or the standard, so each spelling is built.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "cachekey/spelling.hpp"
+#include "cachekey/text.hpp"
 #include "command/cli/escapes.hpp"
 #include "command/wrap/child.hpp"
 #include "command/wrap/files.hpp"
 #include "command/wrap/precompiling.hpp"
 #include "command/wrap/role.hpp"
+#include "jit/check.hpp"
+#include "resolve/reductions.hpp"
 
 namespace kernkeep::inline v1::command::wrap {
 namespace {
@@ -38,25 +41,30 @@ bool is_installed(const std::string& name, const std::string& text) {
       folders, [&](const char* folder) { return read_file(fs::path(folder) / name) == text; });
 }
 
+/// Where a recipe's files go within `root`: a header's name may begin with eight "../".
+std::string folder_of_files(const ScratchFolder& root) { return root.path() + "/1/2/3/4/5/6/7/8"; }
+
+/// Gives the file's path.
+std::string write_file(const ScratchFolder& root, const Recipe& recipe, const std::string& name,
+                       const std::string& text) {
+  const fs::path path = (fs::path(folder_of_files(root)) / name).lexically_normal();
+  if (!path.native().starts_with(fs::path(root.path() + '/').lexically_normal().native())) {
+    throw bad_input("the kernel {} has the file {}", quote(recipe.name), quote(name));
+  }
+  fs::create_directories(folder_of_files(root));
+  fs::create_directories(path.parent_path());
+  replace_file(path, text);
+  return path;
+}
+
 /// Writes the recipe's files, and gives the words that name them.
-Words unpack(const WantedKernel& kernel, const std::string& root) {
-  const Recipe& recipe = kernel.recipe;
-  const fs::path folder = root + "/1/2/3/4/5/6/7/8";  // A header's name may begin with eight "../".
-  const auto write = [&](const std::string& name, const std::string& text) {
-    const fs::path path = (folder / name).lexically_normal();
-    if (!path.native().starts_with(root + '/')) {
-      throw Error(ErrorCode::invalid_argument, kernel.label() + " has the file " + quote(name));
-    }
-    fs::create_directories(path.parent_path());
-    replace_file(path, text);
-    return path;
-  };
+Words unpack(const Recipe& recipe, const ScratchFolder& root) {
   for (const auto& [name, text] : recipe.headers) {
-    if (!is_installed(name, text)) write(name, text);
+    if (!is_installed(name, text)) write_file(root, recipe, name, text);
   }
   const bool is_c = recipe.language == Language::c;
   const std::string name = std::string(file_name(recipe.name)) + (is_c ? ".c" : ".cpp");
-  return {"-I" + folder.native(), write(name, recipe.source)};
+  return {"-I" + folder_of_files(root), write_file(root, recipe, name, recipe.source)};
 }
 
 /// The options that the user may have given, but for the machine's.
@@ -75,7 +83,7 @@ std::vector<Words> spellings_of_options(const WantedKernel& kernel) {
                           "-pthread"}) ||
         is_one_of(word, {"-Wa,*", "-Wp,*", "-mllvm*"}) || word.find('/') != std::string::npos ||
         word.find("plugin") != std::string::npos) {
-      throw Error(ErrorCode::invalid_argument, kernel.label() + " has the option " + quote(word));
+      throw bad_input("{} has the option {}", kernel.label(), quote(word));
     }
   }
   for (const auto& [name, value] : recipe.defines) {
@@ -105,7 +113,7 @@ std::vector<MachineSpelling> spellings_of_machine(const WantedKernel& kernel) {
 
 void rebuild(const WantedKernel& kernel, const std::string& compiler, const std::string& cache) {
   const ScratchFolder folder;
-  const Words files = joined(unpack(kernel, folder.path()), {"-c", "-o", folder.path() + "/x.o"});
+  const Words files = joined(unpack(kernel.recipe, folder), {"-c", "-o", folder.path() + "/x.o"});
   for (const MachineSpelling& machine : spellings_of_machine(kernel)) {
     const Words variables{"KERNKEEP_CACHE_DIR=" + cache,
                           "KERNKEEP_TARGET=" + std::string(machine.target),
@@ -127,6 +135,22 @@ void rebuild(const WantedKernel& kernel, const std::string& compiler, const std:
 
 }  // namespace
 
+bool may_have_old_includes(const Recipe& recipe) {
+  // Those of kernkeep-cc have no entries.
+  return !recipe.headers.empty() && !recipe.entries.empty() && !resolve::is_reduction(recipe);
+}
+
+Recipe with_includes_followed(Recipe old, resolve::IncludeRecords& records) {
+  jit::check_recipe(old);
+  const ScratchFolder root;
+  for (const auto& [name, text] : std::exchange(old.headers, {})) write_file(root, old, name, text);
+  Settings settings = Settings::from_environment();
+  settings.no_compile = true;  // The record is for the bundle alone.
+  resolve::add_includes(old, {folder_of_files(root)}, std::make_shared<store::Tiers>(settings),
+                        &records);
+  return old;
+}
+
 void rebuild_old_recipes(Selection& selection) {
   if (std::ranges::none_of(selection.kernels, is_old_recipe)) return;
   const ScratchFolder folder;
@@ -137,8 +161,8 @@ void rebuild_old_recipes(Selection& selection) {
     if (is_old_recipe(kernel)) rebuild(kernel, compiler, cache);
   }
   std::erase_if(selection.kernels, is_old_recipe);
-  for (CarriedEntry& entry : entries_in_cache(cache)) {
-    const auto is_same = [&](const CarriedEntry& other) {
+  for (Item& entry : items_in_cache(cache, /*with_entries=*/true)) {
+    const auto is_same = [&](const Item& other) {
       return other.space == entry.space && other.identity == entry.identity;
     };
     if (std::ranges::none_of(selection.entries, is_same)) {

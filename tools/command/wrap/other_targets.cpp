@@ -16,13 +16,13 @@ void require_entries_for(const std::set<Target>& targets, const Selection& selec
   };
   // Options and headers differ with the machine, so entries belong together by their source.
   std::map<std::string_view, Source> sources;
-  for (const CarriedEntry& entry : selection.entries) {
+  for (const Item& entry : selection.entries) {
     std::string_view identity = entry.identity;
     if (entry.space != store::Space::of_namespace(compiler_namespace)) continue;
     if (const auto machine = Machine::take_from(identity)) {
       Source& source =
           sources[identity.substr(std::min(identity.find("\nsource"), identity.size()))];
-      source.label = fmt::format("{} ({})", shown(entry.name), entry.key().hex());
+      source.label = fmt::format("{} ({})", shown(entry.name), entry.key.hex());
       source.machines.push_back(*machine);
     }
   }

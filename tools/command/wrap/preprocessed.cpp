@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cachekey/text.hpp"
 #include "command/wrap/files.hpp"
 #include "command/wrap/plan.hpp"
 
@@ -79,8 +80,7 @@ void Preprocessed::add(std::string_view output, std::string_view messages) {
   std::size_t file = 0;
   bool may_be_in_raw_string = false;
   while (!output.empty()) {
-    const std::string_view line = output.substr(0, output.find('\n'));
-    output.remove_prefix(std::min(line.size() + 1, output.size()));
+    const std::string_view line = take_piece(output, '\n');
     if (const auto marked = add_marker(line, text)) {
       file = *marked;
     } else if (!may_be_in_raw_string && is_one_of(line, {"#define *", "#undef *"})) {

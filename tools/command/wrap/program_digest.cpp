@@ -42,15 +42,9 @@ std::optional<Key> fingerprint(Words files) {
 /// run.
 std::string memo_path(const std::string& program) {
   const std::string folder = fmt::format("/tmp/kernkeep-programs-{}", ::geteuid());
-  struct stat status{};
-  if (::lstat(folder.c_str(), &status) != 0 &&
-      (::mkdir(folder.c_str(), 0700) != 0 || ::lstat(folder.c_str(), &status) != 0)) {
-    return {};
-  }
-  if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid() || (status.st_mode & 077) != 0) {
-    return {};
-  }
-  return fmt::format("{}/{}", folder, Key::of(program).low % memo_slots);
+  bool is_ours = false;
+  os::best_effort([&] { is_ours = make_own_folder(folder, 077); });
+  return is_ours ? fmt::format("{}/{}", folder, Key::of(program).low % memo_slots) : "";
 }
 
 /// A memo's lines are the digest, the fingerprint, the program and its libraries.

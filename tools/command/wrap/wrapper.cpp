@@ -170,7 +170,7 @@ void run_wrapper(Role role, Words arguments) {
     end_like(W_EXITCODE(is_asked ? 0 : 2, 0));
   }
   int status = failed;
-  report_failure("kernkeep: ", [&] {
+  report_failure([&] {
     const std::string name(file_name(arguments[role == Role::wrapper ? 1 : 0]));
     const std::string started = os::variable(nested_variable);
     const std::optional<Settings> settings = read_settings();
