@@ -14,15 +14,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool is_identifier(std::string_view text) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_part = [&](char c) {
-    const bool utf8 = static_cast<unsigned char>(c) >= 0x80;
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || utf8;
-  };
-  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_part);
-}
-
 bool is_one_line(std::string_view text) {
   return text.find_first_of("\0\n\r"sv) == std::string_view::npos;
 }

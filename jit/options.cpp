@@ -104,12 +104,7 @@ bool names_a_word(std::string_view option, std::string_view prefix) {
 }
 
 bool names_a_symbol(std::string_view option, std::string_view prefix) {
-  const auto is_part = [](unsigned char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c >= 0x80;
-  };
-  return option.starts_with(prefix) && option.size() > prefix.size() &&
-         std::ranges::all_of(option.substr(prefix.size()), is_part);
+  return option.starts_with(prefix) && is_identifier(option.substr(prefix.size()));
 }
 
 /// Whether `option` names a library, or a place to look for one that means the same in any process.
@@ -127,6 +122,14 @@ bool is_about_libraries(std::string_view option) {
 }
 
 }  // namespace
+
+bool is_identifier(std::string_view text) {
+  const auto is_digit = [](unsigned char c) { return c >= '0' && c <= '9'; };
+  const auto is_part = [&](unsigned char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c >= 0x80;
+  };
+  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_part);
+}
 
 std::optional<std::vector<std::string>> translate_option(std::string_view option) {
   const auto* const found = std::ranges::find(translations, option, &Translation::option);

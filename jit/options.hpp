@@ -24,6 +24,9 @@ inline constexpr std::string_view library_directory_option = "-L";
 inline constexpr std::string_view run_path_option = "-Wl,-rpath,";
 inline constexpr std::string_view import_option = "-fimport=";
 
+/// Whether `text` can be a name in C. Any character beyond ASCII counts as a letter.
+bool is_identifier(std::string_view text);
+
 /// What `option` adds to the arguments of Clang's front end; nothing if it is not allowed.
 std::optional<std::vector<std::string>> translate_option(std::string_view option);
 

@@ -38,11 +38,15 @@ struct Section {
 /// None, unless all their headers are there.
 inline std::vector<Section> sections_in(std::string_view object) {
   const auto file = item_at<Elf64_Ehdr>(object, 0);
-  if (!file || !object.starts_with(ELFMAG)) return {};
+  if (!file || !object.starts_with(ELFMAG) || file->e_shoff == 0) return {};
   const std::string_view table = bytes_from(object, file->e_shoff);
-  const auto names = item_at<Elf64_Shdr>(table, file->e_shstrndx);
+  // Numbers too large for the file's header are kept in the first section's.
+  const Elf64_Shdr first = item_at<Elf64_Shdr>(table, 0).value_or(Elf64_Shdr{});
+  const std::size_t count = file->e_shnum != 0 ? file->e_shnum : first.sh_size;
+  const auto names =
+      item_at<Elf64_Shdr>(table, file->e_shstrndx != SHN_XINDEX ? file->e_shstrndx : first.sh_link);
   std::vector<Section> sections;
-  for (std::size_t i = 0; i < file->e_shnum; ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     const auto header = item_at<Elf64_Shdr>(table, i);
     if (!header || !names) return {};
     sections.push_back({*header, name_at(bytes_from(object, names->sh_offset), header->sh_name),

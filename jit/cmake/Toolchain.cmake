@@ -39,7 +39,7 @@ list(APPEND worker_sources "${CMAKE_CURRENT_SOURCE_DIR}/include_record.cpp"
   "${CMAKE_CURRENT_SOURCE_DIR}/options.cpp")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS worker/*.cpp worker/*.hpp)
 foreach(name include_record.cpp include_record.hpp options.cpp options.hpp protocol.hpp
-             source_names.hpp ../cachekey/targets.hpp)
+             sections.hpp source_names.hpp ../cachekey/targets.hpp)
   list(APPEND sources "${CMAKE_CURRENT_SOURCE_DIR}/${name}")
 endforeach()
 

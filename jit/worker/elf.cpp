@@ -8,15 +8,17 @@
 #include <map>
 
 #include "cachekey/targets.hpp"
+#include "jit/sections.hpp"
 
 namespace kernkeep::inline v1::worker {
 namespace {
 
+using jit::item_at;
+using jit::Section;
+
 template <class T>
 T read(std::string_view bytes, std::size_t offset) {
-  T value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
-  return value;
+  return item_at<T>(bytes.substr(offset), 0).value_or(T{});
 }
 
 template <class T>
@@ -51,34 +53,26 @@ void define_version(std::string& table, std::string& names, std::string_view nam
   append(table, Elf64_Verdaux{.vda_name = add_name(names, name)});
 }
 
-std::vector<Elf64_Shdr> sections_of(std::string_view file) {
-  const auto header = read<Elf64_Ehdr>(file, 0);
-  // A count too large for the header is kept in the first section.
-  std::vector<Elf64_Shdr> sections(
-      header.e_shnum != 0 ? header.e_shnum : read<Elf64_Shdr>(file, header.e_shoff).sh_size);
-  file.copy(reinterpret_cast<char*>(sections.data()), sections.size() * sizeof(Elf64_Shdr),
-            header.e_shoff);
-  return sections;
+Section section_of_type(const std::vector<Section>& sections, Elf64_Word type) {
+  const auto found =
+      std::ranges::find(sections, type, [](const Section& each) { return each.header.sh_type; });
+  return found == sections.end() ? Section{} : *found;
 }
 
 }  // namespace
 
 Symbols symbols_of(std::string_view object) {
-  const std::vector<Elf64_Shdr> sections = sections_of(object);
+  const std::vector<Section> sections = jit::sections_in(object);
+  const Section table = section_of_type(sections, SHT_SYMTAB);
+  const std::string_view texts = sections.at(table.header.sh_link).bytes;
   Symbols symbols;
-  for (const Elf64_Shdr& table : sections) {
-    if (table.sh_type != SHT_SYMTAB) continue;
-    const char* const names = &object.at(sections[table.sh_link].sh_offset);
-    for (std::size_t n = table.sh_info; n < table.sh_size / sizeof(Elf64_Sym); ++n) {
-      const auto symbol = read<Elf64_Sym>(object, table.sh_offset + n * sizeof(Elf64_Sym));
-      if (symbol.st_shndx == SHN_UNDEF) {
-        symbols.undefined.insert(names + symbol.st_name);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS) {
-          symbols.thread_local_ones.insert(names + symbol.st_name);
-        }
-      } else if (ELF64_ST_VISIBILITY(symbol.st_other) != STV_HIDDEN) {
-        symbols.exported.insert(names + symbol.st_name);
-      }
+  for (auto n = table.header.sh_info; const auto symbol = item_at<Elf64_Sym>(table.bytes, n); ++n) {
+    const std::string_view name = jit::name_at(texts, symbol->st_name);
+    if (symbol->st_shndx == SHN_UNDEF) {
+      symbols.undefined.emplace(name);
+      if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS) symbols.thread_local_ones.emplace(name);
+    } else if (ELF64_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN) {
+      symbols.exported.emplace(name);
     }
   }
   return symbols;
@@ -87,32 +81,26 @@ Symbols symbols_of(std::string_view object) {
 std::map<std::string, std::string_view> versions_in(std::string_view library,
                                                     const std::set<std::string>& names) {
   constexpr Elf64_Versym kept_for_old_programs = 0x8000;
-  const std::vector<Elf64_Shdr> sections = sections_of(library);
-  const auto section = [&](Elf64_Word type) {
-    const auto found = std::ranges::find(sections, type, &Elf64_Shdr::sh_type);
-    return found == sections.end() ? Elf64_Shdr{} : *found;
-  };
-  const Elf64_Shdr table = section(SHT_DYNSYM);
-  const Elf64_Shdr numbers = section(SHT_GNU_versym);
-  const Elf64_Shdr definitions = section(SHT_GNU_verdef);
-  const char* const texts = &library.at(sections[table.sh_link].sh_offset);
+  const std::vector<Section> sections = jit::sections_in(library);
+  const Section table = section_of_type(sections, SHT_DYNSYM);
+  const Section numbers = section_of_type(sections, SHT_GNU_versym);
+  const Section definitions = section_of_type(sections, SHT_GNU_verdef);
+  const std::string_view texts = sections.at(table.header.sh_link).bytes;
 
   std::map<Elf64_Versym, std::string_view> versions;
-  for (std::size_t i = 0, at = definitions.sh_offset; i < definitions.sh_info; ++i) {
-    const auto version = read<Elf64_Verdef>(library, at);
-    if (version.vd_ndx != VER_NDX_GLOBAL) {
-      versions[version.vd_ndx] = texts + read<Elf64_Verdaux>(library, at + version.vd_aux).vda_name;
-    }
+  for (std::size_t i = 0, at = 0; i < definitions.header.sh_info; ++i) {
+    const auto version = read<Elf64_Verdef>(definitions.bytes, at);
+    const auto name = read<Elf64_Verdaux>(definitions.bytes, at + version.vd_aux).vda_name;
+    if (version.vd_ndx != VER_NDX_GLOBAL) versions[version.vd_ndx] = jit::name_at(texts, name);
     at += version.vd_next;
   }
   const std::set<std::string_view> wanted(names.begin(), names.end());
   std::map<std::string, std::string_view> found;
-  for (std::size_t n = table.sh_info; n < table.sh_size / sizeof(Elf64_Sym); ++n) {
-    const auto symbol = read<Elf64_Sym>(library, table.sh_offset + n * sizeof(Elf64_Sym));
-    if (symbol.st_shndx == SHN_UNDEF || !wanted.contains(texts + symbol.st_name)) continue;
-    Elf64_Versym number = VER_NDX_GLOBAL;
-    if (numbers.sh_size != 0) number = read<Elf64_Versym>(library, numbers.sh_offset + 2 * n);
-    if (number < kept_for_old_programs) found[texts + symbol.st_name] = versions[number];
+  for (auto n = table.header.sh_info; const auto symbol = item_at<Elf64_Sym>(table.bytes, n); ++n) {
+    const std::string_view name = jit::name_at(texts, symbol->st_name);
+    if (symbol->st_shndx == SHN_UNDEF || !wanted.contains(name)) continue;
+    const auto number = item_at<Elf64_Versym>(numbers.bytes, n).value_or(VER_NDX_GLOBAL);
+    if (number < kept_for_old_programs) found[std::string(name)] = versions[number];
   }
   return found;
 }
@@ -123,10 +111,10 @@ std::vector<std::string_view> parts_for_linking(std::string_view file) {
   if (!file.starts_with(ELFMAG) || header.e_type != ET_DYN || header.e_phnum == 0) return {file};
   std::vector parts{file.substr(0, header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)),
                     file.substr(header.e_shoff)};
-  for (const Elf64_Shdr& section : sections_of(file)) {
-    if (section.sh_type == SHT_PROGBITS || section.sh_type == SHT_NOBITS) continue;
-    if (section.sh_type != SHT_RELA)
-      parts.push_back(file.substr(section.sh_offset, section.sh_size));
+  for (const Section& section : jit::sections_in(file)) {
+    const Elf64_Word type = section.header.sh_type;
+    if (type != SHT_PROGBITS && type != SHT_NOBITS && type != SHT_RELA)
+      parts.push_back(section.bytes);
   }
   return parts;
 }
