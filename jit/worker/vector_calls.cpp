@@ -49,12 +49,12 @@ llvm::PreservedAnalyses PrepareVectorCalls::run(llvm::Function& function,
   const std::uint64_t bits = width.getFixedValue();
   if (bits < 256) return llvm::PreservedAnalyses::all();
 
-  const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (!call || !loops.getLoopFor(call->getParent())) continue;
+    if (!call) continue;
     const llvm::StringRef avx2_name = avx2_variant(*call, library);
     if (avx2_name.empty()) continue;
+    if (!analyses.getResult<llvm::LoopAnalysis>(function).getLoopFor(call->getParent())) continue;
     // Vectors are spilled around each call, and LLVM would leave them unaligned. One that lay
     // across two pages would double the time of the loop.
     if (function.getFnStackAlign().valueOrOne() < bits / 8) {
