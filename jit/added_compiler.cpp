@@ -26,11 +26,9 @@ WorkerIdentities read_worker_identities(const std::vector<std::string>& director
 const WorkerIdentities& added_compiler() {
   // Never destroyed, since other threads may still be here at exit.
   static constinit std::atomic<WorkerIdentities*> instance{nullptr};
-  if (const WorkerIdentities* const known = os::acquire(instance)) return *known;
-  auto fresh =
-      std::make_unique<WorkerIdentities>(read_worker_identities(os::program_directories()));
-  if (os::publish<WorkerIdentities>(instance, nullptr, fresh.get())) return *fresh.release();
-  return *os::acquire(instance);
+  return os::made_once(instance, [] {
+    return std::make_unique<WorkerIdentities>(read_worker_identities(os::program_directories()));
+  });
 }
 
 }  // namespace kernkeep::inline v1::jit

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "os/publication.hpp"
 #include "reduce/array/geometry.hpp"
-#include "reduce/lists/made_once.hpp"
 
 namespace kernkeep::inline v1::engine {
 
@@ -29,7 +29,7 @@ void GroupPlan::check_fit(const Dims& lengths) const {
 }
 
 const ListPlan& GroupPlan::lists() const {
-  return made_once(lists_, [&] { return std::make_unique<const ListPlan>(labels_->lists()); });
+  return os::made_once(lists_, [&] { return std::make_unique<const ListPlan>(labels_->lists()); });
 }
 
 std::optional<DType> GroupPlan::weight_type() const {

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "kernkeep/error.hpp"
-#include "reduce/lists/made_once.hpp"
+#include "os/publication.hpp"
 #include "reduce/lists/stack_plan.hpp"
 
 namespace kernkeep::inline v1::engine {
@@ -135,7 +135,7 @@ GroupLists ListPlan::with_weights(const View& weights) const {
 }
 
 const StackPlan& ListPlan::stack() const {
-  return made_once(stack_, [&] { return std::make_unique<const StackPlan>(*this); });
+  return os::made_once(stack_, [&] { return std::make_unique<const StackPlan>(*this); });
 }
 
 }  // namespace kernkeep::inline v1::engine
