@@ -78,6 +78,13 @@ TEST(WeightsBelowZero, GiveNanOnlyIfTheySumToZero) {
   EXPECT_EQ(results({-1, -1, -2}), results({1, 1, 2}));
 }
 
+TEST(WeightsBelowZero, LoseTheirDegreesOfFreedomAsTheFormulaSays) {
+  const std::vector<double> values{1, 2, 4};
+  const std::vector<double> weights{-1, -1, -2};
+  EXPECT_THAT(results_of({Op::var}, Input(values).weighted(weights), {.ddof = 4})[0],
+              are({-6.75 / (-4 - 4)}));
+}
+
 TEST(WeightsOfFewerAxes, AreRefusedIfTheyFitInTwoWaysOrWouldCancel) {
   const std::vector<double> values{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
   const std::vector<double> weights{1, 2, 5, 1};

@@ -219,11 +219,13 @@ class WeightedVariance : public State {
   Vec<f64> finish(Vec<Index>, const ResultOptions& options) const {
     WeightedMoments all = earlier_;
     all.merge(recent_);
-    // Turning the sign of every weight changes no variance.
-    const Vec<f64> sign = select(mask(all.weight < 0), splat(-1.0), splat(1.0));
+    // `spread` needs a positive weight, so both sides of the quotient may have their sign turned.
+    const auto is_negative = mask(all.weight < 0);
+    const Vec<f64> divisor =
+        select(is_negative, options.ddof - all.weight, freedom<nan>(all.weight, options));
+    const Vec<f64> sign = select(is_negative, splat(-1.0), splat(1.0));
     all = {all.weight * sign, all.centre, all.sum * sign, all.squares * sign};
-    return select(mask(all.weight == 0), splat(__builtin_nan("")),
-                  all.spread() / freedom<nan>(all.weight, options));
+    return select(mask(all.weight == 0), splat(__builtin_nan("")), all.spread() / divisor);
   }
 
   static void fields(auto visit, auto&... states) {
