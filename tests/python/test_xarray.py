@@ -70,7 +70,9 @@ def test_a_subclass_is_kept(call):
         (lambda kk: kk.groupby("time.month").mean() - kk.groupby("time.month"), TypeError),
         (lambda kk: kk.rolling(time=2, x=2), ValueError),
         (lambda kk: kk.groupby("time.month").mean([]), ValueError),
-        (lambda kk: kk.groupby("time.month", restore_coord_dims=True), ValueError),
+        (lambda kk: kk.groupby("time.month", restore_coord_dims=True), TypeError),
+        (lambda kk: kk.groupby_bins(COUNTS, 2, squeeze=True), TypeError),
+        (lambda kk: kk.resample(time="MS", restore_coord_dims=True), TypeError),
         (lambda _: (COUNTS + 1j).kk.mean(), TypeError),
         (lambda _: (COUNTS > 1).shift(time=1).kk.sum(), TypeError),
     ],
@@ -289,6 +291,23 @@ def test_a_mask_leaves_large_integers_whole_or_says_that_it_cannot():
     assert COUNTS.chunk(3).kk.max(where=COUNTS < 4).compute() == 3
     with pytest.raises(ValueError, match="1700000000123456792 would be rounded"):
         large.chunk(3).kk.max(where=COUNTS < 4).compute()
+
+
+def test_xarrays_switches_for_grouping_may_be_given_as_off():
+    for call in (
+        lambda x: x.groupby("time.month", squeeze=False),
+        lambda x: x.groupby_bins(COUNTS.rename("size"), 2, restore_coord_dims=False),
+        lambda x: x.resample(time="MS", restore_coord_dims=None),
+    ):
+        xr.testing.assert_identical(call(COUNTS.kk).sum(), call(COUNTS).sum())
+
+
+@pytest.mark.parametrize("weights", ["int64", "uint64", "uint8"])
+@pytest.mark.parametrize("values", ["int64", "uint64"])
+def test_a_weighted_sum_has_xarrays_type_for_any_signs(values, weights):
+    large, ones = COUNTS.astype(values) + 2**60, xr.ones_like(COUNTS, weights)
+    got, want = large.kk.weighted(ones).sum(), large.weighted(ones).sum()
+    assert (got.dtype, got.item()) == (want.dtype, want.item())
 
 
 @LAZY_OR_NOT

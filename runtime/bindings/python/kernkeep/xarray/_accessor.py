@@ -56,6 +56,7 @@ class Accessor(Reductions):
         GroupBy
             It has each operation as a method.
         """
+        _drop_switches(groupers)
         if (group is None) == (not groupers):
             raise ValueError(f"give either a group or groupers by name. {INSTEAD}")
         if group is None or isinstance(group, Mapping):
@@ -78,6 +79,7 @@ class Accessor(Reductions):
         bins, right, labels, **options : optional
             As for xarray's `groupby_bins`.
         """
+        _drop_switches(options)
         given = bins, right, labels
         theirs = partial(self._obj.groupby_bins, group, *given, **options)
         return GroupBy(
@@ -94,6 +96,7 @@ class Accessor(Reductions):
         **keywords : optional
             The same, as in `time="MS"`, and xarray's `closed`, `label`, `offset` and `origin`.
         """
+        _drop_switches(keywords)
         theirs = partial(self._obj.resample, indexer, **keywords)
         options = {name: keywords.pop(name) for name in _PERIOD_OPTIONS if name in keywords}
         keywords.pop("skipna", None)  # Xarray takes it here, and ignores it.
@@ -373,6 +376,13 @@ class Weighted(Reductions):
         call.companions["weights"] = self._weights.variable
         call.keeps_integers = call.row.name == "sum"
         return Accessor(self._obj)._apply(call, dim)
+
+
+def _drop_switches(keywords: dict[str, Any]) -> None:
+    """Xarray's ways to group take these. We do what they do when they are off."""
+    for name in ("squeeze", "restore_coord_dims", "eagerly_compute_group"):
+        if keywords.pop(name, None):
+            raise TypeError(f"{name} must be False. {INSTEAD}")
 
 
 def _only_dimension(

@@ -215,7 +215,10 @@ class NamedCall:
             times.refuse_zones(numbers)
             raise TypeError(f"{self.row.name} takes no values of type {numbers.dtype}. {INSTEAD}")
         if self.keeps_integers and _is_whole(variable) and _is_whole(self.companions["weights"]):
-            numbers = expression("x * int64(w)", x=numbers, w=keywords.pop("weights"))
+            common = np.result_type(numbers.dtype, keywords["weights"].dtype)
+            if common.kind != "f":  # No integer type holds both uint64 and negative numbers.
+                wide = "uint64" if common.kind == "u" else "int64"
+                numbers = expression(f"x * {wide}(w)", x=numbers, w=keywords.pop("weights"))
         skips = self.skips_nan(variable.dtype)
         op = _SKIPPING.get(self.row.name, self.row.name) if skips else self.row.name
         result = self._reduce(numbers, op, keywords, has_gaps)
