@@ -53,7 +53,7 @@ def test_names_are_listed_explained_and_survive_a_bundle(host):
     assert kk._core.find_entry(native, b"jit", b"f\n1\nx\n", b"f") == b"code"
 
 
-def test_a_bundle_of_them_is_listed_verified_checked_and_unpacked(filled):
+def test_a_bundle_of_them_is_listed_verified_checked_and_unpacked(capfd, filled):
     filled.command("precompile", "--from-cache", filled.cache, "-o", "app.kkb")
     (bundle,) = json.loads(filled.command("ls", "app.kkb", "--json"))["bundles"]
     cached = json.loads(filled.command("ls", "--json"))["entries"]
@@ -70,6 +70,7 @@ def test_a_bundle_of_them_is_listed_verified_checked_and_unpacked(filled):
     kk.get_or_create("x", "new", lambda: b"", runtime=kk.Runtime(cache_dir=filled.cache))
     with pytest.raises(subprocess.CalledProcessError):
         filled.command(*check)
+    assert "lacks 0 of 0 kernels and 1 of 4 stored entries" in capfd.readouterr().err
 
     filled.env["KERNKEEP_CACHE_DIR"] = str(filled.folder / "other")
     assert filled.command("explain", "app.kkb").count("missing, and listed at") == 3

@@ -18,7 +18,7 @@ std::vector<SubcommandDefinition> subcommands() {
       {"explain", "Say why a kernel was compiled, or would be", declare_explain},
       {"cache-key", "Print a key for a CI system's cache", declare_cache_key},
       {"ls", "List the entries of the cache, and who is building what", declare_ls},
-      {"stats", "Show how full the cache is", declare_stats},
+      {"stats", "Show how full the cache is, and what it saved", declare_stats},
       {"verify", "Check every entry, and with --repair remove the bad ones", declare_verify},
       {"prune", "Remove the least recently used entries", declare_prune},
       {"doctor", "Check that the cache and the compiler work here", declare_doctor},

@@ -53,9 +53,9 @@ Settings compiling_settings(const Selection& selection) {
   return settings;
 }
 
-std::string and_entries(const Selection& selection) {
+std::string and_entries(const Selection& selection, const std::string& share = "") {
   if (selection.entries.empty()) return "";
-  return " and " + counted(selection.entries.size(), "stored entry", "stored entries");
+  return " and " + share + counted(selection.entries.size(), "stored entry", "stored entries");
 }
 
 std::string summary(const Selection& selection, const Build& build) {
@@ -159,18 +159,23 @@ void check_coverage(const PrecompileArguments& arguments, std::set<Target> targe
     missing.push_back(kernel.label() +
                       (nearest ? "; it differs in " + shown(nearest->reason()) : ""));
   }
+  const std::size_t lacking = missing.size();
   for (const Item& entry : selection.entries) {
     if (present.contains(Key::of(entry.identity_in_bundle()))) continue;
     missing.push_back(
         fmt::format("{}: the entry {} of {}", shown(entry.place), entry.key.hex(), entry.name));
   }
-  const std::string all = counted(selection.kernels.size(), "kernel") + and_entries(selection);
+  const std::string kernels = counted(selection.kernels.size(), "kernel");
   if (missing.empty()) {
-    print(fmt::format("{} covers all of {}\n", shown(bundle.path), all));
+    print(fmt::format("{} covers all of {}{}\n", shown(bundle.path), kernels,
+                      and_entries(selection)));
     return;
   }
+  const std::string entries =
+      and_entries(selection, fmt::format("{} of ", missing.size() - lacking));
   throw Error(ErrorCode::not_cached,
-              fmt::format("{} lacks {} of {}", shown(bundle.path), missing.size(), all), missing);
+              fmt::format("{} lacks {} of {}{}", shown(bundle.path), lacking, kernels, entries),
+              missing);
 }
 
 void run_precompile(const PrecompileArguments& typed) {

@@ -83,7 +83,7 @@ void Subcommand::footer(const std::string& text) { app_->footer(text); }
 void Subcommand::set_action(std::function<void()> action) { app_->callback(std::move(action)); }
 
 void run_command_line(const std::vector<SubcommandDefinition>& subcommands, int argc, char** argv) {
-  CLI::App app("Compiles a numeric kernel once, and keeps it for every later run.", "kernkeep");
+  CLI::App app("Compiles a job's code once, for all the processes that share a cache.", "kernkeep");
   app.get_formatter()->column_width(26);
   app.get_formatter()->label("REQUIRED", "");
   app.set_version_flag("--version", "kernkeep " KERNKEEP_VERSION, "Print the version and exit");
