@@ -121,6 +121,13 @@ def test_a_formula_that_is_no_text_is_told_by_its_name():
         kk.expression(3, x=[1])
 
 
+def test_the_example_of_the_readme_runs():
+    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    names = {}
+    exec(block, names)
+    np.testing.assert_allclose(names["std"], names["field"].std(1))
+
+
 def test_the_examples_of_the_manual_run():
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     names = {}

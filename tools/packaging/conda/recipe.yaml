@@ -37,7 +37,7 @@ outputs:
         - python
         - pip
         - scikit-build-core >=1.0
-        - nanobind >=2.12,<4
+        - nanobind >=2.12,<4 # conda-forge is behind PyPI here.
         - numpy >=2
         - cli11
         - fmt
