@@ -14,9 +14,9 @@ using kernels::lanes;
 constexpr Index leaf_values = 65536;
 constexpr Index leaf_runs = 256;
 
-/// Rows read side by side. With 4, the states are loaded and stored twice as often, and 16 suit
-/// memory less. Any multiple of 4 gives the same results.
-constexpr Index sweep_rows = 8;
+/// Rows read side by side. With 8, Zen 4 gains a tenth and Zen 3 loses as much. Any multiple of 4
+/// gives the same results.
+constexpr Index sweep_rows = 4;
 /// Prefetched and not yet used: enough to hide the latency, and few enough to stay in cache.
 constexpr Index bytes_in_flight = 9 << 10;
 /// Fewer values than this are read before prefetching could help.

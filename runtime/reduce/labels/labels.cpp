@@ -142,10 +142,6 @@ void Labels::read(Index first, Index stride, std::span<Member> labels) const {
   with_type(bytes_.get(), width_, [&](const auto* from) {
     const auto widen = [](std::int32_t label) { return static_cast<Member>(label); };
     if (stride == 1) {
-      // The next stretch is read after a kernel call, too late for the hardware to foresee.
-      const Index next = first + std::ssize(labels);
-      for (Index i = next; i < std::min(size_, next + std::ssize(labels)); i += 64 / sizeof *from)
-        __builtin_prefetch(from + i, 0, 2);
       std::transform(from + first, from + first + labels.size(), labels.data(), widen);
       return;
     }

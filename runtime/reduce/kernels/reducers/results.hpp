@@ -42,9 +42,8 @@ void deliver(const Place& place, int slot, Values<Result> values, Vec<Index> cou
   const Block& block = place.block;
   const FillRule& rule = block.arguments->results[slot].fill_rule;
   Vec<Word> bits = encode<Result>(values);
-  // Their signs take far fewer instructions to test than a Mask.
-  if (rule.least_count > 0 && __builtin_reduce_or(count - rule.least_count) < 0) [[unlikely]] {
-    const Mask too_few = mask(count < rule.least_count);
+  const Mask too_few = mask(count < rule.least_count);
+  if (rule.least_count > 0 && any(too_few)) [[unlikely]] {
     bits = select(too_few, splat(static_cast<Word>(rule.fill)), bits);
     if (rule.refuse) refuse(place, too_few);
   }
