@@ -16,6 +16,8 @@ constexpr int most_strangers_read = 64;
 
 /// The defines of a reduction are the revisions of the kernel ABI and of the words that it uses.
 bool has_other_revisions(const Recipe& bundled, const Recipe& wanted) {
+  // A later release may give a revision to what had none.
+  if (bundled.source == wanted.source) return bundled.defines != wanted.defines;
   return std::ranges::any_of(bundled.defines, [&](const auto& define) {
     const auto ours = wanted.defines.find(define.first);
     return ours != wanted.defines.end() && ours->second != define.second;
