@@ -1,6 +1,6 @@
 """Numba's own tests pass while served, on an empty cache and on the one that they filled.
 
-The short form takes a fixed sample. KERNKEEP_TEST_NUMBA_SHARE=N takes one test in N.
+The short form takes a fixed sample. KERNKEEP_TEST_NUMBA_SHARE=N takes at least one test in N.
 """
 
 import json
@@ -22,8 +22,9 @@ SUITES = {
 
 RUNNER = """
     import json, re, unittest, zlib
-    # The first group tests the files of Numba's cache, and the second runs the rest again.
-    LEFT_OUT = re.compile(r"[cC]ach(e|ing)|TestParforsRunner")
+    # These test the files of Numba's cache, run the rest again, and search the private list of the
+    # modules that LLVM has compiled in this process.
+    LEFT_OUT = re.compile(r"[cC]ach(e|ing)|TestParforsRunner|fastmath_check_works")
 
     def flatten(suite):
         for test in suite:
@@ -45,7 +46,8 @@ RUNNER = """
 @pytest.mark.parametrize("suite", SUITES)
 def test_numbas_own_tests_pass_cold_and_warm(project, suite):
     project.write(RUNNER)
-    share = os.environ.get("KERNKEEP_TEST_NUMBA_SHARE", "1" if FULL else str(SUITES[suite]))
+    asked = int(os.environ.get("KERNKEEP_TEST_NUMBA_SHARE", 1 if FULL else SUITES[suite]))
+    share = str(min(asked, SUITES[suite]))  # A smaller sample may store nothing.
 
     def run(**env):
         output = project.fresh(f"numba.tests.{suite}", share, SUBPROC_TEST="1", **env)

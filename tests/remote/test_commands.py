@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import tarfile
 
 from conftest import COMMAND, ROOT, full_only
 
@@ -77,8 +78,10 @@ def test_no_report_follows_a_bundle_on_standard_output(machine):
     assert (host.home / "piped.kkb").read_bytes() == (host.home / "app.kkb").read_bytes()
 
 
-def test_another_toolchains_kernels_are_not_pushed_as_ours(machine, s3, folder):
-    old = ROOT / "tests/bundle/pinned/fixture.kkb"
+def test_another_toolchains_kernels_are_not_pushed_as_ours(machine, s3, folder, tmp_path):
+    old = tmp_path / "old.kkb"
+    with tarfile.open(ROOT / "tests/released/0.2.0/made.tar.xz") as made:
+        old.write_bytes(made.extractfile("./app.kkb").read())
     assert "are from another toolchain" in machine().refusal("push", old)
     assert not [path for path in s3.paths(folder) if "-kernels-" in path]
 
