@@ -132,6 +132,11 @@ def test_a_failed_compile_whose_exception_is_kept_leaves_no_one_waiting(triton, 
 
 def test_a_node_keeps_one_copy_of_the_files_and_mends_it(triton, cluster):
     triton("""
+        kind, make = triton.compiler.CompiledKernel, triton.compiler.CompiledKernel.__init__
+        def keep_paths(self, src, metadata_group, hash):  # Older releases do not keep them.
+            make(self, src, metadata_group, hash)
+            self.metadata_group = metadata_group
+        kind.__init__ = keep_paths
         first = compile()
         paths = dict(first.metadata_group)
         def files():
