@@ -25,7 +25,7 @@ struct AcrossGroups {
       // Scattered members push the batches out of the caches.
 #pragma unroll
       for (Index line = 0; line < 3; ++line)
-        prefetch(reinterpret_cast<Index>(batch) + batches_ahead * sizeof(Batch) +
+        prefetch(reinterpret_cast<Index>(batch) + batches_ahead * Index{sizeof(Batch)} +
                  line * cache_line);
       const Member* members = block.members + batch->first;
       const Vec<i32> sizes = reinterpret<i32>(load_lanes(batch->sizes));

@@ -62,7 +62,7 @@ struct Listed {
     const Index stride = contiguous ? sizeof(T) : strides.at[stream];
     return from_lanes<T>([&](int lane) {
       // The loop waits for its loads, so two indices share one.
-      const auto pair = load<u64>(reinterpret_cast<Index>(indices + lane / 2 * 2));
+      const auto pair = load<u64>(reinterpret_cast<Index>(indices + (lane & ~1)));
       Index index = static_cast<Member>(pair >> lane % 2 * 32);
       asm("" : "+r"(index));  // Or LLVM takes two more instructions to scale it.
       return load<T>(first.at[stream] + index * stride);
