@@ -94,8 +94,11 @@ if(llvm_is_static)
   target_sources(kernkeep_compiler PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
   set_property(SOURCE frontend.cpp PROPERTY COMPILE_DEFINITIONS KERNKEEP_STATIC_LLVM)
   target_link_libraries(kernkeep_compiler PUBLIC -Wl,--start-group ${llvm_libraries} -Wl,--end-group)
-  # Distributions build LLVM to call Z3, for one option of Clang's static analyser.
-  target_link_options(kernkeep-jit PRIVATE LINKER:--defsym=_ZN4llvm14CreateZ3SolverEv=kernkeep_no_solver)
+  # Distributions build LLVM to call Z3, for one option of Clang's static analyser. LLVM 22 also
+  # keeps a function that prints its models for a debugger.
+  foreach(symbol _ZN4llvm14CreateZ3SolverEv Z3_model_to_string)
+    target_link_options(kernkeep-jit PRIVATE LINKER:--defsym=${symbol}=kernkeep_no_solver)
+  endforeach()
 
   # With no relocations to apply and no libraries to find, it starts several times sooner.
   check_linker_flag(CXX "-static;-Wl,-lz,-lzstd" KERNKEEP_HAS_STATIC_SYSTEM)
