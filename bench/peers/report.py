@@ -70,7 +70,7 @@ def print_summary(runs: list[Races]) -> None:
             *(figure(combine([races[name].speed(without) for name in names])) for races in runs),
         ]
         for title, combine, listed, without in measures
-        if (names := [name for name in listed if name in runs[0]])
+        if (names := [n for n in listed if n in runs[0] and runs[0][n].peers.keys() - {without}])
     )
     print_table(["Speed", "One thread", "Two threads"], rows)
 
